@@ -1,0 +1,25 @@
+/** Figures as people read them. `null` is a figure with no samples. */
+
+const NONE = 'n/a';
+const threeDigits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
+const whole = new Intl.NumberFormat('en-US', { maximumFractionDigits: 2 });
+
+export function formatCount(count: number | null): string {
+  return count === null ? NONE : whole.format(count);
+}
+
+export function formatMs(ms: number | null): string {
+  if (ms === null) return NONE;
+  return Math.abs(ms) < 1000 ? `${threeDigits.format(ms)} ms` : `${whole.format(ms / 1000)} s`;
+}
+
+/** Rounds towards zero, so that 99.999% never reads as 100%. */
+export function formatShare(share: number | null): string {
+  return share === null ? NONE : `${whole.format(Math.trunc(share * 10_000 + 1e-9) / 100)}%`;
+}
+
+export function formatBytes(bytes: number | null): string {
+  if (bytes === null) return NONE;
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, Math.abs(bytes))) / 3));
+  return `${threeDigits.format(bytes / 1000 ** power)} ${['B', 'KB', 'MB', 'GB', 'TB'][power]}`;
+}

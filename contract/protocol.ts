@@ -1,0 +1,63 @@
+import type { OwnTarget } from './target-schema.ts';
+
+/** The parts of `target` that a protocol reads. Texts may hold `{{placeholders}}`: see `ProtocolHost.template`. */
+export type ProtocolSettings = Pick<
+  OwnTarget,
+  | 'url'
+  | 'headers'
+  | 'subprotocols'
+  | 'compress'
+  | 'auth'
+  | 'subscribe'
+  | 'ping'
+  | 'resume'
+  | 'event'
+  | 'qos'
+  | 'maxMessageSize'
+>;
+
+/** How a placeholder's value is escaped, so that it stays text where it lands. */
+export type Escaping = 'url' | 'json' | 'header' | 'none';
+
+/** What the harness offers a protocol. A viewer is a number below `viewers`, to index typed arrays with. */
+export interface ProtocolHost {
+  readonly viewers: number;
+  readonly settings: ProtocolSettings;
+  /** Compiles a text once. The function fills in one viewer's topic, number, group, token and so on. */
+  template(text: string, escaping: Escaping): (viewer: number) => string;
+  /** The URL that the viewer is connecting to, filled in. Do not change it: viewers share it. */
+  url(viewer: number): URL;
+  /** The bytes must not change afterwards. */
+  write(viewer: number, data: Uint8Array | string): void;
+  /** The handshake is done and the subscription has been asked for. Call it once a connection, before any message. */
+  opened(viewer: number): void;
+  /** The server confirmed the subscription. */
+  subscribed(viewer: number): void;
+  /** One whole message. The bytes need last only for the call. `id` is the protocol's own id for it, if it has one. */
+  message(viewer: number, bytes: Buffer, start: number, end: number, id?: string): void;
+  /**
+   * Ends this viewer's connection, and calls `stop` before it returns. Failures are counted by `cause`, so keep it to
+   * a few fixed words, with a status code at most.
+   */
+  fail(viewer: number, cause: string): void;
+}
+
+/** Turns one connection's bytes into messages. One instance serves all the viewers of a worker. */
+export interface Protocol {
+  /** Whether it calls `host.subscribed`. If not, events are owed from half a second after `host.opened`. */
+  readonly confirms: boolean;
+  /** The TCP or TLS connection is up. */
+  start(viewer: number): void;
+  /** The buffer is shared by all viewers and is overwritten by the next read: copy what must be kept. */
+  read(viewer: number, bytes: Buffer, start: number, end: number): void;
+  /** The connection is gone. Free what it held, but keep what resuming needs. */
+  stop(viewer: number): void;
+  /** Called about every `everyMs` for each open connection. */
+  readonly keepAlive?: { readonly everyMs: number; send(viewer: number): void } | undefined;
+  /** The viewer is leaving on schedule: say goodbye, if the protocol has a way to. */
+  leave?(viewer: number): void;
+  /** Takes the payload out of a parsed message, once for each distinct message. `undefined` marks chatter. */
+  unwrap?(parsed: unknown): unknown;
+}
+
+export type ProtocolFactory = (host: ProtocolHost) => Protocol;

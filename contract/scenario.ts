@@ -1,0 +1,171 @@
+import { z } from 'zod';
+import { chaosSchema, faultSchema } from './fault-schema.ts';
+import {
+  bytes,
+  bytesPerSecond,
+  count,
+  perSecond,
+  positiveTimeMs,
+  share,
+  timeMs,
+  wholeNumber,
+} from './quantity-schemas.ts';
+import {
+  authSchema,
+  fieldPath,
+  headers,
+  messageText,
+  ownTargetSchema,
+  stackTargetSchema,
+  tlsSchema,
+} from './target-schema.ts';
+
+/** Names become parts of budget paths and metric labels. */
+const pathName = z
+  .string()
+  .regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u, 'must start with a letter and hold only letters, digits, - and _');
+
+const span = z.strictObject({ at: timeMs, for: positiveTimeMs });
+
+const link = z.strictObject({
+  /** Stops reading its socket. */
+  stall: span.optional(),
+  bandwidth: bytesPerSecond.optional(),
+  latency: timeMs.optional(),
+  jitter: timeMs.optional(),
+  /** Drops its connection `every` so often, and stays away `for` so long. */
+  flap: z.strictObject({ at: timeMs.default(0), every: positiveTimeMs, for: timeMs.default(0) }).optional(),
+  /** Neither reads, writes nor closes; afterwards it abandons the socket and connects again. */
+  silent: span.optional(),
+});
+
+const backoff = z.strictObject({
+  base: positiveTimeMs.default(500),
+  max: positiveTimeMs.default(10_000),
+  jitter: share.default(1),
+});
+
+const group = z.strictObject({
+  name: pathName,
+  count,
+  at: timeMs.default(0),
+  over: timeMs.default(0),
+  shape: z.enum(['ramp', 'burst', 'poisson']).default('ramp'),
+  /** A tag such as `wicket`. The group is shared out among the events with that tag, and `at` counts from each. */
+  after: z.string().optional(),
+  /** Each viewer leaves after this long. */
+  stay: positiveTimeMs.optional(),
+  /** The mean stay of a viewer that is replaced by a new one when it leaves. */
+  churn: positiveTimeMs.optional(),
+  reconnect: z.union([z.literal(false), backoff]).prefault({}),
+  link: link.optional(),
+});
+
+const topics = z.strictObject({
+  count: count.default(1),
+  /** `{{index}}` counts from 1. */
+  name: z.string().default('topic-{{index}}'),
+  spread: z.enum(['even', 'zipf']).default('even'),
+  exponent: z.number().positive().default(1),
+  /** Only the newest value counts, so a skipped event is superseded and not lost. */
+  latestOnly: z.boolean().default(false),
+});
+
+const schedule = {
+  at: timeMs.default(0),
+  until: positiveTimeMs.optional(),
+  /** For each topic. */
+  rate: perSecond.default(1),
+  /** Each message is padded to this size. */
+  size: bytes.optional(),
+};
+
+const ownPublish = z.strictObject({
+  ...schedule,
+  url: z.string(),
+  /** Told from the URL's scheme when left out. Needed for NATS or MQTT over WebSocket. */
+  protocol: z.enum(['http', 'websocket', 'nats', 'mqtt']).optional(),
+  method: z.string().default('POST'),
+  headers,
+  /** The target's, when left out. */
+  tls: tlsSchema.optional(),
+  auth: authSchema,
+  /** The NATS subject or MQTT topic. */
+  subject: z.string().default('{{topic}}'),
+  body: messageText.default('{"seq":{{sequence}},"ts":{{sentAt}}}'),
+  /** Where the target numbers events itself: the path to that number in its reply. */
+  ack: z.strictObject({ sequence: fieldPath }).optional(),
+  timeout: positiveTimeMs.default(10_000),
+});
+
+const stackPublish = z.strictObject({
+  ...schedule,
+  /** A Cricsheet file to play in place of a generated match. */
+  match: z.string().optional(),
+  /** Events that the generated traffic must have, such as `{ at: 20s, event: wicket }`. */
+  cues: z.array(z.strictObject({ at: timeMs, event: z.string() })).default([]),
+});
+
+/** Plain HTTP load on the snapshot endpoint, from autocannon. */
+const httpLoad = z.strictObject({
+  at: timeMs.default(0),
+  for: positiveTimeMs,
+  connections: count.default(50),
+  rate: perSecond.optional(),
+});
+
+const common = {
+  $schema: z.string().optional(),
+  name: z.string().min(1),
+  description: z.string().optional(),
+  seed: wholeNumber.default(1),
+  duration: positiveTimeMs,
+  drain: timeMs.default(10_000),
+  joinTimeout: positiveTimeMs.default(10_000),
+  topics: topics.prefault({}),
+  viewers: z.array(group).min(1),
+  faults: z.array(faultSchema).default([]),
+  httpLoad: httpLoad.optional(),
+  windows: z
+    .record(pathName, z.strictObject({ from: timeMs.default(0), until: positiveTimeMs.optional() }))
+    .default({}),
+  budgets: z.array(z.string()).default([]),
+  generator: z
+    .strictObject({
+      workers: count.optional(),
+      /** A generator that falls further behind than this did not offer the planned load. */
+      maxLag: positiveTimeMs.default(1000),
+    })
+    .prefault({}),
+};
+
+export const ownScenarioSchema = z.strictObject({ ...common, target: ownTargetSchema, publish: ownPublish.optional() });
+
+export const stackScenarioSchema = z.strictObject({
+  ...common,
+  target: stackTargetSchema,
+  publish: stackPublish.prefault({}),
+  chaos: chaosSchema.optional(),
+});
+
+/** A scenario once read: the keys as written, with times in ms, sizes in bytes, rates per second and shares as fractions. */
+export type Scenario = OwnScenario | StackScenario;
+export type OwnScenario = z.output<typeof ownScenarioSchema>;
+export type StackScenario = z.output<typeof stackScenarioSchema>;
+export type ScenarioInput = z.input<typeof ownScenarioSchema> | z.input<typeof stackScenarioSchema>;
+export type Group = z.output<typeof group>;
+export type Link = z.output<typeof link>;
+export type Backoff = z.output<typeof backoff>;
+export type Topics = z.output<typeof topics>;
+export type OwnPublish = z.output<typeof ownPublish>;
+export type StackPublish = z.output<typeof stackPublish>;
+export type HttpLoad = z.output<typeof httpLoad>;
+
+export function usesStack(scenario: Scenario): scenario is StackScenario {
+  return 'stack' in scenario.target;
+}
+
+/** Gives a TypeScript scenario its types. It is checked when it is loaded, as any other scenario is. */
+export function defineScenario(scenario: ScenarioInput): ScenarioInput {
+  return scenario;
+}

@@ -1,0 +1,25 @@
+import type { ComponentKind } from './fault-schema.ts';
+
+/** One process of the bundled system. It keeps its ports and its data through a restart. */
+export interface Component {
+  /** Such as `gateway-2`, `engine` or `nats-1`. */
+  readonly name: string;
+  readonly kind: ComponentKind;
+  /** Resolves once it has exited. SIGKILL is a crash; SIGTERM lets it say goodbye. Rejects if it is not running. */
+  stop(signal: 'SIGKILL' | 'SIGTERM'): Promise<void>;
+  /** Resolves once it is ready again. */
+  start(): Promise<void>;
+  /** Throws if it is not running. */
+  pause(): void;
+  resume(): void;
+}
+
+/** What a gateway or the engine tells the process that started it, about four times a second if there is news. */
+export interface ComponentReport {
+  /** The `viewer` label of each viewer evicted as too slow since the last report. */
+  evicted?: string[];
+  /** The most bytes that any one viewer has had unread, the kernel's buffers included, since the process started. */
+  peakUnreadBytes?: number;
+  /** How often, since the last report, the incremental fold differed from the full one. */
+  foldDivergences?: number;
+}

@@ -1,5 +1,13 @@
 import { z } from 'zod';
-import { readBytes, readDurationMs, readNumber, readPerSecond, readShare, UnitError } from './units.ts';
+import {
+  readBytes,
+  readBytesPerSecond,
+  readDurationMs,
+  readNumber,
+  readPerSecond,
+  readShare,
+  UnitError,
+} from './units.ts';
 
 type Quantity = z.ZodType<number, string | number>;
 
@@ -31,6 +39,4 @@ export const count = aboveZero(wholeNumber);
 export const share = quantity(readShare, 'a share such as 99% or 0.99');
 export const bytes = aboveZero(quantity(readBytes, 'a size such as 200B or 16KB'));
 export const perSecond = aboveZero(quantity(readPerSecond, 'a rate such as 2/s or 30/min'));
-export const bytesPerSecond = aboveZero(
-  quantity((value) => readPerSecond(value, readBytes), 'a bandwidth such as 20KB/s'),
-);
+export const bytesPerSecond = aboveZero(quantity(readBytesPerSecond, 'a bandwidth such as 20KB/s'));

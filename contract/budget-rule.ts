@@ -1,0 +1,81 @@
+import { UsageError } from './errors.ts';
+import { findFigure, type Unit } from './figure-path.ts';
+import { readBytes, readDurationMs, readNumber, readShare, UnitError } from './units.ts';
+
+export interface Comparison {
+  path: string;
+  operator: '<' | '<=' | '==' | '>=' | '>';
+  /** In the figure's own unit: milliseconds, a fraction, bytes or a plain number. */
+  limit: number;
+  unit: Unit;
+}
+
+export interface Rule extends Comparison {
+  text: string;
+  /** Unless this holds, the rule is not checked. */
+  when?: Comparison | undefined;
+}
+
+const OPERATORS = new Map<string, Comparison['operator']>([
+  ['<', '<'],
+  ['<=', '<='],
+  ['≤', '<='],
+  ['==', '=='],
+  ['>=', '>='],
+  ['≥', '>='],
+  ['>', '>'],
+]);
+
+const MEANT_OPERATORS: Record<string, string> = { '=': '==', '===': '==', '=<': '<=', '=>': '>=' };
+
+const LIMIT_READERS: Record<Unit, (text: string) => number> = {
+  ms: readDurationMs,
+  share: readShare,
+  bytes: readBytes,
+  count: readNumber,
+};
+
+/** Throws a `UsageError` if the path is not a figure. */
+export function unitOf(path: string): Unit {
+  return findFigure(path).unit;
+}
+
+function parseComparison(text: string): Comparison {
+  const [path = '', typed, limit, ...more] = text.split(/([<>=!≤≥≠]+)/).map((part) => part.trim());
+  if (!path || typed === undefined || !limit)
+    throw new UsageError(`"${text}" needs a figure, an operator and a limit, such as deliveryAge.p99 < 1s`);
+  if (more.length > 0) throw new UsageError(`"${text}" has more than one operator: write one comparison to a budget`);
+  const unit = unitOf(path);
+  const operator = OPERATORS.get(typed);
+  if (operator === undefined)
+    throw new UsageError(`${typed} is not an operator: use ${MEANT_OPERATORS[typed] ?? 'one of < <= == >= >'}`);
+  try {
+    return { path, operator, limit: LIMIT_READERS[unit](limit), unit };
+  } catch (error) {
+    if (error instanceof UnitError) throw new UsageError(`the limit of ${path}: ${error.message}`);
+    throw error;
+  }
+}
+
+/** Reads `figure operator limit`, with an optional `when` and a second comparison. Throws a `UsageError`. */
+export function parseRule(text: string): Rule {
+  const [main = '', condition, extra] = text.trim().split(/\s+when(?:\s+|$)/i);
+  if (extra !== undefined) throw new UsageError(`"${text}" has more than one "when"`);
+  const rule = { ...parseComparison(main), text: text.trim() };
+  return condition === undefined ? rule : { ...rule, when: parseComparison(condition) };
+}
+
+export function holds(value: number, { operator, limit }: Comparison): boolean {
+  switch (operator) {
+    case '<':
+      return value < limit;
+    case '<=':
+      return value <= limit;
+    case '==':
+      return value === limit;
+    case '>=':
+      return value >= limit;
+    case '>':
+      return value > limit;
+  }
+}

@@ -1,0 +1,77 @@
+import { type ChildProcess, type ForkOptions, fork, type SpawnOptions, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { resolve } from 'node:path';
+import { Warden } from './warden.ts';
+
+/**
+ * Starts processes and makes folders that do not outlive this process, even after `kill -9` of it. Each child leads
+ * a process group of its own, so a terminal's Ctrl-C reaches only this process, which decides how the others end.
+ */
+export class Supervisor {
+  readonly #warden: Warden = new Warden();
+  readonly #children: Map<number, ChildProcess> = new Map();
+  readonly #folders: string[] = [];
+  #closing: Promise<void> | undefined;
+
+  /** A new, empty folder. */
+  scratchDir(): string {
+    this.#refuseIfClosed();
+    const folder = mkdtempSync(resolve(tmpdir(), 'grandstand-'));
+    this.#folders.push(folder);
+    this.#warden.watchFolder(folder);
+    return folder;
+  }
+
+  spawn(command: string, args: string[], options: SpawnOptions): ChildProcess {
+    this.#refuseIfClosed();
+    return this.#adopt(spawn(command, args, { ...options, detached: true }));
+  }
+
+  /** The child gets none of this process's Node options, such as `--inspect`, unless `execArgv` names them. */
+  fork(modulePath: string, options: ForkOptions): ChildProcess {
+    this.#refuseIfClosed();
+    return this.#adopt(fork(modulePath, { execArgv: [], ...options, detached: true }));
+  }
+
+  /** Kills whatever still runs, and resolves once it has exited and the folders are gone. */
+  close(): Promise<void> {
+    this.#closing ??= this.#cleanUp();
+    return this.#closing;
+  }
+
+  async #cleanUp(): Promise<void> {
+    await Promise.all([...this.#children].map(([pid, child]) => killGroup(pid, child)));
+    await this.#warden.dismiss();
+    await Promise.all(this.#folders.map((folder) => rm(folder, { recursive: true, force: true })));
+  }
+
+  #adopt(child: ChildProcess): ChildProcess {
+    const { pid } = child;
+    if (pid === undefined) return child;
+    this.#warden.watchGroup(pid);
+    this.#children.set(pid, child);
+    child.once('exit', () => {
+      this.#warden.forgetGroup(pid);
+      this.#children.delete(pid);
+    });
+    return child;
+  }
+
+  #refuseIfClosed(): void {
+    if (this.#closing) throw new Error('The supervisor is closed.');
+  }
+}
+
+async function killGroup(leaderPid: number, leader: ChildProcess): Promise<void> {
+  leader.ref();
+  const exited = once(leader, 'exit');
+  try {
+    process.kill(-leaderPid, 'SIGKILL');
+  } catch {
+    // macOS refuses to signal a group whose members have all exited. The exit event is then on its way.
+  }
+  await exited;
+}

@@ -1,0 +1,64 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+
+/**
+ * Reads `+pid`, `-pid` and `/folder` lines until its input ends, which the kernel sees to however the writer dies.
+ * A shell, because it starts in a millisecond and holds almost no memory. SIGKILL also ends a stopped process.
+ * The second `rm` is for a file that a dying process was still writing.
+ */
+const SCRIPT = `
+trap '' HUP INT TERM
+pids=' '
+while IFS= read -r line; do
+  case $line in
+    +*) pids="$pids\${line#+} " ;;
+    -*) pid=\${line#-}; pids="\${pids%% $pid *} \${pids#* $pid }" ;;
+    /*) set -- "$@" "$line" ;;
+  esac
+done
+for pid in $pids; do kill -s KILL -- "-$pid"; done
+rm -rf -- "$@" || { sleep 1; rm -rf -- "$@"; }
+`;
+
+/** A process outside this one's group, which kills process groups and removes folders once this one is gone. */
+export class Warden {
+  readonly #shell: ChildProcess;
+  readonly #input: Socket;
+  readonly #ended: Promise<void>;
+
+  constructor() {
+    this.#shell = spawn('/bin/sh', ['-c', SCRIPT, 'grandstand-warden'], {
+      cwd: '/',
+      env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ''}` },
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    this.#ended = new Promise((resolve) => this.#shell.once('exit', () => resolve()).once('error', () => resolve()));
+    this.#input = this.#shell.stdin as Socket;
+    // If someone kills the warden, the run goes on and an orderly close still cleans up.
+    this.#input.on('error', () => {});
+    this.#input.unref();
+    this.#shell.unref();
+  }
+
+  watchGroup(leaderPid: number): void {
+    this.#input.write(`+${leaderPid}\n`);
+  }
+
+  /** The number may now be given to a stranger's process. */
+  forgetGroup(leaderPid: number): void {
+    this.#input.write(`-${leaderPid}\n`);
+  }
+
+  watchFolder(absolutePath: string): void {
+    // Cut at a line break, the path would name some other folder.
+    if (absolutePath.includes('\n')) throw new Error('The path of the temporary folder must not hold a line break.');
+    this.#input.write(`${absolutePath}\n`);
+  }
+
+  dismiss(): Promise<void> {
+    this.#shell.ref();
+    this.#input.end();
+    return this.#ended;
+  }
+}

@@ -29,6 +29,8 @@ export interface ProtocolHost {
   url(viewer: number): URL;
   /** The bytes must not change afterwards. */
   write(viewer: number, data: Uint8Array | string): void;
+  /** Upgrades a plain connection to TLS. Later writes are encrypted, and `start` is not called again. */
+  secure?(viewer: number): void;
   /** The handshake is done and the subscription has been asked for. Call it once a connection, before any message. */
   opened(viewer: number): void;
   /** The server confirmed the subscription. */

@@ -1,0 +1,154 @@
+import { randomBytes } from 'node:crypto';
+import mqttPacket, { type Packet } from 'mqtt-packet';
+import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
+import { ProtocolError } from '../http/protocol-error.ts';
+import { authTemplate, loginOf } from './login.ts';
+import { failViewer, type PacketParser, PacketStream } from './packet-stream.ts';
+import { tcpOrWebSocket } from './tcp-or-websocket.ts';
+
+// The library would otherwise keep a buffer for each of the 65,536 two-byte numbers, in every worker.
+mqttPacket.writeToStream.cacheNumbers = false;
+
+const TYPES = { connack: 2, publish: 3, suback: 9, pingresp: 13 } as const;
+const MAX_LENGTH_BYTES = 4;
+/** The longest topic, its length and a packet id. */
+const MAX_PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
+const KEEP_ALIVE_SECONDS = 60;
+const PINGREQ = mqttPacket.generate({ cmd: 'pingreq' });
+const DISCONNECT = mqttPacket.generate({ cmd: 'disconnect' });
+const PUBACK = 0x40;
+
+const STOPPED = 0;
+const AWAITING_CONNACK = 1;
+const AWAITING_SUBACK = 2;
+const SUBSCRIBED = 3;
+
+/** Packets are read in place: the library's parser needs an instance for each viewer, and copies every packet. */
+class MqttClient implements Protocol, PacketParser {
+  readonly confirms = true;
+  readonly keepAlive = {
+    everyMs: (KEEP_ALIVE_SECONDS * 1000) / 2,
+    send: (viewer: number): void => this.sendIfConnected(viewer, PINGREQ),
+  };
+  private readonly host: ProtocolHost;
+  private readonly auth: (viewer: number) => Record<string, string>;
+  private readonly clientId: (viewer: number) => string;
+  private readonly filters: readonly ((viewer: number) => string)[];
+  private readonly phases: Uint8Array;
+  private readonly stream: PacketStream;
+
+  constructor(host: ProtocolHost) {
+    const { subscribe } = host.settings;
+    this.host = host;
+    this.auth = authTemplate(host);
+    // A broker drops the older of two clients with one id, and that would be counted against it.
+    this.clientId = host.template(`{{runId}}-{{viewer}}-${randomBytes(4).toString('hex')}`, 'none');
+    this.filters = (subscribe.length > 0 ? subscribe : ['{{topic}}']).map((text) => host.template(text, 'none'));
+    this.phases = new Uint8Array(host.viewers);
+    this.stream = new PacketStream(host, this);
+  }
+
+  start(viewer: number): void {
+    const auth = this.auth(viewer);
+    const { user, password } = loginOf(auth, this.host.url(viewer));
+    this.phases[viewer] = AWAITING_CONNACK;
+    try {
+      this.send(viewer, {
+        cmd: 'connect',
+        clientId: auth.clientId ?? this.clientId(viewer),
+        keepalive: KEEP_ALIVE_SECONDS,
+        // MQTT 3.1.1 allows no password without a user name.
+        username: user ?? (password === undefined ? undefined : ''),
+        password: password === undefined ? undefined : Buffer.from(password),
+      });
+    } catch (error) {
+      failViewer(this.host, viewer, error);
+    }
+  }
+
+  read(viewer: number, bytes: Buffer, start: number, end: number): void {
+    this.stream.read(viewer, bytes, start, end);
+  }
+
+  stop(viewer: number): void {
+    this.phases[viewer] = STOPPED;
+    this.stream.stop(viewer);
+  }
+
+  leave(viewer: number): void {
+    this.sendIfConnected(viewer, DISCONNECT);
+  }
+
+  packet(viewer: number, bytes: Buffer, start: number, end: number): number {
+    let at = start + 1;
+    let length = 0;
+    for (let index = 0, more = true; more; index++) {
+      if (index === MAX_LENGTH_BYTES) throw new ProtocolError('bad packet');
+      if (at === end) return start;
+      length |= (bytes[at]! & 0x7f) << (7 * index);
+      more = bytes[at++]! > 0x7f;
+    }
+    const type = bytes[start]! >> 4;
+    if (!this.isExpected(viewer, type, length)) throw new ProtocolError('bad packet');
+    if (length > this.host.settings.maxMessageSize + MAX_PUBLISH_OVERHEAD_BYTES) {
+      throw new ProtocolError('message too large');
+    }
+    const stop = at + length;
+    if (stop > end) return start;
+
+    if (type === TYPES.publish) this.readPublish(viewer, (bytes[start]! >> 1) & 3, bytes, at, stop);
+    else if (type === TYPES.connack) this.subscribe(viewer, bytes[at + 1]!);
+    else if (type === TYPES.suback) this.confirm(viewer, bytes.subarray(at + 2, stop));
+    return stop;
+  }
+
+  private isExpected(viewer: number, type: number, length: number): boolean {
+    const phase = this.phases[viewer];
+    if (phase === AWAITING_CONNACK) return type === TYPES.connack && length === 2;
+    if (type === TYPES.publish) return length >= 2;
+    if (type === TYPES.suback) return phase === AWAITING_SUBACK && length === 2 + this.filters.length;
+    return type === TYPES.pingresp && length === 0;
+  }
+
+  /** At QoS 0 this does not allocate. */
+  private readPublish(viewer: number, qos: number, bytes: Buffer, start: number, end: number): void {
+    const topicEnd = start + 2 + ((bytes[start]! << 8) | bytes[start + 1]!);
+    const payloadAt = qos === 0 ? topicEnd : topicEnd + 2;
+    if (qos > 1 || payloadAt > end) throw new ProtocolError('bad packet');
+    if (end - payloadAt > this.host.settings.maxMessageSize) throw new ProtocolError('message too large');
+    this.host.message(viewer, bytes, payloadAt, end);
+    if (qos === 1) this.sendIfConnected(viewer, Buffer.from([PUBACK, 2, bytes[topicEnd]!, bytes[topicEnd + 1]!]));
+  }
+
+  private subscribe(viewer: number, returnCode: number): void {
+    if (returnCode !== 0) throw new ProtocolError(`connect refused ${returnCode}`);
+    const { qos } = this.host.settings;
+    const subscriptions = this.filters.map((filter) => ({ topic: filter(viewer), qos }));
+    this.phases[viewer] = AWAITING_SUBACK;
+    this.send(viewer, { cmd: 'subscribe', messageId: 1, subscriptions });
+    this.host.opened(viewer);
+  }
+
+  private confirm(viewer: number, grants: Buffer): void {
+    if (grants.some((qos) => qos > 2)) throw new ProtocolError('subscription refused');
+    this.phases[viewer] = SUBSCRIBED;
+    this.host.subscribed(viewer);
+  }
+
+  private send(viewer: number, packet: Packet): void {
+    let bytes: Buffer;
+    try {
+      bytes = mqttPacket.generate(packet);
+    } catch {
+      throw new ProtocolError(`invalid ${packet.cmd} settings`);
+    }
+    this.host.write(viewer, bytes);
+  }
+
+  private sendIfConnected(viewer: number, bytes: Buffer): void {
+    if (this.phases[viewer]! > AWAITING_CONNACK) this.host.write(viewer, bytes);
+  }
+}
+
+/** MQTT 3.1.1 with a clean session. Each PUBLISH's payload is one message. */
+export const mqtt: ProtocolFactory = tcpOrWebSocket((host) => new MqttClient(host), ['mqtt']);

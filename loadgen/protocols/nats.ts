@@ -1,0 +1,150 @@
+import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
+import { ProtocolError } from '../http/protocol-error.ts';
+import { authTemplate, natsLoginOf } from './login.ts';
+import { isNatsSubject } from './nats-subject.ts';
+import { type PacketParser, PacketStream } from './packet-stream.ts';
+import { spells } from './repeated-text.ts';
+import { isWebSocketUrl, tcpOrWebSocket } from './tcp-or-websocket.ts';
+
+const CR = 13;
+const LF = 10;
+const SPACE = 32;
+const ZERO = 48;
+const MAX_LINE_BYTES = 32 * 1024;
+
+/** The server's own text may name a subject or a user, so only these parts of it become causes. */
+const KNOWN_ERRORS =
+  /authorization violation|authentication (timeout|expired|revoked)|permissions violation|slow consumer|stale connection|maximum (connections|subscriptions)|invalid subject/;
+
+const STOPPED = 0;
+const AWAITING_INFO = 1;
+const AWAITING_PONG = 2;
+const SUBSCRIBED = 3;
+
+function wordStart(bytes: Buffer, lineStart: number, wordEnd: number): number {
+  let at = wordEnd;
+  while (at > lineStart && bytes[at - 1]! > SPACE) at--;
+  return at;
+}
+
+function decimal(bytes: Buffer, start: number, end: number): number {
+  if (start >= end) throw new ProtocolError('bad packet');
+  let value = 0;
+  for (let at = start; at < end; at++) {
+    const digit = bytes[at]! - ZERO;
+    if (digit < 0 || digit > 9) throw new ProtocolError('bad packet');
+    value = value * 10 + digit;
+  }
+  return value;
+}
+
+class NatsClient implements Protocol, PacketParser {
+  readonly confirms = true;
+  private readonly host: ProtocolHost;
+  private readonly auth: (viewer: number) => Record<string, string>;
+  private readonly subjects: readonly ((viewer: number) => string)[];
+  private readonly phases: Uint8Array;
+  private readonly stream: PacketStream;
+
+  constructor(host: ProtocolHost) {
+    const { subscribe } = host.settings;
+    this.host = host;
+    this.auth = authTemplate(host);
+    this.subjects = (subscribe.length > 0 ? subscribe : ['{{topic}}']).map((text) => host.template(text, 'none'));
+    this.phases = new Uint8Array(host.viewers);
+    this.stream = new PacketStream(host, this);
+  }
+
+  start(viewer: number): void {
+    this.phases[viewer] = AWAITING_INFO;
+  }
+
+  read(viewer: number, bytes: Buffer, start: number, end: number): void {
+    this.stream.read(viewer, bytes, start, end);
+  }
+
+  stop(viewer: number): void {
+    this.phases[viewer] = STOPPED;
+    this.stream.stop(viewer);
+  }
+
+  /** A message is passed on with no allocation. */
+  packet(viewer: number, bytes: Buffer, start: number, end: number): number {
+    const limit = Math.min(end, start + MAX_LINE_BYTES);
+    let lf = start;
+    while (lf < limit && bytes[lf] !== LF) lf++;
+    if (lf - start === MAX_LINE_BYTES) throw new ProtocolError('control line too large');
+    if (lf === end) return start;
+    if (lf === start || bytes[lf - 1] !== CR) throw new ProtocolError('bad packet');
+
+    const lineEnd = lf - 1;
+    const hasHeaders = spells(bytes, start, start + 5, 'HMSG ');
+    if (!hasHeaders && !spells(bytes, start, start + 4, 'MSG ')) {
+      this.readControl(viewer, bytes.toString('utf8', start, lineEnd));
+      return lf + 1;
+    }
+    if (this.phases[viewer] === AWAITING_INFO) throw new ProtocolError('bad packet');
+
+    // The line ends in the total size, and for HMSG the size of the headers comes before that.
+    const totalAt = wordStart(bytes, start, lineEnd);
+    const totalBytes = decimal(bytes, totalAt, lineEnd);
+    const headerBytes = hasHeaders ? decimal(bytes, wordStart(bytes, start, totalAt - 1), totalAt - 1) : 0;
+    if (totalBytes > this.host.settings.maxMessageSize) throw new ProtocolError('message too large');
+    if (headerBytes > totalBytes) throw new ProtocolError('bad packet');
+    const stop = lf + 1 + totalBytes;
+    if (stop + 2 > end) return start;
+    if (bytes[stop] !== CR || bytes[stop + 1] !== LF) throw new ProtocolError('bad packet');
+    this.host.message(viewer, bytes, lf + 1 + headerBytes, stop);
+    return stop + 2;
+  }
+
+  private readControl(viewer: number, line: string): void {
+    const phase = this.phases[viewer];
+    if (line === 'PING') {
+      this.host.write(viewer, 'PONG\r\n');
+    } else if (line === 'PONG') {
+      if (phase !== AWAITING_PONG) return;
+      this.phases[viewer] = SUBSCRIBED;
+      this.host.subscribed(viewer);
+    } else if (line.startsWith('INFO ')) {
+      if (phase === AWAITING_INFO) this.connect(viewer, line);
+    } else if (line.startsWith('-ERR')) {
+      throw new ProtocolError(KNOWN_ERRORS.exec(line.toLowerCase())?.[0] ?? 'server error');
+    } else if (line !== '+OK') {
+      throw new ProtocolError('bad packet');
+    }
+  }
+
+  private connect(viewer: number, info: string): void {
+    const url = this.host.url(viewer);
+    const subjects = this.subjects.map((subject) => subject(viewer));
+    if (!subjects.every(isNatsSubject)) throw new ProtocolError('invalid subject');
+
+    const upgrades = url.protocol === 'tls:' || (/"tls_required":\s*true/.test(info) && !isWebSocketUrl(url.protocol));
+    if (upgrades) {
+      if (!this.host.secure || !/"tls_(required|available)":\s*true/.test(info)) {
+        throw new ProtocolError('TLS not available');
+      }
+      this.host.secure(viewer);
+    }
+
+    const { user, pass, token } = natsLoginOf(this.auth(viewer), url);
+    const options = {
+      verbose: false,
+      protocol: 1,
+      headers: true,
+      tls_required: upgrades,
+      user,
+      pass,
+      auth_token: token,
+    };
+    const subscriptions = subjects.map((subject, index) => `SUB ${subject} ${index + 1}\r\n`).join('');
+    this.phases[viewer] = AWAITING_PONG;
+    // The server works through a connection's commands in order, so its PONG says that the SUBs are in place.
+    this.host.write(viewer, `CONNECT ${JSON.stringify(options)}\r\n${subscriptions}PING\r\n`);
+    this.host.opened(viewer);
+  }
+}
+
+/** Core NATS. Each message's payload, less any headers, is one message. */
+export const nats: ProtocolFactory = tcpOrWebSocket((host) => new NatsClient(host));

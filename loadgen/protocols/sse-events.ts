@@ -1,0 +1,143 @@
+import type { ProtocolHost } from '../../contract/protocol.ts';
+import { ProtocolError } from '../http/protocol-error.ts';
+import { HeldBytes } from './held-bytes.ts';
+import type { PacketParser } from './packet-stream.ts';
+import { RepeatedText, spells } from './repeated-text.ts';
+
+const CR = 13;
+const LF = 10;
+const SPACE = 32;
+const COLON = 58;
+const NEWLINE = Buffer.of(LF);
+const BOM = Buffer.of(0xef, 0xbb, 0xbf);
+const MAX_LINE_OVERHEAD_BYTES = BOM.length + 'data: '.length;
+const MAX_ID_BYTES = 4096;
+const DEFAULT_EVENT = 'message';
+
+const PAST_FIRST_LINE = 1;
+const AFTER_CR = 2;
+const HAS_DATA = 4;
+const NAMED_AS_WANTED = 8;
+const NAMED_OTHERWISE = 16;
+
+/** Reads an event stream a line at a time. An event with one line of data, all in one read, is never copied. */
+export class EventParser implements PacketParser {
+  /** The id of each viewer's last whole event. It outlasts the connection. */
+  readonly lastIds: (string | undefined)[];
+  private readonly host: ProtocolHost;
+  private readonly maxBytes: number;
+  private readonly wanted: string | undefined;
+  private readonly flags: Uint8Array;
+  private readonly ids: (string | undefined)[];
+  private readonly data: HeldBytes;
+  private readonly idText = new RepeatedText();
+  private readonly nameText = new RepeatedText();
+  /** The first line of data, left where it was read until the event or the read ends. */
+  private borrowed: Buffer | undefined;
+  private borrowedStart = 0;
+  private borrowedEnd = 0;
+
+  constructor(host: ProtocolHost) {
+    this.host = host;
+    this.maxBytes = host.settings.maxMessageSize;
+    this.wanted = host.settings.event;
+    this.flags = new Uint8Array(host.viewers);
+    this.ids = new Array<string | undefined>(host.viewers).fill(undefined);
+    this.lastIds = this.ids.slice();
+    this.data = new HeldBytes(host.viewers);
+  }
+
+  packet(viewer: number, bytes: Buffer, start: number, end: number, seenBytes: number): number {
+    const flags = this.flags[viewer]!;
+    if (flags & AFTER_CR && bytes[start] === LF) {
+      this.flags[viewer] = flags & ~AFTER_CR;
+      return start + 1;
+    }
+    let lineEnd = start + seenBytes;
+    for (; lineEnd < end; lineEnd++) {
+      const byte = bytes[lineEnd]!;
+      if (byte <= CR && (byte === LF || byte === CR)) break;
+    }
+    if (lineEnd - start > this.maxBytes + MAX_LINE_OVERHEAD_BYTES) throw new ProtocolError('message too large');
+    if (lineEnd === end) return start;
+
+    // A CR ends the line at once. To wait for an LF that may never come would add to the event's age.
+    this.flags[viewer] = (flags & ~AFTER_CR) | PAST_FIRST_LINE | (bytes[lineEnd] === CR ? AFTER_CR : 0);
+    const hasBom = !(flags & PAST_FIRST_LINE) && BOM.compare(bytes, start, Math.min(lineEnd, start + BOM.length)) === 0;
+    const lineStart = hasBom ? start + BOM.length : start;
+    if (lineStart === lineEnd) this.dispatch(viewer);
+    else this.readField(viewer, bytes, lineStart, lineEnd);
+    return lineEnd + 1;
+  }
+
+  /** Call it when a read ends, before the shared buffer is overwritten. */
+  keepBorrowed(viewer: number): void {
+    if (this.borrowed === undefined) return;
+    if (this.flags[viewer]! & HAS_DATA) this.data.append(viewer, this.borrowed, this.borrowedStart, this.borrowedEnd);
+    this.borrowed = undefined;
+  }
+
+  stop(viewer: number): void {
+    this.flags[viewer] = 0;
+    this.ids[viewer] = undefined;
+    this.data.release(viewer);
+  }
+
+  private readField(viewer: number, bytes: Buffer, start: number, end: number): void {
+    let colon = start;
+    while (colon < end && bytes[colon] !== COLON) colon++;
+    let value = Math.min(colon + 1, end);
+    if (value < end && bytes[value] === SPACE) value++;
+
+    if (spells(bytes, start, colon, 'data')) {
+      this.addData(viewer, bytes, value, end);
+    } else if (spells(bytes, start, colon, 'id')) {
+      if (end - value > MAX_ID_BYTES) throw new ProtocolError('event id too large');
+      const id = this.idText.decode(bytes, value, end);
+      if (!id.includes('\0')) this.ids[viewer] = id;
+    } else if (this.wanted !== undefined && spells(bytes, start, colon, 'event')) {
+      const isWanted = (this.nameText.decode(bytes, value, end) || DEFAULT_EVENT) === this.wanted;
+      this.flags[viewer]! &= ~(NAMED_AS_WANTED | NAMED_OTHERWISE);
+      this.flags[viewer]! |= isWanted ? NAMED_AS_WANTED : NAMED_OTHERWISE;
+    }
+  }
+
+  private addData(viewer: number, bytes: Buffer, start: number, end: number): void {
+    if (this.flags[viewer]! & HAS_DATA) {
+      this.keepBorrowed(viewer);
+      if (this.data.size(viewer) + 1 + end - start > this.maxBytes) throw new ProtocolError('message too large');
+      this.data.append(viewer, NEWLINE, 0, 1);
+      this.data.append(viewer, bytes, start, end);
+      return;
+    }
+    if (end - start > this.maxBytes) throw new ProtocolError('message too large');
+    this.flags[viewer]! |= HAS_DATA;
+    this.borrowed = bytes;
+    this.borrowedStart = start;
+    this.borrowedEnd = end;
+  }
+
+  private dispatch(viewer: number): void {
+    const flags = this.flags[viewer]!;
+    this.flags[viewer] = flags & (PAST_FIRST_LINE | AFTER_CR);
+    // An event is given its own id only. One inherited from the event before would read as a duplicate.
+    const id = this.ids[viewer];
+    if (id !== undefined) {
+      this.lastIds[viewer] = id;
+      this.ids[viewer] = undefined;
+    }
+    if (!(flags & HAS_DATA)) return;
+
+    const { borrowed, wanted } = this;
+    this.borrowed = undefined;
+    const wantsUnnamed = wanted === undefined || wanted === DEFAULT_EVENT;
+    if (wantsUnnamed ? flags & NAMED_OTHERWISE : !(flags & NAMED_AS_WANTED)) {
+      this.data.release(viewer);
+    } else if (borrowed !== undefined) {
+      this.host.message(viewer, borrowed, this.borrowedStart, this.borrowedEnd, id || undefined);
+    } else {
+      const data = this.data.take(viewer);
+      this.host.message(viewer, data, 0, data.length, id || undefined);
+    }
+  }
+}

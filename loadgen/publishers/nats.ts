@@ -1,0 +1,136 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import {
+  AuthorizationError,
+  type ConnectionOptions,
+  type NatsConnection,
+  PermissionViolationError,
+  RequestError,
+  TimeoutError,
+  type WsConnectionOptions,
+  wsconnect,
+} from '@nats-io/nats-core';
+import { connect as tcpConnect } from '@nats-io/transport-node';
+import { type ClientOptions, WebSocket } from 'ws';
+import { withoutCredentials } from '../http/url-credentials.ts';
+import { natsLoginOf } from '../protocols/login.ts';
+import { isNatsSubject } from '../protocols/nats-subject.ts';
+import { isWebSocketUrl } from '../protocols/tcp-or-websocket.ts';
+import { PublishError } from './cause.ts';
+import { openConnectedPublisher } from './connected-publisher.ts';
+import { MAX_REPLY_BYTES, type Publisher, type PublisherSettings, type PublishOutcome } from './publisher.ts';
+import type { Connection } from './standing-connection.ts';
+
+const DENIED: PublishOutcome = { fate: 'refused', cause: 'permissions violation' };
+
+class NatsPublisherConnection implements Connection {
+  readonly ended: Promise<unknown>;
+  private readonly client: NatsConnection;
+  private readonly settings: PublisherSettings;
+  /** By subject, the server's refusals that no send has yet claimed. */
+  private readonly denials = new Map<string, number>();
+
+  constructor(client: NatsConnection, settings: PublisherSettings) {
+    this.client = client;
+    this.settings = settings;
+    this.ended = client.closed();
+    if (!settings.wantsReply) void this.countDenials();
+  }
+
+  async send(topic: string, body: string): Promise<PublishOutcome> {
+    const subject = this.settings.subject(topic);
+    if (!isNatsSubject(subject)) return { fate: 'refused', cause: 'invalid subject' };
+    if (this.client.isClosed()) return { fate: 'refused', cause: 'not connected' };
+    if (Buffer.byteLength(body) > (this.client.info?.max_payload ?? Number.POSITIVE_INFINITY)) {
+      return { fate: 'refused', cause: 'message too large' };
+    }
+    try {
+      return await (this.settings.wantsReply ? this.request(subject, body) : this.publish(subject, body));
+    } catch (error) {
+      if (error instanceof RequestError && error.isNoResponders()) return { fate: 'refused', cause: 'no responders' };
+      // A denied subscription to the reply says nothing about the publish.
+      const { cause } = error as Error;
+      if (cause instanceof PermissionViolationError && cause.operation === 'publish') return DENIED;
+      return { fate: 'unknown', cause: error instanceof TimeoutError ? 'timeout' : 'connection lost' };
+    }
+  }
+
+  ping(): Promise<void> {
+    return this.client.flush();
+  }
+
+  end(): void {
+    this.client.close().catch(() => {});
+  }
+
+  private async publish(subject: string, body: string): Promise<PublishOutcome> {
+    this.client.publish(subject, body);
+    await this.client.flush();
+    // A refusal comes ahead of the PONG, but reaches us through a longer chain of promises.
+    await nextTurn();
+    const denials = this.denials.get(subject) ?? 0;
+    if (denials === 0) return { fate: 'accepted' };
+    this.denials.set(subject, denials - 1);
+    return DENIED;
+  }
+
+  private async request(subject: string, body: string): Promise<PublishOutcome> {
+    const reply = await this.client.request(subject, body, { timeout: this.settings.timeoutMs });
+    return { fate: 'accepted', reply: reply.data.length > MAX_REPLY_BYTES ? undefined : reply.string() };
+  }
+
+  private async countDenials(): Promise<void> {
+    for await (const status of this.client.status()) {
+      if (status.type !== 'error' || !(status.error instanceof PermissionViolationError)) continue;
+      this.denials.set(status.error.subject, (this.denials.get(status.error.subject) ?? 0) + 1);
+    }
+  }
+}
+
+async function dialTcp(url: URL, options: ConnectionOptions, settings: PublisherSettings): Promise<NatsConnection> {
+  const plain: ConnectionOptions = { ...options, servers: url.host };
+  const insists = url.protocol === 'tls:';
+  if (!insists && settings.tls === undefined) return tcpConnect(plain);
+  try {
+    return await tcpConnect({ ...plain, tls: { ...settings.tls } as ConnectionOptions['tls'] });
+  } catch (error) {
+    if (!String(error).includes("does not support 'tls'")) throw error;
+    if (insists) throw new PublishError('TLS not available');
+    // The library insists on TLS when given any options for it, but these may be meant for the viewers alone.
+    return tcpConnect(plain);
+  }
+}
+
+function dial(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<NatsConnection> {
+  const options: ConnectionOptions = {
+    ...natsLoginOf(settings.auth, url),
+    // The library's own reconnecting would buffer publishes, and send them late.
+    reconnect: false,
+    ignoreClusterUpdates: true,
+    timeout: settings.timeoutMs,
+  };
+  if (!isWebSocketUrl(url.protocol)) return dialTcp(url, options, settings);
+  const socketOptions = { ...(settings.tls as ClientOptions), headers, handshakeTimeout: settings.timeoutMs };
+  const overWebSocket: WsConnectionOptions = {
+    ...options,
+    servers: withoutCredentials(url),
+    wsFactory: async () => ({
+      // The library takes its handlers off a socket that it has given up on.
+      socket: new WebSocket(withoutCredentials(url), socketOptions).on('error', () => {}) as never,
+      encrypted: url.protocol === 'wss:',
+    }),
+  };
+  return wsconnect(overWebSocket);
+}
+
+async function connect(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<Connection> {
+  try {
+    return new NatsPublisherConnection(await dial(url, headers, settings), settings);
+  } catch (error) {
+    if (error instanceof AuthorizationError) throw new PublishError('authorization violation');
+    throw error instanceof TimeoutError ? new PublishError('timeout') : error;
+  }
+}
+
+export function openNatsPublisher(settings: PublisherSettings): Promise<Publisher> {
+  return openConnectedPublisher(settings, connect);
+}

@@ -1,0 +1,35 @@
+import type { ConnectionOptions } from 'node:tls';
+
+/** `refused` means that the target does not have the event. `unknown` means that it may. A cause is a few fixed words. */
+export type PublishOutcome =
+  { fate: 'accepted'; reply?: string | undefined } | { fate: 'refused' | 'unknown'; cause: string };
+
+export interface Publisher {
+  /** Never rejects, and never sends twice. */
+  send(topic: string, body: string): Promise<PublishOutcome>;
+  /** One round trip that publishes nothing, in ms. Rejects with a `StartError` if the target does not answer. */
+  roundTripMs(): Promise<number>;
+  /** Whether a send must resolve before the next to the same topic begins, to keep order. */
+  readonly serial: boolean;
+  close(): Promise<void>;
+}
+
+export interface PublisherSettings {
+  url(topic: string): string;
+  subject(topic: string): string;
+  headers(topic: string): Record<string, string>;
+  method: string;
+  auth: Record<string, string>;
+  tls: ConnectionOptions | undefined;
+  timeoutMs: number;
+  wantsReply: boolean;
+  /** The topics to connect for before the load starts. It matters where the URL or headers name the topic. */
+  topics?: readonly string[] | undefined;
+}
+
+export const MAX_REPLY_BYTES = 1e6;
+
+/** Never empty, so that a target that cannot be reached is always found out at the start. */
+export function topicsToOpen({ topics }: PublisherSettings): readonly string[] {
+  return topics?.length ? topics : ['grandstand'];
+}

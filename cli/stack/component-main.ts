@@ -1,0 +1,56 @@
+import { EXIT_CODES, StartError, UsageError } from '../../contract/errors.ts';
+import type { ComponentReport } from '../../contract/stack.ts';
+import type { Flaw } from '../../contract/workload.ts';
+import { loadWorkload } from '../workloads.ts';
+import type { ComponentMessage, ComponentSettings } from './component-messages.ts';
+
+/** For a handle that a library fails to close, such as a half-made connection to a frozen server. */
+const EXIT_ANYWAY_MS = 3000;
+
+export interface Service {
+  readonly uWebSockets?: string;
+  close(): Promise<void>;
+}
+
+/** Loads the workload only if there is a flaw to look up, since a gateway needs nothing else from it. */
+export async function loadFlaw({
+  workload,
+  flaw,
+}: Pick<ComponentSettings, 'workload' | 'flaw'>): Promise<Flaw | undefined> {
+  if (flaw === undefined) return undefined;
+  const { flaws } = await loadWorkload(workload);
+  if (Object.hasOwn(flaws, flaw)) return flaws[flaw];
+  throw new UsageError(`${workload} has no flaw "${flaw}". It has: ${Object.keys(flaws).join(', ')}`);
+}
+
+/**
+ * Runs a service until SIGTERM, or until the launcher is gone. The process then ends by running out of handles,
+ * because `process.exit` loses a profiler's data.
+ */
+export async function runComponent<Settings extends ComponentSettings>(
+  start: (settings: Settings, report: (report: ComponentReport) => void) => Promise<Service>,
+): Promise<void> {
+  let lastSent: Promise<unknown> = Promise.resolve();
+  const send = (message: ComponentMessage): void => {
+    lastSent = new Promise((sent) => (process.connected ? process.send?.(message, sent) : sent(undefined)));
+  };
+  // A service that is still starting has nothing to say goodbye to, and may be waiting for NATS for ever.
+  const abandon = (): never => process.exit();
+  process.once('disconnect', abandon);
+  const service = await start(JSON.parse(process.argv[2] ?? ''), (report) => send({ type: 'report', report })).catch(
+    (error: unknown) => {
+      console.error(error instanceof StartError ? error.message : error);
+      process.exit(EXIT_CODES.crash);
+    },
+  );
+  process.off('disconnect', abandon);
+
+  await new Promise((stop) => {
+    process.once('SIGTERM', stop).once('disconnect', stop);
+    send({ type: 'ready', uWebSockets: service.uWebSockets });
+  });
+  await service.close();
+  await lastSent;
+  process.channel?.unref();
+  setTimeout(() => process.exit(), EXIT_ANYWAY_MS).unref();
+}

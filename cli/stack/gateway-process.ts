@@ -1,0 +1,8 @@
+import { startGateway } from '../../gateways/gateway.ts';
+import { loadFlaw, runComponent } from './component-main.ts';
+import type { GatewaySettings } from './component-messages.ts';
+
+await runComponent<GatewaySettings>(async (settings, report) => {
+  const { host, port, natsUrls, unread } = settings;
+  return startGateway({ host, port, natsUrls, unread, design: (await loadFlaw(settings))?.gateway, report });
+});

@@ -1,0 +1,108 @@
+import type { ChildProcess } from 'node:child_process';
+import { mkdir } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import type { Component, ComponentReport } from '../../contract/stack.ts';
+import type { StackTarget } from '../../contract/target-schema.ts';
+import type { Supervisor } from '../processes/supervisor.ts';
+import { loadFlaw } from './component-main.ts';
+import type { ComponentMessage, EngineSettings, GatewaySettings } from './component-messages.ts';
+import { ComponentProcess } from './component-process.ts';
+import { prepareNats, untilClusterFormed } from './nats-servers.ts';
+import { LOOPBACK, PortClaims } from './ports.ts';
+
+export interface StackOptions {
+  readonly supervisor: Supervisor;
+  readonly target: StackTarget;
+  readonly gateways: number;
+  readonly flaw?: string | undefined;
+  /** Each component appends to `<name>.log` in it. */
+  readonly logDir: string;
+  /** The NATS URLs that a gateway, counted from 0, is to use in place of the real ones. */
+  readonly upstream?: ((gatewayIndex: number, natsUrls: string[]) => Promise<string[]>) | undefined;
+  onReport(component: string, report: ComponentReport): void;
+  /** For an exit that nobody asked for. */
+  onCrash(component: string, detail: string): void;
+}
+
+export interface Stack {
+  readonly engineUrl: string;
+  readonly gatewayUrls: string[];
+  /** The gateways, then the engine, then the NATS servers. */
+  readonly components: (Component & { pid(): number | undefined })[];
+  readonly versions: { readonly nats: string; readonly uWebSockets: string };
+  /** Resolves once every process has exited and its last report has been handed on. */
+  close(): Promise<void>;
+}
+
+/** Starts the bundled system on loopback, and resolves once all of it serves. If it cannot, nothing is left running. */
+export async function launchStack(options: StackOptions): Promise<Stack> {
+  const { supervisor, target, flaw, logDir, onCrash } = options;
+  const shared = { host: LOOPBACK, workload: target.stack, flaw };
+  await loadFlaw(shared);
+  await mkdir(logDir, { recursive: true });
+  const ports = new PortClaims();
+  const services: ComponentProcess[] = [];
+  const natsServers: ComponentProcess[] = [];
+  const close = async (signal: 'SIGTERM' | 'SIGKILL'): Promise<void> => {
+    await Promise.all(services.map((service) => service.close(signal)));
+    await Promise.all(natsServers.map((server) => server.close('SIGKILL')));
+    ports.release();
+  };
+
+  try {
+    const nats = await prepareNats({ supervisor, ports, count: target.natsServers, logDir, onCrash });
+    natsServers.push(...nats.servers);
+    const versions = { nats: nats.version, uWebSockets: '' };
+    const add = (kind: 'engine' | 'gateway', name: string, settings: EngineSettings | GatewaySettings): string => {
+      services.push(forkedComponent(options, kind, name, settings, versions));
+      return `http://${settings.host}:${settings.port}`;
+    };
+
+    const unread = { bytes: target.maxUnreadBytes, ms: target.maxUnreadTime };
+    const gatewayUrls: string[] = [];
+    for (let index = 0; index < options.gateways; index++) {
+      const natsUrls = (await options.upstream?.(index, nats.urls)) ?? nats.urls;
+      const settings = { ...shared, port: await ports.claim(), natsUrls, unread };
+      gatewayUrls.push(add('gateway', `gateway-${index + 1}`, settings));
+    }
+    const replicas = target.natsServers;
+    const engineUrl = add('engine', 'engine', { ...shared, port: await ports.claim(), natsUrls: nats.urls, replicas });
+
+    await Promise.all(natsServers.map((server) => server.start()));
+    await Promise.all(
+      services.map(async (service) => {
+        if (service.kind === 'engine' && replicas > 1) await untilClusterFormed(nats.urls);
+        await service.start();
+      }),
+    );
+    let closing: Promise<void> | undefined;
+    const components = [...services, ...natsServers];
+    return { engineUrl, gatewayUrls, components, versions, close: () => (closing ??= close('SIGTERM')) };
+  } catch (error) {
+    await close('SIGKILL');
+    throw error;
+  }
+}
+
+function forkedComponent(
+  { supervisor, logDir, onReport, onCrash }: StackOptions,
+  kind: 'engine' | 'gateway',
+  name: string,
+  settings: EngineSettings | GatewaySettings,
+  versions: { uWebSockets: string },
+): ComponentProcess {
+  const entryPoint = fileURLToPath(new URL(`./${kind}-process.js`, import.meta.url));
+  const spawn = (logFd: number): ChildProcess =>
+    supervisor.spawn(process.execPath, [entryPoint, JSON.stringify(settings)], {
+      stdio: ['ignore', logFd, logFd, 'ipc'],
+    });
+  const ready = (child: ChildProcess): Promise<void> =>
+    new Promise((resolve) => {
+      child.on('message', (message: ComponentMessage) => {
+        if (message.type === 'report') return onReport(name, message.report);
+        versions.uWebSockets = message.uWebSockets ?? versions.uWebSockets;
+        resolve();
+      });
+    });
+  return new ComponentProcess({ name, kind, logDir, onCrash, spawn, ready });
+}

@@ -1,0 +1,136 @@
+import { CLOSE_CODES } from '../contract/wire.ts';
+import type { AwakeClock } from './awake-clock.ts';
+import { MAX_MESSAGE_BYTES, readPong, readSubscribe } from './client-messages.ts';
+import { Outbox, type SendTotals } from './outbox.ts';
+import type { OutboxPolicy } from './outbox-policy.ts';
+import type { Topics } from './topics.ts';
+import { prepareSocket, type Socket, type SocketBehavior } from './uwebsockets.ts';
+
+const MAX_SUBSCRIPTIONS = 32;
+/** In sweeps, which makes 10 s under the default bound. */
+const SUBSCRIBE_WITHIN_SWEEPS = 40;
+
+interface Viewer {
+  readonly socket: Socket;
+  readonly outbox: Outbox;
+  topics: readonly string[];
+  label: string;
+  sweepsUnsubscribed: number;
+}
+
+export interface AudienceOptions {
+  readonly topics: Topics;
+  readonly policy: OutboxPolicy;
+  readonly clock: AwakeClock;
+  onEvict(label: string): void;
+}
+
+export interface Backlog {
+  readonly unreadBytes: number;
+  readonly longestWaitMs: number;
+}
+
+/** The gateway's viewers: lets them in, and puts out those that are too slow or that break the protocol. */
+export class Audience {
+  readonly totals: SendTotals = { deliveries: 0, peakUnreadBytes: 0 };
+  readonly #options: AudienceOptions;
+  readonly #viewers: Map<Socket, Viewer> = new Map();
+  readonly #sweeper: NodeJS.Timeout;
+  #isClosed = false;
+
+  readonly behavior: SocketBehavior = {
+    maxPayloadLength: MAX_MESSAGE_BYTES,
+    // The library's own limits are off. It would skip messages in silence, and it cannot see the kernel's buffer.
+    maxBackpressure: 0,
+    idleTimeout: 0,
+    sendPingsAutomatically: false,
+    open: (socket) => this.#admit(socket),
+    message: (socket, bytes) => this.#subscribe(socket, bytes),
+    pong: (socket, bytes) => this.#viewers.get(socket)?.outbox.acknowledge(readPong(bytes), this.#nowMs()),
+    close: (socket) => this.#forget(socket),
+  };
+
+  constructor(options: AudienceOptions) {
+    this.#options = options;
+    this.#sweeper = setInterval(() => this.#sweep(), options.policy.sweepMs);
+  }
+
+  get size(): number {
+    return this.#viewers.size;
+  }
+
+  backlog(): Backlog {
+    const nowMs = this.#nowMs();
+    let unreadBytes = 0;
+    let longestWaitMs = 0;
+    for (const { outbox } of this.#viewers.values()) {
+      unreadBytes += outbox.unreadBytes;
+      longestWaitMs = Math.max(longestWaitMs, outbox.waitedMs(nowMs));
+    }
+    return { unreadBytes, longestWaitMs };
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    clearInterval(this.#sweeper);
+    for (const socket of this.#viewers.keys()) this.#dismiss(socket, CLOSE_CODES.restarting, 'restarting');
+  }
+
+  #nowMs(): number {
+    return this.#options.clock.nowMs();
+  }
+
+  #admit(socket: Socket): void {
+    prepareSocket(socket);
+    const outbox = new Outbox(socket, this.#options.policy, this.totals, this.#nowMs());
+    this.#viewers.set(socket, { socket, outbox, topics: [], label: '', sweepsUnsubscribed: 0 });
+    if (this.#isClosed) this.#dismiss(socket, CLOSE_CODES.restarting, 'restarting');
+  }
+
+  #subscribe(socket: Socket, bytes: ArrayBuffer): void {
+    const viewer = this.#viewers.get(socket);
+    if (!viewer) return;
+    const message = readSubscribe(bytes);
+    if (typeof message === 'string') {
+      this.#dismiss(socket, CLOSE_CODES.badMessage, message);
+    } else if (viewer.topics.includes(message.topic)) {
+      return;
+    } else if (viewer.topics.length === MAX_SUBSCRIPTIONS) {
+      this.#dismiss(socket, CLOSE_CODES.badMessage, `at most ${MAX_SUBSCRIPTIONS} subscriptions`);
+    } else if (this.#options.topics.join(message.topic, viewer.outbox)) {
+      // Unlike `push`, this reserves no spare room, and most viewers have one topic.
+      viewer.topics = viewer.topics.concat(message.topic);
+      viewer.label = message.viewer || viewer.label;
+    } else {
+      this.#dismiss(socket, CLOSE_CODES.restarting, 'no room for another topic');
+    }
+  }
+
+  #sweep(): void {
+    const nowMs = this.#options.clock.tick();
+    for (const viewer of this.#viewers.values()) {
+      if (viewer.topics.length === 0) {
+        if (++viewer.sweepsUnsubscribed > SUBSCRIBE_WITHIN_SWEEPS)
+          this.#dismiss(viewer.socket, CLOSE_CODES.tooSlow, 'never subscribed');
+      } else if (viewer.outbox.isTooSlow(nowMs)) {
+        this.#dismiss(viewer.socket, CLOSE_CODES.tooSlow, 'too slow');
+        this.#options.onEvict(viewer.label);
+      } else {
+        viewer.outbox.pingIfOverdue(nowMs);
+      }
+    }
+  }
+
+  /** The JavaScript build calls `close` only when the viewer answers, which a stalled one never does. */
+  #dismiss(socket: Socket, code: number, reason: string): void {
+    this.#forget(socket);
+    socket.end(code, reason);
+  }
+
+  #forget(socket: Socket): void {
+    const viewer = this.#viewers.get(socket);
+    if (!viewer) return;
+    this.#viewers.delete(socket);
+    for (const topic of viewer.topics) this.#options.topics.leave(topic, viewer.outbox);
+  }
+}

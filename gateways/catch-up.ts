@@ -1,0 +1,67 @@
+import { createInbox, type Msg, type NatsConnection } from '@nats-io/transport-node';
+import { type CatchUpReply, type CatchUpRequest, SUBJECTS } from '../contract/wire.ts';
+import type { Topic } from './topic.ts';
+
+/** A lost last event leaves no gap to notice, so the engine is asked this long after each request, answered or not. */
+const POLL_MS = 500;
+
+/**
+ * Asks the engine for what the live subjects lost, in one request for all topics. A request never times out: it is
+ * only asked again, and an answer is used whenever it comes. So neither a slow link nor this process's own stall
+ * can pass for a failure.
+ */
+export class CatchUp {
+  readonly #nats: NatsConnection;
+  readonly #topics: ReadonlyMap<string, Topic>;
+  readonly #inbox: string = createInbox();
+  readonly #poll: NodeJS.Timeout = setInterval(() => this.ask(), POLL_MS);
+  #requests = 0;
+  /** Where the answer to the newest request will come, until it has. */
+  #awaitedSubject: string | undefined;
+  #isWantedAgain = false;
+
+  constructor(nats: NatsConnection, topics: ReadonlyMap<string, Topic>) {
+    this.#nats = nats;
+    this.#topics = topics;
+    nats.subscribe(`${this.#inbox}.*`, { callback: (error, reply) => void (error ?? this.#apply(reply)) });
+  }
+
+  /** Asks now, or when the request in flight is answered. */
+  askSoon(): void {
+    if (this.#awaitedSubject === undefined) this.ask();
+    else this.#isWantedAgain = true;
+  }
+
+  ask(): void {
+    if (this.#topics.size === 0 || this.#nats.isClosed()) return;
+    const request: CatchUpRequest = Object.fromEntries([...this.#topics].map(([name, topic]) => [name, topic.head]));
+    this.#awaitedSubject = `${this.#inbox}.${++this.#requests}`;
+    this.#isWantedAgain = false;
+    this.#nats.publish(SUBJECTS.catchUp, JSON.stringify(request), { reply: this.#awaitedSubject });
+    this.#poll.refresh();
+  }
+
+  close(): void {
+    clearInterval(this.#poll);
+  }
+
+  #apply(reply: Msg): void {
+    let moved = false;
+    for (const [name, entry] of entriesOf(reply)) if (this.#topics.get(name)?.repair(entry)) moved = true;
+    if (reply.subject !== this.#awaitedSubject) return;
+    this.#awaitedSubject = undefined;
+    // After an answer that did not help, asking again at once would spin.
+    if ((moved || this.#isWantedAgain) && [...this.#topics.values()].some((topic) => topic.isBehind)) this.ask();
+  }
+}
+
+/** With no engine running, NATS itself answers, with no body. */
+function entriesOf(reply: Msg): [string, CatchUpReply[string]][] {
+  try {
+    return Object.entries(reply.json<CatchUpReply>()).filter(
+      ([, entry]) => Number.isSafeInteger(entry.head) && Array.isArray(entry.events),
+    );
+  } catch {
+    return [];
+  }
+}

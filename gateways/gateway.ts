@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ComponentReport } from '../contract/stack.ts';
+import { GATEWAY_PATHS } from '../contract/wire.ts';
+import type { GatewayDesign, UnreadBound } from '../contract/workload.ts';
+import { Audience } from './audience.ts';
+import { AwakeClock } from './awake-clock.ts';
+import { addHttpRoutes, type SnapshotCounts } from './http-routes.ts';
+import { GatewayMetrics } from './metrics.ts';
+import { outboxPolicy } from './outbox-policy.ts';
+import { Reporter } from './reporter.ts';
+import { snapshotCache } from './snapshot-cache.ts';
+import { Topics } from './topics.ts';
+import { Upstream } from './upstream.ts';
+import { createApp, type Listener, listen, UWEBSOCKETS_BUILD } from './uwebsockets.ts';
+
+/** Lets viewers read their close frames before their connections are dropped. */
+const GOODBYE_MS = 100;
+
+export interface GatewayOptions {
+  readonly host: string;
+  /** 0 takes any free port. */
+  readonly port: number;
+  readonly natsUrls: readonly string[];
+  readonly unread: UnreadBound;
+  readonly design?: ((sound: GatewayDesign) => GatewayDesign) | undefined;
+  report(report: ComponentReport): void;
+}
+
+export interface Gateway {
+  readonly port: number;
+  /** The package, its version, and whether it is native or JavaScript. */
+  readonly uWebSockets: string;
+  /** Tells the viewers to come back, makes the last report, and lets go of every handle. */
+  close(): Promise<void>;
+}
+
+/** Resolves once it is connected to NATS and listening. */
+export async function startGateway(options: GatewayOptions): Promise<Gateway> {
+  const sound: GatewayDesign = { snapshots: (origin) => snapshotCache(origin), unread: options.unread };
+  const design = options.design?.(sound) ?? sound;
+  const upstream = await Upstream.connect(options.natsUrls);
+  const metrics = new GatewayMetrics();
+  const policy = outboxPolicy(design.unread);
+  const clock = new AwakeClock(2 * policy.sweepMs);
+  const topics = new Topics(upstream, clock, metrics);
+  const reporter: Reporter = new Reporter(options.report, () => audience.totals.peakUnreadBytes);
+  const audience: Audience = new Audience({
+    topics,
+    policy,
+    clock,
+    onEvict(label) {
+      metrics.slowDrops.inc();
+      reporter.evicted(label);
+    },
+  });
+  const snapshotCounts: SnapshotCounts = { hit: 0, miss: 0, error: 0 };
+  const snapshots = design.snapshots((topic) => {
+    metrics.originFetches.inc();
+    return upstream.fetchSnapshot(topic);
+  });
+  metrics.expose({
+    viewers: () => audience.size,
+    topics: () => topics.size,
+    deliveries: () => audience.totals.deliveries,
+    snapshotRequests: () => snapshotCounts,
+    unreadBytes: () => audience.backlog().unreadBytes,
+    longestWaitMs: () => audience.backlog().longestWaitMs,
+    isUpstreamConnected: () => upstream.isConnected,
+  });
+
+  const app = createApp().ws(GATEWAY_PATHS.stream, audience.behavior);
+  addHttpRoutes(app, { snapshots, snapshotCounts, registry: metrics.registry, isHealthy: () => upstream.isConnected });
+
+  async function shutDown(listener?: Listener): Promise<void> {
+    listener?.stopAccepting();
+    audience.close();
+    topics.close();
+    reporter.close();
+    await sleep(GOODBYE_MS);
+    listener?.dropConnections();
+    await upstream.nats.close();
+  }
+
+  const listener = await listen(app, options.host, options.port, GATEWAY_PATHS.stream).catch(async (error) => {
+    await shutDown();
+    throw error;
+  });
+  let closing: Promise<void> | undefined;
+  return { port: listener.port, uWebSockets: UWEBSOCKETS_BUILD, close: () => (closing ??= shutDown(listener)) };
+}

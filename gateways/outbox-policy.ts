@@ -1,0 +1,34 @@
+import type { UnreadBound } from '../contract/workload.ts';
+
+/** Under a longer or an infinite bound, viewers are still asked this often, so that the unread figures stay true. */
+const LONGEST_CYCLE_MS = 5000;
+const LARGEST_PING_STEP_BYTES = 128_000;
+
+/** The bound on what a viewer leaves unread, and the pace of the pings that measure it. */
+export interface OutboxPolicy {
+  readonly bound: UnreadBound;
+  /** The first message this long after a ping carries the next. */
+  readonly pingEveryMs: number;
+  /** How much longer unacknowledged bytes wait for such a message, before a ping goes alone. */
+  readonly carrierWaitMs: number;
+  /** How much longer a connection with nothing unacknowledged goes without a ping. */
+  readonly idleWaitMs: number;
+  readonly pingEveryBytes: number;
+  /** How long a viewer at the byte bound may acknowledge nothing, which is its chance to read a burst. */
+  readonly fullGraceMs: number;
+  readonly sweepMs: number;
+}
+
+/** A stalled viewer is pinged within 0.9 of the time bound and evicted 1.05 of it later: in under twice the bound. */
+export function outboxPolicy(bound: UnreadBound): OutboxPolicy {
+  const cycleMs = Math.min(bound.ms, LONGEST_CYCLE_MS);
+  return {
+    bound,
+    pingEveryMs: 0.7 * cycleMs,
+    carrierWaitMs: 0.15 * cycleMs,
+    idleWaitMs: 30_000,
+    pingEveryBytes: Math.min(bound.bytes / 4, LARGEST_PING_STEP_BYTES),
+    fullGraceMs: 1000,
+    sweepMs: Math.max(10, 0.05 * cycleMs),
+  };
+}

@@ -1,0 +1,49 @@
+/** Events further ahead than this are let go, and come again by catch-up. */
+const WINDOW = 4096;
+
+/** Turns events that come twice, late or out of order into each one once and in order. */
+export class Sequencer<Event> {
+  readonly #early: Map<number, Event> = new Map();
+  #head: number | null = null;
+  #newestKnown = 0;
+
+  /** The last sequence given out, or the one that it started after. Null until `learnHead`. */
+  get head(): number | null {
+    return this.#head;
+  }
+
+  /** Whether only the origin can say what comes next. Ask after `take`. */
+  get isBehind(): boolean {
+    return this.#head === null || this.#head < this.#newestKnown;
+  }
+
+  /** The origin's newest sequence. The first one learned is where the output starts. */
+  learnHead(head: number): void {
+    this.#newestKnown = Math.max(this.#newestKnown, head);
+    if (this.#head !== null) return;
+    this.#head = head;
+    for (const sequence of this.#early.keys()) if (sequence <= head) this.#early.delete(sequence);
+  }
+
+  /** Returns whether the event was new and was kept. */
+  offer(sequence: number, event: Event): boolean {
+    this.#newestKnown = Math.max(this.#newestKnown, sequence);
+    const head = this.#head;
+    const isWanted = head === null ? this.#early.size < WINDOW : sequence > head && sequence <= head + WINDOW;
+    if (!isWanted || this.#early.has(sequence)) return false;
+    this.#early.set(sequence, event);
+    return true;
+  }
+
+  /** The events that follow the head with no gap. */
+  take(): Event[] {
+    const ready: Event[] = [];
+    while (this.#head !== null) {
+      const next = this.#early.get(this.#head + 1);
+      if (next === undefined) break;
+      this.#early.delete(++this.#head);
+      ready.push(next);
+    }
+    return ready;
+  }
+}

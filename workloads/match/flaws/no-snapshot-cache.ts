@@ -1,0 +1,10 @@
+import type { Flaw } from '../../../contract/workload.ts';
+
+export const noSnapshotCache: Flaw = {
+  description: 'Every snapshot request goes to the engine, whose work then grows with the audience',
+  caughtBy: 'wicket-burst',
+  gateway: (sound) => ({
+    ...sound,
+    snapshots: (origin) => async (topic) => ({ snapshot: await origin(topic), fetched: true }),
+  }),
+};

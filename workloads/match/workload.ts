@@ -1,0 +1,25 @@
+import type { Workload } from '../../contract/workload.ts';
+import { admit } from './admit.ts';
+import type { MatchEvent } from './events.ts';
+import { editInPlace } from './flaws/edit-in-place.ts';
+import { fetchThenSubscribe } from './flaws/fetch-then-subscribe.ts';
+import { noSnapshotCache } from './flaws/no-snapshot-cache.ts';
+import { staleSnapshot } from './flaws/stale-snapshot.ts';
+import { unboundedBuffer } from './flaws/unbounded-buffer.ts';
+import { advance, fold } from './fold.ts';
+import type { MatchState } from './state.ts';
+import { traffic } from './traffic.ts';
+
+export const match: Workload<MatchState, MatchEvent> = {
+  description: 'Live cricket scores: one scorer, a crowd that arrives with each wicket, and corrections',
+  designViewers: 4_000_000,
+  rules: { admit, advance, fold },
+  traffic,
+  flaws: {
+    'fetch-then-subscribe': fetchThenSubscribe,
+    'edit-in-place': editInPlace,
+    'no-snapshot-cache': noSnapshotCache,
+    'stale-snapshot': staleSnapshot,
+    'unbounded-buffer': unboundedBuffer,
+  },
+};

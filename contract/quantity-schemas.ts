@@ -11,9 +11,13 @@ import {
 
 type Quantity = z.ZodType<number, string | number>;
 
+/** The schemas that quantities are typed into, each with what it expects. It tells `5s` from ordinary text. */
+export const quantityInputs = z.registry<{ expected: string }>();
+
 function quantity(read: (value: string | number) => number, description: string): Quantity {
   return z
     .union([z.string(), z.number()], { error: `expected ${description}` })
+    .register(quantityInputs, { expected: description })
     .transform((value, context) => {
       try {
         return read(value);

@@ -1,0 +1,43 @@
+import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type KeyPath, type Problem, problemAt } from '../../contract/checks/problem.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import { valueAt, withValueAt } from './source.ts';
+
+const TOKENS: KeyPath = ['target', 'tokens'];
+const FILE_KEYS: KeyPath[] = [
+  ['publish', 'match'],
+  TOKENS,
+  ...['target', 'publish'].flatMap((part) => ['ca', 'cert', 'key'].map((key) => [part, 'tls', key])),
+];
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Makes the files that a scenario names absolute. `folderOf` gives the folder that each is relative to. */
+export function resolveNamedFiles(
+  written: Scenario,
+  folderOf: (path: KeyPath) => string,
+): { scenario: Scenario; tokens: Set<string>; problems: Problem[] } {
+  const problems: Problem[] = [];
+  let scenario = written;
+  let tokens = new Set<string>();
+  for (const path of FILE_KEYS) {
+    const name = valueAt(written, path);
+    if (typeof name !== 'string') continue;
+    const file = resolve(folderOf(path), name);
+    scenario = withValueAt(scenario, path, file) as Scenario;
+    if (name.includes('-----BEGIN')) problems.push(problemAt(path, 'takes the name of a PEM file, not what is in it'));
+    else if (!isFile(file)) problems.push(problemAt(path, `there is no file ${file}`));
+    else if (path === TOKENS) {
+      tokens = new Set(new TextDecoder().decode(readFileSync(file)).match(/\S(?:.*\S)?/g));
+      if (tokens.size === 0) problems.push(problemAt(path, `${file} has no tokens in it`));
+    }
+  }
+  return { scenario, tokens, problems };
+}

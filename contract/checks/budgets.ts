@@ -1,0 +1,53 @@
+import { parseRule } from '../budget-rule.ts';
+import { UsageError } from '../errors.ts';
+import { findFigure } from '../figure-path.ts';
+import { suggestName } from '../nearest-name.ts';
+import { type Scenario, usesStack } from '../scenario.ts';
+import { type Problem, problemAt } from './problem.ts';
+
+const FAULT_WINDOWS = ['before', 'during', 'after'];
+
+function faultCount(scenario: Scenario): number {
+  return scenario.faults.length + (usesStack(scenario) ? (scenario.chaos?.faults ?? 0) : 0);
+}
+
+/** Why a figure that some result could hold cannot be in this scenario's. */
+function whyAbsent(keys: string[], scenario: Scenario): string | undefined {
+  const [section, name = ''] = keys;
+  const faults = faultCount(scenario);
+  if (section === 'groups') {
+    const groups = scenario.viewers.map((group) => group.name);
+    if (!groups.includes(name) && !groups.includes(''))
+      return `no group is named "${name}": ${suggestName(name, groups)}`;
+  }
+  if (section === 'windows') {
+    const windows = [...Object.keys(scenario.windows), ...(faults === 0 ? [] : FAULT_WINDOWS)];
+    if (faults === 0 && FAULT_WINDOWS.includes(name)) return `the window "${name}" exists only with faults or chaos`;
+    if (!windows.includes(name)) return `no window is named "${name}": ${suggestName(name, windows)}`;
+  }
+  if ((section === 'faults' || section === 'recoveryTime') && faults === 0) return 'the scenario has no faults';
+  if (section === 'faults' && Number(name) >= faults) return `faults count from 0, and the last is ${faults - 1}`;
+  if (section === 'httpLoad' && !scenario.httpLoad) return 'the scenario has no httpLoad';
+  const isOfStack = section === 'system' || keys.at(-4) === 'tags';
+  if (isOfStack && !usesStack(scenario)) return 'only the bundled stack has this figure';
+  return undefined;
+}
+
+export function* budgetProblems(scenario: Scenario): Generator<Problem> {
+  for (const name of FAULT_WINDOWS)
+    if (name in scenario.windows)
+      yield problemAt(['windows', name], 'this name is kept for a window that faults make: choose another');
+
+  for (const [index, text] of scenario.budgets.entries()) {
+    try {
+      const rule = parseRule(text);
+      for (const { path } of rule.when ? [rule, rule.when] : [rule]) {
+        const why = whyAbsent(findFigure(path).keys, scenario);
+        if (why) yield problemAt(['budgets', index], why);
+      }
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      yield problemAt(['budgets', index], error.message);
+    }
+  }
+}

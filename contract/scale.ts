@@ -1,0 +1,84 @@
+import { UsageError } from './errors.ts';
+import { type Group, type Scenario, usesStack } from './scenario.ts';
+
+/** Shares out `total` by largest remainder, giving each weight at least 1. Whole-number sums keep it exact. */
+function apportion(weights: readonly number[], total: number): number[] {
+  const shares = weights.map((weight) => ({ weight: BigInt(weight), count: 1, remainder: 0n }));
+  let open = shares;
+  for (;;) {
+    const seats = BigInt(total - (shares.length - open.length));
+    const sum = open.reduce((soFar, share) => soFar + share.weight, 0n);
+    const large = open.filter((share) => share.weight * seats >= sum);
+    if (large.length < open.length) {
+      open = large;
+      continue;
+    }
+    for (const share of open) {
+      share.count = Number((share.weight * seats) / sum);
+      share.remainder = (share.weight * seats) % sum;
+    }
+    const spare = shares.reduce((left, share) => left - share.count, total);
+    for (const share of open.toSorted((a, b) => Number(b.remainder - a.remainder)).slice(0, spare)) share.count += 1;
+    return shares.map((share) => share.count);
+  }
+}
+
+/** Scales the groups in proportion, so that they total exactly `total` and none is empty. */
+export function scaleViewers<S extends Scenario>(scenario: S, total: number): S {
+  const groups = scenario.viewers;
+  if (total < groups.length)
+    throw new UsageError(`the scenario has ${groups.length} groups, so it needs at least ${groups.length} viewers`);
+  const counts = apportion(
+    groups.map((group) => group.count),
+    total,
+  );
+  return { ...scenario, viewers: groups.map((group, index) => ({ ...group, count: counts[index] })) };
+}
+
+/**
+ * Scales when things start and how long ramps take. Rates, budgets and the length of a fault or stall stay as they
+ * are, so these may no longer fit: `checkScenario` says.
+ */
+export function scaleDuration<S extends Scenario>(scenario: S, durationMs: number): S {
+  if (durationMs === scenario.duration) return scenario;
+  // Rounding down keeps a start and a length that fitted the run inside it.
+  const scaleMs = (ms: number): number =>
+    ms === scenario.duration ? durationMs : Math.floor((ms * durationMs) / scenario.duration);
+
+  function scaled<T extends object>(part: T, ...keys: (keyof T & string)[]): T {
+    const times = keys.flatMap((key) => {
+      const ms = part[key];
+      if (typeof ms !== 'number') return [];
+      const mayBeZero = ['at', 'from', 'over'].includes(key);
+      return [[key, mayBeZero ? scaleMs(ms) : Math.max(1, scaleMs(ms))]];
+    });
+    return { ...part, ...Object.fromEntries(times) };
+  }
+
+  function scaledGroup(group: Group): Group {
+    const timed = scaled(group, 'at', 'over', 'stay', 'churn');
+    if (!group.link) return timed;
+    const { stall, silent, flap } = group.link;
+    const link = {
+      ...group.link,
+      ...(stall && { stall: scaled(stall, 'at') }),
+      ...(silent && { silent: scaled(silent, 'at') }),
+      ...(flap && { flap: scaled(flap, 'at') }),
+    };
+    return { ...timed, link };
+  }
+
+  const windows = Object.entries(scenario.windows).map(([name, window]) => [name, scaled(window, 'from', 'until')]);
+  const stack = usesStack(scenario) ? scenario : undefined;
+  const cues = stack && { cues: stack.publish.cues.map((cue) => scaled(cue, 'at')) };
+  return {
+    ...scenario,
+    duration: durationMs,
+    viewers: scenario.viewers.map(scaledGroup),
+    faults: scenario.faults.map((fault) => scaled(fault, 'at')),
+    windows: Object.fromEntries(windows),
+    ...(scenario.publish && { publish: { ...scaled(scenario.publish, 'at', 'until'), ...cues } }),
+    ...(scenario.httpLoad && { httpLoad: scaled(scenario.httpLoad, 'at', 'for') }),
+    ...(stack?.chaos && { chaos: scaled(stack.chaos, 'from', 'until') }),
+  };
+}

@@ -1,0 +1,32 @@
+import type { CatchUpReply, CatchUpRequest } from '../contract/wire.ts';
+import type { Topic } from './topic.ts';
+
+/** Under NATS's limit of 1 MiB, and above the largest event with every character escaped. */
+const MAX_REPLY_BYTES = 900_000;
+
+type Tail = Pick<Topic, 'head' | 'eventText'>;
+
+/** With the comma that follows it in a list. */
+function jsonBytes(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value)) + 1;
+}
+
+/** What a gateway has missed, or as much of it as one reply holds. Heads go in first, as they say to ask again. */
+export function catchUp(request: CatchUpRequest, tailOf: (topic: string) => Tail): CatchUpReply {
+  const behind = Object.entries(request)
+    .map(([topic, have]) => ({ topic, have, tail: tailOf(topic), events: [] as string[] }))
+    .filter(({ have, tail }) => have === null || have < tail.head);
+  const reply: CatchUpReply = Object.fromEntries(
+    behind.map(({ topic, tail, events }) => [topic, { head: tail.head, events }]),
+  );
+  let roomBytes = MAX_REPLY_BYTES - jsonBytes(reply);
+  for (const { have, tail, events } of behind) {
+    for (let sequence = (have ?? tail.head) + 1; sequence <= tail.head; sequence++) {
+      const text = tail.eventText(sequence);
+      roomBytes -= jsonBytes(text);
+      if (roomBytes < 0) return reply;
+      events.push(text);
+    }
+  }
+  return reply;
+}

@@ -1,0 +1,47 @@
+import type { StoredEntry } from './event-log.ts';
+import { LogUnavailable } from './refusal.ts';
+import { Topic, type TopicParts } from './topic.ts';
+
+/** Every topic that has been written to. */
+export class Topics {
+  readonly #parts: TopicParts;
+  readonly #byName = new Map<string, Topic>();
+
+  /** `stored` is the whole log. */
+  constructor(parts: TopicParts, stored: readonly StoredEntry[]) {
+    this.#parts = parts;
+    const byTopic = new Map<string, StoredEntry[]>();
+    for (const each of stored) {
+      const { topic } = each.entry.event;
+      const entries = byTopic.get(topic) ?? [];
+      entries.push(each);
+      byTopic.set(topic, entries);
+    }
+    for (const [name, entries] of byTopic) this.#byName.set(name, new Topic(name, parts, entries));
+  }
+
+  get size(): number {
+    return this.#byName.size;
+  }
+
+  /** An unknown topic reads as empty and is not kept, so that viewers cannot fill the engine's memory with names. */
+  toRead(name: string): Topic {
+    return this.#byName.get(name) ?? new Topic(name, this.#parts);
+  }
+
+  toWrite(name: string): Topic {
+    const topic = this.toRead(name);
+    this.#byName.set(name, topic);
+    return topic;
+  }
+
+  /** Looks for late appends. A topic whose log cannot be read stays in doubt until the next call. */
+  settle(): void {
+    for (const topic of this.#byName.values()) {
+      if (!topic.inDoubt) continue;
+      topic.settle().catch((error: unknown) => {
+        if (!(error instanceof LogUnavailable)) console.error(error);
+      });
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import { expect, test, vi } from 'vitest';
+import type { Picture, SyncHost } from '../../../contract/viewer.ts';
+import type { GatewayDesign } from '../../../contract/workload.ts';
+import { match } from '../workload.ts';
+
+const snapshot = { throughSequence: 3, body: new Uint8Array() };
+
+function gatewayWith(flaw: string) {
+  const cache = vi.fn(async () => ({ snapshot, fetched: false }));
+  const origin = vi.fn(async () => snapshot);
+  const sound: GatewayDesign = { snapshots: () => cache, unread: { bytes: 1, ms: 1 } };
+  const design = match.flaws[flaw]!.gateway!(sound);
+  return { cache, origin, unread: design.unread, source: design.snapshots(origin) };
+}
+
+test('no-snapshot-cache sends every request to the origin', async () => {
+  const { source, origin } = gatewayWith('no-snapshot-cache');
+  expect(await Promise.all([source('t', 0), source('t', 0)])).toEqual(Array(2).fill({ snapshot, fetched: true }));
+  expect(origin).toHaveBeenCalledTimes(2);
+});
+
+test('stale-snapshot takes whatever the cache has', async () => {
+  const { source, cache } = gatewayWith('stale-snapshot');
+  await source('t', 9);
+  expect(cache).toHaveBeenCalledWith('t', 0);
+});
+
+test('unbounded-buffer lifts both bounds', () => {
+  expect(gatewayWith('unbounded-buffer').unread).toEqual({ bytes: Infinity, ms: Infinity });
+});
+
+test('fetch-then-subscribe connects after the snapshot, and applies an event across a gap', () => {
+  const calls: string[] = [];
+  let shown: Picture = { state: 0, digest: '' };
+  const host: SyncHost = {
+    viewers: 1,
+    latestOnly: false,
+    initial: shown,
+    connect: () => calls.push('connect'),
+    fetchSnapshot: () => calls.push('fetch'),
+    resync: () => calls.push('resync'),
+    show(_, sequence, picture) {
+      shown = picture;
+      calls.push(`show ${sequence} ${picture.digest}`);
+    },
+    sequence: () => Number.NaN,
+    picture: () => shown,
+  };
+  const sync = match.flaws['fetch-then-subscribe']!.sync!(host);
+  sync.begin(0);
+  sync.snapshot(0, { sequence: 3, picture: { state: 0, digest: 'abc' } });
+  sync.subscribed(0, 4);
+  const applyTo = (picture: Picture) => ({ ...picture, digest: `${picture.digest}e` });
+  sync.event(0, { sequence: 5, sentAt: 0, isCorrection: false, applyTo });
+  expect(calls).toEqual(['fetch', 'show 3 abc', 'connect', 'show 5 abce']);
+});

@@ -93,10 +93,13 @@ export const measurementsSchema = figures.extend({
   groups: z.record(z.string(), figures),
   /** By the name of a gateway, or by the host and port of each URL of the target. */
   gateways: z.record(z.string(), figures),
-  /** The scenario's own, and with faults `before`, `during` and `after`. A sample counts where it ends. */
+  /** The scenario's own, and with faults `before`, `during` and `after`. An event counts where it was due. */
   windows: z.record(z.string(), figures.extend(publishing)),
   /** Outside faults and their recovery, and leaving out groups with a `link`. */
-  undisturbed: figures.extend(publishing),
+  undisturbed: figures.extend({
+    ...publishing,
+    groups: z.record(z.string(), z.object({ disconnects: count, resyncs: z.object({ gap: measured }) })),
+  }),
   faults: z.array(fault),
   /** The slowest of the faults' recoveries. */
   recoveryTime: time,
@@ -106,8 +109,8 @@ export const measurementsSchema = figures.extend({
   system: z.object({
     peakUnreadBytes: size,
     foldDivergences: measured,
-    /** Events that the engine acknowledged and that are not in its log at that sequence. */
-    missingFromLog: measured,
+    /** Events that the engine acknowledged and are not in its log at that sequence, or are in it a second time. */
+    logMismatches: measured,
     /** Components that exited when no fault told them to. */
     crashes: measured,
   }),

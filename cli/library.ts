@@ -1,0 +1,38 @@
+/** What `import ... from 'grandstand'` gives. Scenario modules import it in every worker, so the runner loads lazily. */
+
+import type { Result } from '../contract/result.ts';
+import type { ScenarioInput } from '../contract/scenario.ts';
+import type { Overrides } from './scenario-file/load.ts';
+
+export { StartError, UsageError } from '../contract/errors.ts';
+export type { Protocol, ProtocolFactory, ProtocolHost } from '../contract/protocol.ts';
+export type { Result, Verdict } from '../contract/result.ts';
+export { defineScenario, type ScenarioInput } from '../contract/scenario.ts';
+export type { DecodedEvent, Decoder, StateCheck, TokenSource } from '../contract/viewer.ts';
+export { overWebSocket } from '../loadgen/protocols/over-websocket.ts';
+
+export interface RunOptions extends Overrides {
+  /** Where the result and the logs go. A new folder in `grandstand-results/` by default. */
+  readonly out?: string;
+  readonly flaw?: string;
+  /** Cuts the run short, with a partial result. */
+  readonly signal?: AbortSignal;
+}
+
+/**
+ * Runs a shipped scenario, a file or a scenario object, saves its outputs and gives its result. A failing verdict is
+ * a result like any other. It throws a `UsageError` for a wrong scenario, and a `StartError` if the run cannot start.
+ */
+export async function run(scenario: string | ScenarioInput, options: RunOptions = {}): Promise<Result> {
+  const { loadScenario, resolveScenario } = await import('./scenario-file/load.ts');
+  const { prepareOutDir, writeOutputs } = await import('./running/outputs.ts');
+  const { runScenario } = await import('./running/run-scenario.ts');
+  const loaded =
+    typeof scenario === 'string'
+      ? await loadScenario(scenario, options)
+      : resolveScenario(scenario, { baseDir: process.cwd(), overrides: options });
+  const outDir = await prepareOutDir(options.out, loaded.shown.name);
+  const result = await runScenario(loaded, { outDir, flaw: options.flaw, signal: options.signal });
+  await writeOutputs(outDir, result);
+  return result;
+}

@@ -1,0 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { extname } from 'node:path';
+
+/** Built code is one folder deeper than its source, in dist/. */
+export const PACKAGE_ROOT = new URL(extname(import.meta.url) === '.ts' ? '../' : '../../', import.meta.url);
+
+export const VERSION: string = JSON.parse(readFileSync(new URL('package.json', PACKAGE_ROOT), 'utf8')).version;

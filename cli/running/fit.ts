@@ -1,0 +1,65 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { formatBytes, formatCount } from '../../contract/format.ts';
+import type { Result } from '../../contract/result.ts';
+import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import { audienceOf, gatewaysFor, viewersPerProcess, workersFor } from '../../loadgen/plan/sizing.ts';
+
+export interface Need {
+  readonly what: string;
+  readonly needed: string;
+  readonly available: string;
+  /** Set if it does not fit: what to change. */
+  readonly remedy: string | undefined;
+}
+
+const PROCESS_BYTES = 70e6;
+/** For one end of a connection: the process's share and the kernel's. */
+const SOCKET_BYTES = 7000;
+const PORT_RANGE_FILE = '/proc/sys/net/ipv4/ip_local_port_range';
+/** The range that macOS uses, and that IANA suggests. */
+const DEFAULT_SOURCE_PORTS = 16_384;
+
+function sourcePorts(): number {
+  if (!existsSync(PORT_RANGE_FILE)) return DEFAULT_SOURCE_PORTS;
+  const [low = 0, high = 0] = readFileSync(PORT_RANGE_FILE, 'utf8').split(/\s+/).map(Number);
+  return high - low + 1;
+}
+
+/** What a scenario needs of this machine, beside what the machine has. */
+export function needsOf(scenario: Scenario, machine: Result['machine']): Need[] {
+  const audience = audienceOf(scenario);
+  const workers = workersFor(scenario, machine);
+  const gateways = gatewaysFor(scenario, machine);
+  const room = viewersPerProcess(scenario, machine);
+  const isBundled = usesStack(scenario);
+  const need = (what: string, needed: number, available: number, remedy: string, format = formatCount): Need => ({
+    what,
+    needed: format(Math.ceil(needed)),
+    available: format(available),
+    remedy: needed > available ? remedy : undefined,
+  });
+  const moreFiles = (key: string): string =>
+    `set ${key} to ${Math.ceil(audience / room)} or more, or raise the open-file limit (ulimit -n)`;
+  const addresses = isBundled ? gateways : new Set(scenario.target.url.map((url) => url.split('/')[2])).size;
+  const processes = 1 + workers + (isBundled ? gateways + 2 : 0);
+  const memoryBytes = processes * PROCESS_BYTES + audience * SOCKET_BYTES * (isBundled ? 2 : 1);
+  return [
+    need('Sockets for each worker', audience / workers, room, moreFiles('generator.workers')),
+    ...(isBundled ? [need('Sockets for each gateway', audience / gateways, room, moreFiles('target.gateways'))] : []),
+    need(
+      'Source ports for each address of the target',
+      audience / addresses,
+      sourcePorts(),
+      `${isBundled ? 'use more gateways' : 'list more addresses or ports in target.url'}, or widen the local port range`,
+    ),
+    need('Memory', memoryBytes, machine.memoryBytes, 'use fewer viewers, or a machine with more memory', formatBytes),
+  ];
+}
+
+/** Why the scenario cannot run here, if it cannot. */
+export function misfitOf(needs: readonly Need[]): string | undefined {
+  const lines = needs
+    .filter(({ remedy }) => remedy)
+    .map((need) => `  ${need.what}: it needs ${need.needed} and can have ${need.available}; ${need.remedy}.`);
+  return lines.length > 0 ? ['This scenario does not fit this machine.', ...lines].join('\n') : undefined;
+}

@@ -1,0 +1,49 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import type { WorkerLine } from '../../loadgen/run/worker-pool.ts';
+import type { FromWorker } from '../../loadgen/worker/messages.ts';
+import { PACKAGE_ROOT } from '../package-root.ts';
+import type { Supervisor } from '../processes/supervisor.ts';
+
+const ENTRY_POINT = fileURLToPath(new URL('dist/cli/running/worker-process.js', PACKAGE_ROOT));
+/** Little that a worker allocates lives long, so a small young generation costs no time and keeps it small. */
+const NODE_OPTIONS = ['--max-semi-space-size=2'];
+
+export interface LocalWorker extends WorkerLine {
+  pid(): number | undefined;
+}
+
+/** Starts a worker process. What it prints, which a scenario's own code may, goes to a log without its secrets. */
+export function startLocalWorker(
+  supervisor: Supervisor,
+  name: string,
+  logDir: string,
+  redact: (text: string) => string,
+): LocalWorker {
+  const child = supervisor.fork(ENTRY_POINT, {
+    execArgv: NODE_OPTIONS,
+    serialization: 'advanced',
+    stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+  });
+  for (const input of [child.stdout, child.stderr]) {
+    if (input === null) continue;
+    createInterface({ input }).on('line', (line) => {
+      mkdirSync(logDir, { recursive: true });
+      appendFileSync(join(logDir, `${name}.log`), `${redact(line)}\n`);
+    });
+  }
+  return {
+    pid: () => (child.connected ? child.pid : undefined),
+    // A send to a worker that has just died fails, and its exit is what gets reported.
+    send: (message) => void child.send(message, () => undefined),
+    onMessage: (listener) => child.on('message', (message) => listener(message as FromWorker)),
+    onLost(listener) {
+      child.on('error', (error) => listener(error.message));
+      child.on('close', (code, signal) =>
+        listener(signal === null ? `it exited with code ${code}` : `it got ${signal}`),
+      );
+    },
+  };
+}

@@ -1,0 +1,173 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
+import { type Measurements, RESULT_FORMAT_VERSION, type Result } from '../../contract/result.ts';
+import { usesStack } from '../../contract/scenario.ts';
+import { cohortOf, type Plan } from '../../loadgen/plan/plan.ts';
+import { workersFor } from '../../loadgen/plan/sizing.ts';
+import { Run } from '../../loadgen/run/run.ts';
+import { judge } from '../../reports/verdict.ts';
+import { VERSION } from '../package-root.ts';
+import { Supervisor } from '../processes/supervisor.ts';
+import type { ResolvedScenario } from '../scenario-file/load.ts';
+import type { Target, TargetContext } from '../targets/target.ts';
+import { misfitOf, needsOf } from './fit.ts';
+import { startLocalWorker } from './local-workers.ts';
+import { describeMachine } from './machine.ts';
+import { watchResources } from './resource-watch.ts';
+
+export type RunnableScenario = ResolvedScenario & { readonly file?: string };
+
+/** A run in progress, for whatever shows or serves it. */
+export interface LiveRun {
+  readonly loaded: RunnableScenario;
+  readonly plan: Plan;
+  readonly target: Target;
+  readonly run: Run;
+  /** The figures so far. */
+  measure(): Measurements;
+}
+
+/** Starts when the target is up. The function that it gives is called with the result, or with none if there is none. */
+export type RunWatcher = (live: LiveRun) => Promise<(result: Result | undefined) => void | Promise<void>>;
+
+export interface RunOptions {
+  /** Component and worker logs go in `logs/` below it. */
+  readonly outDir: string;
+  readonly flaw?: string | undefined;
+  /** Cuts the run short. It then gives a partial result, which is never a pass. */
+  readonly signal?: AbortSignal | undefined;
+  readonly watchers?: readonly RunWatcher[] | undefined;
+}
+
+const NO_SYSTEM: Measurements['system'] = {
+  peakUnreadBytes: null,
+  foldDivergences: null,
+  logMismatches: null,
+  crashes: null,
+};
+const INTERRUPTED = 'The run was interrupted, so this is a partial result.';
+
+export function newRunId(): string {
+  return randomBytes(4).toString('hex');
+}
+
+export async function openTarget(context: TargetContext): Promise<Target> {
+  const { scenario } = context;
+  if (usesStack(scenario)) return (await import('../targets/stack-target.ts')).startStackTarget(scenario, context);
+  if (context.flaw !== undefined) throw new UsageError('--flaw needs a scenario whose target is the bundled system.');
+  return (await import('../targets/own-target.ts')).openOwnTarget(scenario, context);
+}
+
+export function planOf({ scenario, runId, machine }: TargetContext, target: Target): Plan {
+  return {
+    runId,
+    seed: scenario.seed,
+    durationMs: scenario.duration,
+    drainMs: scenario.drain,
+    joinTimeoutMs: scenario.joinTimeout,
+    workers: workersFor(scenario, machine),
+    groups: target.groups,
+    topics: scenario.topics,
+    target: target.planned,
+    published: target.feed !== undefined,
+    sequenced: target.sequenced,
+    code: target.code,
+  };
+}
+
+/** Runs a scenario from start to verdict, and leaves nothing running. */
+export async function runScenario(loaded: RunnableScenario, options: RunOptions): Promise<Result> {
+  const { scenario, redact } = loaded;
+  const machine = describeMachine();
+  const misfit = misfitOf(needsOf(scenario, machine));
+  if (misfit !== undefined) throw new StartError(misfit);
+
+  const supervisor = new Supervisor();
+  const logDir = join(options.outDir, 'logs');
+  const finishers: Awaited<ReturnType<RunWatcher>>[] = [];
+  let live: LiveRun | undefined;
+  let target: Target | undefined;
+  let result: Result | undefined;
+  const context: TargetContext = {
+    ...loaded,
+    runId: newRunId(),
+    machine,
+    supervisor,
+    logDir,
+    flaw: options.flaw,
+    onSlowDrop(name, gateway) {
+      const group = scenario.viewers.findIndex((candidate) => candidate.name === name);
+      if (live !== undefined && group >= 0)
+        live.run.tally.at(live.run.nowMs, cohortOf(live.plan, group, gateway)).count('slowDrops', 1);
+    },
+  };
+  const interrupt = (): void => live?.run.stop(INTERRUPTED);
+  options.signal?.addEventListener('abort', interrupt);
+
+  try {
+    const workers = Array.from({ length: workersFor(scenario, machine) }, (_, index) =>
+      startLocalWorker(supervisor, `worker-${index + 1}`, logDir, redact),
+    );
+    target = await openTarget(context);
+    const { bundled } = target;
+    const plan = planOf(context, target);
+    const run = new Run({ ...target, scenario, plan, workers, reportsSlowDrops: bundled !== undefined, sideTasks: [] });
+    const measure = (): Measurements => ({ ...run.measure(), system: bundled?.system() ?? NO_SYSTEM, httpLoad: null });
+    live = { loaded, plan, target, run, measure };
+    if (options.signal?.aborted) interrupt();
+    for (const watcher of options.watchers ?? []) finishers.push(await watcher(live));
+    const generator = [{ pid: () => process.pid }, ...workers].map(({ pid }) => ({ name: 'generator', pid }));
+    finishers.push(watchResources(run, [...generator, ...(bundled?.processes ?? [])]));
+
+    await run.execute();
+    const elapsed = Math.round(run.nowMs);
+    const startEpochMs = run.clock?.startEpochMs ?? 0;
+    const finalState = await bundled?.audit(startEpochMs).catch((error: unknown) => {
+      run.problems.push(`The engine's log could not be read to check it: ${messageOf(error)}.`);
+    });
+    // The components' last reports come as they close.
+    await target.close();
+    const measurements = redacted(measure(), redact);
+    result = {
+      formatVersion: RESULT_FORMAT_VERSION,
+      mode: 'measured',
+      ...judge(measurements, scenario.budgets),
+      ...measurements,
+      finalState: finalState ?? null,
+      ...redacted(run.details(), redact),
+      histograms: run.totals.encodedHistograms(),
+      run: {
+        id: context.runId,
+        startedAt: new Date(startEpochMs).toISOString(),
+        elapsed,
+        interrupted: run.problems.includes(INTERRUPTED),
+        flaw: options.flaw ?? null,
+        designViewers: bundled?.designViewers ?? null,
+      },
+      scenario: loaded.shown,
+      machine,
+      versions: { grandstand: VERSION, node: process.versions.node, ...bundled?.versions },
+    };
+    return result;
+  } catch (error) {
+    if (error instanceof Error) error.message = redact(error.message);
+    throw error;
+  } finally {
+    options.signal?.removeEventListener('abort', interrupt);
+    for (const finish of finishers) await finish(result);
+    if (result === undefined) await target?.close();
+    await supervisor.close();
+  }
+}
+
+/** Causes, faults and problems can quote what a scenario's own code or a command said. */
+function redacted<Value>(value: Value, redact: (text: string) => string): Value {
+  return JSON.parse(JSON.stringify(value), (key, item) => {
+    if (typeof item === 'string') return key === 'kind' ? item : redact(item);
+    if (key !== 'causes') return item;
+    const scrub = (causes: object): object =>
+      Object.fromEntries(Object.entries(causes).map(([cause, count]) => [redact(cause), count]));
+    return Object.fromEntries(Object.entries<object>(item).map(([kind, causes]) => [kind, scrub(causes)]));
+  });
+}

@@ -1,0 +1,85 @@
+import { UsageError } from '../../contract/errors.ts';
+import { formatCount, formatMs } from '../../contract/format.ts';
+import type { OwnPublish, OwnScenario } from '../../contract/scenario.ts';
+import { Schedule } from '../../loadgen/plan/schedule.ts';
+import type { Publisher } from '../../loadgen/publishers/publisher.ts';
+import { openPublisher, publishProtocolOf } from '../../loadgen/publishers/table.ts';
+import { parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
+import { padder } from '../../loadgen/run/padding.ts';
+import type { Feed } from '../../loadgen/run/publishing.ts';
+import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
+import { readTls } from './own-plan.ts';
+
+interface Filling {
+  readonly topic: string;
+  readonly sequence: number;
+  readonly sentAt: number;
+  readonly padding: string;
+}
+
+/** A body with no `{{padding}}` of its own gets a field for it, or trailing text if it is not a JSON object. */
+function withPadding(body: string): string {
+  if (/\{\{\s*padding\s*\}\}/.test(body)) return body;
+  const text = body.trim();
+  return /^\{\s*".*\}$/s.test(text) ? `${text.slice(0, -1)},"padding":"{{padding}}"}` : `${text} {{padding}}`;
+}
+
+/** One event of a topic waits for the last one's answer, so the round trip caps the rate. */
+async function refuseUncarriableRate(publisher: Publisher, rate: number): Promise<void> {
+  if (!publisher.serial) return;
+  let roundTripMs = Infinity;
+  for (let attempt = 0; attempt < 5 && roundTripMs * rate > 1000; attempt++) {
+    roundTripMs = Math.min(roundTripMs, await publisher.roundTripMs());
+  }
+  if (roundTripMs * rate <= 1000) return;
+  await publisher.close();
+  throw new UsageError(
+    `publish.rate is ${formatCount(rate)}/s, but a topic's events are sent one after another and a round trip to the target takes ${formatMs(roundTripMs)}, which allows ${formatCount(Math.floor(1000 / roundTripMs))}/s at most. Lower the rate, spread it over more topics, or publish by WebSocket, NATS or MQTT with no ack.`,
+  );
+}
+
+/** `bases` are the topics' newest sequences before the run. */
+export async function openOwnFeed(
+  scenario: OwnScenario,
+  publish: OwnPublish,
+  run: { runId: string; topics: readonly string[]; bases: readonly number[] },
+): Promise<Feed> {
+  const ofTopic = { topic: (topic: string) => topic, runId: () => run.runId };
+  const publisher = await openPublisher(publish.protocol ?? publishProtocolOf(publish.url), {
+    url: compileTemplate(publish.url, 'url', ofTopic),
+    subject: compileTemplate(publish.subject, 'none', ofTopic),
+    headers: compileHeaders(publish.headers, ofTopic),
+    method: publish.method,
+    auth: publish.auth,
+    tls: await readTls(publish.tls ?? scenario.target.tls),
+    timeoutMs: publish.timeout,
+    wantsReply: publish.ack !== undefined,
+    topics: run.topics,
+  });
+  await refuseUncarriableRate(publisher, publish.rate);
+
+  const { size, ack } = publish;
+  const pad = padder(scenario.seed);
+  const fill = compileTemplate<Filling>(size === undefined ? publish.body : withPadding(publish.body), 'json', {
+    topic: ({ topic }) => topic,
+    sequence: ({ sequence }) => sequence,
+    sentAt: ({ sentAt }) => sentAt,
+    padding: ({ padding }) => padding,
+    runId: () => run.runId,
+  });
+  const ackSequence = ack && pathReader(ack.sequence);
+  const topicName = (topic: number): string => run.topics[topic] ?? '';
+  return {
+    publisher,
+    schedule: new Schedule(publish, run.topics.length, scenario.duration),
+    topicName,
+    base: (topic) => run.bases[topic] ?? (ack ? -1 : 0),
+    item: () => ({}),
+    body(topic, _item, sequence, sentAt) {
+      const filling = { topic: topicName(topic), sequence, sentAt, padding: '' };
+      const bare = fill(filling);
+      return size === undefined ? bare : fill({ ...filling, padding: pad(size - Buffer.byteLength(bare)) });
+    },
+    sequenceIn: ackSequence && ((reply) => readSequence(ackSequence(parseJson(reply)))),
+  };
+}

@@ -1,0 +1,47 @@
+import type { Measurements, Result } from '../../contract/result.ts';
+import type { Fault } from '../../loadgen/faults/fault.ts';
+import type { EventRecord } from '../../loadgen/ledger/topic-log.ts';
+import type { CodeReference, PlannedGroup, PlannedTarget } from '../../loadgen/plan/plan.ts';
+import type { Feed } from '../../loadgen/run/publishing.ts';
+import type { TruthSource } from '../../loadgen/run/state-audit.ts';
+import type { Supervisor } from '../processes/supervisor.ts';
+import type { ResolvedScenario } from '../scenario-file/load.ts';
+
+export interface TargetContext extends ResolvedScenario {
+  /** Undefined for a scenario that was handed over as an object. */
+  readonly file?: string | undefined;
+  readonly runId: string;
+  readonly machine: Result['machine'];
+  readonly supervisor: Supervisor;
+  readonly logDir: string;
+  readonly flaw: string | undefined;
+  /** The target evicted a viewer of this group as too slow. `gateway` counts from 0. */
+  onSlowDrop(group: string, gateway: number): void;
+}
+
+/** A system that is ready for a crowd: the user's own, or the bundled one behind the same seams. */
+export interface Target {
+  readonly planned: PlannedTarget;
+  readonly groups: readonly PlannedGroup[];
+  readonly sequenced: boolean;
+  readonly code: CodeReference | undefined;
+  /** One for each URL. */
+  readonly gatewayNames: readonly string[];
+  readonly feed: Feed | undefined;
+  readonly faults: readonly Fault[];
+  readonly truth: TruthSource | undefined;
+  onPublished(record: EventRecord): void;
+  /** Set for the bundled system, which can be seen from the inside too. */
+  readonly bundled: BundledView | undefined;
+  close(): Promise<void>;
+}
+
+export interface BundledView {
+  readonly designViewers: number;
+  readonly versions: Readonly<Record<string, string>>;
+  /** Those that serve metrics have a URL. */
+  readonly processes: readonly { readonly name: string; readonly url: string | undefined; pid(): number | undefined }[];
+  /** Reads the log afresh and checks it against what the engine acknowledged. Gives the first topic's fold. */
+  audit(startEpochMs: number): Promise<unknown>;
+  system(): Measurements['system'];
+}

@@ -1,0 +1,18 @@
+import type { FaultKind } from '../../contract/fault-schema.ts';
+
+/** One thing to break, with its healing step. */
+export interface Fault {
+  /** For people, such as `kill gateway-2`. It holds no secret. */
+  readonly name: string;
+  readonly kind: FaultKind;
+  readonly atMs: number;
+  /** From the start of `apply` until `heal` is called. */
+  readonly forMs: number;
+  /** Rejects if it could not be applied. `stopped` is aborted when the run is cut short. */
+  apply(stopped: AbortSignal): Promise<void>;
+  /**
+   * Resolves once things are as they were. It is called after a failed `apply` and after an interrupt too. Rejects
+   * if it could not heal, or if the fault turns out to have had no effect.
+   */
+  heal(): Promise<void>;
+}

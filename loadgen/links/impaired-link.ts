@@ -1,0 +1,101 @@
+import type net from 'node:net';
+import type { Random } from '../../contract/random.ts';
+import type { Link } from '../../contract/scenario.ts';
+import type { Pace } from '../worker/pace.ts';
+
+interface Line {
+  readonly socket: net.Socket;
+  /** What has been read and is still on its way, in order. */
+  readonly queue: { readonly dueAtMs: number; readonly lagMs: number; readonly deliver: () => void }[];
+  deliveryTimer?: NodeJS.Timeout | undefined;
+  /** Set while the last read is still using up the bandwidth. */
+  busyTimer?: NodeJS.Timeout | undefined;
+}
+
+/** A capped link reads a tenth of a second's worth at a time, so that the rest stays where the server feels it. */
+const READS_PER_SECOND = 10;
+
+/** The poor link of one group's viewers. There is no proxy: a viewer that cannot take more stops reading its socket. */
+export class ImpairedLink {
+  readonly readBytes: number;
+  isSilent = false;
+  readonly #link: Link;
+  readonly #pace: Pace;
+  readonly #random: Random;
+  readonly #lines = new Map<number, Line>();
+  #isStalled = false;
+
+  constructor(link: Link, pace: Pace, random: Random) {
+    this.#link = link;
+    this.#pace = pace;
+    this.#random = random;
+    this.readBytes = Math.ceil((link.bandwidth ?? Infinity) / READS_PER_SECOND);
+  }
+
+  attach(viewer: number, socket: net.Socket): void {
+    this.detach(viewer);
+    const line: Line = { socket, queue: [] };
+    this.#lines.set(viewer, line);
+    if (this.#isStalled || this.isSilent) socket.pause();
+  }
+
+  detach(viewer: number): void {
+    const line = this.#lines.get(viewer);
+    if (line === undefined) return;
+    clearTimeout(line.deliveryTimer);
+    clearTimeout(line.busyTimer);
+    line.queue.length = 0;
+    this.#lines.delete(viewer);
+  }
+
+  setStalled(isStalled: boolean): void {
+    this.#isStalled = isStalled;
+    for (const line of this.#lines.values()) this.#setFlow(line);
+  }
+
+  setSilent(isSilent: boolean): void {
+    this.isSilent = isSilent;
+    for (const line of this.#lines.values()) this.#setFlow(line);
+  }
+
+  /** Runs `deliver` once `bytes` would have crossed the link, and after all that went before. */
+  carry(viewer: number, bytes: number, deliver: () => void): void {
+    const line = this.#lines.get(viewer);
+    if (line === undefined) return;
+    const { bandwidth, latency = 0, jitter = 0 } = this.#link;
+    const transferMs = bandwidth === undefined ? 0 : (1000 * bytes) / bandwidth;
+    const delayMs = transferMs + latency + jitter * this.#random();
+    if (delayMs === 0 && line.queue.length === 0) {
+      deliver();
+      return;
+    }
+    if (transferMs > 0) {
+      clearTimeout(line.busyTimer);
+      line.busyTimer = setTimeout(() => {
+        line.busyTimer = undefined;
+        this.#setFlow(line);
+      }, transferMs);
+      this.#setFlow(line);
+    }
+    const dueAtMs = Math.max(this.#pace.atMs + delayMs, line.queue.at(-1)?.dueAtMs ?? 0);
+    if (line.queue.push({ dueAtMs, lagMs: this.#pace.lagMs, deliver }) === 1) this.#deliverDue(line);
+  }
+
+  #deliverDue(line: Line): void {
+    for (let next = line.queue[0]; next !== undefined; next = line.queue[0]) {
+      const waitMs = next.dueAtMs - this.#pace.now();
+      if (waitMs > 0) {
+        line.deliveryTimer = setTimeout(() => this.#deliverDue(line), Math.ceil(waitMs));
+        return;
+      }
+      line.queue.shift();
+      this.#pace.stamp(next.lagMs - waitMs);
+      next.deliver();
+    }
+  }
+
+  #setFlow(line: Line): void {
+    if (this.#isStalled || this.isSilent || line.busyTimer !== undefined) line.socket.pause();
+    else line.socket.resume();
+  }
+}

@@ -1,0 +1,53 @@
+import { deriveSeed, drawAt } from '../../contract/random.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Roster } from '../plan/roster.ts';
+import type { Pace } from '../worker/pace.ts';
+import type { ImpairedLink } from './impaired-link.ts';
+
+/** Drops a viewer's connection on purpose, and keeps it away for a time. */
+export type HangUp = (viewer: number, awayMs: number) => void;
+
+/** Starts the timers for what happens to links at set times: stalls, silences and flaps. */
+export function startLinkTimetable(
+  plan: Plan,
+  roster: Roster,
+  links: readonly (ImpairedLink | undefined)[],
+  pace: Pace,
+  hangUp: HangUp,
+): void {
+  const at = (timeMs: number, act: () => void): void => void setTimeout(act, Math.max(0, timeMs - pace.now()));
+  const flapSeed = deriveSeed(plan.seed, 'flaps');
+
+  for (const [group, link] of links.entries()) {
+    if (link === undefined) continue;
+    const { stall, silent, flap } = plan.groups[group]!.link!;
+    const viewers = [...roster.group.keys()].filter((viewer) => roster.group[viewer] === group);
+    if (stall) {
+      at(stall.at, () => link.setStalled(true));
+      at(stall.at + stall.for, () => link.setStalled(false));
+    }
+    if (silent) {
+      at(silent.at, () => link.setSilent(true));
+      at(silent.at + silent.for, () => {
+        for (const viewer of viewers) hangUp(viewer, 0);
+        link.setSilent(false);
+      });
+    }
+    if (flap) {
+      const flapAt = (viewer: number, timeMs: number): void => {
+        if (timeMs >= Math.min(plan.durationMs, roster.leaveAtMs[viewer]!)) return;
+        at(timeMs, () => {
+          hangUp(viewer, flap.for);
+          flapAt(viewer, timeMs + flap.every);
+        });
+      };
+      // Each viewer has its own phase, as real tunnels do not come to a whole crowd at once.
+      for (const viewer of viewers) {
+        flapAt(
+          viewer,
+          Math.max(flap.at, roster.dueAtMs[viewer]!) + flap.every * drawAt(flapSeed, roster.number[viewer]!),
+        );
+      }
+    }
+  }
+}

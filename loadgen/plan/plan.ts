@@ -1,0 +1,58 @@
+import type { Group, Topics } from '../../contract/scenario.ts';
+import type { OwnTarget, ProtocolName } from '../../contract/target-schema.ts';
+
+/** The contents of the PEM files, since a worker may be on another machine. */
+export interface TlsMaterial {
+  readonly ca?: string | undefined;
+  readonly cert?: string | undefined;
+  readonly key?: string | undefined;
+  readonly servername?: string | undefined;
+}
+
+/** A target with no functions and no file names in it. */
+export interface PlannedTarget extends Omit<OwnTarget, 'protocol' | 'tls' | 'tokens' | 'decode' | 'state'> {
+  /** Left out where the scenario's module brings its own. */
+  readonly protocol: ProtocolName | undefined;
+  readonly tls: TlsMaterial | undefined;
+  readonly tokens: readonly string[] | undefined;
+}
+
+/** Where a worker finds the functions that a plan cannot carry. */
+export type CodeReference =
+  { readonly workload: string; readonly flaw: string | undefined } | { readonly scenarioFile: string };
+
+export interface PlannedGroup extends Omit<Group, 'at' | 'after'> {
+  /** When each wave of arrivals begins. The group's viewers are shared out among them. */
+  readonly wavesAtMs: readonly number[];
+}
+
+/** All that a worker needs to know, as plain data. Times count from the start of the run. */
+export interface Plan {
+  readonly runId: string;
+  readonly seed: number;
+  readonly durationMs: number;
+  readonly drainMs: number;
+  readonly joinTimeoutMs: number;
+  readonly workers: number;
+  readonly groups: readonly PlannedGroup[];
+  readonly topics: Topics;
+  readonly target: PlannedTarget;
+  /** Whether the run has a publisher. If not, it watches a target that publishes by itself. */
+  readonly published: boolean;
+  /** Whether events carry a sequence, without which loss and order cannot be checked. */
+  readonly sequenced: boolean;
+  readonly code: CodeReference | undefined;
+}
+
+export function topicName(plan: Pick<Plan, 'topics' | 'runId'>, topic: number): string {
+  return plan.topics.name.replaceAll('{{index}}', String(topic + 1)).replaceAll('{{runId}}', plan.runId);
+}
+
+/** A cohort is the viewers of one group on one of the target's URLs. Tallies are kept for each. */
+export function cohortOf(plan: Pick<Plan, 'groups'>, group: number, endpoint: number): number {
+  return endpoint * plan.groups.length + group;
+}
+
+export function splitCohort(plan: Pick<Plan, 'groups'>, cohort: number): { group: number; endpoint: number } {
+  return { group: cohort % plan.groups.length, endpoint: Math.floor(cohort / plan.groups.length) };
+}

@@ -1,0 +1,86 @@
+import { messageOf } from '../../contract/errors.ts';
+import type { FaultRecord } from '../../contract/result.ts';
+import type { Fault } from '../faults/fault.ts';
+import type { Disturbance } from '../tally/totals.ts';
+import type { Recovery } from '../worker/messages.ts';
+import type { RunClock } from './run-clock.ts';
+
+export interface FaultListener {
+  begins(disturbance: Disturbance): void;
+  healed(fault: number, beganAtMs: number, endedAtMs: number): void;
+}
+
+interface Progress {
+  readonly record: FaultRecord;
+  readonly recoveries: Map<number, Recovery>;
+  disturbance?: Disturbance;
+}
+
+const rounded = (ms: number): number => Math.round(ms * 10) / 10;
+
+/** Applies and heals each fault on time, and keeps the record of what really happened. */
+export class FaultRunner {
+  readonly #faults: readonly Fault[];
+  readonly #progress: Progress[];
+
+  constructor(faults: readonly Fault[]) {
+    this.#faults = faults;
+    this.#progress = faults.map(({ name, kind, atMs }) => ({
+      record: {
+        name,
+        kind,
+        plannedAt: atMs,
+        beganAt: null,
+        endedAt: null,
+        error: null,
+        viewersTouched: null,
+        recoveryTime: null,
+        recovered: false,
+      },
+      recoveries: new Map(),
+    }));
+  }
+
+  get records(): FaultRecord[] {
+    return this.#progress.map(({ record }) => record);
+  }
+
+  /** Resolves when every fault that began has been healed, also if the run is cut short. */
+  async run(clock: RunClock, stopped: AbortSignal, listener: FaultListener): Promise<void> {
+    await Promise.all(
+      this.#faults.map(async (fault, index) => {
+        await clock.until(fault.atMs);
+        if (clock.isStopped) return;
+        const progress = this.#progress[index]!;
+        const { record } = progress;
+        const beganAtMs = clock.now();
+        record.beganAt = rounded(beganAtMs);
+        progress.disturbance = { fromMs: beganAtMs, untilMs: Infinity };
+        listener.begins(progress.disturbance);
+        try {
+          await fault.apply(stopped);
+          await clock.until(beganAtMs + fault.forMs);
+        } catch (error) {
+          record.error = `could not be applied: ${messageOf(error)}`;
+        }
+        await fault.heal().catch((error: unknown) => {
+          record.error ??= `did not end as planned: ${messageOf(error)}`;
+        });
+        record.endedAt = rounded(clock.now());
+        listener.healed(index, beganAtMs, clock.now());
+      }),
+    );
+  }
+
+  /** A fault is over once each of the `working` workers has said how its viewers fared. */
+  recovered(worker: number, recovery: Recovery, working: readonly number[], nowMs: number): void {
+    const { record, recoveries, disturbance } = this.#progress[recovery.fault]!;
+    recoveries.set(worker, recovery);
+    if (!working.every((other) => recoveries.has(other))) return;
+    const all = [...recoveries.values()];
+    record.viewersTouched = all.reduce((sum, { touched }) => sum + touched, 0);
+    record.recoveryTime = rounded(Math.max(0, ...all.map(({ atMs }) => atMs - record.endedAt!)));
+    record.recovered = all.every(({ recovered }) => recovered);
+    disturbance!.untilMs = nowMs;
+  }
+}

@@ -1,0 +1,49 @@
+import type { EventNews } from '../ledger/intake.ts';
+import { type EventRecord, TopicLog } from '../ledger/topic-log.ts';
+
+type Watermarks = Omit<EventNews, 'records'>;
+
+/** At high rates, records travel in batches. */
+const LEAST_GAP_MS = 5;
+
+/** Tells all workers of each event, whether the publisher sent it or one of them saw it first. */
+export class Newsroom {
+  readonly #send: (news: EventNews) => void;
+  readonly #sighted = new Map<number, TopicLog>();
+  #watermarks: () => Watermarks;
+  #records: EventRecord[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(send: (news: EventNews) => void, watermarks: () => Watermarks) {
+    this.#send = send;
+    this.#watermarks = watermarks;
+  }
+
+  tell(record: EventRecord): void {
+    this.#records.push(record);
+    this.#timer ??= setTimeout(() => this.flush(), LEAST_GAP_MS);
+  }
+
+  /** Passes on what a worker saw. False if another had seen it already. */
+  sight(record: EventRecord): boolean {
+    const log = this.#sighted.get(record.topic) ?? new TopicLog(false);
+    this.#sighted.set(record.topic, log);
+    if (log.find(record.sequence) !== undefined) return false;
+    log.add(record);
+    this.tell(record);
+    return true;
+  }
+
+  /** Nothing more will be published. */
+  seal(): void {
+    this.#watermarks = () => ({ publishedThroughMs: Infinity, dueThroughMs: Infinity });
+    this.flush();
+  }
+
+  flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#send({ records: this.#records, ...this.#watermarks() });
+    this.#records = [];
+  }
+}

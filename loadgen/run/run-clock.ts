@@ -1,0 +1,56 @@
+import { machineClockMs } from '../worker/pace.ts';
+
+/** Time enough for the workers to hear of the start before it comes. */
+const LEAD_MS = 100;
+
+/** The controller's time, counted from the start of the run. */
+export class RunClock {
+  readonly startEpochMs: number;
+  readonly startMachineMs: number;
+  /** Resolves when the run is cut short. */
+  readonly stopped: Promise<void>;
+  readonly #startPerformanceMs: number;
+  readonly #signal: AbortSignal;
+  readonly #sleepers = new Set<() => void>();
+
+  constructor(signal: AbortSignal) {
+    // Waiting for the wall clock to tick pins it to the monotonic one within microseconds.
+    const before = Date.now();
+    while (Date.now() === before) machineClockMs();
+    this.#startPerformanceMs = performance.now() + LEAD_MS;
+    this.startMachineMs = machineClockMs() + LEAD_MS;
+    this.startEpochMs = Date.now() + LEAD_MS;
+    this.#signal = signal;
+    this.stopped = new Promise((resolve) => {
+      const stop = (): void => {
+        for (const wake of this.#sleepers) wake();
+        resolve();
+      };
+      if (signal.aborted) stop();
+      else signal.addEventListener('abort', stop, { once: true });
+    });
+  }
+
+  get isStopped(): boolean {
+    return this.#signal.aborted;
+  }
+
+  now(): number {
+    return performance.now() - this.#startPerformanceMs;
+  }
+
+  /** Resolves at that time and never before, or at once when the run is cut short. */
+  async until(atMs: number): Promise<void> {
+    while (!this.isStopped && this.now() < atMs) {
+      await new Promise<void>((resolve) => {
+        const wake = (): void => {
+          clearTimeout(timer);
+          this.#sleepers.delete(wake);
+          resolve();
+        };
+        const timer = setTimeout(wake, atMs - this.now());
+        this.#sleepers.add(wake);
+      });
+    }
+  }
+}

@@ -1,0 +1,304 @@
+import { messageOf, StartError } from '../../contract/errors.ts';
+import { formatCount } from '../../contract/format.ts';
+import type { Measurements, Result } from '../../contract/result.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import type { Fault } from '../faults/fault.ts';
+import type { EventRecord } from '../ledger/topic-log.ts';
+import { type Plan, splitCohort, topicName } from '../plan/plan.ts';
+import { Tally } from '../tally/tally.ts';
+import { Totals } from '../tally/totals.ts';
+import { LOCAL_ERRORS } from '../worker/dialer.ts';
+import type { FinalPicture, FromWorker, Tick, ViewerExample } from '../worker/messages.ts';
+import { FaultRunner } from './fault-runner.ts';
+import { Newsroom } from './newsroom.ts';
+import { type Feed, Publishing } from './publishing.ts';
+import { RunClock } from './run-clock.ts';
+import { auditStates, type TruthSource } from './state-audit.ts';
+import { type WorkerLine, WorkerPool } from './worker-pool.ts';
+
+export interface RunSetup {
+  readonly scenario: Pick<Scenario, 'windows' | 'generator'>;
+  readonly plan: Plan;
+  /** One for each of the target's URLs. */
+  readonly gatewayNames: readonly string[];
+  readonly workers: readonly WorkerLine[];
+  readonly feed: Feed | undefined;
+  readonly faults: readonly Fault[];
+  readonly truth: TruthSource | undefined;
+  /** Whether the target says which viewers it evicted, through `Run.tally`. */
+  readonly reportsSlowDrops: boolean;
+  /** Work that goes on beside the crowd, and that the drain waits for. */
+  readonly sideTasks: readonly ((clock: RunClock) => Promise<void>)[];
+  onPublished?(record: EventRecord): void;
+}
+
+const BEAT_MS = 100;
+/** A worker's sighting reaches all the others within this long. */
+const SIGHTING_DELAY_MS = 600;
+const PREPARE_WITHIN_MS = 300_000;
+const ANSWER_WITHIN_MS = 15_000;
+const MAX_EXAMPLES = 10;
+
+/** Conducts one run: starts the workers, publishes, breaks things, drains, and settles the accounts. */
+export class Run {
+  readonly totals: Totals;
+  /** For what the controller itself counts. */
+  readonly tally = new Tally();
+  /** Each way in which the load was not offered or not observed. */
+  readonly problems: string[] = [];
+  clock: RunClock | undefined;
+
+  readonly #setup: RunSetup;
+  readonly #stop = new AbortController();
+  readonly #pool: WorkerPool;
+  readonly #faults: FaultRunner;
+  readonly #newsroom: Newsroom;
+  readonly #ticks = new Map<number, Tick>();
+  readonly #pictures: FinalPicture[] = [];
+  #examples: (ViewerExample & { wrongState: boolean })[] = [];
+  #publishing: Publishing | undefined;
+  #confirmedUnknowns = 0;
+  #peakMemoryBytes = 0;
+
+  constructor(setup: RunSetup) {
+    const { plan, scenario, gatewayNames } = setup;
+    const can = {
+      sequences: plan.sequenced,
+      publishes: plan.published,
+      gaps: plan.target.snapshot !== undefined,
+      slowDrops: setup.reportsSlowDrops,
+      silences: plan.target.maxSilence !== undefined,
+    };
+    this.#setup = setup;
+    this.totals = new Totals({
+      plan,
+      gatewayNames,
+      windows: scenario.windows,
+      hasFaults: setup.faults.length > 0,
+      can,
+    });
+    this.#faults = new FaultRunner(setup.faults);
+    this.#pool = new WorkerPool(setup.workers, {
+      message: (worker, message) => this.#hear(worker, message),
+      lost: (worker, how) => this.#lose(worker, how),
+    });
+    this.#newsroom = new Newsroom(
+      (news) => this.#pool.broadcast({ type: 'news', news }),
+      () => {
+        const sightedThroughMs = this.nowMs - SIGHTING_DELAY_MS;
+        const { publishedThroughMs = sightedThroughMs, dueThroughMs = sightedThroughMs } = this.#publishing ?? {};
+        return { publishedThroughMs, dueThroughMs };
+      },
+    );
+  }
+
+  get nowMs(): number {
+    return this.clock?.now() ?? 0;
+  }
+
+  get isStopped(): boolean {
+    return this.#stop.signal.aborted;
+  }
+
+  /** Cuts the run short. `execute` then heals the faults and settles what it can. */
+  stop(problem: string): void {
+    if (!this.isStopped) this.problems.push(problem);
+    this.#stop.abort();
+  }
+
+  async execute(): Promise<void> {
+    const { plan, scenario } = this.#setup;
+    const pool = this.#pool;
+    const isStopped = new Promise((resolve) => this.#stop.signal.addEventListener('abort', resolve));
+    const prepared = pool.ask((worker) => ({ type: 'plan', plan, worker }), 'ready', PREPARE_WITHIN_MS);
+    if (!this.isStopped) await Promise.race([prepared, isStopped]);
+    if (this.problems.length > 0) throw new StartError(this.problems[0]);
+
+    const clock = new RunClock(this.#stop.signal);
+    this.clock = clock;
+    pool.broadcast({ type: 'start', atMachineMs: clock.startMachineMs, atEpochMs: clock.startEpochMs });
+    const beat = setInterval(() => this.#beat(), BEAT_MS);
+    const patienceMs = ANSWER_WITHIN_MS + 2 * scenario.generator.maxLag;
+    try {
+      await Promise.all([
+        clock.until(plan.durationMs),
+        this.#publish(clock),
+        this.#break(clock),
+        ...this.#setup.sideTasks.map((task) => task(clock)),
+      ]);
+      if (!clock.isStopped) {
+        if (plan.published) this.#newsroom.seal();
+        await Promise.race([
+          pool.ask(() => ({ type: 'drain' }), 'drained', plan.drainMs + plan.joinTimeoutMs + patienceMs),
+          clock.stopped,
+        ]);
+      }
+      const interrupted = clock.isStopped;
+      await pool.ask(() => ({ type: 'flush' }), 'flushed', patienceMs);
+      this.#beat();
+      clearInterval(beat);
+      await pool.ask(() => ({ type: 'settle', interrupted }), 'settled', patienceMs);
+      if (!interrupted) await this.#audit();
+    } finally {
+      clearInterval(beat);
+    }
+  }
+
+  /** The figures so far. It may be called while the run goes on. */
+  measure(): Omit<Measurements, 'system' | 'httpLoad'> {
+    this.totals.add(this.tally.take());
+    const tallied = this.totals.tallied();
+    const ticks = [...this.#ticks.values()];
+    const lag = this.totals.all.latency('lag');
+    const { user, system } = process.cpuUsage();
+    const faults = this.#faults.records;
+    const recoveryTimes = faults.flatMap(({ recoveryTime }) => recoveryTime ?? []);
+    return {
+      ...tallied,
+      faults,
+      recoveryTime: recoveryTimes.length > 0 ? Math.max(...recoveryTimes) : null,
+      generator: {
+        lag,
+        cpuSeconds: ticks.reduce((sum, tick) => sum + tick.cpuSeconds, (user + system) / 1e6),
+        peakMemoryBytes: this.#peakMemoryBytes,
+        saturated: (lag.max ?? 0) > this.#setup.scenario.generator.maxLag,
+        workers: this.#setup.workers.length,
+        clockError: Math.max(0, ...ticks.map((tick) => tick.clockErrorMs)),
+        problems: [...this.problems, ...this.#talliedProblems(tallied.undisturbed.events.unknown ?? 0)],
+      },
+    };
+  }
+
+  details(): Pick<Result, 'causes' | 'examples' | 'timeline'> {
+    const { plan, gatewayNames } = this.#setup;
+    const { totals } = this;
+    return {
+      causes: {
+        connectFailures: totals.causes('connectFailures'),
+        disconnects: totals.causes('disconnects'),
+        snapshotFailures: totals.causes('snapshotFailures'),
+        publishFailures: totals.causes('publishFailures'),
+      },
+      examples: this.#examples.slice(0, MAX_EXAMPLES).map(({ number, cohort, topic, missed, wrongState }) => {
+        const { group, endpoint } = splitCohort(plan, cohort);
+        return {
+          viewer: number,
+          group: plan.groups[group]!.name,
+          gateway: gatewayNames[endpoint]!,
+          topic: topicName(plan, topic),
+          missed,
+          wrongState,
+        };
+      }),
+      timeline: totals.timeline.toResult(),
+    };
+  }
+
+  async #publish(clock: RunClock): Promise<void> {
+    const { feed, plan, onPublished } = this.#setup;
+    if (feed === undefined) return;
+    const giveUpAtMs = plan.durationMs + Math.max(plan.drainMs, 1000);
+    this.#publishing = new Publishing(feed, clock, this.tally, giveUpAtMs, (record) => {
+      this.#newsroom.tell(record);
+      if (record.tag !== undefined) this.totals.timeline.mark(record.dueAtMs, record.tag);
+      onPublished?.(record);
+    });
+    await this.#publishing.run();
+  }
+
+  #break(clock: RunClock): Promise<void> {
+    return this.#faults.run(clock, this.#stop.signal, {
+      begins: (disturbance) => {
+        this.totals.add(this.tally.take());
+        this.totals.disturbances.push(disturbance);
+        this.#pool.broadcast({ type: 'faultBegins' });
+      },
+      healed: (fault, beganAtMs, endedAtMs) => {
+        this.#newsroom.flush();
+        this.#pool.broadcast({ type: 'faultHealed', fault, beganAtMs, endedAtMs });
+      },
+    });
+  }
+
+  #beat(): void {
+    this.#newsroom.flush();
+    this.totals.add(this.tally.take());
+    const connected: number[] = [];
+    let memoryBytes = process.memoryUsage.rss();
+    for (const tick of this.#ticks.values()) {
+      for (const [cohort, count] of tick.connected.entries()) connected[cohort] = (connected[cohort] ?? 0) + count;
+      memoryBytes += tick.memoryBytes;
+    }
+    this.totals.attend(this.nowMs, connected);
+    this.#peakMemoryBytes = Math.max(this.#peakMemoryBytes, memoryBytes);
+  }
+
+  #hear(worker: number, message: FromWorker): void {
+    switch (message.type) {
+      case 'ready':
+        for (const [group, count] of message.planned.entries()) this.totals.planned[group]! += count;
+        break;
+      case 'tick':
+        this.#ticks.set(worker, message.tick);
+        this.totals.add(message.tick.cells);
+        for (const record of message.tick.sightings) {
+          if (!this.#newsroom.sight(record)) continue;
+          if (this.#setup.plan.published) this.#confirmedUnknowns++;
+          else if (record.dueAtMs >= 0) this.tally.at(record.dueAtMs).count('event:accepted', 1);
+        }
+        break;
+      case 'recovery':
+        this.#faults.recovered(worker, message.recovery, this.#pool.working, this.nowMs);
+        break;
+      case 'settled':
+        for (const picture of message.pictures) this.#pictures.push(picture);
+        this.#examples.push(...message.examples.map((example) => ({ ...example, wrongState: false })));
+    }
+  }
+
+  #lose(worker: number, how: string): void {
+    const tick = this.#ticks.get(worker);
+    if (tick !== undefined) this.#ticks.set(worker, { ...tick, connected: [], memoryBytes: 0 });
+    const name = `Worker ${worker + 1}`;
+    this.problems.push(
+      this.clock === undefined
+        ? `${name} could not start: ${how}`
+        : `${name} was lost (${how}), so its viewers are not accounted for. See its log beside the result.`,
+    );
+    if (this.#pool.working.length === 0) this.#stop.abort();
+  }
+
+  async #audit(): Promise<void> {
+    const { truth } = this.#setup;
+    if (truth === undefined) return;
+    try {
+      const wrong = await auditStates(this.#pictures, truth, this.tally, this.nowMs);
+      const numbers = new Set(wrong.map(({ number }) => number));
+      this.#examples = [
+        ...wrong.slice(0, MAX_EXAMPLES / 2).map((example) => ({ ...example, wrongState: true })),
+        ...this.#examples.filter(({ number }) => !numbers.has(number)),
+      ];
+    } catch (error) {
+      this.problems.push(`The right final state could not be had, so no viewer's was checked: ${messageOf(error)}`);
+    }
+  }
+
+  #talliedProblems(unknownPublishes: number): string[] {
+    const problems = Object.entries(this.totals.causes('generatorErrors')).map(
+      ([code, count]) => `${formatCount(count)} viewers were left out (${code}) because ${LOCAL_ERRORS[code]}.`,
+    );
+    const unseen = unknownPublishes - this.#confirmedUnknowns;
+    if (unseen > 0) {
+      const causes = Object.keys(this.totals.causes('publishFailures')).join(', ');
+      problems.push(
+        `The fate of ${formatCount(unseen)} publishes is unknown (${causes}), so they could not be followed to viewers.`,
+      );
+    }
+    if (this.totals.all.counts.of('sequenceRestarts') > 0) {
+      problems.push(
+        "The target's sequences went back while its timestamps went on, so its events cannot be told apart.",
+      );
+    }
+    return problems;
+  }
+}

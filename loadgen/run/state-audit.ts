@@ -1,0 +1,37 @@
+import type { Tally } from '../tally/tally.ts';
+import type { FinalPicture, ViewerExample } from '../worker/messages.ts';
+
+/** What a topic's viewers should show, from a source that they had no part in. */
+export interface Truth {
+  /** Of the state at the end of the run. */
+  readonly digest: string;
+  /** Of the state through an earlier sequence, where that can be known. */
+  digestAt(sequence: number): string | undefined;
+}
+
+export type TruthSource = (topic: number) => Promise<Truth>;
+
+/** Counts the viewers whose last picture is wrong, and gives an example of each way to be so. */
+export async function auditStates(
+  pictures: readonly FinalPicture[],
+  truthOf: TruthSource,
+  tally: Tally,
+  atMs: number,
+): Promise<ViewerExample[]> {
+  const truths = new Map<number, Truth>();
+  for (const { example } of pictures) {
+    if (!truths.has(example.topic)) truths.set(example.topic, await truthOf(example.topic));
+  }
+  const wrong: ViewerExample[] = [];
+  for (const { example, sequence, digest, stayed, viewers } of pictures) {
+    const truth = truths.get(example.topic)!;
+    const expected = stayed ? truth.digest : truth.digestAt(sequence);
+    if (expected === undefined) continue;
+    const cell = tally.at(atMs, example.cohort);
+    cell.count('checkedState', viewers);
+    if (digest === expected) continue;
+    cell.count('wrongState', viewers);
+    wrong.push(example);
+  }
+  return wrong;
+}

@@ -1,0 +1,145 @@
+import hdr, { type Histogram } from 'hdr-histogram-js';
+import type { Figures, Latency, Measurements } from '../../contract/result.ts';
+import { type Cell, type Counter, type Series, TICK_MS } from './tally.ts';
+
+/** Which figures this target gives a way to measure. The others are null, and never zero. */
+export interface Measurable {
+  readonly sequences: boolean;
+  readonly publishes: boolean;
+  readonly gaps: boolean;
+  readonly slowDrops: boolean;
+  readonly silences: boolean;
+}
+
+/** Of fixed size, from 0.1 ms to 29 hours. */
+export function newHistogram(digits: 2 | 3): Histogram {
+  return hdr.build({
+    bitBucketSize: 64,
+    autoResize: false,
+    lowestDiscernibleValue: 1,
+    highestTrackableValue: 2 ** 30,
+    numberOfSignificantValueDigits: digits,
+  });
+}
+
+export function recordPairs(histogram: Histogram, pairs: readonly number[]): void {
+  for (let at = 0; at < pairs.length; at += 2) histogram.recordValueWithCount(pairs[at]!, pairs[at + 1]!);
+}
+
+export function percentilesOf(histogram: Histogram | undefined): Latency['floor'] {
+  const at = (percentile: number): number | null =>
+    histogram?.totalCount ? histogram.getValueAtPercentile(percentile) / Math.round(1 / TICK_MS) : null;
+  return { p50: at(50), p90: at(90), p99: at(99), p999: at(99.9), max: at(100) };
+}
+
+export class Counts {
+  readonly all = new Map<Counter, number>();
+
+  add(cell: Cell): void {
+    for (const [counter, weight] of Object.entries(cell.counts) as [Counter, number][]) {
+      this.all.set(counter, this.of(counter) + weight);
+    }
+  }
+
+  of(counter: Counter): number {
+    return this.all.get(counter) ?? 0;
+  }
+
+  /** Once any reply says what the cache did, one that does not is taken for a miss, so that the rate is never flattered. */
+  snapshots(): Figures['snapshots'] {
+    const hits = this.of('snapshot:hit');
+    const marked = hits + this.of('snapshot:miss');
+    const requests = marked + this.of('snapshot:unmarked');
+    return {
+      requests,
+      failed: this.of('snapshot:failed'),
+      originFetches: marked > 0 ? requests - hits : null,
+      hitRate: marked > 0 ? hits / requests : null,
+    };
+  }
+}
+
+/** The merged tallies of some set of viewers over some part of the run. */
+export class Scope {
+  readonly counts = new Counts();
+  readonly histograms = new Map<Series, { measured: Histogram; floor: Histogram }>();
+  #peakViewers = 0;
+  #viewerMs = 0;
+
+  add(cell: Cell): void {
+    this.counts.add(cell);
+    for (const samples of cell.samples) {
+      this.#record(samples.series, samples);
+      if (samples.series.startsWith('tag:')) this.#record('deliveryAge', samples);
+    }
+  }
+
+  /** This many of its viewers were connected for the last `spanMs`. */
+  attend(viewers: number, spanMs: number): void {
+    this.#peakViewers = Math.max(this.#peakViewers, viewers);
+    this.#viewerMs += viewers * spanMs;
+  }
+
+  latency(series: Series): Latency {
+    const histograms = this.histograms.get(series);
+    const count = histograms?.measured.totalCount ?? 0;
+    return { count, ...percentilesOf(histograms?.measured), floor: percentilesOf(histograms?.floor) };
+  }
+
+  figures(can: Measurable, planned: number = this.counts.of('offered')): Figures {
+    const of = (counter: Counter): number => this.counts.of(counter);
+    const ifSequenced = (count: number): number | null => (can.sequences ? count : null);
+    const resyncs = of('resync:gap') + of('resync:reconnect') + of('resync:correction');
+    const tags = [...this.histograms.keys()].filter((series) => series.startsWith('tag:'));
+    return {
+      viewers: { planned, joined: of('joined'), failed: of('failedJoins'), peak: this.#peakViewers },
+      deliveries: {
+        expected: ifSequenced(of('delivered') + of('recovered') + of('superseded') + of('lost')),
+        delivered: of('delivered'),
+        recovered: ifSequenced(of('recovered')),
+        superseded: ifSequenced(of('superseded')),
+        lost: ifSequenced(of('lost')),
+        duplicated: ifSequenced(of('duplicated')),
+        reordered: ifSequenced(of('reordered')),
+      },
+      deliveryAge: this.latency('deliveryAge'),
+      joinTime: this.latency('joinTime'),
+      resyncTime: this.latency('resyncTime'),
+      resyncs: {
+        total: resyncs,
+        gap: can.gaps ? of('resync:gap') : null,
+        reconnect: of('resync:reconnect'),
+        correction: of('resync:correction'),
+        perViewerMinute: this.#viewerMs > 0 ? resyncs / (this.#viewerMs / 60_000) : null,
+      },
+      snapshots: this.counts.snapshots(),
+      slowDrops: can.slowDrops ? of('slowDrops') : null,
+      disconnects: of('disconnects'),
+      wrongState: of('checkedState') > 0 ? of('wrongState') : null,
+      silences: can.silences ? of('silences') : null,
+      tags: Object.fromEntries(
+        tags.map((series) => [series.slice('tag:'.length), { deliveryAge: this.latency(series) }]),
+      ),
+    };
+  }
+
+  publishing(can: Measurable): Pick<Measurements, 'events' | 'publishWait'> {
+    const of = (counter: Counter): number | null => (can.publishes ? this.counts.of(counter) : null);
+    return {
+      events: {
+        planned: of('event:planned'),
+        accepted: of('event:accepted'),
+        refused: of('event:refused'),
+        unknown: of('event:unknown'),
+      },
+      publishWait: this.latency('publishWait'),
+    };
+  }
+
+  #record(series: Series, samples: Cell['samples'][number]): void {
+    const histograms = this.histograms.get(series) ?? { measured: newHistogram(3), floor: newHistogram(3) };
+    this.histograms.set(series, histograms);
+    recordPairs(histograms.measured, samples.measured);
+    recordPairs(histograms.floor, samples.floor);
+  }
+}

@@ -1,0 +1,167 @@
+import hdr from 'hdr-histogram-js';
+import type { Figures, Measurements, Result } from '../../contract/result.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import { type Plan, splitCohort } from '../plan/plan.ts';
+import { Counts, type Measurable, Scope } from './scope.ts';
+import { type CauseKind, type Cell, NO_COHORT, SLOT_MS, TICK_MS } from './tally.ts';
+import { Timeline } from './timeline.ts';
+
+/** From a fault's beginning until all viewers are known to have recovered from it, which is Infinity until then. */
+export interface Disturbance {
+  readonly fromMs: number;
+  untilMs: number;
+}
+
+export interface TotalsLayout {
+  readonly plan: Pick<Plan, 'groups' | 'durationMs'>;
+  /** One for each of the target's URLs. */
+  readonly gatewayNames: readonly string[];
+  readonly windows: Scenario['windows'];
+  readonly hasFaults: boolean;
+  readonly can: Measurable;
+}
+
+export type Tallied = Omit<Measurements, 'faults' | 'recoveryTime' | 'system' | 'httpLoad' | 'generator'>;
+
+/** An event that was due this soon before a fault, and had not arrived when it began, was in its way. */
+const IN_FLIGHT_MS = 1000;
+const MAX_CAUSES = 20;
+
+/** All the tallies of a run, merged by group, gateway and window. The verdict, the reports and the metrics read these. */
+export class Totals {
+  readonly all = new Scope();
+  readonly timeline: Timeline;
+  readonly groups: readonly Scope[];
+  readonly disturbances: Disturbance[] = [];
+  /** By group. */
+  readonly planned: number[];
+  connected = 0;
+
+  readonly #layout: TotalsLayout;
+  readonly #gateways: readonly Scope[];
+  readonly #windows: ReadonlyMap<string, Scope>;
+  readonly #undisturbed: Scope;
+  readonly #undisturbedGroups: readonly Counts[];
+  #attendedAtMs = 0;
+
+  constructor(layout: TotalsLayout) {
+    const { plan, gatewayNames, windows, hasFaults } = layout;
+    // A scope that covers everything is the whole run's own, and costs nothing more.
+    const scopesFor = (items: readonly unknown[]): Scope[] =>
+      items.map(() => (items.length === 1 ? this.all : new Scope()));
+    this.#layout = layout;
+    this.timeline = new Timeline(plan.durationMs);
+    this.groups = scopesFor(plan.groups);
+    this.planned = plan.groups.map(() => 0);
+    this.#gateways = scopesFor(gatewayNames);
+    const windowNames = [...Object.keys(windows), ...(hasFaults ? ['before', 'during', 'after'] : [])];
+    this.#windows = new Map(windowNames.map((name) => [name, new Scope()]));
+    this.#undisturbed = hasFaults || plan.groups.some((group) => group.link) ? new Scope() : this.all;
+    this.#undisturbedGroups = plan.groups.map(() => new Counts());
+  }
+
+  add(cells: readonly Cell[]): void {
+    for (const cell of cells) {
+      const atMs = cell.slot * SLOT_MS;
+      for (const scope of this.#scopesOf(cell.cohort, atMs)) scope.add(cell);
+      this.timeline.add(cell);
+      if (cell.cohort === NO_COHORT || this.#phaseAt(atMs) === 'during') continue;
+      this.#undisturbedGroups[splitCohort(this.#layout.plan, cell.cohort).group]!.add(cell);
+    }
+  }
+
+  /** How many viewers of each cohort are connected now. */
+  attend(atMs: number, connected: readonly number[]): void {
+    const viewers = new Map<Scope, number>();
+    for (const [cohort, count] of connected.entries()) {
+      for (const scope of this.#scopesOf(cohort, atMs)) viewers.set(scope, (viewers.get(scope) ?? 0) + count);
+    }
+    for (const [scope, count] of viewers) scope.attend(count, Math.max(0, atMs - this.#attendedAtMs));
+    this.#attendedAtMs = Math.max(atMs, this.#attendedAtMs);
+    this.connected = viewers.get(this.all) ?? 0;
+    this.timeline.attend(atMs, this.connected);
+  }
+
+  tallied(): Tallied {
+    const { plan, gatewayNames, can } = this.#layout;
+    const whole = (scope: Scope, planned?: number): Figures & Pick<Measurements, 'events' | 'publishWait'> => ({
+      ...scope.figures(can, planned),
+      ...scope.publishing(can),
+    });
+    const healthyGroups = plan.groups.flatMap(({ name, link }, index) => {
+      const counts = this.#undisturbedGroups[index]!;
+      return link
+        ? []
+        : [
+            [
+              name,
+              { disconnects: counts.of('disconnects'), resyncs: { gap: can.gaps ? counts.of('resync:gap') : null } },
+            ],
+          ];
+    });
+    return {
+      ...whole(
+        this.all,
+        this.planned.reduce((sum, count) => sum + count, 0),
+      ),
+      groups: Object.fromEntries(
+        plan.groups.map(({ name }, index) => [name, this.groups[index]!.figures(can, this.planned[index])]),
+      ),
+      gateways: Object.fromEntries(gatewayNames.map((name, index) => [name, this.#gateways[index]!.figures(can)])),
+      windows: Object.fromEntries([...this.#windows].map(([name, scope]) => [name, whole(scope)])),
+      undisturbed: { ...whole(this.#undisturbed), groups: Object.fromEntries(healthyGroups) },
+      chatter: this.all.counts.of('chatter'),
+    };
+  }
+
+  /** The commonest causes of one kind of failure. */
+  causes(kind: CauseKind): Record<string, number> {
+    const prefix = `cause:${kind}:`;
+    const causes = [...this.all.counts.all]
+      .filter(([counter]) => counter.startsWith(prefix))
+      .sort(([, a], [, b]) => b - a);
+    const others = causes.splice(MAX_CAUSES).reduce((sum, [, count]) => sum + count, 0);
+    return Object.fromEntries([
+      ...causes.map(([counter, count]) => [counter.slice(prefix.length), count]),
+      ...(others > 0 ? [['other causes', others]] : []),
+    ]);
+  }
+
+  encodedHistograms(): Result['histograms'] {
+    const encoded: Record<string, string> = {};
+    const groups = this.#layout.plan.groups.map(({ name }, index) => [`groups.${name}.`, this.groups[index]!] as const);
+    for (const [prefix, scope] of [['', this.all] as const, ...groups]) {
+      for (const [series, { measured }] of scope.histograms) {
+        if (prefix !== '' && (series === 'lag' || series === 'publishWait')) continue;
+        const path = series === 'lag' ? 'generator.lag' : series.replace(/^tag:(.*)/, 'tags.$1.deliveryAge');
+        encoded[prefix + path] = hdr.encodeIntoCompressedBase64(measured);
+      }
+    }
+    return { unit: TICK_MS, encoded };
+  }
+
+  #scopesOf(cohort: number, atMs: number): Set<Scope> {
+    const { plan, windows, hasFaults } = this.#layout;
+    const scopes = new Set([this.all]);
+    const phase = this.#phaseAt(atMs);
+    let isImpaired = false;
+    if (cohort !== NO_COHORT) {
+      const { group, endpoint } = splitCohort(plan, cohort);
+      scopes.add(this.groups[group]!).add(this.#gateways[endpoint]!);
+      isImpaired = plan.groups[group]!.link !== undefined;
+    }
+    if (phase !== 'during' && !isImpaired) scopes.add(this.#undisturbed);
+    if (hasFaults) scopes.add(this.#windows.get(phase)!);
+    for (const [name, { from, until = Infinity }] of Object.entries(windows)) {
+      if (atMs + SLOT_MS > from && atMs < until) scopes.add(this.#windows.get(name)!);
+    }
+    return scopes;
+  }
+
+  /** The time between two faults is `after`. */
+  #phaseAt(atMs: number): 'before' | 'during' | 'after' {
+    const { disturbances } = this;
+    if (disturbances.some(({ fromMs, untilMs }) => atMs >= fromMs - IN_FLIGHT_MS && atMs < untilMs)) return 'during';
+    return atMs < (disturbances[0]?.fromMs ?? Infinity) ? 'before' : 'after';
+  }
+}

@@ -1,0 +1,83 @@
+import dns from 'node:dns';
+import net from 'node:net';
+import tls from 'node:tls';
+import type { TlsMaterial } from '../plan/plan.ts';
+
+const SCHEMES: Record<string, { port: number; secure: boolean }> = {
+  'ws:': { port: 80, secure: false },
+  'http:': { port: 80, secure: false },
+  'wss:': { port: 443, secure: true },
+  'https:': { port: 443, secure: true },
+  'nats:': { port: 4222, secure: false },
+  // NATS greets in plain text, and its protocol then asks for the upgrade.
+  'tls:': { port: 4222, secure: false },
+  'mqtt:': { port: 1883, secure: false },
+  'mqtts:': { port: 8883, secure: true },
+};
+
+/** Errors that say that this machine ran out of something, whatever the target did. */
+export const LOCAL_ERRORS: Readonly<Record<string, string>> = {
+  EMFILE: 'a worker ran out of file descriptors: raise the open-file limit or generator.workers',
+  ENFILE: 'the machine ran out of file descriptors: raise its limit or use fewer viewers',
+  EADDRNOTAVAIL: 'the machine ran out of source ports: give the target more URLs, or widen the local port range',
+  EADDRINUSE: 'the machine ran out of source ports: give the target more URLs, or widen the local port range',
+  ENOBUFS: 'the machine ran out of socket memory: use fewer viewers',
+  ENOMEM: 'the machine ran out of memory: use fewer viewers',
+};
+
+export function causeOf(error: Error): string {
+  return (error as NodeJS.ErrnoException).code ?? 'socket error';
+}
+
+const LOOKUP_LIFE_MS = 5000;
+
+/** Opens TCP and TLS connections that read into a buffer of the caller's, with no allocation for each read. */
+export class Dialer {
+  readonly #material: TlsMaterial | undefined;
+  #secureContext: tls.SecureContext | undefined;
+  readonly #lookups = new Map<string, Promise<dns.LookupAddress[]>>();
+
+  constructor(material: TlsMaterial | undefined) {
+    this.#material = material;
+  }
+
+  dial(url: URL, onread: net.OnReadOpts, onConnect: (this: net.Socket) => void): net.Socket {
+    const scheme = SCHEMES[url.protocol];
+    const port = url.port === '' ? (scheme?.port ?? 0) : Number(url.port);
+    const options = { host: hostOf(url), port, onread, noDelay: true, lookup: this.#lookup };
+    if (!scheme?.secure) return net.connect(options, onConnect);
+    return tls.connect({ ...options, ...this.#tlsOptions(url) }, onConnect).setNoDelay(true);
+  }
+
+  upgrade(socket: net.Socket, url: URL): tls.TLSSocket {
+    return tls.connect({ socket, host: hostOf(url), ...this.#tlsOptions(url) });
+  }
+
+  #tlsOptions(url: URL): tls.ConnectionOptions {
+    this.#secureContext ??= tls.createSecureContext(this.#material);
+    const host = hostOf(url);
+    return {
+      secureContext: this.#secureContext,
+      servername: this.#material?.servername ?? (net.isIP(host) ? '' : host),
+    };
+  }
+
+  /** One look-up serves a crowd. One for each viewer would queue on the thread pool, and count as the target's time. */
+  readonly #lookup: net.LookupFunction = (host, options, done) => {
+    let found = this.#lookups.get(host);
+    if (found === undefined) {
+      found = dns.promises.lookup(host, { all: true });
+      this.#lookups.set(host, found);
+      setTimeout(() => this.#lookups.delete(host), LOOKUP_LIFE_MS).unref();
+    }
+    found.then(
+      (addresses) => (options.all ? done(null, addresses) : done(null, addresses[0]!.address, addresses[0]!.family)),
+      (error: Error) => done(error, []),
+    );
+  };
+}
+
+function hostOf(url: URL): string {
+  const host = url.hostname;
+  return host.startsWith('[') ? host.slice(1, -1) : host;
+}

@@ -1,0 +1,102 @@
+import type { Tally } from '../tally/tally.ts';
+
+const BEAT_MS = 25;
+/** A timer is up to this late with nothing wrong. */
+const TIMER_GRAIN_MS = 2;
+const NAP_MS = 0.5;
+/** A batch this large means that the worker is behind already. */
+const NAP_BELOW_READS = 256;
+
+/** Milliseconds on the clock that all processes of one machine share, and that nothing can set. */
+export function machineClockMs(): number {
+  return Number(process.hrtime.bigint() / 1000n) / 1000;
+}
+
+/**
+ * A process's clock, and its watch on itself. For each read it knows how long the bytes may have waited for this
+ * process, which is the generator's share of their age.
+ */
+export class Pace {
+  /** When the bytes in hand were read, and the most that they can have waited. */
+  atMs = 0;
+  lagMs = 0;
+
+  readonly #tally: Tally;
+  readonly #napCell = new Int32Array(new SharedArrayBuffer(4));
+  #originMs = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #reads = 0;
+  #waitingSinceMs = 0;
+  #batchAtMs = -Infinity;
+  #beatAtMs = 0;
+  #previousBeatAtMs = 0;
+  #idleMs = 0;
+
+  constructor(tally: Tally) {
+    this.#tally = tally;
+  }
+
+  /** Time since the start of the run, which may be negative. */
+  now(): number {
+    return performance.now() - this.#originMs;
+  }
+
+  /** `startsAtMs` is on the machine clock. `onBeat` is then called about forty times a second. */
+  start(startsAtMs: number, onBeat: (nowMs: number) => void): void {
+    // The first reading of each clock is slow.
+    for (let pass = 0; pass < 3; pass++) this.#originMs = startsAtMs - machineClockMs() + performance.now();
+    this.#beatAtMs = this.now();
+    this.#previousBeatAtMs = this.#beatAtMs;
+    this.#timer = setInterval(() => {
+      const nowMs = this.now();
+      this.late(nowMs, nowMs - this.#beatAtMs - BEAT_MS);
+      this.#previousBeatAtMs = this.#beatAtMs;
+      this.#beatAtMs = nowMs;
+      this.#idleMs = performance.nodeTiming.idleTime;
+      onBeat(nowMs);
+    }, BEAT_MS);
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+  }
+
+  /** Records that something was done `lagMs` after it was due. */
+  late(nowMs: number, lagMs: number): void {
+    this.#tally.at(nowMs).sample('lag', lagMs, 0, 1);
+  }
+
+  /** Call before handling each read. Only the first of a batch allocates. */
+  read(): void {
+    const nowMs = this.now();
+    if (this.#reads++ === 0) this.#beginBatch(nowMs);
+    this.atMs = nowMs;
+    this.lagMs = nowMs - this.#waitingSinceMs;
+  }
+
+  /** For bytes that were held on purpose, and are handed on `lagMs` later than that purpose called for. */
+  stamp(lagMs: number): void {
+    this.atMs = this.now();
+    this.lagMs = lagMs;
+  }
+
+  #beginBatch(nowMs: number): void {
+    // If the loop slept, nothing was waiting. If not, these bytes came after the last poll that is known to have run.
+    const slept = performance.nodeTiming.idleTime - this.#idleMs > 0.05;
+    const sinceMs = slept ? nowMs : Math.max(this.#batchAtMs, this.#previousBeatAtMs);
+    // A process that was stopped or starved of CPU also looks asleep, but has missed its beat.
+    const missedBeat = nowMs - this.#beatAtMs > BEAT_MS + TIMER_GRAIN_MS;
+    this.#waitingSinceMs = missedBeat && slept ? this.#beatAtMs : sinceMs;
+    this.#batchAtMs = nowMs;
+    setImmediate(this.#endBatch);
+  }
+
+  readonly #endBatch = (): void => {
+    this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, this.#reads);
+    // A reader that wakes for each packet makes the sender pay for each wake-up, which doubles the target's cost and
+    // so the age that is measured. The nap shows in the next batch's lag.
+    if (this.#reads < NAP_BELOW_READS) Atomics.wait(this.#napCell, 0, 0, NAP_MS);
+    this.#reads = 0;
+    this.#idleMs = performance.nodeTiming.idleTime;
+  };
+}

@@ -1,0 +1,183 @@
+import type net from 'node:net';
+import { messageOf } from '../../contract/errors.ts';
+import { requestHead } from '../http/request-head.ts';
+import { type ResponseHead, ResponseReader } from '../http/response-reader.ts';
+import { causeOf, type Dialer } from './dialer.ts';
+import type { Pace } from './pace.ts';
+
+export interface PoolRequest {
+  readonly url: URL;
+  readonly headerLines: string;
+  /** A request that is no longer wanted is not sent. */
+  isWanted(): boolean;
+  /** The body lasts only for the call. `queuedMs` is how long the request waited for a connection. */
+  answered(head: ResponseHead, body: Buffer, queuedMs: number): void;
+  failed(cause: string): void;
+}
+
+export interface PoolLimits {
+  readonly connections: number;
+  readonly maxBodyBytes: number;
+  readonly timeoutMs: number;
+}
+
+interface Queued {
+  readonly request: PoolRequest;
+  readonly queuedAtMs: number;
+}
+
+/** More at once could overflow the server's listen backlog, and cost a second's retransmission. */
+const MAX_OPENING = 8;
+const buffer = Buffer.allocUnsafeSlow(65_536);
+
+/** Kept-alive HTTP connections to one origin. It grows while requests are waiting, so that they wait for the target alone. */
+export class SnapshotPool {
+  readonly #dialer: Dialer;
+  readonly #pace: Pace;
+  readonly #limits: PoolLimits;
+  readonly #lanes = new Set<Lane>();
+  #idle: Lane[] = [];
+  #queue: Queued[] = [];
+  #queueAt = 0;
+  #opening = 0;
+
+  constructor(dialer: Dialer, pace: Pace, limits: PoolLimits) {
+    this.#dialer = dialer;
+    this.#pace = pace;
+    this.#limits = limits;
+  }
+
+  send(request: PoolRequest): void {
+    this.#queue.push({ request, queuedAtMs: this.#pace.now() });
+    this.#dispatch();
+  }
+
+  /** Fails the requests that have gone unanswered for too long. */
+  sweep(nowMs: number): void {
+    for (const lane of this.#lanes) {
+      if (lane.job !== undefined && nowMs - lane.sentAtMs > this.#limits.timeoutMs) this.#drop(lane, 'timed out');
+    }
+  }
+
+  #dispatch(): void {
+    while (this.#queueAt < this.#queue.length) {
+      const job = this.#queue[this.#queueAt]!;
+      if (job.request.isWanted()) {
+        const lane = this.#idle.pop() ?? this.#open(job.request.url);
+        if (lane === undefined) break;
+        lane.job = job;
+        lane.sentAtMs = this.#pace.now();
+        lane.heard = false;
+        lane.socket.write(requestHead(job.request.url, job.request.headerLines));
+      }
+      this.#queueAt++;
+    }
+    if (this.#queueAt > 1024 && this.#queueAt * 2 > this.#queue.length) {
+      this.#queue = this.#queue.slice(this.#queueAt);
+      this.#queueAt = 0;
+    }
+  }
+
+  #open(url: URL): Lane | undefined {
+    if (this.#opening >= MAX_OPENING || this.#lanes.size >= this.#limits.connections) return undefined;
+    this.#opening++;
+    const onread = { buffer, callback: (length: number): boolean => this.#read(lane, length) };
+    const socket = this.#dialer.dial(url, onread, () => {
+      lane.isOpening = false;
+      this.#opening--;
+      this.#dispatch();
+    });
+    const lane = new Lane(socket, this.#limits.maxBodyBytes);
+    socket.on('error', (error) => this.#drop(lane, causeOf(error)));
+    socket.on('close', () => this.#read(lane, undefined));
+    this.#lanes.add(lane);
+    return lane;
+  }
+
+  /** `length` is undefined at the end of the stream, which is also how some bodies end. */
+  #read(lane: Lane, length: number | undefined): boolean {
+    if (!this.#lanes.has(lane)) return false;
+    this.#pace.read();
+    try {
+      lane.take(length);
+    } catch (error) {
+      this.#drop(lane, messageOf(error));
+      return false;
+    }
+    const { job, response } = lane;
+    if (job !== undefined && response !== undefined) {
+      const queuedMs = lane.sentAtMs - job.queuedAtMs;
+      lane.finish();
+      if (length === undefined || response.head.header('connection')?.toLowerCase() === 'close')
+        this.#drop(lane, 'closed');
+      else this.#idle.push(lane);
+      job.request.answered(response.head, response.body, queuedMs);
+      this.#dispatch();
+    } else if (length === undefined || job === undefined) this.#drop(lane, 'connection ended');
+    return true;
+  }
+
+  #drop(lane: Lane, cause: string): void {
+    if (!this.#lanes.delete(lane)) return;
+    lane.socket.destroy();
+    if (lane.isOpening) this.#opening--;
+    this.#idle = this.#idle.filter((other) => other !== lane);
+    const { job } = lane;
+    // A server may close a kept-alive connection just as it is reused. That is no failure of the request.
+    if (job !== undefined && lane.isReused && !lane.heard && cause !== 'timed out') this.#queue.push(job);
+    else job?.request.failed(cause);
+    this.#dispatch();
+  }
+}
+
+/** One connection, with one request at a time. */
+class Lane {
+  readonly socket: net.Socket;
+  job: Queued | undefined;
+  response: { head: ResponseHead; body: Buffer } | undefined;
+  sentAtMs = 0;
+  isOpening = true;
+  isReused = false;
+  heard = false;
+  readonly #reader: ResponseReader;
+  #chunks: Buffer[] = [];
+
+  constructor(socket: net.Socket, maxBodyBytes: number) {
+    this.socket = socket;
+    let head: ResponseHead;
+    let bodyBytes = 0;
+    this.#reader = new ResponseReader({
+      head(received) {
+        head = received;
+        bodyBytes = 0;
+      },
+      body: (bytes, start, end) => {
+        bodyBytes += end - start;
+        if (bodyBytes > maxBodyBytes) throw new Error('snapshot too large');
+        this.#chunks.push(bytes.subarray(start, end));
+      },
+      end: () => {
+        this.response = { head, body: this.#chunks.length === 1 ? this.#chunks[0]! : Buffer.concat(this.#chunks) };
+        this.#chunks = [];
+      },
+    });
+  }
+
+  take(length: number | undefined): void {
+    if (length === undefined) {
+      this.#reader.closed();
+      return;
+    }
+    this.heard = true;
+    const kept = this.#chunks.length;
+    this.#reader.read(buffer, 0, length);
+    // The read buffer is about to be reused, so the parts of an unfinished body must be copied out of it.
+    for (let at = kept; at < this.#chunks.length; at++) this.#chunks[at] = Buffer.from(this.#chunks[at]!);
+  }
+
+  finish(): void {
+    this.job = undefined;
+    this.response = undefined;
+    this.isReused = true;
+  }
+}

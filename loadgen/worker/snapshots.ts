@@ -1,0 +1,103 @@
+import type { Snapshot } from '../../contract/viewer.ts';
+import { headerLines } from '../http/request-head.ts';
+import type { PlannedTarget } from '../plan/plan.ts';
+import type { Roster } from '../plan/roster.ts';
+import { DecodeCache } from '../reading/decode-cache.ts';
+import type { MessageReader } from '../reading/message-reader.ts';
+import type { Recorder } from '../tally/tally.ts';
+import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
+import type { Dialer } from './dialer.ts';
+import type { Pace } from './pace.ts';
+import { type PoolLimits, SnapshotPool } from './snapshot-pool.ts';
+
+export interface SnapshotWaiter {
+  isWanted(): boolean;
+  /** `lagMs` is how much of the wait was this process's doing. */
+  got(snapshot: Snapshot, lagMs: number): void;
+  failed(cause: string): void;
+}
+
+export interface SnapshotParts {
+  readonly roster: Roster;
+  readonly pace: Pace;
+  readonly dialer: Dialer;
+  readonly placeholders: Placeholders<number>;
+  readonly reader: MessageReader;
+  readonly recorder: Recorder;
+}
+
+/** What caches say when the origin was left alone. A "refresh hit" did ask the origin. */
+const CACHE_HIT = /(?<!refresh_?)hit|stale|updating/i;
+
+/** Fetches and reads viewers' snapshots, and counts what the cache said of each. */
+export class Snapshots {
+  readonly #parts: SnapshotParts;
+  readonly #cacheHeader: string;
+  readonly #limits: PoolLimits;
+  readonly #urls: ((viewer: number) => string)[];
+  readonly #headers: (viewer: number) => Record<string, string>;
+  readonly #pools = new Map<string, SnapshotPool>();
+  readonly #caches = new Map<number, DecodeCache<Snapshot | undefined>>();
+  readonly #lastUrls: { text: string; url: URL; pool: SnapshotPool }[] = [];
+  #atLeast = 0;
+
+  constructor(target: PlannedTarget, timeoutMs: number, parts: SnapshotParts) {
+    const snapshot = target.snapshot!;
+    const placeholders = { ...parts.placeholders, atLeast: () => this.#atLeast };
+    this.#parts = parts;
+    this.#cacheHeader = snapshot.cacheHeader.toLowerCase();
+    this.#urls = snapshot.url.map((text) => compileTemplate(text, 'url', placeholders));
+    this.#headers = compileHeaders(snapshot.headers, placeholders);
+    const connections = Math.ceil(snapshot.connections / snapshot.url.length);
+    this.#limits = { connections, maxBodyBytes: target.maxMessageSize, timeoutMs };
+  }
+
+  fetch(viewer: number, atLeast: number, waiter: SnapshotWaiter): void {
+    const { pace, recorder } = this.#parts;
+    this.#atLeast = atLeast;
+    const { url, pool } = this.#destination(viewer);
+    pool.send({
+      url,
+      headerLines: headerLines(this.#headers(viewer)),
+      isWanted: waiter.isWanted,
+      failed: waiter.failed,
+      answered: (head, body, queuedMs) => {
+        const snapshot = head.status === 200 ? this.#cacheOf(viewer).get(body, 0, body.length) : undefined;
+        if (snapshot === undefined) {
+          waiter.failed(head.status === 200 ? 'no readable sequence at snapshot.sequence' : `HTTP ${head.status}`);
+          return;
+        }
+        const mark = head.header(this.#cacheHeader);
+        const counter =
+          mark === undefined ? 'snapshot:unmarked' : CACHE_HIT.test(mark) ? 'snapshot:hit' : 'snapshot:miss';
+        recorder.count(viewer, counter, pace.atMs, 1);
+        if (waiter.isWanted()) waiter.got(snapshot, pace.lagMs + queuedMs);
+      },
+    });
+  }
+
+  sweep(nowMs: number): void {
+    for (const pool of this.#pools.values()) pool.sweep(nowMs);
+  }
+
+  #destination(viewer: number): { url: URL; pool: SnapshotPool } {
+    const { roster, dialer, pace } = this.#parts;
+    const endpoint = roster.endpoint[viewer]! % this.#urls.length;
+    const text = this.#urls[endpoint]!(viewer);
+    if (this.#lastUrls[endpoint]?.text !== text) {
+      const url = new URL(text);
+      const pool = this.#pools.get(url.origin) ?? new SnapshotPool(dialer, pace, this.#limits);
+      this.#pools.set(url.origin, pool);
+      this.#lastUrls[endpoint] = { text, url, pool };
+    }
+    return this.#lastUrls[endpoint];
+  }
+
+  #cacheOf(viewer: number): DecodeCache<Snapshot | undefined> {
+    const { roster, reader } = this.#parts;
+    const topic = roster.topic[viewer]!;
+    const cache = this.#caches.get(topic) ?? new DecodeCache((bytes, start, end) => reader.snapshot(bytes, start, end));
+    this.#caches.set(topic, cache);
+    return cache;
+  }
+}

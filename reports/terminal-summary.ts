@@ -1,0 +1,81 @@
+import { parseRule } from '../contract/budget-rule.ts';
+import { formatCount, formatMs, formatShare } from '../contract/format.ts';
+import type { Latency, Result } from '../contract/result.ts';
+import { formatFigure } from './figures.ts';
+import { textTable } from './text-table.ts';
+
+const MARKS = { pass: 'ok', fail: 'FAIL', inconclusive: 'UNSURE' };
+
+const percentiles = ({ p50, p99, max }: Latency): string =>
+  `p50 ${formatMs(p50)}, p99 ${formatMs(p99)}, max ${formatMs(max)}`;
+const listed = (counts: Record<string, number | null>): string =>
+  Object.entries(counts)
+    .flatMap(([name, count]) => (count === null ? [] : `${formatCount(count)} ${name}`))
+    .join(', ');
+
+function signalRows(result: Result): string[][] {
+  const { resyncs, snapshots } = result;
+  const targets = (figure: RegExp): string => {
+    const rules = result.budgets.map(({ rule }) => rule.replace(/ when .*/, '')).filter((rule) => figure.test(rule));
+    return rules.length > 0 ? `target: ${rules.join(', ')}` : '';
+  };
+  const resyncRate =
+    resyncs.perViewerMinute === null ? 'n/a' : `${formatCount(resyncs.perViewerMinute)} per viewer-minute`;
+  return [
+    ['Delivery age', percentiles(result.deliveryAge), targets(/deliveryAge/)],
+    ['Join time', percentiles(result.joinTime), targets(/joinTime/)],
+    ['Resync rate', `${resyncRate} (${formatCount(resyncs.total)} in all)`, targets(/resyncs/)],
+    [
+      'Snapshot hit rate',
+      `${formatShare(snapshots.hitRate)} of ${formatCount(snapshots.requests)} requests`,
+      targets(/snapshots/),
+    ],
+    ['Slow drops', formatCount(result.slowDrops), targets(/slowDrops/)],
+  ];
+}
+
+function accountRows(result: Result): string[][] {
+  const { generator, causes } = result;
+  const causeRows = {
+    'Failed connects': causes.connectFailures,
+    Disconnects: causes.disconnects,
+    'Failed snapshots': causes.snapshotFailures,
+    'Failed publishes': causes.publishFailures,
+  };
+  return [
+    ['Viewers', listed(result.viewers)],
+    ...(result.events.planned === null ? [] : [['Events', listed(result.events)]]),
+    ['Deliveries', listed(result.deliveries)],
+    ...Object.entries(causeRows).flatMap(([name, counts]) =>
+      Object.keys(counts).length > 0 ? [[name, listed(counts)]] : [],
+    ),
+    ...(result.chatter > 0 ? [['Passed over', `${formatCount(result.chatter)} other messages`]] : []),
+    ...result.faults.map(({ name, beganAt, viewersTouched, recoveryTime, recovered }) => [
+      'Fault',
+      beganAt === null
+        ? `${name}: not reached`
+        : `${name} at ${formatMs(beganAt)}: ${formatCount(viewersTouched)} viewers touched, ${recovered ? 'all' : 'not all'} right ${formatMs(recoveryTime)} after it ended`,
+    ]),
+    ['Generator', `lag ${percentiles(generator.lag)}; ${formatCount(generator.cpuSeconds)} s of CPU`],
+  ];
+}
+
+/** What a run prints when it is over. It ends with the verdict, which is what a log's reader sees first. */
+export function terminalSummary(result: Result): string {
+  const checked = result.budgets.flatMap(({ rule, value, verdict }) =>
+    verdict === null ? [] : [[MARKS[verdict], rule, formatFigure(value, parseRule(rule).unit)]],
+  );
+  const lines = [
+    ...textTable(accountRows(result)),
+    '',
+    ...textTable(signalRows(result)),
+    '',
+    ...textTable(checked),
+    ...result.notChecked.map((text) => `  not checked: ${text}`),
+    '',
+    `${result.verdict.toUpperCase()}${result.mode === 'modelled' ? ' (modelled)' : ''}: ${result.scenario.name}`,
+    ...result.reasons.map((reason) => `  ${reason}`),
+  ];
+  // A name or a cause may hold a terminal's control codes.
+  return lines.map((line) => line.replace(/\p{Cc}/gu, ' ')).join('\n');
+}

@@ -2,10 +2,12 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    exclude: ['node_modules', 'dist'],
+    // System tests need Chromium and Prometheus, which `npm test` does not ask a machine to have.
+    exclude: ['node_modules', 'dist', ...(process.env.SYSTEM_TESTS ? [] : ['**/*.system.test.ts'])],
     // Many tests start real servers and whole runs. The limits only catch a hang.
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
+    maxConcurrency: 3,
   },
 });

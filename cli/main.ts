@@ -47,6 +47,10 @@ function scenarioCommand(name: string, description: string): Command {
 scenarioCommand('run', 'run a scenario and give a verdict')
   .option('--out <DIR>', 'where the result goes; a new folder in grandstand-results/ by default')
   .option('--flaw <NAME>', 'switch on a known wrong design in the bundled system')
+  .option('--metrics-port <P>', "serve the run's figures to Prometheus at /metrics")
+  .option('--metrics-host <HOST>', 'the address to serve them on; loopback by default')
+  .option('--profile <TOOL>', 'profile one process with clinic: doctor, flame or heap')
+  .option('--profile-component <NAME>', 'which process: gateway, engine or worker')
   .action(action(async () => (await import('./commands/run.ts')).run));
 
 program
@@ -57,6 +61,48 @@ program
 scenarioCommand('check', "validate a scenario, and test this machine's limits against it").action(
   action(async () => (await import('./commands/check.ts')).check),
 );
+
+program
+  .command('init')
+  .description('write a starter scenario for your own server')
+  .argument('[file]', 'grandstand.yaml by default')
+  .option('--protocol <NAME>', 'websocket, sse, socket.io, nats or mqtt')
+  .option('--url <URL>', "your server's URL")
+  .action(action(async () => (await import('./commands/init.ts')).init));
+
+scenarioCommand('probe', 'connect one viewer, and show each message and how it was read')
+  .option('--messages <N>', 'stop after this many events')
+  .option('--timeout <D>', 'stop after this long')
+  .action(action(async () => (await import('./commands/probe.ts')).probe));
+
+program
+  .command('stack')
+  .description('keep the bundled system up, for k6, autocannon or a browser')
+  .option('--port <P>', "the scoreboard page's port")
+  .option('--gateways <N>', 'how many gateways to start')
+  .option('--rate <R>', 'how fast to play the match, such as 2/s; 0 for no traffic')
+  .option('--seed <N>', 'the seed of the generated match')
+  .option('--match <FILE>', 'play a Cricsheet file')
+  .option('--flaw <NAME>', 'switch on a known wrong design')
+  .option('--out <DIR>', 'where the logs go')
+  .action(action(async () => (await import('./commands/stack.ts')).stack));
+
+program
+  .command('report')
+  .description('make the reports again from a result, or judge it against other budgets')
+  .argument('<result.json>')
+  .option('--out <DIR>', 'where the reports go; beside the result by default')
+  .option('--budget <RULE>', "judge by this in place of the scenario's budgets; may be repeated", repeatable)
+  .action(action(async () => (await import('./commands/report.ts')).report));
+
+program
+  .command('compare')
+  .description('compare candidate runs with baseline runs, and fail on a real regression')
+  .requiredOption('--baseline <result.json...>', 'runs from before the change')
+  .requiredOption('--candidate <result.json...>', 'runs from after it')
+  .option('--tolerance <SHARE>', 'how much worse a figure may be; 10% by default')
+  .option('--figure <PATH>', 'compare this figure in place of the usual ones; may be repeated', repeatable)
+  .action(action(async () => (await import('./commands/compare.ts')).compare));
 
 await program.parseAsync().catch((error: unknown) => {
   exitCode = exitCodeFor(error);

@@ -193,6 +193,8 @@ export const resultSchema = z.object({
     flaw: z.string().nullable(),
     /** The audience that the bundled workload is designed for. */
     designViewers: measured,
+    /** From `--profile`. The file's name is relative to the result. */
+    profile: z.object({ tool: z.string(), component: z.string(), file: z.string() }).nullable(),
   }),
   /** As it ran, less its secrets. Times are in ms, sizes in bytes and rates per second. */
   scenario: z.looseObject({ name: z.string(), seed: count, duration: count, budgets: z.array(z.string()) }),

@@ -144,6 +144,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
         interrupted: run.problems.includes(INTERRUPTED),
         flaw: options.flaw ?? null,
         designViewers: bundled?.designViewers ?? null,
+        profile: null,
       },
       scenario: loaded.shown,
       machine,

@@ -14,8 +14,9 @@ export class AwakeClock {
     this.#tickedAtRealMs = realMs();
   }
 
+  /** Whole, because V8 keeps an integer inside the object that holds it, and a fraction a cache miss away. */
   nowMs(): number {
-    return this.#tickedAtMs + Math.min(this.#realMs() - this.#tickedAtRealMs, this.#longestStepMs);
+    return this.#tickedAtMs + Math.round(Math.min(this.#realMs() - this.#tickedAtRealMs, this.#longestStepMs));
   }
 
   /** Call it from a timer that is shorter than the longest step. */

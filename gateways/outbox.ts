@@ -55,7 +55,7 @@ export class Outbox {
     this.#socket = socket;
     this.#policy = policy;
     this.#totals = totals;
-    this.#pingDueAtMs = nowMs + Math.random() * policy.pingEveryMs;
+    this.#pingDueAtMs = nowMs + Math.ceil(Math.random() * policy.pingEveryMs);
   }
 
   get unreadBytes(): number {
@@ -144,7 +144,7 @@ export class Outbox {
     if (this.#timedBytes <= this.#ackedBytes) this.#timeNewestPing();
     // The first event after a lull finds every viewer due. A fresh draw spreads their next pings over several events.
     const followsLull = nowMs > this.#pingDueAtMs + this.#policy.pingEveryMs / 2;
-    this.#pingDueAtMs = nowMs + this.#policy.pingEveryMs * (followsLull ? Math.random() : 1);
+    this.#pingDueAtMs = nowMs + Math.ceil(this.#policy.pingEveryMs * (followsLull ? Math.random() : 1));
   }
 
   #timeNewestPing(): void {

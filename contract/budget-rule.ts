@@ -59,7 +59,7 @@ function parseComparison(text: string): Comparison {
 
 /** Reads `figure operator limit`, with an optional `when` and a second comparison. Throws a `UsageError`. */
 export function parseRule(text: string): Rule {
-  const [main = '', condition, extra] = text.trim().split(/\s+when(?:\s+|$)/i);
+  const [main = '', condition, extra] = text.trim().split(/\swhen(?:\s|$)/i);
   if (extra !== undefined) throw new UsageError(`"${text}" has more than one "when"`);
   const rule = { ...parseComparison(main), text: text.trim() };
   return condition === undefined ? rule : { ...rule, when: parseComparison(condition) };

@@ -1,18 +1,20 @@
 import { distance } from 'fastest-levenshtein';
 
-const MOST_LISTED = 12;
+const MOST_LISTED = 20;
 
 /** The valid name that `typed` is most likely a slip for, if any is close enough to be worth saying. */
 export function nearestName(typed: string, valid: readonly string[]): string | undefined {
-  const plain = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, '');
+  const plain = (name: string): string => name.normalize('NFKC').toLowerCase().replace(/[-_ ]/g, '');
   const wanted = plain(typed);
+  const letters = (name: string): string => [...name].sort().join('');
+  // Two swapped letters count as two edits, which in a short name would otherwise be too many.
+  const isClose = (name: string, edits: number): boolean =>
+    edits <= Math.max(wanted.length > 4 ? 2 : 1, wanted.length / 3) ||
+    (edits === 2 && letters(name) === letters(wanted)) ||
+    (wanted.length > 1 && name.startsWith(wanted));
   const [best] = valid
     .map((name) => ({ name, edits: distance(wanted, plain(name)) }))
-    .filter(
-      ({ name, edits }) =>
-        edits <= Math.max(wanted.length > 3 ? 2 : 1, wanted.length / 3) ||
-        (wanted.length > 1 && plain(name).startsWith(wanted)),
-    )
+    .filter(({ name, edits }) => isClose(plain(name), edits))
     .sort((a, b) => a.edits - b.edits);
   return best?.name;
 }

@@ -7,6 +7,8 @@ const GROUPED = String.raw`[1-9]\d{0,2}(?:[, '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{
 const NUMBER = String.raw`(?:(?:${GROUPED})(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?`;
 const QUANTITY = new RegExp(String.raw`^\+?(${NUMBER}) ?([a-zμ%]*)$`, 'i');
 
+const LONGEST_TEXT = 100;
+
 type Factors = ReadonlyMap<string, number>;
 
 function factors(rows: [names: string, factor: number][]): Factors {
@@ -46,6 +48,7 @@ const BYTES_PER_UNIT = factors([
 
 /** No-break spaces become plain ones, and the micro sign becomes μ. */
 function tidy(value: string | number): string {
+  if (String(value).length > LONGEST_TEXT) throw new UnitError('is too long to be a quantity');
   return String(value).replaceAll('\u00b5', 'μ').replace(/\s+/g, ' ').trim();
 }
 

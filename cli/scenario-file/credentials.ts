@@ -7,8 +7,8 @@ const NAME = String.raw`[\w.-]{0,40}?(?:token|secret|passw(?:or)?d|passphrase|pw
 
 /** In each, the first group is kept and the second is the credential. */
 const PATTERNS = [
-  String.raw`(://)([^\s/?#"']+)(?=@)`,
-  String.raw`((?:^|[?&;\s])${NAME}=)([^&#\s"']+)`,
+  String.raw`(://)([^\s/?#"]+)(?=@)`,
+  String.raw`((?:^|[?&;\s])${NAME}=)([^&#\s"]+)`,
   String.raw`("${NAME}"\s*:\s*")((?:[^"\\]|\\.)+)`,
   String.raw`(\\"${NAME}\\"\s*:\s*\\")([^"\\]+)`,
   String.raw`("${NAME}"\s*:\s*)(\d+)`,
@@ -17,13 +17,18 @@ const PATTERNS = [
 
 const HEADER_ARGUMENT = new RegExp(`^(${NAME}:\\s*)(.+)$`, 'is');
 const FLAG = new RegExp(`^(?:-u|--user|--?${NAME})$`, 'i');
-const FLAG_AND_VALUE_IN_SCRIPT = new RegExp(
-  `(\\s(?:-u|--user|--${NAME})\\s+["']?|["']${NAME}: *)([^\\s"'][^"']*)`,
-  'gi',
-);
+const IN_SHELL_SCRIPT = [
+  String.raw`(\s(?:-u|--user|--${NAME})\s+["']?)((?<=["'])[^"']+|[^\s"']+)`,
+  `(["']${NAME}: *)([^"']+)`,
+].map((pattern) => new RegExp(pattern, 'gi'));
 
-/** Their values are blanked like any other, but to scrub `application/json` out of a log would only wreck it. */
-const ORDINARY_HEADERS = /^(accept(-.*)?|content-.*|cache-control|origin|host|user-agent)$/i;
+const CREDENTIAL_NAME = new RegExp(`^${NAME}$`, 'i');
+
+/** It is blanked like any header or `auth` value, but to scrub `json` or `viewer` out of a log would only wreck it. */
+function isOrdinary(name: string, value: string): boolean {
+  if (/^(accept(-.*)?|content-.*|cache-control|origin|host|user-agent)$/i.test(name)) return true;
+  return !CREDENTIAL_NAME.test(name) && /^[a-z]{1,12}$/i.test(value);
+}
 
 /** Text that is nothing but placeholders and variables gives nothing away. */
 const isOnlyReferences = (text: string): boolean => /^(?:Bearer|Basic|\{\{\w+\}\}|\$\{\w+\}|[\s:])*$/i.test(text);
@@ -52,7 +57,7 @@ export function blankScenarioText(text: string, path: KeyPath, previous: unknown
   // A browser can set no header on a WebSocket, so tokens travel as subprotocols.
   const isTokenLike = owner === 'subprotocols' && /[\w+/=-]{24,}/.test(text) && /\d/.test(text);
   if (!isWhole && !isTokenLike)
-    return blankCredentials(text, isArgument ? [HEADER_ARGUMENT, FLAG_AND_VALUE_IN_SCRIPT, ...PATTERNS] : PATTERNS);
+    return blankCredentials(text, isArgument ? [HEADER_ARGUMENT, ...IN_SHELL_SCRIPT, ...PATTERNS] : PATTERNS);
   if (isOnlyReferences(text)) return { text, credentials: [] };
-  return { text: HIDDEN, credentials: owner === 'headers' && ORDINARY_HEADERS.test(`${path.at(-1)}`) ? [] : [text] };
+  return { text: HIDDEN, credentials: !isArgument && isOrdinary(`${path.at(-1)}`, text) ? [] : [text] };
 }

@@ -4,7 +4,7 @@ import { createJiti } from 'jiti';
 
 // Workers load this file to get a scenario's functions, so it imports neither zod nor yaml.
 
-const LIBRARY = fileURLToPath(new URL(`../../contract/scenario${extname(import.meta.url)}`, import.meta.url));
+const LIBRARY = fileURLToPath(new URL(`../library${extname(import.meta.url)}`, import.meta.url));
 
 export function isScenarioModule(file: string): boolean {
   return /\.[cm]?[jt]s$/i.test(file);

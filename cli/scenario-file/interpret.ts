@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isWithin, type KeyPath, type Problem, problemAt } from '../../contract/checks/problem.ts';
+import { type KeyPath, type Problem, problemAt } from '../../contract/checks/problem.ts';
 import { nearestName, suggestName } from '../../contract/nearest-name.ts';
 import { type Environment, substitute, type Variable } from './environment.ts';
 import { childOf, choicesOf, containerFor, isContainer, literalsOf, type Schema, takesText } from './schema-choices.ts';
@@ -32,9 +32,9 @@ function whyUnknown(key: string, valid: string[], otherKindsKeys: string[]): str
   if (key.includes(':')) return `put a space after the colon that follows ${key.split(':')[0]}`;
   if (otherKindsKeys.includes(key))
     return valid.includes('stack') || valid.includes('chaos') || valid.includes('cues')
-      ? `${key} is for a target of your own, not for the bundled stack`
-      : `${key} is only for the bundled stack`;
-  return `unknown key "${key}": ${suggestName(key, valid)}`;
+      ? 'is for a target of your own, not for the bundled stack'
+      : 'is only for the bundled stack';
+  return `unknown key: ${suggestName(key, valid)}`;
 }
 
 /**
@@ -97,8 +97,8 @@ export function interpret(root: unknown, schema: Schema, otherKind: Schema, envi
       const childSchema = childOf(container, key);
       if (!childSchema) return [];
       if (key !== typed && !containerFor(childSchema, child)) return [[key, REPORTED]];
-      // A list whose items are all commented out.
-      if (child === null && choicesOf(childSchema).every(isContainer) && !isWithin(path, ['faults'])) return [];
+      // A section whose lines are all commented out.
+      if (child === null && choicesOf(childSchema).every(isContainer) && path.length === 0) return [];
       return [[key, visit(child, childSchema, otherContainer && childOf(otherContainer, key), [...path, key])]];
     });
     return Object.fromEntries(entries);

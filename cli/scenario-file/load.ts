@@ -6,9 +6,10 @@ import { LIMITS } from '../../contract/checks/limits.ts';
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import { formatBytes } from '../../contract/format.ts';
 import { nearestName, suggestName } from '../../contract/nearest-name.ts';
+import { PACKAGE_ROOT } from '../package-root.ts';
 import { isScenarioModule } from './import-module.ts';
 import { moduleSource } from './module-source.ts';
-import { isFile } from './named-files.ts';
+import { isReadableFile } from './named-files.ts';
 import type { Overrides } from './overrides.ts';
 import { type ResolvedScenario, resolveSource } from './resolve.ts';
 import { yamlSource } from './yaml-source.ts';
@@ -27,8 +28,6 @@ export interface ShippedScenario {
   file: string;
 }
 
-/** Built code is one folder deeper than its source, in dist/. */
-const PACKAGE_ROOT = new URL(extname(import.meta.url) === '.ts' ? '../../' : '../../../', import.meta.url);
 const SHIPPED_FOLDER = fileURLToPath(new URL('scenarios', PACKAGE_ROOT));
 
 async function shippedNames(): Promise<string[]> {
@@ -51,10 +50,10 @@ async function findFile(nameOrFile: string): Promise<string> {
   const shipped = isBareName ? await shippedNames() : [];
   if (shipped.includes(nameOrFile)) return shippedFile(nameOrFile);
   const file = resolve(nameOrFile);
-  if (isFile(file)) return file;
+  if (isReadableFile(file)) return file;
   const siblings = await readdir(dirname(file)).catch((): string[] => []);
   const { base, dir } = parse(nameOrFile);
-  if (siblings.includes(base)) throw new UsageError(`${nameOrFile} is not a file`);
+  if (siblings.includes(base)) throw new UsageError(`${nameOrFile} is not a file that can be read`);
   const scenarioFiles = siblings.filter((name) => /\.(ya?ml|json)$/i.test(name) || isScenarioModule(name));
   const nearestFile = nearestName(base, scenarioFiles);
   if (isBareName) {

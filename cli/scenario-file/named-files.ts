@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type KeyPath, type Problem, problemAt } from '../../contract/checks/problem.ts';
 import type { Scenario } from '../../contract/scenario.ts';
@@ -11,8 +11,9 @@ const FILE_KEYS: KeyPath[] = [
   ...['target', 'publish'].flatMap((part) => ['ca', 'cert', 'key'].map((key) => [part, 'tls', key])),
 ];
 
-export function isFile(path: string): boolean {
+export function isReadableFile(path: string): boolean {
   try {
+    accessSync(path, constants.R_OK);
     return statSync(path).isFile();
   } catch {
     return false;
@@ -33,7 +34,7 @@ export function resolveNamedFiles(
     const file = resolve(folderOf(path), name);
     scenario = withValueAt(scenario, path, file) as Scenario;
     if (name.includes('-----BEGIN')) problems.push(problemAt(path, 'takes the name of a PEM file, not what is in it'));
-    else if (!isFile(file)) problems.push(problemAt(path, `there is no file ${file}`));
+    else if (!isReadableFile(file)) problems.push(problemAt(path, `there is no file ${file} that can be read`));
     else if (path === TOKENS) {
       tokens = new Set(new TextDecoder().decode(readFileSync(file)).match(/\S(?:.*\S)?/g));
       if (tokens.size === 0) problems.push(problemAt(path, `${file} has no tokens in it`));

@@ -11,8 +11,10 @@ const SHORTEST_INSIDE_WORDS = 8;
 
 function spellingsOf(secret: string): string[] {
   const query = new URLSearchParams({ '': secret }).toString().slice(1);
-  const encoded = encodeURIComponent(Buffer.from(secret).toString());
-  return [secret, secret.trim(), query, encoded, decodeUrl(secret), JSON.stringify(secret).slice(1, -1)];
+  // Encoding throws on half a surrogate pair.
+  const whole = Buffer.from(secret).toString();
+  const inUrl = [query, encodeURIComponent(whole), encodeURI(whole), decodeUrl(secret)];
+  return [secret, secret.trim(), JSON.stringify(secret).slice(1, -1), ...inUrl];
 }
 
 /** A server may echo the token without its scheme, one cookie, the password alone, or `user:password` in base64. */
@@ -48,7 +50,8 @@ export function scrubber(variables: readonly Variable[], credentials: readonly s
   };
   for (const part of credentials.flatMap(partsOf)) add(part, HIDDEN);
   for (const { name, value, before = '', after = '' } of variables) {
-    for (const secret of [value, ...hostsOf(value)]) add(secret, referenceTo(name));
+    // A relative file name shows up in messages as the end of an absolute one.
+    for (const secret of [value, value.replace(/^(\.\.?\/)+/, ''), ...hostsOf(value)]) add(secret, referenceTo(name));
     if (value.length < SHORTEST_ALONE) add(before + value + after, before + referenceTo(name) + after);
   }
   if (replacements.size === 0) return (text) => text;

@@ -121,10 +121,15 @@ export function resolveSource(source: Source, options: ResolveOptions): Resolved
   const secret = interpreted.filled.filter(({ path }) => texts.has(path) && !isAlwaysShown(path));
   const readByCode = options.variables ?? [];
   const variables = [...secret.flatMap((one) => one.variables), ...readByCode];
-  const redact = redactor(variables, blankScenario(scenario).credentials, files.tokens);
-  if (findings.length > 0)
-    throw new UsageError(describeFindings(findings.map((one) => ({ ...one, message: redact(one.message) }))));
+  const { credentials } = blankScenario(scenario);
+  if (findings.length > 0) {
+    // What was meant to be a budget or a number may be anything, when it is neither.
+    const all = [...interpreted.filled.flatMap((one) => one.variables), ...readByCode];
+    const scrub = redactor(all, credentials, files.tokens);
+    throw new UsageError(describeFindings(findings.map((one) => ({ ...one, message: scrub(one.message) }))));
+  }
 
+  const redact = redactor(variables, credentials, files.tokens);
   const referenced = schema.parse(withReferences(interpreted, readByCode));
   return { scenario, shown: blankScenario(withFlags(referenced, overridden)).shown, redact };
 }

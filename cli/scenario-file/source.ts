@@ -55,10 +55,14 @@ export function withValueAt(root: unknown, [key, ...rest]: KeyPath, value: unkno
   return { ...(isMapping(root) ? root : {}), [key]: child };
 }
 
+const MOST_SHOWN = 200;
+
 /** One line for each finding, in the order of the file, with those of flags last. */
 export function describeFindings(findings: readonly Finding[]): string {
   const lines = findings
     .toSorted((a, b) => (a.line ?? Number.MAX_VALUE) - (b.line ?? Number.MAX_VALUE))
     .map(({ origin, line, message }) => `${origin}${line === undefined ? '' : `:${line}`}: ${message}`);
-  return [...new Set(lines)].join('\n');
+  const distinct = [...new Set(lines)];
+  const more = distinct.length - MOST_SHOWN;
+  return [...distinct.slice(0, MOST_SHOWN), ...(more > 0 ? [`and ${more} more`] : [])].join('\n');
 }

@@ -8,7 +8,7 @@ const UNQUOTED_VARIABLE = `inside { } or [ ], put quotes round a value that has 
 /** The likely cause of a syntax error, from the line that it is on. It quotes nothing, as a line may hold a secret. */
 export function explainSyntaxError(error: YAMLError, line: string): string {
   const unquoted = line.replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, '""');
-  if (error.code === 'TAB_AS_INDENT') return 'this line is indented with a tab and others with spaces: use spaces';
+  if (error.code === 'RESOURCE_EXHAUSTION') return 'lists or mappings are nested too deep';
   if (error.code === 'MULTIPLE_DOCS') return 'a file holds one scenario, and --- starts a second';
   if (error.code === 'BAD_DQ_ESCAPE') return "a backslash starts an escape in double quotes: double it, or use '...'";
   if (error.code === 'TAG_RESOLVE_FAILED') return 'put quotes round a value that starts with !';
@@ -28,7 +28,7 @@ const startOf = (node: Node): number => node.range?.[0] ?? 0;
 /** The tail of `10,000` or `1,5s`, which inside braces is an entry of its own. */
 function splitNumber(before: unknown, after: unknown, text: string): string | undefined {
   if (!isPlain(before) || !isPlain(after) || text.slice(before.range?.[1], startOf(after)) !== ',') return undefined;
-  const head = /\d+$/.exec(before.source ?? '')?.[0];
+  const head = /(?<!\d)\d+$/.exec(before.source ?? '')?.[0];
   const tail = /^\d+/.exec(after.source ?? '')?.[0];
   if (head === undefined || tail === undefined) return undefined;
   const mend = tail.length === 3 ? 'leave the comma out, or put quotes round the value' : `write ${head}.${tail}`;

@@ -1,15 +1,20 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { KeyPath } from '../../contract/checks/problem.ts';
 import { messageOf, UsageError } from '../../contract/errors.ts';
+import { formatCount } from '../../contract/format.ts';
 import { nearestName } from '../../contract/nearest-name.ts';
 import { Bare, describeFindings, type Finding, type Source } from './source.ts';
 import { explainSyntaxError, setAsideSlips } from './yaml-slips.ts';
 
 const MOST_ALIAS_USES = 1000;
+const MOST_NODES = 20_000;
 
 /** Undoes what editors and web pages do to a file, leaving every line where it was. */
 function tidy(text: string, isJson: boolean): string {
-  const lines = text.replace(/\r\n?/g, '\n').replace(/^[ \u00a0]+/gm, (indent) => ' '.repeat(indent.length));
+  const lines = text
+    .replace(/\r\n?/g, '\n')
+    .replace(/^```.*/gm, '')
+    .replace(/^[ \u00a0-]*(?:[\w$]+:[ \u00a0]+)?/gm, (start) => start.replaceAll('\u00a0', ' '));
   if (isJson)
     return lines.replace(/"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?<!:)(\/\/.*|\/\*[\s\S]*?(?:\*\/|$))/g, (match, comment) =>
       comment ? match.replace(/[^\n]/g, ' ') : match,
@@ -45,7 +50,7 @@ function offsetOf(document: Document, path: KeyPath): number {
 export function yamlSource(written: string, origin: string, isJson = false): Source {
   const text = tidy(written, isJson);
   const lineCounter = new LineCounter();
-  // The parser's own messages would quote the file's text, credentials included.
+  // Pretty errors would quote the file's text, credentials included.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false });
   const findings: Finding[] = [];
   const report = (offset: number, message: string): void => {
@@ -54,13 +59,24 @@ export function yamlSource(written: string, origin: string, isJson = false): Sou
 
   const lines = text.split('\n');
   const syntaxErrors = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
-  for (const error of syntaxErrors) {
+  // A tab throws the parser off only some lines later, and all that it says from there on misleads.
+  const tabbed = isJson || syntaxErrors.length === 0 ? [] : [...text.matchAll(/^ *\t[ \t]*[^\s#]/gm)];
+  for (const { index } of tabbed) report(index, 'this line is indented with a tab and others with spaces: use spaces');
+  for (const error of tabbed.length > 0 ? [] : syntaxErrors) {
     const { line } = lineCounter.linePos(error.pos[0]);
-    if (!findings.some((finding) => finding.line === line))
-      report(error.pos[0], explainSyntaxError(error, lines[line - 1] ?? ''));
+    if (findings.at(-1)?.line !== line) report(error.pos[0], explainSyntaxError(error, lines[line - 1] ?? ''));
   }
   if (findings.length > 0) throw new UsageError(describeFindings(findings));
 
+  let nodes = 0;
+  visit(document, {
+    Node() {
+      if (++nodes > MOST_NODES)
+        throw new UsageError(`${origin}: the limit is ${formatCount(MOST_NODES)} keys and values`);
+    },
+  });
+  const tooManyAliases = `its aliases expand more than ${MOST_ALIAS_USES} times`;
+  let aliases = 0;
   setAsideSlips(document, text, report);
   visit(document, {
     Scalar(role, node) {
@@ -69,6 +85,8 @@ export function yamlSource(written: string, origin: string, isJson = false): Sou
       node.value = role === 'key' ? typed : new Bare(node.value, typed);
     },
     Alias(_, node) {
+      // Resolving one walks the whole document.
+      if (++aliases > MOST_ALIAS_USES) throw new UsageError(`${origin}: ${tooManyAliases}`);
       if (!node.resolve(document))
         report(node.range?.[0] ?? 0, 'a value that starts with * needs quotes, or an &anchor');
     },
@@ -80,7 +98,7 @@ export function yamlSource(written: string, origin: string, isJson = false): Sou
     const input: unknown = document.toJS({ maxAliasCount: MOST_ALIAS_USES });
     return { origin, input, findings, lineOf: (path) => lineCounter.linePos(offsetOf(document, path)).line };
   } catch (error) {
-    if (/alias count/i.test(messageOf(error))) report(0, `its aliases expand more than ${MOST_ALIAS_USES} times`);
+    if (/alias count/i.test(messageOf(error))) report(0, tooManyAliases);
     else if (findings.length === 0) report(0, messageOf(error));
     throw new UsageError(describeFindings(findings));
   }

@@ -11,6 +11,8 @@ export function* groupProblems(scenario: Scenario): Generator<Problem> {
       yield at('churn', 'give stay (viewers leave) or churn (viewers leave and are replaced), not both');
     if (group.after !== undefined && !usesStack(scenario))
       yield at('after', 'only the bundled stack tags its events: use at to time this group');
+    if (group.link?.flap && group.link.flap.for >= group.link.flap.every)
+      yield at('link.flap.for', 'must be shorter than every, or the viewers never come back');
     if (group.reconnect && group.reconnect.base > group.reconnect.max)
       yield at('reconnect.base', 'is longer than reconnect.max');
   }

@@ -11,7 +11,7 @@ export const LIMITS = {
   faults: 100,
   headerBytes: 16e3,
   messageBytes: 64e6,
-  /** The engine takes 256 KB in all, and an event has fields of its own. */
+  /** The engine takes 256 KiB in all, and an event has fields of its own. */
   stackEventBytes: 250e3,
 } as const;
 

@@ -1,3 +1,4 @@
+import { suggestName } from '../nearest-name.ts';
 import type { OwnPublish, OwnScenario } from '../scenario.ts';
 import type { ProtocolName } from '../target-schema.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
@@ -11,29 +12,34 @@ interface Dialect {
   readonly webSocketKeys?: readonly string[];
 }
 
+const HANDSHAKE = ['headers', 'subprotocols', 'compress'];
+const LOGIN = ['user', 'username', 'pass', 'password'];
+
 const TARGETS: Record<ProtocolName, Dialect> = {
-  websocket: { schemes: ['ws', 'wss'], keys: ['headers', 'subprotocols', 'compress', 'subscribe', 'ping'] },
-  sse: { schemes: ['http', 'https'], keys: ['headers', 'resume'] },
+  websocket: { schemes: ['ws', 'wss'], keys: [...HANDSHAKE, 'subscribe', 'ping'] },
+  sse: { schemes: ['http', 'https'], keys: ['headers', 'resume', 'event'] },
   'socket.io': {
     schemes: ['http', 'https', 'ws', 'wss'],
-    keys: ['headers', 'compress', 'auth', 'subscribe', 'ping', 'resume', 'event'],
+    keys: [...HANDSHAKE, 'auth', 'subscribe', 'ping', 'resume', 'event'],
   },
-  nats: { schemes: ['nats', 'tls', 'ws', 'wss'], keys: ['auth', 'subscribe'], webSocketKeys: ['headers', 'compress'] },
-  mqtt: {
-    schemes: ['mqtt', 'mqtts', 'ws', 'wss'],
-    keys: ['auth', 'subscribe', 'qos'],
-    webSocketKeys: ['headers', 'compress'],
-  },
+  nats: { schemes: ['nats', 'tls', 'ws', 'wss'], keys: ['auth', 'subscribe'], webSocketKeys: HANDSHAKE },
+  mqtt: { schemes: ['mqtt', 'mqtts', 'ws', 'wss'], keys: ['auth', 'subscribe', 'qos'], webSocketKeys: HANDSHAKE },
 };
 
 const PUBLISHERS: Record<NonNullable<OwnPublish['protocol']>, Dialect> = {
   http: { schemes: ['http', 'https'], keys: ['method', 'headers', 'ack'] },
   websocket: { schemes: TARGETS.websocket.schemes, keys: ['headers', 'ack'] },
-  nats: { schemes: TARGETS.nats.schemes, keys: ['auth', 'subject', 'ack'] },
-  mqtt: { schemes: TARGETS.mqtt.schemes, keys: ['auth', 'subject'] },
+  nats: { schemes: TARGETS.nats.schemes, keys: ['auth', 'subject', 'ack'], webSocketKeys: ['headers'] },
+  mqtt: { schemes: TARGETS.mqtt.schemes, keys: ['auth', 'subject'], webSocketKeys: ['headers'] },
 };
 
-const SECURE_SCHEMES = ['https', 'wss', 'tls', 'mqtts'];
+/** Socket.IO's `auth` is a payload, and takes any key. */
+const AUTH_KEYS: Record<string, readonly string[]> = { nats: [...LOGIN, 'token'], mqtt: [...LOGIN, 'clientId'] };
+
+/** A NATS server may ask for TLS on a connection that began without it. */
+const SECURE_SCHEMES = ['https', 'wss', 'tls', 'mqtts', 'nats'];
+
+const isWebSocket = (url: string): boolean => ['ws', 'wss'].includes(schemeOf(url));
 
 /** The protocol that a publisher speaks: the one it names, or the first whose scheme its URL has. */
 export function publisherProtocol(publish: OwnPublish): OwnPublish['protocol'] {
@@ -44,9 +50,14 @@ export function publisherProtocol(publish: OwnPublish): OwnPublish['protocol'] {
 export function* protocolProblems(scenario: OwnScenario, isWritten: (path: KeyPath) => boolean): Generator<Problem> {
   const { target, publish } = scenario;
 
-  function* ignored(part: string, name: string, urls: string[], all: Record<string, Dialect>): Generator<Problem> {
+  function* ignored(
+    part: 'target' | 'publish',
+    name: string,
+    urls: string[],
+    all: Record<string, Dialect>,
+  ): Generator<Problem> {
     const { keys = [], webSocketKeys = [] } = all[name] ?? {};
-    const overWebSocket = urls.some((url) => ['ws', 'wss', ''].includes(schemeOf(url)));
+    const overWebSocket = urls.some((url) => isWebSocket(url) || url === '');
     for (const key of new Set(Object.values(all).flatMap((dialect) => dialect.keys))) {
       if (!isWritten([part, key]) || keys.includes(key)) continue;
       if (!webSocketKeys.includes(key)) {
@@ -54,11 +65,20 @@ export function* protocolProblems(scenario: OwnScenario, isWritten: (path: KeyPa
         yield problemAt([part, key], `${name} would ignore it: it is for ${readers.join(', ')}`);
       } else if (!overWebSocket) yield problemAt([part, key], `${name} reads it only on a ws:// or wss:// URL`);
     }
+    const authKeys = AUTH_KEYS[name];
+    for (const key of Object.keys(scenario[part]?.auth ?? {}))
+      if (authKeys && !authKeys.includes(key))
+        yield problemAt([part, 'auth', key], `${name} would ignore it: ${suggestName(key, authKeys)}`);
   }
 
   const named = typeof target.protocol === 'string' ? target.protocol : undefined;
   yield* urlProblems(['target', 'url'], target.url, named && TARGETS[named].schemes, named);
   if (named) yield* ignored('target', named, target.url, TARGETS);
+  if (named && TARGETS[named].webSocketKeys && new Set(target.url.map(isWebSocket)).size > 1)
+    yield problemAt('target.url', `${named} needs its URLs to be all TCP or all WebSocket`);
+  const { clientId } = target.auth;
+  if (named === 'mqtt' && clientId !== undefined && !/\{\{(viewer|token)\}\}/.test(clientId))
+    yield problemAt('target.auth.clientId', 'needs {{viewer}}, or the broker drops each viewer when the next connects');
   if (target.snapshot) yield* urlProblems(['target', 'snapshot', 'url'], target.snapshot.url, ['http', 'https']);
 
   if (publish) {
@@ -77,7 +97,7 @@ export function* protocolProblems(scenario: OwnScenario, isWritten: (path: KeyPa
     const tls = scenario[part]?.tls;
     if (!tls) continue;
     if (urlsByPart[part].every((url) => ![...SECURE_SCHEMES, ''].includes(schemeOf(url))))
-      yield problemAt([part, 'tls'], `would be ignored, as no URL is one of ${SECURE_SCHEMES.join('://, ')}://`);
+      yield problemAt([part, 'tls'], 'would be ignored, as no URL is a secure one such as wss:// or https://');
     if ((tls.cert === undefined) !== (tls.key === undefined))
       yield problemAt([part, 'tls'], 'a client certificate needs both cert and key');
   }

@@ -16,14 +16,14 @@ export function* urlProblems(
   urlPath: KeyPath,
   urls: string | string[],
   schemes?: readonly string[],
-  protocol = 'it',
+  protocol?: string,
 ): Generator<Problem> {
   for (const [path, url] of textsIn(urls, urlPath)) {
     const scheme = schemeOf(url);
     if (schemes && !schemes.includes(scheme))
-      yield problemAt(path, `${protocol} needs a URL that starts with ${schemes.join(':// or ')}://`);
+      yield problemAt(path, `must start with ${schemes.join(':// or ')}://${protocol ? ` for ${protocol}` : ''}`);
     else if (!scheme) yield problemAt(path, 'needs a scheme, such as tcp:// or tls://');
-    else if (/[\r\n]/.test(url) || !URL.parse(url.replace(/\{\{.*?\}\}/g, '1'))?.host)
+    else if (/[\r\n]/.test(url) || !URL.parse(url.replace(/\{\{[\w ]+\}\}/g, '1'))?.host)
       yield problemAt(path, 'is not a valid URL: check its host and port');
   }
 }

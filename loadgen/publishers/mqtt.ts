@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Socket } from 'node:net';
 import mqtt, { ErrorWithReasonCode, type IClientOptions } from 'mqtt';
-import { StartError } from '../../contract/errors.ts';
+import { messageOf, StartError } from '../../contract/errors.ts';
 import { withoutCredentials } from '../http/url-credentials.ts';
 import { loginOf } from '../protocols/login.ts';
 import { PublishError } from './cause.ts';
@@ -33,6 +33,7 @@ async function connect(url: URL, headers: Record<string, string>, settings: Publ
     });
   } catch (error) {
     client.end(true);
+    if (messageOf(error) === 'connack timeout') throw new PublishError('timeout');
     throw error instanceof ErrorWithReasonCode ? new PublishError(`connect refused ${error.code}`) : error;
   }
   if (client.stream instanceof Socket) client.stream.setNoDelay(true);

@@ -100,7 +100,33 @@ async function dialTcp(url: URL, options: ConnectionOptions, settings: Publisher
   }
 }
 
-function dial(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<NatsConnection> {
+/** The library waits for the closing handshake, which a frozen server never answers. */
+class ImpatientWebSocket extends WebSocket {
+  override close(): void {
+    super.close(1000);
+    this.terminate();
+  }
+}
+
+function dialWebSocket(url: URL, options: ConnectionOptions, socketOptions: ClientOptions): Promise<NatsConnection> {
+  const servers = withoutCredentials(url);
+  return new Promise((resolve, reject) => {
+    const overWebSocket: WsConnectionOptions = {
+      ...options,
+      servers,
+      wsFactory: async () => ({
+        // The library would keep only the text of an error, which has no code.
+        socket: new ImpatientWebSocket(servers, socketOptions).on('error', (error) => {
+          reject('code' in error ? error : new PublishError('no WebSocket handshake'));
+        }) as never,
+        encrypted: url.protocol === 'wss:',
+      }),
+    };
+    wsconnect(overWebSocket).then(resolve, reject);
+  });
+}
+
+async function connect(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<Connection> {
   const options: ConnectionOptions = {
     ...natsLoginOf(settings.auth, url),
     // The library's own reconnecting would buffer publishes, and send them late.
@@ -108,23 +134,14 @@ function dial(url: URL, headers: Record<string, string>, settings: PublisherSett
     ignoreClusterUpdates: true,
     timeout: settings.timeoutMs,
   };
-  if (!isWebSocketUrl(url.protocol)) return dialTcp(url, options, settings);
-  const socketOptions = { ...(settings.tls as ClientOptions), headers, handshakeTimeout: settings.timeoutMs };
-  const overWebSocket: WsConnectionOptions = {
-    ...options,
-    servers: withoutCredentials(url),
-    wsFactory: async () => ({
-      // The library takes its handlers off a socket that it has given up on.
-      socket: new WebSocket(withoutCredentials(url), socketOptions).on('error', () => {}) as never,
-      encrypted: url.protocol === 'wss:',
-    }),
-  };
-  return wsconnect(overWebSocket);
-}
-
-async function connect(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<Connection> {
   try {
-    return new NatsPublisherConnection(await dial(url, headers, settings), settings);
+    const client = isWebSocketUrl(url.protocol)
+      ? await dialWebSocket(url, options, {
+          ...(settings.tls as ClientOptions),
+          headers,
+        })
+      : await dialTcp(url, options, settings);
+    return new NatsPublisherConnection(client, settings);
   } catch (error) {
     if (error instanceof AuthorizationError) throw new PublishError('authorization violation');
     throw error instanceof TimeoutError ? new PublishError('timeout') : error;

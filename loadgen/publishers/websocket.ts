@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { type ClientOptions, WebSocket } from 'ws';
 import { PublishError } from './cause.ts';
 import { openConnectedPublisher } from './connected-publisher.ts';
@@ -72,11 +71,10 @@ async function connect(url: URL, headers: Record<string, string>, settings: Publ
         settings.timeoutMs,
       );
       socket.once('unexpected-response', (_, response) => giveUp(`HTTP ${response.statusCode}`));
+      socket.once('error', reject);
       socket.once('close', (code) => giveUp(`closed ${code}`));
       // The round trip also lets a greeting go by, which would otherwise be taken for the first reply.
-      once(socket, 'open')
-        .then(() => connection.ping())
-        .then(resolve, reject);
+      socket.once('open', () => void connection.ping().then(resolve));
     });
     return connection;
   } catch (error) {

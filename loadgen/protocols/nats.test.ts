@@ -1,0 +1,92 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { readSizes, SEEDED } from '../http/pieces.fixture.ts';
+import { checkGarbageIsContained, RecordingHost } from './host.fixture.ts';
+import { nats } from './nats.ts';
+import { frame, upgrade } from './websocket.fixture.ts';
+
+const GREETING = 'INFO {"headers":true}\r\nPONG\r\n';
+const HEADERS = 'NATS/1.0\r\nA: b\r\n\r\n';
+
+const packet = fc
+  .tuple(
+    fc.string({ unit: fc.constantFrom('é', '\r\n', 'MSG a 1 1', 'x') }),
+    fc.boolean(),
+    fc.constantFrom('', 'inbox.7 '),
+  )
+  .map(([text, hasHeaders, reply]) => {
+    const size = Buffer.byteLength(text);
+    const head = hasHeaders
+      ? `HMSG final 1 ${reply}${HEADERS.length} ${HEADERS.length + size}\r\n${HEADERS}`
+      : `PING\r\n+OK\r\nINFO {}\r\nMSG final 1 ${reply}${size}\r\n`;
+    return { text, wire: `${head}${text}\r\n` };
+  });
+
+test('reads the same messages however the stream is cut, on TCP or across WebSocket frames', () => {
+  fc.assert(
+    fc.property(fc.array(packet), readSizes, fc.nat(150), (packets, sizes, frameSize) => {
+      const stream = Buffer.from(GREETING + packets.map(({ wire }) => wire).join(''));
+      const frames: Buffer[] = [];
+      for (let at = 0; frameSize && at < stream.length; at += frameSize) {
+        frames.push(frame(0x82, stream.subarray(at, at + frameSize)));
+      }
+      const [direct, framed] = [new RecordingHost(nats), new RecordingHost(nats, { url: 'ws://127.0.0.1' })];
+      direct.start();
+      upgrade(framed);
+      for (const seen of [
+        direct.feed(stream, sizes),
+        framed.feed(frameSize ? Buffer.concat(frames) : frame(0x82, stream), sizes),
+      ]) {
+        expect(seen.calls).toEqual(['opened', 'subscribed', ...packets.map(() => 'message')]);
+        expect(seen.messages).toEqual(packets.map(({ text }) => text));
+      }
+    }),
+    SEEDED,
+  );
+});
+
+test('limits each message, and not the frame that a server batches them into', () => {
+  const host = new RecordingHost(nats, { url: 'ws://127.0.0.1', maxMessageSize: 100 });
+  upgrade(host);
+  expect(host.feed(frame(0x82, GREETING + 'MSG a 1 1\r\nx\r\n'.repeat(500)), [999]).messages).toHaveLength(500);
+});
+
+test('garbage costs only the viewer that got it', () => {
+  const host = new RecordingHost(nats);
+  const stream = `${GREETING}MSG a 1 2\r\nhi\r\nPING\r\nHMSG a 1 18 20\r\n${HEADERS}ho\r\n`;
+  checkGarbageIsContained(host, (viewer) => host.start(viewer), Buffer.from(stream));
+});
+
+test('answers a PING', () => {
+  const host = new RecordingHost(nats);
+  host.start();
+  expect(String(host.feed(`${GREETING}PING\r\n`).written.at(-1))).toBe('PONG\r\n');
+});
+
+test.each([
+  ['slow consumer', "-ERR 'Slow Consumer'\r\n"],
+  ['server error', "-ERR 'user hunter2 is odd'\r\n"],
+  ['message too large', 'MSG a 1 99999999999\r\n'],
+  ['control line too large', 'x'.repeat(40_000)],
+  ['bad packet', 'MSG a 1 1\r\nxyz\r\n'],
+])('fails with "%s"', (cause, wire) => {
+  const host = new RecordingHost(nats);
+  host.start();
+  expect(host.feed(GREETING + wire).failure).toBe(cause);
+});
+
+test.each([
+  ['invalid subject', 'nats://127.0.0.1', 'a 1\r\nPUB b'],
+  ['TLS not available', 'tls://me:secret@127.0.0.1', 'a'],
+])('sends nothing at all for "%s"', (failure, url, topic) => {
+  const host = new RecordingHost(nats, { url });
+  host.topic = topic;
+  host.start();
+  expect(host.feed(GREETING)).toMatchObject({ failure, written: [] });
+});
+
+test('takes a lone user in the URL for a token', () => {
+  const host = new RecordingHost(nats, { url: 'nats://{{token}}@127.0.0.1' });
+  host.start();
+  expect(String(host.feed(GREETING).written[0])).toContain('"auth_token":"token0"');
+});

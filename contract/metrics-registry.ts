@@ -10,7 +10,8 @@ const MISNAMED_GAUGES: readonly string[] = [
 /** A registry of its own for one component, holding the standard figures of its process. */
 export function processRegistry(): Registry {
   const registry = new Registry();
-  collectDefaultMetrics({ register: registry });
+  // At its default of 10 ms, the event-loop probe costs an idle process ten times the CPU.
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   for (const name of MISNAMED_GAUGES) registry.removeSingleMetric(name);
   return registry;
 }

@@ -133,6 +133,10 @@ const common = {
   generator: z
     .strictObject({
       workers: count.optional(),
+      sourceAddresses: z
+        .array(z.union([z.ipv4(), z.ipv6()], { error: 'expected an IP address' }))
+        .min(1)
+        .optional(),
       /** A generator that falls further behind than this did not offer the planned load. */
       maxLag: positiveTimeMs.default(1000),
     })

@@ -1,7 +1,8 @@
 import type { UnreadBound } from '../contract/workload.ts';
 
-/** Under a longer or an infinite bound, viewers are still asked this often, so that the unread figures stay true. */
-const LONGEST_CYCLE_MS = 5000;
+/** With no bound in time, viewers are still asked this often, so that the unread figures stay true. */
+const UNBOUNDED_CYCLE_MS = 5000;
+const LONGEST_SWEEP_MS = 1000;
 const LARGEST_PING_STEP_BYTES = 128_000;
 
 /** The bound on what a viewer leaves unread, and the pace of the pings that measure it. */
@@ -21,7 +22,7 @@ export interface OutboxPolicy {
 
 /** A stalled viewer is pinged within 0.9 of the time bound and evicted 1.05 of it later: in under twice the bound. */
 export function outboxPolicy(bound: UnreadBound): OutboxPolicy {
-  const cycleMs = Math.min(bound.ms, LONGEST_CYCLE_MS);
+  const cycleMs = Number.isFinite(bound.ms) ? bound.ms : UNBOUNDED_CYCLE_MS;
   return {
     bound,
     pingEveryMs: 0.7 * cycleMs,
@@ -29,6 +30,6 @@ export function outboxPolicy(bound: UnreadBound): OutboxPolicy {
     idleWaitMs: 30_000,
     pingEveryBytes: Math.min(bound.bytes / 4, LARGEST_PING_STEP_BYTES),
     fullGraceMs: 1000,
-    sweepMs: Math.max(10, 0.05 * cycleMs),
+    sweepMs: Math.min(Math.max(10, 0.05 * cycleMs), LONGEST_SWEEP_MS),
   };
 }

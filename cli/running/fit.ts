@@ -3,6 +3,7 @@ import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import { type Scenario, usesStack } from '../../contract/scenario.ts';
 import { audienceOf, gatewaysFor, viewersPerProcess, workersFor } from '../../loadgen/plan/sizing.ts';
+import { destinationsOf, sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
 
 export interface Need {
   readonly what: string;
@@ -40,17 +41,17 @@ export function needsOf(scenario: Scenario, machine: Result['machine']): Need[] 
   });
   const moreFiles = (key: string): string =>
     `set ${key} to ${Math.ceil(audience / room)} or more, or raise the open-file limit (ulimit -n)`;
-  const addresses = isBundled ? gateways : new Set(scenario.target.url.map((url) => url.split('/')[2])).size;
+  const sources = sourceAddressesFor(scenario, gateways, machine.platform, '').length;
   const processes = 1 + workers + (isBundled ? gateways + 2 : 0);
   const memoryBytes = processes * PROCESS_BYTES + audience * SOCKET_BYTES * (isBundled ? 2 : 1);
   return [
     need('Sockets for each worker', audience / workers, room, moreFiles('generator.workers')),
     ...(isBundled ? [need('Sockets for each gateway', audience / gateways, room, moreFiles('target.gateways'))] : []),
     need(
-      'Source ports for each address of the target',
-      audience / addresses,
+      `Source ports for each ${sources > 0 ? 'source address' : 'address of the target'}`,
+      audience / (sources || destinationsOf(scenario, gateways)),
       sourcePorts(),
-      `${isBundled ? 'use more gateways' : 'list more addresses or ports in target.url'}, or widen the local port range`,
+      `list more generator.sourceAddresses, ${isBundled ? 'use more gateways' : 'list more ports in target.url'}, or widen the local port range`,
     ),
     need('Memory', memoryBytes, machine.memoryBytes, 'use fewer viewers, or a machine with more memory', formatBytes),
   ];

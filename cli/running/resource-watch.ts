@@ -9,8 +9,9 @@ export interface WatchedProcess {
 
 const SAMPLE_EVERY_MS = 1000;
 
-/** Puts each component's CPU and memory on the run's timeline, until the function that it returns is called. */
-export function watchResources(run: Run, processes: readonly WatchedProcess[]): () => void {
+/** Puts each component's CPU and memory on the run's timeline. */
+export function watchResources(run: Run, processes: readonly WatchedProcess[]): { usedBytes(): number; stop(): void } {
+  let usedBytes = 0;
   const last = new Map<number, { atMs: number; cpuMs: number }>();
 
   async function sample(): Promise<void> {
@@ -28,6 +29,7 @@ export function watchResources(run: Run, processes: readonly WatchedProcess[]): 
       const cpu = (status.ctime - before.cpuMs) / (performance.now() - before.atMs);
       totals.set(name, { cpu: total.cpu + cpu, memoryBytes: total.memoryBytes + status.memory });
     }
+    usedBytes = [...totals.values()].reduce((sum, { memoryBytes }) => sum + memoryBytes, 0);
     if (atMs <= 0) return;
     for (const [name, { cpu, memoryBytes }] of totals)
       run.totals.timeline.use(atMs - SAMPLE_EVERY_MS / 2, name, cpu, memoryBytes);
@@ -35,8 +37,11 @@ export function watchResources(run: Run, processes: readonly WatchedProcess[]): 
 
   const timer = setInterval(sample, SAMPLE_EVERY_MS);
   void sample();
-  return () => {
-    clearInterval(timer);
-    pidusage.clear();
+  return {
+    usedBytes: () => usedBytes,
+    stop() {
+      clearInterval(timer);
+      pidusage.clear();
+    },
   };
 }

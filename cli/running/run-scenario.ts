@@ -5,6 +5,7 @@ import { type Measurements, RESULT_FORMAT_VERSION, type Result } from '../../con
 import { usesStack } from '../../contract/scenario.ts';
 import { cohortOf, type Plan } from '../../loadgen/plan/plan.ts';
 import { workersFor } from '../../loadgen/plan/sizing.ts';
+import { sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
 import { Run } from '../../loadgen/run/run.ts';
 import { judge } from '../../reports/verdict.ts';
 import { VERSION } from '../package-root.ts';
@@ -14,6 +15,7 @@ import type { Target, TargetContext } from '../targets/target.ts';
 import { misfitOf, needsOf } from './fit.ts';
 import { startLocalWorker } from './local-workers.ts';
 import { describeMachine } from './machine.ts';
+import { guardMemory } from './memory-guard.ts';
 import { watchResources } from './resource-watch.ts';
 
 export type RunnableScenario = ResolvedScenario & { readonly file?: string };
@@ -67,6 +69,7 @@ export function planOf({ scenario, runId, machine }: TargetContext, target: Targ
     drainMs: scenario.drain,
     joinTimeoutMs: scenario.joinTimeout,
     workers: workersFor(scenario, machine),
+    sourceAddresses: sourceAddressesFor(scenario, target.gatewayNames.length, machine.platform, runId),
     groups: target.groups,
     topics: scenario.topics,
     target: target.planned,
@@ -118,7 +121,8 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
     if (options.signal?.aborted) interrupt();
     for (const watcher of options.watchers ?? []) finishers.push(await watcher(live));
     const generator = [{ pid: () => process.pid }, ...workers].map(({ pid }) => ({ name: 'generator', pid }));
-    finishers.push(watchResources(run, [...generator, ...(bundled?.processes ?? [])]));
+    const resources = watchResources(run, [...generator, ...(bundled?.processes ?? [])]);
+    finishers.push(resources.stop, guardMemory(run, machine.memoryBytes, resources.usedBytes));
 
     await run.execute();
     const elapsed = Math.round(run.nowMs);

@@ -125,5 +125,6 @@ export const KEY_DESCRIPTIONS: Readonly<Record<string, string>> = {
   budgets: 'Rules such as "deliveryAge.p99 < 1s", each with an optional "when" and a second comparison.',
   generator: 'The load generator itself.',
   workers: 'How many worker processes. Chosen from the audience when left out.',
+  sourceAddresses: "This machine's addresses for viewers to connect from. Each adds a range of source ports.",
   maxLag: 'A generator that falls further behind makes the run inconclusive. Default 1s.',
 };

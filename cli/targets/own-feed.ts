@@ -1,9 +1,10 @@
+import { publisherProtocol } from '../../contract/checks/protocols.ts';
 import { UsageError } from '../../contract/errors.ts';
 import { formatCount, formatMs } from '../../contract/format.ts';
 import type { OwnPublish, OwnScenario } from '../../contract/scenario.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import type { Publisher } from '../../loadgen/publishers/publisher.ts';
-import { openPublisher, publishProtocolOf } from '../../loadgen/publishers/table.ts';
+import { openPublisher } from '../../loadgen/publishers/table.ts';
 import { parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
 import { padder } from '../../loadgen/run/padding.ts';
 import type { Feed } from '../../loadgen/run/publishing.ts';
@@ -45,7 +46,7 @@ export async function openOwnFeed(
   run: { runId: string; topics: readonly string[]; bases: readonly number[] },
 ): Promise<Feed> {
   const ofTopic = { topic: (topic: string) => topic, runId: () => run.runId };
-  const publisher = await openPublisher(publish.protocol ?? publishProtocolOf(publish.url), {
+  const publisher = await openPublisher(publisherProtocol(publish) ?? 'http', {
     url: compileTemplate(publish.url, 'url', ofTopic),
     subject: compileTemplate(publish.subject, 'none', ofTopic),
     headers: compileHeaders(publish.headers, ofTopic),

@@ -34,6 +34,8 @@ export interface Plan {
   readonly drainMs: number;
   readonly joinTimeoutMs: number;
   readonly workers: number;
+  /** Local addresses that viewers take turns to connect from. With none, the kernel chooses. */
+  readonly sourceAddresses: readonly string[];
   readonly groups: readonly PlannedGroup[];
   readonly topics: Topics;
   readonly target: PlannedTarget;

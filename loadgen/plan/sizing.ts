@@ -11,7 +11,7 @@ const MOST_PER_WORKER = 20_000;
 /** Fewer than this do not repay a process of their own. */
 const LEAST_PER_WORKER = 2500;
 /** Linux hands out every other source port first, and `connect` slows sharply once those of an address pair are gone. */
-const MOST_PER_GATEWAY = 13_000;
+export const MOST_PER_ADDRESS_PAIR = 13_000;
 /** A process's own files, pipes and upstream connections. */
 const OWN_FILES = 100;
 const DEFAULT_SNAPSHOT_CONNECTIONS = 512;
@@ -49,6 +49,6 @@ export function gatewaysFor(scenario: Scenario, limits: MachineLimits): number {
   const room = viewersPerProcess(scenario, limits);
   const audience = audienceOf(scenario);
   // Only a shortage of files is worth more processes once there are many: they would share the same cores.
-  const needed = Math.max(Math.ceil(audience / room), Math.min(8, Math.ceil(audience / MOST_PER_GATEWAY)));
+  const needed = Math.max(Math.ceil(audience / room), Math.min(8, Math.ceil(audience / MOST_PER_ADDRESS_PAIR)));
   return target.gateways ?? (mayDie ? Math.max(2, Math.ceil((2 * audience) / room), needed) : needed);
 }

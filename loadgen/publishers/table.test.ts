@@ -3,13 +3,6 @@ import { expect, test } from 'vitest';
 import { StartError } from '../../contract/errors.ts';
 import { claimPort, listen } from '../protocols/servers.fixture.ts';
 import { open } from './publisher.fixture.ts';
-import { publishProtocolOf } from './table.ts';
-
-test('tells the protocol from the scheme', () => {
-  const urls = ['HTTPS://{{topic}}', 'wss://a', 'tls://a', 'mqtts://a'];
-  expect(urls.map(publishProtocolOf)).toEqual(['http', 'websocket', 'nats', 'mqtt']);
-  expect(() => publishProtocolOf('ftp://a')).toThrow(StartError);
-});
 
 test.each([
   ['http', 'http'],

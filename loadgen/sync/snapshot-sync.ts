@@ -14,7 +14,9 @@ export function snapshotSync(host: SyncHost): Sync {
   const waits = new Map<number, Wait>();
   const live = new Uint8Array(host.viewers);
 
-  function fetch(viewer: number, atLeast: number, buffered: StreamEvent[], again = false): void {
+  function fetch(viewer: number, needed: number, buffered: StreamEvent[], again = false): void {
+    // A picture must never go back, even if this gateway is behind the last one.
+    const atLeast = Math.max(needed || 0, host.sequence(viewer) || 0);
     live[viewer] = 0;
     waits.set(viewer, { atLeast, buffered });
     host.fetchSnapshot(viewer, atLeast, again);
@@ -34,11 +36,7 @@ export function snapshotSync(host: SyncHost): Sync {
   return {
     begin: (viewer) => host.connect(viewer),
 
-    subscribed(viewer, head) {
-      // A picture must never go back, even if this gateway is behind the last one.
-      const atLeast = Math.max(head || 0, host.sequence(viewer) || 0);
-      fetch(viewer, atLeast, waits.get(viewer)?.buffered ?? []);
-    },
+    subscribed: (viewer, head) => fetch(viewer, head, waits.get(viewer)?.buffered ?? []),
 
     event(viewer, event) {
       if (live[viewer] === 0) {

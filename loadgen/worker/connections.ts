@@ -88,8 +88,10 @@ export class Connections {
   }
 
   connect(viewer: number): void {
-    const group = this.#parts.roster.group[viewer]!;
-    this.#adopt(viewer, this.#parts.dialer.dial(this.#url(viewer), this.#onreads[group]!, this.#onConnect));
+    const { plan, roster, dialer } = this.#parts;
+    const sources = plan.sourceAddresses;
+    const source = sources.length > 0 ? sources[roster.number[viewer]! % sources.length] : undefined;
+    this.#adopt(viewer, dialer.dial(this.#url(viewer), this.#onreads[roster.group[viewer]!]!, this.#onConnect, source));
   }
 
   close(viewer: number): void {

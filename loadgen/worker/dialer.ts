@@ -41,10 +41,10 @@ export class Dialer {
     this.#material = material;
   }
 
-  dial(url: URL, onread: net.OnReadOpts, onConnect: (this: net.Socket) => void): net.Socket {
+  dial(url: URL, onread: net.OnReadOpts, onConnect: (this: net.Socket) => void, localAddress?: string): net.Socket {
     const scheme = SCHEMES[url.protocol];
     const port = url.port === '' ? (scheme?.port ?? 0) : Number(url.port);
-    const options = { host: hostOf(url), port, onread, noDelay: true, lookup: this.#lookup };
+    const options = { host: hostOf(url), port, localAddress, onread, noDelay: true, lookup: this.#lookup };
     if (!scheme?.secure) return net.connect(options, onConnect);
     return tls.connect({ ...options, ...this.#tlsOptions(url) }, onConnect).setNoDelay(true);
   }

@@ -24,6 +24,15 @@ const TICK_EVERY_MS = 250;
 /** Once everyone has the last event, a copy of it may still be on its way. */
 const LINGER_MS = 250;
 
+/** Reading it takes a file descriptor, and a worker that has none left must live to say so. */
+function residentBytes(): number {
+  try {
+    return process.memoryUsage.rss();
+  } catch {
+    return 0;
+  }
+}
+
 type Line = Channel<FromWorker, ToWorker>;
 
 /** Runs one share of the crowd for a controller. Resolves when the run is settled; the caller then ends the process. */
@@ -168,7 +177,7 @@ class Worker {
         sightings: intake.takeSightings(),
         clockErrorMs: intake.clockErrorMs,
         cpuSeconds: (user + system) / 1e6,
-        memoryBytes: process.memoryUsage.rss(),
+        memoryBytes: residentBytes(),
       },
     });
   }

@@ -1,0 +1,22 @@
+import { freemem } from 'node:os';
+import { formatBytes } from '../../contract/format.ts';
+import type { Run } from '../../loadgen/run/run.ts';
+
+const CHECK_EVERY_MS = 200;
+/** Settling the accounts and writing the result need some room too. */
+const RESERVE_SHARE = 0.05;
+const MOST_RESERVE_BYTES = 1e9;
+
+/** Stops the run before the kernel would kill some process of its own choosing. Gives the function that ends the watch. */
+export function guardMemory(run: Pick<Run, 'stop'>, machineBytes: number, usedBytes: () => number): () => void {
+  const reserveBytes = Math.min(RESERVE_SHARE * machineBytes, MOST_RESERVE_BYTES);
+  const timer = setInterval(() => {
+    // Only Linux counts what its caches would give back as free. A container's limit is in `machineBytes`.
+    const leftBytes = Math.min(process.platform === 'linux' ? freemem() : Infinity, machineBytes - usedBytes());
+    if (leftBytes >= reserveBytes) return;
+    run.stop(
+      `The run was stopped with ${formatBytes(Math.max(0, leftBytes))} of memory left. Use fewer viewers, or more machines.`,
+    );
+  }, CHECK_EVERY_MS);
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,102 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { planGroups } from './plan-groups.ts';
+import { rosterOf } from './roster.ts';
+import { Schedule } from './schedule.ts';
+
+const planWith = (group, more = {}) => ({
+  seed: 3,
+  durationMs: 60_000,
+  workers: 1,
+  groups: [{ name: 'a', count: 10_000, over: 10_000, shape: 'ramp', wavesAtMs: [1000], ...group }],
+  topics: { count: 1, spread: 'even', exponent: 1 },
+  target: { url: ['one'] },
+  ...more,
+});
+const countBy = (values: Iterable<number>) => {
+  const counts: number[] = [];
+  for (const value of values) counts[value] = (counts[value] ?? 0) + 1;
+  return counts;
+};
+const perSecond = (group) =>
+  countBy(rosterOf(planWith(group), 0).dueAtMs.map((atMs) => Math.floor(atMs / 1000 + 1e-9))).slice(1);
+
+it('ramps at one rate', () => {
+  expect(perSecond({})).toEqual(Array(10).fill(1000));
+});
+
+it('bursts with a tail that only falls', () => {
+  const rates = perSecond({ shape: 'burst' });
+  expect(rates).toEqual(rates.toSorted((a, b) => b - a));
+  expect(rates).toHaveLength(10);
+  expect(rates[0] / rates[9]).toBeCloseTo(Math.exp(1.8), 1);
+});
+
+it('draws Poisson arrivals, whose counts vary as much as their mean', () => {
+  const counts = countBy(
+    rosterOf(planWith({ shape: 'poisson', wavesAtMs: [0] }), 0).dueAtMs.map((atMs) => Math.floor(atMs / 10)),
+  );
+  const variance =
+    Array.from({ length: 1000 }, (_, bin) => ((counts[bin] ?? 0) - 10) ** 2).reduce((a, b) => a + b) / 1000;
+  expect(variance).toBeGreaterThan(8.5);
+  expect(variance).toBeLessThan(11.5);
+});
+
+it('replaces each viewer that churns, so that the crowd keeps its size', () => {
+  const { size, dueAtMs, leaveAtMs, number } = rosterOf(
+    planWith({ count: 1000, over: 0, wavesAtMs: [0], churn: 10_000 }),
+    0,
+  );
+  for (const atMs of [1, 20_000, 59_999]) {
+    expect([...dueAtMs].filter((due, viewer) => due <= atMs && atMs < leaveAtMs[viewer])).toHaveLength(1000);
+  }
+  expect(size / 7000).toBeCloseTo(1, 1);
+  expect(new Set(number).size).toBe(size);
+});
+
+it('spreads viewers over topics by Zipf, and over URLs evenly', () => {
+  const roster = rosterOf(
+    planWith({}, { topics: { count: 4, spread: 'zipf', exponent: 1 }, target: { url: ['a', 'b'] } }),
+    0,
+  );
+  for (const [topic, share] of [0.48, 0.24, 0.16, 0.12].entries())
+    expect(countBy(roster.topic)[topic] / 10_000).toBeCloseTo(share, 2);
+  expect(Math.abs(countBy(roster.endpoint)[0] - 5000)).toBeLessThan(5);
+});
+
+it('plans the same crowd for any number of workers', () => {
+  const crowd = (plan) =>
+    Array.from({ length: plan.workers }, (_, worker) => rosterOf(plan, worker))
+      .flatMap((r) =>
+        [...r.number].map((n, v) => [n, r.group[v], r.topic[v], r.endpoint[v], r.dueAtMs[v], r.leaveAtMs[v]]),
+      )
+      .sort((a, b) => a[0] - b[0]);
+  const group = fc.record({
+    count: fc.integer({ min: 1, max: 30 }),
+    over: fc.nat(5000),
+    shape: fc.constantFrom('ramp', 'burst', 'poisson'),
+    wavesAtMs: fc.array(fc.nat(20_000), { minLength: 1, maxLength: 3 }),
+    churn: fc.constantFrom(undefined, 20_000),
+  });
+  fc.assert(
+    fc.property(fc.array(group, { minLength: 1, maxLength: 3 }), fc.integer({ min: 2, max: 7 }), (groups, workers) => {
+      const plan = planWith({}, { groups, topics: { count: 3, spread: 'even' }, target: { url: ['a', 'b'] } });
+      expect(crowd({ ...plan, workers })).toEqual(crowd(plan));
+    }),
+    { seed: 2 },
+  );
+});
+
+it('follows each tagged event that leaves time for the wave, and refuses when there is none', () => {
+  const scenario = { duration: 30_000, viewers: [{ name: 'rush', after: 'wicket', at: 500, over: 5000 }] };
+  expect(planGroups(scenario, new Map([['wicket', [2000, 20_000, 28_000]]]))[0].wavesAtMs).toEqual([2500, 20_500]);
+  expect(() => planGroups(scenario, new Map())).toThrow(/"rush" comes after a wicket/);
+});
+
+it('staggers topics, each at the full rate', () => {
+  const schedule = new Schedule({ at: 1000, rate: 2 }, 2, 3000);
+  expect(Array.from({ length: schedule.count }, (_, slot) => schedule.dueAtMs(slot))).toEqual([
+    1000, 1250, 1500, 1750, 2000, 2250, 2500, 2750,
+  ]);
+  expect([schedule.itemsOf(0), schedule.itemsOf(1), schedule.itemNear(2100)]).toEqual([4, 4, 2]);
+});

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { Tally } from '../tally/tally.ts';
 
 const BEAT_MS = 25;

@@ -1,0 +1,107 @@
+import type { z } from 'zod';
+import { EXIT_CODES, StartError, UsageError } from '../../contract/errors.ts';
+import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
+import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import { topicName } from '../../loadgen/plan/plan.ts';
+import { type Conclusion, counted } from '../../loadgen/probe/findings.ts';
+import { runProbe } from '../../loadgen/probe/probe.ts';
+import { printable } from '../../loadgen/probe/transcript.ts';
+import { Supervisor } from '../processes/supervisor.ts';
+import { describeMachine } from '../running/machine.ts';
+import { newRunId, openTarget, planOf } from '../running/run-scenario.ts';
+import { loadViewerCode } from '../running/viewer-code.ts';
+import { loadScenario, type Overrides } from '../scenario-file/load.ts';
+import type { Target, TargetContext } from '../targets/target.ts';
+
+export interface ProbeFlags extends Overrides {
+  readonly messages?: string;
+  readonly timeout?: string;
+}
+
+const DEFAULT_EVENTS = 3;
+const DEFAULT_TIMEOUT_MS = 5000;
+const eventCount = count.refine((events) => events <= 1000, 'must be at most 1,000');
+const waitMs = positiveTimeMs.refine((ms) => ms <= 3_600_000, 'must be at most 1h');
+
+const EXIT_CODE_OF: Record<Conclusion['outcome'], number> = {
+  read: EXIT_CODES.pass,
+  misread: EXIT_CODES.fail,
+  unreachable: EXIT_CODES.crash,
+};
+
+function readFlag(name: string, schema: z.ZodType<number>, text: string | undefined): number | undefined {
+  const { data, error } = schema.optional().safeParse(text);
+  if (error) throw new UsageError(`--${name}: ${error.issues[0]?.message}`);
+  return data;
+}
+
+/** The first topic alone, with nothing that would break or load the target. */
+function forOneViewer(scenario: Scenario): Scenario {
+  const quiet = { topics: { ...scenario.topics, count: 1 }, faults: [] };
+  if (!usesStack(scenario)) return { ...scenario, ...quiet };
+  return { ...scenario, ...quiet, chaos: undefined, target: { ...scenario.target, gateways: 1, natsServers: 1 } };
+}
+
+/** If publishing cannot start, what the viewer sees is still worth showing, and may say why. */
+async function openEvenIfMute(context: TargetContext): Promise<{ target: Target; obstacle?: string }> {
+  try {
+    return { target: await openTarget(context) };
+  } catch (error) {
+    const { scenario } = context;
+    if (!(error instanceof StartError) || usesStack(scenario)) throw error;
+    const target = await openTarget({ ...context, scenario: { ...scenario, publish: undefined } });
+    return { target, obstacle: error.message };
+  }
+}
+
+/** Connects one viewer, and shows each message and how it was read. */
+export async function probe(nameOrFile: string, flags: ProbeFlags): Promise<number> {
+  const events = readFlag('messages', eventCount, flags.messages) ?? DEFAULT_EVENTS;
+  const timeoutMs = readFlag('timeout', waitMs, flags.timeout) ?? DEFAULT_TIMEOUT_MS;
+  const loaded = await loadScenario(nameOrFile, flags);
+  const { redact } = loaded;
+  const scenario = forOneViewer(loaded.scenario);
+  const supervisor = new Supervisor();
+  const context: TargetContext = {
+    ...loaded,
+    scenario,
+    runId: newRunId(),
+    machine: describeMachine(),
+    supervisor,
+    logDir: supervisor.scratchDir(),
+    flaw: undefined,
+    onSlowDrop: () => undefined,
+  };
+  const say = (text: string): void => console.log(printable(text, redact));
+  let target: Target | undefined;
+  try {
+    const opened = await openEvenIfMute(context);
+    const { obstacle } = opened;
+    target = opened.target;
+    const plan = planOf(context, target);
+    const topic = topicName(plan, 0);
+    say(`One viewer of ${topic} on ${target.bundled ? 'the bundled system' : target.gatewayNames[0]}.`);
+    if (obstacle !== undefined) say(`Nothing can be published. ${obstacle}`);
+    else if (target.feed) say(`It will publish ${counted(events, 'real event')}, which all who watch ${topic} get.`);
+    console.log();
+    const { outcome, text } = await runProbe({
+      plan,
+      code: plan.code === undefined ? {} : await loadViewerCode(plan.code),
+      feed: target.feed,
+      ackPath: usesStack(scenario) ? undefined : scenario.publish?.ack?.sequence,
+      obstacle,
+      events,
+      timeoutMs,
+      terminal: { print: console.log, redact },
+    });
+    console.log();
+    say(`${outcome === 'read' ? 'OK' : 'NOT READY'}: ${text}`);
+    return EXIT_CODE_OF[outcome];
+  } catch (error) {
+    if (error instanceof Error) error.message = redact(error.message);
+    throw error;
+  } finally {
+    await target?.close();
+    await supervisor.close();
+  }
+}

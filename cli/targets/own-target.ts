@@ -11,6 +11,7 @@ import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import { openOwnFeed } from './own-feed.ts';
 import { planOwnTarget } from './own-plan.ts';
 import type { Target, TargetContext } from './target.ts';
+import { faultsOf } from './target-faults.ts';
 
 export interface FetchedSnapshot {
   readonly sequence: number;
@@ -90,7 +91,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     groups: planGroups(scenario, new Map()),
     gatewayNames: nameUrls(target.url, context.shown.target),
     feed,
-    faults: [],
+    faults: faultsOf(context),
     truth: state && truth,
     onPublished({ topic, sequence, certain }) {
       if (certain) heads[topic] = sequence;

@@ -1,6 +1,8 @@
 import type { StackScenario } from '../../contract/scenario.ts';
 import { ownTargetSchema } from '../../contract/target-schema.ts';
 import { GATEWAY_PATHS, SNAPSHOT_HEADERS, type SubscribeMessage } from '../../contract/wire.ts';
+import { needsLinks } from '../../loadgen/faults/plan-faults.ts';
+import { UpstreamLink } from '../../loadgen/faults/proxy/upstream-link.ts';
 import type { PlannedTarget } from '../../loadgen/plan/plan.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { gatewaysFor, snapshotConnections } from '../../loadgen/plan/sizing.ts';
@@ -10,6 +12,7 @@ import { LogAudit } from './log-audit.ts';
 import { openStackFeed } from './stack-feed.ts';
 import { planTraffic } from './stack-traffic.ts';
 import type { Target, TargetContext } from './target.ts';
+import { faultsOf } from './target-faults.ts';
 
 /** The bundled system, described just as a user would describe their own. */
 function describeGateways(urls: readonly string[], connections: number): PlannedTarget {
@@ -40,6 +43,10 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
   const gateways = gatewaysFor(scenario, machine);
   const gatewayNames = Array.from({ length: gateways }, (_, index) => `gateway-${index + 1}`);
   const seen = { peakUnreadBytes: 0, foldDivergences: 0, crashes: 0 };
+  const links = needsLinks(scenario) ? gatewayNames.map((name) => new UpstreamLink(name)) : [];
+  const closeLinks = (): void => {
+    for (const link of links) link.close();
+  };
 
   const stack = await launchStack({
     supervisor,
@@ -47,12 +54,16 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     gateways,
     flaw,
     logDir,
+    upstream: async (gateway, natsUrls) => (await links[gateway]?.open(natsUrls)) ?? natsUrls,
     onReport(component, { evicted = [], peakUnreadBytes = 0, foldDivergences = 0 }) {
       for (const group of evicted) context.onSlowDrop(group, gatewayNames.indexOf(component));
       seen.peakUnreadBytes = Math.max(seen.peakUnreadBytes, peakUnreadBytes);
       seen.foldDivergences += foldDivergences;
     },
     onCrash: () => seen.crashes++,
+  }).catch((error: unknown) => {
+    closeLinks();
+    throw error;
   });
   const feed = await openStackFeed(scenario, traffic, stack.engineUrl);
   const audit = new LogAudit(stack.engineUrl, traffic.topics, workload.rules);
@@ -66,7 +77,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     code: { workload: scenario.target.stack, flaw },
     gatewayNames,
     feed,
-    faults: [],
+    faults: faultsOf(context, { components: stack.components, links }),
     truth: (topic) => audit.truth(topic),
     onPublished: (record) => audit.acknowledged(record),
     bundled: {
@@ -83,6 +94,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     async close() {
       await feed.publisher.close();
       await stack.close();
+      closeLinks();
     },
   };
 }

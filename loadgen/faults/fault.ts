@@ -6,6 +6,8 @@ export interface Fault {
   readonly name: string;
   readonly kind: FaultKind;
   readonly atMs: number;
+  /** Until this time it waits for faults that were planned to be over before it, and are still healing. */
+  readonly latestAtMs: number;
   /** From the start of `apply` until `heal` is called. */
   readonly forMs: number;
   /** Rejects if it could not be applied. `stopped` is aborted when the run is cut short. */
@@ -16,3 +18,6 @@ export interface Fault {
    */
   heal(): Promise<void>;
 }
+
+/** What each kind of fault supplies. Its times come from the scenario. */
+export type FaultAction = Pick<Fault, 'name' | 'apply' | 'heal'>;

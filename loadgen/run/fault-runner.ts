@@ -47,29 +47,18 @@ export class FaultRunner {
 
   /** Resolves when every fault that began has been healed, also if the run is cut short. */
   async run(clock: RunClock, stopped: AbortSignal, listener: FaultListener): Promise<void> {
-    await Promise.all(
-      this.#faults.map(async (fault, index) => {
-        await clock.until(fault.atMs);
-        if (clock.isStopped) return;
-        const progress = this.#progress[index]!;
-        const { record } = progress;
-        const beganAtMs = clock.now();
-        record.beganAt = rounded(beganAtMs);
-        progress.disturbance = { fromMs: beganAtMs, untilMs: Infinity };
-        listener.begins(progress.disturbance);
-        try {
-          await fault.apply(stopped);
-          await clock.until(beganAtMs + fault.forMs);
-        } catch (error) {
-          record.error = `could not be applied: ${messageOf(error)}`;
-        }
-        await fault.heal().catch((error: unknown) => {
-          record.error ??= `did not end as planned: ${messageOf(error)}`;
-        });
-        record.endedAt = rounded(clock.now());
-        listener.healed(index, beganAtMs, clock.now());
-      }),
-    );
+    const turns = new Map<Fault, Promise<void>>();
+    for (const [index, fault] of [...this.#faults.entries()].sort(([, a], [, b]) => a.atMs - b.atMs)) {
+      const earlier = [...turns].filter(([{ atMs, forMs }]) => atMs < fault.atMs && atMs + forMs <= fault.atMs);
+      // A slow restart must not turn faults that were planned one after another into faults that overlap.
+      const mayBegin = Promise.race([Promise.all(earlier.map(([, turn]) => turn)), clock.until(fault.latestAtMs)]);
+      const isDue = Promise.all([mayBegin, clock.until(fault.atMs)]);
+      turns.set(
+        fault,
+        isDue.then(() => this.#applyAndHeal(index, clock, stopped, listener)),
+      );
+    }
+    await Promise.all(turns.values());
   }
 
   /** A fault is over once each of the `working` workers has said how its viewers fared. */
@@ -82,5 +71,29 @@ export class FaultRunner {
     record.recoveryTime = rounded(Math.max(0, ...all.map(({ atMs }) => atMs - record.endedAt!)));
     record.recovered = all.every(({ recovered }) => recovered);
     disturbance!.untilMs = nowMs;
+  }
+
+  async #applyAndHeal(index: number, clock: RunClock, stopped: AbortSignal, listener: FaultListener): Promise<void> {
+    if (clock.isStopped) return;
+    const fault = this.#faults[index]!;
+    const progress = this.#progress[index]!;
+    const { record } = progress;
+    const beganAtMs = clock.now();
+    record.beganAt = rounded(beganAtMs);
+    progress.disturbance = { fromMs: beganAtMs, untilMs: Infinity };
+    listener.begins(progress.disturbance);
+    try {
+      await fault.apply(stopped);
+      await clock.until(beganAtMs + fault.forMs);
+    } catch (error) {
+      record.error = `could not be applied: ${messageOf(error)}`;
+    }
+    // A failed undo may have left the user's system broken, which a failure to apply must not hide.
+    await fault.heal().catch((error: unknown) => {
+      const first = record.error === null ? '' : `${record.error}. It also `;
+      record.error = `${first}did not end as planned: ${messageOf(error)}`;
+    });
+    record.endedAt = rounded(clock.now());
+    listener.healed(index, beganAtMs, clock.now());
   }
 }

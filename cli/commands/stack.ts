@@ -5,12 +5,13 @@ import { formatCount } from '../../contract/format.ts';
 import { count, perSecond, wholeNumber } from '../../contract/quantity-schemas.ts';
 import { ENGINE_PATHS, GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../contract/wire.ts';
 import { type Exhibition, planExhibition, playExhibition } from '../exhibition/exhibition-match.ts';
+import { serveScoreboard } from '../exhibition/scoreboard-server.ts';
 import { announce, type MetricsSource } from '../metrics/discovery.ts';
 import { Supervisor } from '../processes/supervisor.ts';
 import { prepareOutDir } from '../running/outputs.ts';
 import { newRunId } from '../running/run-scenario.ts';
 import { launchStack, type Stack } from '../stack/launcher.ts';
-import { readFlag } from './flags.ts';
+import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 
 export interface StackFlags {
@@ -61,7 +62,8 @@ function trafficLine({ scenario, traffic }: Exhibition): string {
 /** Keeps the bundled system up until it is interrupted, which is its normal end. */
 export async function stack(flags: StackFlags): Promise<number> {
   const { rate = '1/s' } = flags;
-  const gateways = readFlag('--gateways', flags.gateways ?? '2', gatewayCount);
+  const port = readFlag('--port', flags.port ?? '0', portNumber);
+  const gatewayTotal = readFlag('--gateways', flags.gateways ?? '2', gatewayCount);
   const exhibition = await planExhibition({
     eventsPerSecond: /^0(\/s)?$/.test(rate) ? 0 : readFlag('--rate', rate, perSecond),
     seed: readFlag('--seed', flags.seed ?? '1', wholeNumber),
@@ -75,22 +77,27 @@ export async function stack(flags: StackFlags): Promise<number> {
   const supervisor = new Supervisor();
   const closers: (() => Promise<void>)[] = [() => supervisor.close()];
   try {
+    let gateways: MetricsSource[] = [];
+    const scoreboard = await serveScoreboard({ port, topic, gateways: () => gateways });
+    closers.push(scoreboard.close);
     const system = await launchStack({
       supervisor,
       target: exhibition.scenario.target,
-      gateways,
+      gateways: gatewayTotal,
       flaw: flags.flaw,
       logDir,
       onReport: () => undefined,
       onCrash: (component, detail) => console.error(`${component} is down, and stays down: it ${detail}`),
     });
     closers.push(system.close);
+    gateways = sourcesOf(system).filter(({ name }) => name !== 'engine');
     const discovery = await announce(sourcesOf(system), newRunId(), outDir);
     closers.push(discovery.withdraw);
     console.log(
       [
         ...componentLines(system, topic),
         '',
+        `Scoreboard  ${scoreboard.url}/`,
         `Topic       ${topic} (a snapshot request names it in ${SNAPSHOT_HEADERS.topic})`,
         `Traffic     ${trafficLine(exhibition)}`,
         `Discovery   ${discovery.file}`,

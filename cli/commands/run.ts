@@ -1,28 +1,79 @@
-import { EXIT_CODES } from '../../contract/errors.ts';
+import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
+import type { Result } from '../../contract/result.ts';
+import { usesStack } from '../../contract/scenario.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
+import type { RunMetrics } from '../metrics/run-metrics.ts';
+import { Profiler } from '../profiling/profiler.ts';
 import { prepareOutDir, writeOutputs } from '../running/outputs.ts';
 import { showProgress } from '../running/progress.ts';
 import { runScenario } from '../running/run-scenario.ts';
-import { loadScenario, type Overrides } from '../scenario-file/load.ts';
+import { type LoadedScenario, loadScenario, type Overrides } from '../scenario-file/load.ts';
+import { LOOPBACK } from '../stack/ports.ts';
+import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
+import { repeatCommand } from './repeat-command.ts';
 
 export interface RunFlags extends Overrides {
   readonly out?: string;
   readonly flaw?: string;
+  readonly metricsPort?: string;
+  readonly metricsHost?: string;
+  readonly profile?: string;
+  readonly profileComponent?: string;
+}
+
+function metricsAddressOf({ metricsPort, metricsHost }: RunFlags): { host: string; port: number } | undefined {
+  // To Node an empty host means every address, and an unset shell variable must not.
+  if (metricsPort !== undefined)
+    return { host: metricsHost || LOOPBACK, port: readFlag('--metrics-port', metricsPort, portNumber) };
+  if (metricsHost !== undefined) throw new UsageError('--metrics-host needs --metrics-port.');
+  return undefined;
+}
+
+function profilerFor({ profile, profileComponent }: RunFlags, { scenario }: LoadedScenario): Profiler | undefined {
+  if (profile !== undefined) return new Profiler(profile, profileComponent, scenario);
+  if (profileComponent !== undefined) throw new UsageError('--profile-component needs --profile.');
+  return undefined;
+}
+
+/** Chaos is drawn from the seed, so a failure is only of use together with the command that brings it back. */
+function sayHowToRepeat(nameOrFile: string, flags: RunFlags, { scenario, redact }: LoadedScenario): void {
+  if (!usesStack(scenario) || scenario.chaos === undefined) return;
+  console.log(`To repeat this run: ${repeatCommand(nameOrFile, { ...flags, seed: String(scenario.seed) }, redact)}`);
+}
+
+async function save(result: Result, outDir: string, profiler: Profiler | undefined): Promise<void> {
+  // Drawing a profile takes a while, and the result must not be lost if that is cut short.
+  await writeOutputs(outDir, result);
+  const profile = await profiler?.save(outDir);
+  if (profile) await writeOutputs(outDir, { ...result, run: { ...result.run, profile } });
+  console.log(`\n${terminalSummary(result)}\n\nSaved in ${outDir}${profile ? `, with ${profile.file}` : ''}`);
 }
 
 export async function run(nameOrFile: string, flags: RunFlags): Promise<number> {
   const loaded = await loadScenario(nameOrFile, flags);
+  const metricsAt = metricsAddressOf(flags);
+  const profiler = profilerFor(flags, loaded);
   const outDir = await prepareOutDir(flags.out, loaded.shown.name);
   const signal = interruptSignal();
+  let metrics: RunMetrics | undefined;
   try {
-    const result = await runScenario(loaded, { outDir, flaw: flags.flaw, signal, watchers: [showProgress] });
-    await writeOutputs(outDir, result);
-    console.log(`\n${terminalSummary(result)}\n\nSaved in ${outDir}`);
+    // prom-client is loaded only for a run that asks for it.
+    if (metricsAt) metrics = await (await import('../metrics/run-metrics.ts')).serveRunMetrics(metricsAt, outDir);
+    sayHowToRepeat(nameOrFile, flags, loaded);
+    const watchers = [showProgress, metrics?.watcher, profiler?.watcher].filter((watcher) => watcher !== undefined);
+    const instrument = profiler?.instrument;
+    const result = await runScenario(loaded, { outDir, flaw: flags.flaw, signal, instrument, watchers });
+    await save(result, outDir, profiler);
+    sayHowToRepeat(nameOrFile, flags, loaded);
+    await metrics?.linger(signal);
     return result.run.interrupted ? EXIT_CODES.interrupted : EXIT_CODES[result.verdict];
   } catch (error) {
     if (!signal.aborted) throw error;
     console.error('Interrupted before the load began.');
     return EXIT_CODES.interrupted;
+  } finally {
+    await metrics?.close();
+    await profiler?.close();
   }
 }

@@ -6,6 +6,7 @@ import type { WorkerLine } from '../../loadgen/run/worker-pool.ts';
 import type { FromWorker } from '../../loadgen/worker/messages.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
+import { type Instrument, uninstrumented } from '../profiling/instrument.ts';
 
 const ENTRY_POINT = fileURLToPath(new URL('dist/cli/running/worker-process.js', PACKAGE_ROOT));
 /** Little that a worker allocates lives long, so a small young generation costs no time and keeps it small. */
@@ -21,12 +22,16 @@ export function startLocalWorker(
   name: string,
   logDir: string,
   redact: (text: string) => string,
+  instrument: Instrument = uninstrumented,
 ): LocalWorker {
-  const child = supervisor.fork(ENTRY_POINT, {
-    execArgv: NODE_OPTIONS,
-    serialization: 'advanced',
-    stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
-  });
+  const child = instrument(name, ({ execArgv, env }) =>
+    supervisor.fork(ENTRY_POINT, {
+      execArgv: [...NODE_OPTIONS, ...execArgv],
+      env: { ...process.env, ...env },
+      serialization: 'advanced',
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+    }),
+  );
   for (const input of [child.stdout, child.stderr]) {
     if (input === null) continue;
     createInterface({ input }).on('line', (line) => {

@@ -7,12 +7,15 @@ import { cohortOf, type Plan } from '../../loadgen/plan/plan.ts';
 import { workersFor } from '../../loadgen/plan/sizing.ts';
 import { sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
 import { Run } from '../../loadgen/run/run.ts';
+import type { RunClock } from '../../loadgen/run/run-clock.ts';
 import { judge } from '../../reports/verdict.ts';
 import { VERSION } from '../package-root.ts';
 import { Supervisor } from '../processes/supervisor.ts';
+import type { Instrument } from '../profiling/instrument.ts';
 import type { ResolvedScenario } from '../scenario-file/load.ts';
 import type { Target, TargetContext } from '../targets/target.ts';
 import { misfitOf, needsOf } from './fit.ts';
+import { startHttpLoad } from './http-load.ts';
 import { startLocalWorker } from './local-workers.ts';
 import { describeMachine } from './machine.ts';
 import { guardMemory } from './memory-guard.ts';
@@ -39,6 +42,7 @@ export interface RunOptions {
   readonly flaw?: string | undefined;
   /** Cuts the run short. It then gives a partial result, which is never a pass. */
   readonly signal?: AbortSignal | undefined;
+  readonly instrument?: Instrument | undefined;
   readonly watchers?: readonly RunWatcher[] | undefined;
 }
 
@@ -99,6 +103,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
     supervisor,
     logDir,
     flaw: options.flaw,
+    instrument: options.instrument,
     onSlowDrop(name, gateway) {
       const group = scenario.viewers.findIndex((candidate) => candidate.name === name);
       if (live !== undefined && group >= 0)
@@ -110,17 +115,35 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
 
   try {
     const workers = Array.from({ length: workersFor(scenario, machine) }, (_, index) =>
-      startLocalWorker(supervisor, `worker-${index + 1}`, logDir, redact),
+      startLocalWorker(supervisor, `worker-${index + 1}`, logDir, redact, options.instrument),
     );
     target = await openTarget(context);
     const { bundled } = target;
     const plan = planOf(context, target);
-    const run = new Run({ ...target, scenario, plan, workers, reportsSlowDrops: bundled !== undefined, sideTasks: [] });
-    const measure = (): Measurements => ({ ...run.measure(), system: bundled?.system() ?? NO_SYSTEM, httpLoad: null });
+    const httpLoad = scenario.httpLoad && (await startHttpLoad(scenario.httpLoad, plan, supervisor));
+    const offerHttpLoad = async (clock: RunClock): Promise<void> => {
+      run.problems.push(...((await httpLoad?.run(clock)) ?? []));
+    };
+    const run: Run = new Run({
+      ...target,
+      scenario,
+      plan,
+      workers,
+      reportsSlowDrops: bundled !== undefined,
+      sideTasks: [offerHttpLoad],
+    });
+    const measure = (): Measurements => ({
+      ...run.measure(),
+      system: bundled?.system() ?? NO_SYSTEM,
+      httpLoad: httpLoad?.figures() ?? null,
+    });
     live = { loaded, plan, target, run, measure };
     if (options.signal?.aborted) interrupt();
     for (const watcher of options.watchers ?? []) finishers.push(await watcher(live));
-    const generator = [{ pid: () => process.pid }, ...workers].map(({ pid }) => ({ name: 'generator', pid }));
+    const generator = [{ pid: () => process.pid }, ...workers, ...(httpLoad ? [httpLoad] : [])].map(({ pid }) => ({
+      name: 'generator',
+      pid,
+    }));
     const resources = watchResources(run, [...generator, ...(bundled?.processes ?? [])]);
     finishers.push(resources.stop, guardMemory(run, machine.memoryBytes, resources.usedBytes));
 

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { Component, ComponentReport } from '../../contract/stack.ts';
 import type { StackTarget } from '../../contract/target-schema.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
+import { type Instrument, uninstrumented } from '../profiling/instrument.ts';
 import { loadFlaw } from './component-main.ts';
 import type { ComponentMessage, EngineSettings, GatewaySettings } from './component-messages.ts';
 import { ComponentProcess } from './component-process.ts';
@@ -15,6 +16,7 @@ export interface StackOptions {
   readonly target: StackTarget;
   readonly gateways: number;
   readonly flaw?: string | undefined;
+  readonly instrument?: Instrument | undefined;
   /** Each component appends to `<name>.log` in it. */
   readonly logDir: string;
   /** The NATS URLs that a gateway, counted from 0, is to use in place of the real ones. */
@@ -85,7 +87,7 @@ export async function launchStack(options: StackOptions): Promise<Stack> {
 }
 
 function forkedComponent(
-  { supervisor, logDir, onReport, onCrash }: StackOptions,
+  { supervisor, logDir, onReport, onCrash, instrument = uninstrumented }: StackOptions,
   kind: 'engine' | 'gateway',
   name: string,
   settings: EngineSettings | GatewaySettings,
@@ -93,9 +95,12 @@ function forkedComponent(
 ): ComponentProcess {
   const entryPoint = fileURLToPath(new URL(`./${kind}-process.js`, import.meta.url));
   const spawn = (logFd: number): ChildProcess =>
-    supervisor.spawn(process.execPath, [entryPoint, JSON.stringify(settings)], {
-      stdio: ['ignore', logFd, logFd, 'ipc'],
-    });
+    instrument(name, ({ execArgv, env }) =>
+      supervisor.spawn(process.execPath, [...execArgv, entryPoint, JSON.stringify(settings)], {
+        env: { ...process.env, ...env },
+        stdio: ['ignore', logFd, logFd, 'ipc'],
+      }),
+    );
   const ready = (child: ChildProcess): Promise<void> =>
     new Promise((resolve) => {
       child.on('message', (message: ComponentMessage) => {

@@ -54,6 +54,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     gateways,
     flaw,
     logDir,
+    instrument: context.instrument,
     upstream: async (gateway, natsUrls) => (await links[gateway]?.open(natsUrls)) ?? natsUrls,
     onReport(component, { evicted = [], peakUnreadBytes = 0, foldDivergences = 0 }) {
       for (const group of evicted) context.onSlowDrop(group, gatewayNames.indexOf(component));

@@ -5,6 +5,7 @@ import type { CodeReference, PlannedGroup, PlannedTarget } from '../../loadgen/p
 import type { Feed } from '../../loadgen/run/publishing.ts';
 import type { TruthSource } from '../../loadgen/run/state-audit.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
+import type { Instrument } from '../profiling/instrument.ts';
 import type { ResolvedScenario } from '../scenario-file/load.ts';
 
 export interface TargetContext extends ResolvedScenario {
@@ -15,6 +16,7 @@ export interface TargetContext extends ResolvedScenario {
   readonly supervisor: Supervisor;
   readonly logDir: string;
   readonly flaw: string | undefined;
+  readonly instrument?: Instrument | undefined;
   /** The target evicted a viewer of this group as too slow. `gateway` counts from 0. */
   onSlowDrop(group: string, gateway: number): void;
 }

@@ -32,13 +32,13 @@ export class Totals {
   readonly all = new Scope();
   readonly timeline: Timeline;
   readonly groups: readonly Scope[];
+  readonly gateways: readonly Scope[];
   readonly disturbances: Disturbance[] = [];
   /** By group. */
   readonly planned: number[];
   connected = 0;
 
   readonly #layout: TotalsLayout;
-  readonly #gateways: readonly Scope[];
   readonly #windows: ReadonlyMap<string, Scope>;
   readonly #undisturbed: Scope;
   readonly #undisturbedGroups: readonly Counts[];
@@ -53,7 +53,7 @@ export class Totals {
     this.timeline = new Timeline(plan.durationMs);
     this.groups = scopesFor(plan.groups);
     this.planned = plan.groups.map(() => 0);
-    this.#gateways = scopesFor(gatewayNames);
+    this.gateways = scopesFor(gatewayNames);
     const windowNames = [...Object.keys(windows), ...(hasFaults ? ['before', 'during', 'after'] : [])];
     this.#windows = new Map(windowNames.map((name) => [name, new Scope()]));
     this.#undisturbed = hasFaults || plan.groups.some((group) => group.link) ? new Scope() : this.all;
@@ -107,7 +107,7 @@ export class Totals {
       groups: Object.fromEntries(
         plan.groups.map(({ name }, index) => [name, this.groups[index]!.figures(can, this.planned[index])]),
       ),
-      gateways: Object.fromEntries(gatewayNames.map((name, index) => [name, this.#gateways[index]!.figures(can)])),
+      gateways: Object.fromEntries(gatewayNames.map((name, index) => [name, this.gateways[index]!.figures(can)])),
       windows: Object.fromEntries([...this.#windows].map(([name, scope]) => [name, whole(scope)])),
       undisturbed: { ...whole(this.#undisturbed), groups: Object.fromEntries(healthyGroups) },
       chatter: this.all.counts.of('chatter'),
@@ -147,7 +147,7 @@ export class Totals {
     let isImpaired = false;
     if (cohort !== NO_COHORT) {
       const { group, endpoint } = splitCohort(plan, cohort);
-      scopes.add(this.groups[group]!).add(this.#gateways[endpoint]!);
+      scopes.add(this.groups[group]!).add(this.gateways[endpoint]!);
       isImpaired = plan.groups[group]!.link !== undefined;
     }
     if (phase !== 'during' && !isImpaired) scopes.add(this.#undisturbed);

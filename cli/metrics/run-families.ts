@@ -1,0 +1,177 @@
+import type { Figures, Judgement, Measurements } from '../../contract/result.ts';
+import type { Scope } from '../../loadgen/tally/scope.ts';
+import type { Series } from '../../loadgen/tally/tally.ts';
+import type { Family, Labels, Sample } from './family.ts';
+
+/** A run at the moment of a scrape. */
+export interface RunView {
+  readonly scenarioName: string;
+  readonly isFinal: boolean;
+  readonly figures: Measurements;
+  readonly judgement: Judgement;
+  readonly connected: number;
+  readonly all: Scope;
+  readonly groups: ReadonlyMap<string, Scope>;
+  readonly gateways: ReadonlyMap<string, Scope>;
+}
+
+type Read = (view: RunView) => Sample[];
+
+export const RUN_PREFIX = 'grandstand_run_';
+
+/** Figures that only the end of the drain settles. Before it, a budget on one has not passed. */
+const SETTLED_AT_END = /deliveries\.(lost|expected)|wrongState|logMismatches/;
+const VERDICTS = ['pass', 'fail', 'inconclusive'] as const;
+const BUDGET_STATES = [...VERDICTS, 'pending', 'not_checked'] as const;
+
+const counter = (name: string, help: string, read: Read): Family<RunView> => ({ type: 'counter', name, help, read });
+const gauge = (name: string, help: string, read: Read): Family<RunView> => ({ type: 'gauge', name, help, read });
+
+function histogram(
+  name: string,
+  help: string,
+  series: Series,
+  scopes: (view: RunView) => (readonly [Labels, Scope])[],
+): Family<RunView> {
+  return {
+    type: 'histogram',
+    name,
+    help,
+    read: (view) => scopes(view).map(([labels, scope]) => [labels, scope.histograms.get(series)?.measured]),
+  };
+}
+
+const groupScopes = ({ groups }: RunView): [Labels, Scope][] => [...groups].map(([group, scope]) => [{ group }, scope]);
+
+function split(label: string, values: Readonly<Record<string, number | null>>): Sample[] {
+  return Object.entries(values).map(([key, value]) => [{ [label]: key }, value]);
+}
+
+function per(label: 'group' | 'gateway', read: (figures: Figures, view: RunView) => Sample[] | number | null): Read {
+  return (view) =>
+    Object.entries(view.figures[`${label}s`]).flatMap(([name, figures]) => {
+      const found = read(figures, view);
+      const samples: Sample[] = Array.isArray(found) ? found : [[{}, found]];
+      return samples.map(([labels, value]): Sample => [{ [label]: name, ...labels }, value]);
+    });
+}
+
+function oneOf(label: string, choices: readonly string[], chosen: string, labels: Labels = {}): Sample[] {
+  return choices.map((choice) => [{ ...labels, [label]: choice }, Number(choice === chosen)]);
+}
+
+function budgetStates({ judgement, isFinal }: RunView): Sample[] {
+  // A rule that is written twice must still be one series.
+  const verdicts = new Map(judgement.budgets.map(({ rule, verdict }) => [rule, verdict]));
+  return [...verdicts].flatMap(([rule, verdict]) => {
+    const isPending = !isFinal && (verdict === null || (verdict !== 'fail' && SETTLED_AT_END.test(rule)));
+    return oneOf('state', BUDGET_STATES, isPending ? 'pending' : (verdict ?? 'not_checked'), { rule });
+  });
+}
+
+const resyncs = ({ resyncs: { gap, reconnect, correction } }: Figures): Sample[] =>
+  split('cause', { gap, reconnect, correction });
+
+/** Every label's values come from the scenario or from a fixed list, and none from a viewer, topic or server. */
+export const RUN_FAMILIES: readonly Family<RunView>[] = [
+  gauge('info', 'Names the scenario.', ({ scenarioName }) => [[{ scenario: scenarioName }, 1]]),
+  gauge('finished', '1 once the figures are final.', ({ isFinal }) => [[{}, Number(isFinal)]]),
+  gauge('verdict', '1 for the verdict. Absent until the run has finished.', ({ isFinal, judgement }) =>
+    isFinal ? oneOf('verdict', VERDICTS, judgement.verdict) : [],
+  ),
+  gauge('budget_state', "1 for each budget's state, on the figures so far.", budgetStates),
+
+  gauge('viewers', 'Viewers connected now.', ({ connected, isFinal }) => [[{}, isFinal ? 0 : connected]]),
+  gauge(
+    'planned_viewers',
+    'Joins that the whole run is to make.',
+    per('group', ({ viewers }) => viewers.planned),
+  ),
+  counter(
+    'joins_total',
+    'Joins, by how they ended.',
+    per('group', ({ viewers: { joined, failed } }) => split('outcome', { joined, failed })),
+  ),
+  histogram('join_duration_seconds', 'From when a join was due until it was live.', 'joinTime', groupScopes),
+
+  counter('events_total', 'Publishes, by their fate.', ({ figures: { events } }) =>
+    split('outcome', { accepted: events.accepted, refused: events.refused, unknown: events.unknown }),
+  ),
+  histogram('publish_wait_seconds', 'From when a publish was due until it was accepted.', 'publishWait', ({ all }) => [
+    [{}, all],
+  ]),
+
+  counter(
+    'deliveries_total',
+    'Events owed to viewers, by how each ended. "lost" is absent until the run has finished.',
+    per('group', ({ deliveries: { delivered, recovered, superseded, lost } }, { isFinal }) =>
+      split('outcome', { delivered, recovered, superseded, lost: isFinal ? lost : null }),
+    ),
+  ),
+  counter(
+    'delivery_anomalies_total',
+    'Events that came twice, or after a later one.',
+    per('group', ({ deliveries: { duplicated, reordered } }) => split('kind', { duplicated, reordered })),
+  ),
+  gauge(
+    'wrong_state_viewers',
+    'Viewers whose final state was wrong. Absent until the run has finished.',
+    per('group', ({ wrongState }, { isFinal }) => (isFinal ? wrongState : null)),
+  ),
+  histogram('delivery_age_seconds', 'From when an event was due until a viewer had it.', 'deliveryAge', groupScopes),
+  histogram('gateway_delivery_age_seconds', 'Delivery age, by gateway.', 'deliveryAge', ({ gateways }) =>
+    [...gateways].map(([gateway, scope]) => [{ gateway }, scope]),
+  ),
+  {
+    type: 'histogram',
+    name: 'tag_delivery_age_seconds',
+    help: 'Delivery age of tagged events, such as wickets.',
+    read: ({ figures, all }) =>
+      Object.keys(figures.tags).map((tag) => [{ tag }, all.histograms.get(`tag:${tag}`)?.measured]),
+  },
+
+  counter('resyncs_total', 'Resyncs, by cause.', per('group', resyncs)),
+  counter('gateway_resyncs_total', 'Resyncs, by gateway and cause.', per('gateway', resyncs)),
+  histogram('resync_duration_seconds', 'From the cause of a resync until it was live.', 'resyncTime', groupScopes),
+  counter(
+    'snapshot_requests_total',
+    'Snapshot requests that were answered.',
+    per('group', ({ snapshots }) => snapshots.requests),
+  ),
+  counter(
+    'snapshot_origin_fetches_total',
+    'Snapshot requests that caused a fetch from the origin.',
+    per('group', ({ snapshots }) => snapshots.originFetches),
+  ),
+  counter(
+    'snapshot_failures_total',
+    'Snapshot requests that failed.',
+    per('group', ({ snapshots }) => snapshots.failed),
+  ),
+  counter(
+    'disconnects_total',
+    'Connections that ended unplanned.',
+    per('group', ({ disconnects }) => disconnects),
+  ),
+  counter(
+    'slow_drops_total',
+    'Viewers that the target evicted as too slow.',
+    per('group', ({ slowDrops }) => slowDrops),
+  ),
+  counter(
+    'silences_total',
+    'Silences longer than target.maxSilence, for each viewer.',
+    per('group', ({ silences }) => silences),
+  ),
+
+  gauge('active_faults', 'Faults that have begun and are not yet healed.', ({ figures: { faults } }) => [
+    [{}, faults.filter(({ beganAt, endedAt, error }) => beganAt !== null && endedAt === null && error === null).length],
+  ]),
+  histogram('generator_lag_seconds', "The generator's own lateness.", 'lag', ({ all }) => [[{}, all]]),
+  counter('generator_cpu_seconds_total', 'CPU time of the controller and all workers.', ({ figures }) => [
+    [{}, figures.generator.cpuSeconds],
+  ]),
+  gauge('generator_saturated', '1 if the generator fell too far behind to offer the load.', ({ figures }) => [
+    [{}, Number(figures.generator.saturated)],
+  ]),
+];

@@ -1,0 +1,103 @@
+import type { ProtocolName } from '../../contract/target-schema.ts';
+
+export type Suite = 'peers' | 'protocols' | 'gateway';
+export type ClientName = 'grandstand' | 'ws' | 'artillery' | 'tsung' | 'k6' | 'floor';
+
+export interface Cell {
+  readonly name: string;
+  readonly suite: Suite;
+  readonly clients: readonly ClientName[];
+  readonly server: 'uwebsockets' | 'socket.io' | 'nats' | 'gateway';
+  readonly protocol: ProtocolName;
+  readonly viewers: number;
+  readonly joinsPerSecond: number;
+  readonly eventBytes: number;
+  readonly topics: number;
+  /** Not counting the warm-up. */
+  readonly deliveries: number;
+  readonly deliveriesPerSecond: number;
+  readonly perViewerPayloads?: boolean;
+  readonly snapshots?: boolean;
+  readonly storm?: boolean;
+  readonly tls?: boolean;
+  readonly deflate?: boolean;
+  /** For NATS and MQTT. */
+  readonly overWebSocket?: boolean;
+}
+
+type Variation = Partial<Cell> & Pick<Cell, 'name'>;
+
+const BASE: Cell = {
+  name: 'base',
+  suite: 'peers',
+  clients: ['grandstand', 'ws', 'artillery', 'tsung', 'k6', 'floor'],
+  server: 'uwebsockets',
+  protocol: 'websocket',
+  viewers: 10_000,
+  joinsPerSecond: 5000,
+  eventBytes: 200,
+  topics: 1,
+  deliveries: 300_000,
+  deliveriesPerSecond: 70_000,
+};
+
+const PEERS: Variation[] = [
+  BASE,
+  { name: '1k-viewers', viewers: 1000, deliveriesPerSecond: 40_000 },
+  { name: '100k-viewers', viewers: 100_000 },
+  { name: '100B', eventBytes: 100 },
+  { name: '16KB', eventBytes: 16_000, deliveriesPerSecond: 35_000 },
+  { name: '1k-topics', topics: 1000 },
+  { name: 'per-viewer', perViewerPayloads: true },
+  { name: 'snapshots', snapshots: true, joinsPerSecond: 3000 },
+  { name: 'storm', storm: true },
+];
+
+const NATS = { server: 'nats', joinsPerSecond: 2500, deliveriesPerSecond: 40_000 } as const;
+const PROTOCOLS: Variation[] = [
+  { name: 'websocket', clients: ['grandstand', 'ws'] },
+  { name: 'deflate', deflate: true, deliveriesPerSecond: 35_000 },
+  { name: 'sse', protocol: 'sse' },
+  { name: 'socket.io', protocol: 'socket.io', server: 'socket.io', joinsPerSecond: 1500, deliveriesPerSecond: 35_000 },
+  { ...NATS, name: 'nats', protocol: 'nats' },
+  { ...NATS, name: 'nats-ws', protocol: 'nats', overWebSocket: true },
+  { ...NATS, name: 'mqtt', protocol: 'mqtt', joinsPerSecond: 1500 },
+  { ...NATS, name: 'mqtt-ws', protocol: 'mqtt', joinsPerSecond: 1500, overWebSocket: true },
+];
+
+/** The gateway pings each viewer every 3.5 s, so these last a whole number of such cycles. */
+const GATEWAY_PACES = [
+  { eventsPerSecond: 1, seconds: 14 },
+  { eventsPerSecond: 4, seconds: 7 },
+];
+
+export const CELLS: readonly Cell[] = [
+  ...PEERS.map((variation): Cell => ({ ...BASE, ...variation })),
+  ...PROTOCOLS.flatMap((variation): Cell[] => {
+    const plain: Cell = { ...BASE, suite: 'protocols', clients: ['grandstand'], viewers: 5000, ...variation };
+    const deliveriesPerSecond = Math.min(plain.deliveriesPerSecond, 50_000);
+    return [plain, { ...plain, name: `${plain.name}-tls`, tls: true, joinsPerSecond: 1000, deliveriesPerSecond }];
+  }),
+  ...GATEWAY_PACES.flatMap(({ eventsPerSecond, seconds }): Cell[] => {
+    const deliveriesPerSecond = BASE.viewers * eventsPerSecond;
+    const load = { deliveriesPerSecond, deliveries: deliveriesPerSecond * seconds };
+    const bare: Cell = { ...BASE, ...load, name: `bare-${eventsPerSecond}`, suite: 'gateway', clients: ['grandstand'] };
+    return [bare, { ...bare, name: `gateway-${eventsPerSecond}`, server: 'gateway' }];
+  }),
+];
+
+export function broadcastsOf(cell: Cell): number {
+  return Math.ceil(cell.deliveries / cell.viewers);
+}
+
+/** The same broadcasts at the same times to another crowd. Its figures are for checking the harness, not for quoting. */
+export function resized(cell: Cell, viewers: number): Cell {
+  const scale = viewers / cell.viewers;
+  return {
+    ...cell,
+    name: `${cell.name}@${viewers}`,
+    viewers,
+    deliveries: broadcastsOf(cell) * viewers,
+    deliveriesPerSecond: cell.deliveriesPerSecond * scale,
+  };
+}

@@ -1,0 +1,56 @@
+import { existsSync, realpathSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { LOOPBACK } from '../../../cli/stack/ports.ts';
+import { type Client, type Job, STAY_SECONDS } from './client.ts';
+import { findProgram, versionFrom } from './programs.ts';
+
+const program = findProgram('tsung');
+
+/** One node needs no epmd and no port of its own. Schedulers that spin while idle would be charged for waiting. */
+const ERLANG_FLAGS = '-start_epmd false -dist_listen false +sbwt none +sbwtdcpu none +sbwtdio none';
+
+function configOf({ cell, server, viewers, joinOverMs }: Job): string {
+  const dtd = join(realpathSync(program ?? ''), '../../share/tsung/tsung-1.0.dtd');
+  if (!existsSync(dtd)) throw new Error(`has no ${dtd}`);
+  const hasTopics = cell.topics > 1;
+  const pickTopic = `<setdynvars sourcetype="random_number" start="1" end="${cell.topics}"><var name="n"/></setdynvars>`;
+  return `<?xml version="1.0"?>
+<!DOCTYPE tsung SYSTEM "${dtd}">
+<tsung loglevel="error">
+  <clients><client host="localhost" use_controller_vm="true" maxusers="${viewers + 1}"/></clients>
+  <servers>${server.ports.map((port) => `<server host="${LOOPBACK}" port="${port}" type="tcp"/>`).join('')}</servers>
+  <load>
+    <arrivalphase phase="1" duration="${STAY_SECONDS}" unit="second">
+      <users maxnumber="${viewers}" arrivalrate="${Math.ceil((1000 * viewers) / joinOverMs)}" unit="second"/>
+    </arrivalphase>
+  </load>
+  <sessions>
+    <session name="viewer" probability="100" type="ts_websocket" bidi="true">
+      ${hasTopics ? pickTopic : ''}
+      <request subst="${hasTopics}"><websocket type="connect" path="/live/topic-${hasTopics ? '%%_n%%' : 1}"/></request>
+      <thinktime value="${STAY_SECONDS}"/>
+    </session>
+  </sessions>
+</tsung>
+`;
+}
+
+/** It only receives: it parses no message, and so checks no age and no sequence. */
+export const tsung: Client = {
+  find: () =>
+    program ? { version: versionFrom(program, '-v') } : { missing: 'apt-get install --no-install-recommends tsung' },
+
+  cannot(cell) {
+    if (cell.storm) return 'a session that is only listening does not reconnect';
+    return cell.snapshots ? 'its users cannot share a pool of HTTP connections' : undefined;
+  },
+
+  prepare(job) {
+    writeFileSync(join(job.dir, 'tsung.xml'), configOf(job));
+    const leadSeconds = `${Math.ceil(job.leadMs / 1000)}`;
+    return {
+      argv: [program ?? '', '-n', '-w', leadSeconds, '-f', 'tsung.xml', '-l', job.dir, 'start'],
+      env: { HOME: job.dir, ERL_FLAGS: ERLANG_FLAGS },
+    };
+  },
+};

@@ -1,0 +1,35 @@
+import type { Supervisor } from '../../../cli/processes/supervisor.ts';
+import type { PortClaims } from '../../../cli/stack/ports.ts';
+import type { Cell } from '../cells.ts';
+import type { Certificates } from '../certificates.ts';
+
+export interface ServerContext {
+  readonly cell: Cell;
+  readonly supervisor: Supervisor;
+  readonly ports: PortClaims;
+  readonly certificates: Certificates | undefined;
+}
+
+/** Totals since the server started. */
+export interface ServerCounts {
+  opened: number;
+  snapshots?: number;
+  sent?: number;
+}
+
+export interface Server {
+  /** The processes that fan out, whose CPU is the server's. */
+  readonly pids: readonly number[];
+  readonly ports: readonly number[];
+  /** One for each port. They may hold `{{topic}}`. */
+  readonly urls: readonly string[];
+  readonly snapshotUrls?: readonly string[];
+  /** What a scenario's target needs for this server besides. */
+  readonly target?: Record<string, unknown>;
+  counts(): Promise<ServerCounts>;
+  /** One event to every viewer. */
+  broadcast(sequence: number, sentAtMs: number): Promise<unknown>;
+  dropAll?(): Promise<unknown>;
+  /** For what the supervisor does not end. */
+  close?(): Promise<void>;
+}

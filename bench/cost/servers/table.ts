@@ -1,0 +1,12 @@
+import type { Cell } from '../cells.ts';
+import { startForked } from './forked.ts';
+import { startGateway } from './gateway.ts';
+import { startNats } from './nats.ts';
+import type { Server, ServerContext } from './server.ts';
+
+export const SERVERS: Record<Cell['server'], (context: ServerContext) => Promise<Server>> = {
+  uwebsockets: (context) => startForked('uwebsockets-process.ts', '/live/{{topic}}', context),
+  'socket.io': (context) => startForked('socket-io-process.ts', '', context),
+  nats: startNats,
+  gateway: startGateway,
+};

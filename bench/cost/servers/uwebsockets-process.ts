@@ -1,0 +1,81 @@
+import { createRequire } from 'node:module';
+import type * as UWebSockets from '@trufflesuite/uws-js-unofficial';
+import { LOOPBACK } from '../../../cli/stack/ports.ts';
+import { listen, UWEBSOCKETS_BUILD } from '../../../gateways/uwebsockets.ts';
+import { eventText } from './event.ts';
+import { processSettings, takeOrders } from './orders.ts';
+
+type Socket = UWebSockets.WebSocket<{ topic: string }>;
+type Viewer = Socket | UWebSockets.HttpResponse;
+
+/** The library wants longer messages corked. */
+const LONGEST_UNCORKED_BYTES = 15_000;
+const SNAPSHOT_BYTES = 1000;
+
+const [packageName = ''] = UWEBSOCKETS_BUILD.split(' ');
+const uws: typeof UWebSockets = createRequire(import.meta.url)(packageName);
+if (!('SSLApp' in uws)) throw new Error(`The benchmark needs a native uWebSockets.js, not ${UWEBSOCKETS_BUILD}.`);
+
+const { cell, port, certificates } = processSettings();
+const counts = { opened: 0, snapshots: 0, sent: 0 };
+const topics = new Map<string, Set<Viewer>>();
+let head = 0;
+
+function admit(topic: string, viewer: Viewer): void {
+  topics.set(topic, (topics.get(topic) ?? new Set()).add(viewer));
+  counts.opened++;
+}
+
+function send(viewer: Viewer, payload: Buffer | string): void {
+  if (cell.protocol === 'sse') viewer.cork(() => (viewer as UWebSockets.HttpResponse).write(payload));
+  else if (payload.length > LONGEST_UNCORKED_BYTES) viewer.cork(() => (viewer as Socket).send(payload, false));
+  else (viewer as Socket).send(payload, false, cell.deflate === true);
+}
+
+function broadcast(seq: number, ts: number): void {
+  head = seq;
+  for (const [topic, viewers] of topics) {
+    const textFor = (viewer: number): string => eventText({ seq, ts, topic, viewer }, cell.eventBytes);
+    const shared = Buffer.from(cell.protocol === 'sse' ? `data: ${textFor(0)}\n\n` : textFor(0));
+    let number = 0;
+    for (const viewer of viewers) send(viewer, cell.perViewerPayloads ? textFor(++number) : shared);
+    counts.sent += viewers.size;
+  }
+}
+
+const app = certificates
+  ? uws.SSLApp({ cert_file_name: certificates.certFile, key_file_name: certificates.keyFile })
+  : uws.App();
+
+if (cell.protocol === 'sse') {
+  app.get('/live/:topic', (response, request) => {
+    const topic = request.getParameter(0);
+    response.onAborted(() => topics.get(topic)?.delete(response));
+    response.writeHeader('content-type', 'text/event-stream').write(':\n\n');
+    admit(topic, response);
+  });
+} else {
+  app.ws<{ topic: string }>('/live/:topic', {
+    compression: cell.deflate ? uws.SHARED_COMPRESSOR : uws.DISABLED,
+    maxBackpressure: 0,
+    idleTimeout: 0,
+    sendPingsAutomatically: false,
+    upgrade(response, request, context) {
+      const header = (name: string): string => request.getHeader(`sec-websocket-${name}`);
+      const topic = request.getParameter(0);
+      response.upgrade({ topic }, header('key'), header('protocol'), header('extensions'), context);
+    },
+    open: (socket) => admit(socket.getUserData().topic, socket),
+    close: (socket) => void topics.get(socket.getUserData().topic)?.delete(socket),
+  });
+}
+app.get('/snapshot', (response) => {
+  counts.snapshots++;
+  response.writeHeader('content-type', 'application/json').end(eventText({ through: head }, SNAPSHOT_BYTES));
+});
+
+await listen(app, LOOPBACK, port, '/live');
+takeOrders(counts, (order) => {
+  if (order.type === 'broadcast') broadcast(order.seq, order.ts);
+  if (order.type === 'dropAll') for (const viewers of topics.values()) for (const viewer of viewers) viewer.close();
+});

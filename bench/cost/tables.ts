@@ -1,0 +1,132 @@
+import { CELLS, type ClientName, type Suite } from './cells.ts';
+import { CLIENT_NAMES } from './clients/table.ts';
+import type { Figures } from './measure.ts';
+import type { Trial } from './records.ts';
+
+/** Below this share of the cell's rate, the broadcasts were held up. */
+const KEPT_PACE = 0.9;
+const PEERS = CLIENT_NAMES.filter((name) => name !== 'grandstand' && name !== 'floor');
+
+interface Column {
+  readonly key: keyof Figures;
+  readonly title: string;
+  readonly unit?: number;
+}
+
+const DELIVERY: Column = { key: 'deliveryUs', title: 'CPU per delivery, µs' };
+const JOIN: Column = { key: 'joinUs', title: 'CPU per join, µs' };
+const REJOIN: Column = { key: 'rejoinUs', title: 'CPU per rejoin, µs' };
+const VIEWER_MEMORY: Column = { key: 'viewerBytes', title: 'Memory per added viewer, KB', unit: 1e3 };
+const TOTAL_MEMORY: Column = { key: 'totalBytes', title: 'Total memory (PSS), MB', unit: 1e6 };
+const SERVER: Column = { key: 'serverDeliveryUs', title: "The server's CPU per delivery, µs" };
+
+const shown = (value: number): string => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
+const ratio = (value?: number, base?: number): string => (value && base ? (value / base).toFixed(2) : '');
+const unique = <Item>(items: readonly Item[]): Item[] => [...new Set(items)];
+const pick = (trials: readonly Trial[], cell: string, client: ClientName): Trial[] =>
+  trials.filter((trial) => trial.cell.name === cell && trial.client === client);
+
+/** In order. There are none if any round failed, since the rounds that survived would flatter the client. */
+function valuesOf(rounds: readonly Trial[], key: keyof Figures): number[] {
+  if (rounds.some(({ outcome }) => outcome.kind === 'failed')) return [];
+  const values = rounds.flatMap(({ outcome }) => (outcome.kind === 'measured' ? (outcome.figures[key] ?? []) : []));
+  return values.sort((a, b) => a - b);
+}
+
+function median(rounds: readonly Trial[], key: keyof Figures): number | undefined {
+  const values = valuesOf(rounds, key);
+  const [low, high] = [values[Math.ceil(values.length / 2) - 1], values[Math.floor(values.length / 2)]];
+  return low === undefined || high === undefined ? undefined : (low + high) / 2;
+}
+
+function entry(rounds: readonly Trial[], { key, unit = 1 }: Column): string {
+  const value = median(rounds, key);
+  if (value === undefined) return rounds.findLast(({ outcome }) => outcome.kind !== 'measured')?.outcome.kind ?? '';
+  const values = valuesOf(rounds, key).map((each) => shown(each / unit));
+  const range = values.length > 1 ? ` (${values[0]}–${values.at(-1)})` : '';
+  const wasHeldUp = (key === DELIVERY.key || key === SERVER.key) && (median(rounds, 'pace') ?? 1) < KEPT_PACE;
+  return `${shown(value / unit)}${range}${wasHeldUp ? ' †' : ''}`;
+}
+
+function markdown(title: string, head: readonly string[], rows: readonly string[][]): string[] {
+  if (rows.length === 0) return [];
+  const lines = [head, head.map((_, index) => (index === 0 ? '---' : '--:')), ...rows];
+  return [`### ${title}`, lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')];
+}
+
+function cellNames(trials: readonly Trial[]): string[] {
+  const place = (name: string): number => CELLS.findIndex((cell) => cell.name === name);
+  return unique(trials.map(({ cell }) => cell.name)).sort((a, b) => place(a) - place(b));
+}
+
+function peerTable(all: readonly Trial[], column: Column): string[] {
+  const trials = all.filter(({ cell }) => column !== REJOIN || cell.storm);
+  const clients = CLIENT_NAMES.filter((name) => trials.some(({ client }) => client === name));
+  const rows = cellNames(trials).map((cell) => {
+    const of = (client: ClientName): number | undefined => median(pick(trials, cell, client), column.key);
+    const [best] = PEERS.flatMap((peer) => of(peer) ?? []).sort((a, b) => a - b);
+    const entries = clients.map((client) => entry(pick(trials, cell, client), column));
+    return [cell, ...entries, ratio(of('grandstand'), best), ratio(of('grandstand'), of('floor'))];
+  });
+  return markdown(column.title, ['Cell', ...clients, '÷ best peer', '÷ floor'], rows);
+}
+
+function protocolTable(trials: readonly Trial[]): string[] {
+  const columns = [DELIVERY, JOIN, VIEWER_MEMORY];
+  const rows = cellNames(trials).flatMap((cell) =>
+    CLIENT_NAMES.flatMap((client) => {
+      const rounds = pick(trials, cell, client);
+      return rounds.length > 0 ? [[cell, client, ...columns.map((column) => entry(rounds, column))]] : [];
+    }),
+  );
+  return markdown('Protocols', ['Cell', 'Client', ...columns.map(({ title }) => title)], rows);
+}
+
+function gatewayTable(trials: readonly Trial[]): string[] {
+  const rows = unique(cellNames(trials).map((name) => name.replace(/^\w+-/, ''))).map((rate) => {
+    const bare = pick(trials, `bare-${rate}`, 'grandstand');
+    const gateway = pick(trials, `gateway-${rate}`, 'grandstand');
+    const times = ratio(median(gateway, SERVER.key), median(bare, SERVER.key));
+    return [rate, entry(bare, SERVER), entry(gateway, SERVER), times];
+  });
+  return markdown(
+    "The gateway's CPU per delivery, µs",
+    ['Events a second', 'Bare loop', 'Gateway', '÷ bare loop'],
+    rows,
+  );
+}
+
+function notes(trials: readonly Trial[]): string {
+  const counts: number[] = [];
+  const lines = trials.flatMap(({ cell, client, outcome }) => {
+    if (outcome.kind === 'not run') return `${client} was not run. To install it: \`${outcome.reason}\``;
+    if (outcome.kind !== 'measured') return `${client} on ${cell.name}, ${outcome.kind}: ${outcome.reason}`;
+    const rounds = pick(trials, cell.name, client);
+    counts.push(rounds.length);
+    const pace = median(rounds, 'pace') ?? 1;
+    if (pace >= KEPT_PACE) return [];
+    const rate = `${Math.round(100 * pace)}% of ${shown(cell.deliveriesPerSecond)} deliveries a second`;
+    return `† ${client} on ${cell.name} fell behind: it reached ${rate}, with the server at ${shown(median(rounds, 'serverCores') ?? 0)} of a core.`;
+  });
+  const rounds = unique([Math.min(...counts), Math.max(...counts)]).join(' to ');
+  return unique([
+    ...(counts.length > 0 ? [`Medians, with the range in brackets. Rounds: ${rounds}. Ratios are Grandstand's.`] : []),
+    ...lines,
+    ...trials.map(({ hardware }) => `Hardware: ${hardware}.`),
+    `Versions: ${unique(trials.flatMap(({ versions }) => versions)).join(', ')}.`,
+  ])
+    .map((line) => `- ${line.replaceAll(/\s+/g, ' ')}`)
+    .join('\n');
+}
+
+export function tablesOf(trials: readonly Trial[]): string {
+  const suite = (name: Suite): Trial[] => trials.filter(({ cell }) => cell.suite === name);
+  return [
+    ...[DELIVERY, JOIN, REJOIN, VIEWER_MEMORY, TOTAL_MEMORY, SERVER].flatMap((column) =>
+      peerTable(suite('peers'), column),
+    ),
+    ...protocolTable(suite('protocols')),
+    ...gatewayTable(suite('gateway')),
+    notes(trials),
+  ].join('\n\n');
+}

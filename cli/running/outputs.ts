@@ -1,7 +1,13 @@
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { messageOf, StartError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
+import { BROWSER_MODULES, type ChartCode, reportHtml } from '../../reports/html/report-html.ts';
+import { junitXml } from '../../reports/junit-xml.ts';
+import { summaryMarkdown } from '../../reports/summary-markdown.ts';
+import { timelineCsv } from '../../reports/timeline-csv.ts';
+import { PACKAGE_ROOT } from '../package-root.ts';
 
 const RESULTS_FOLDER = 'grandstand-results';
 
@@ -25,6 +31,32 @@ export async function writeAtomically(file: string, text: string): Promise<void>
   await rename(draft, file);
 }
 
+export async function readChartCode(): Promise<ChartCode> {
+  const { resolve } = createRequire(import.meta.url);
+  const read = (file: string | URL): Promise<string> => readFile(file, 'utf8');
+  return {
+    library: await read(resolve('uplot/dist/uPlot.iife.min.js')),
+    libraryStyle: await read(resolve('uplot/dist/uPlot.min.css')),
+    modules: await Promise.all(BROWSER_MODULES.map((path) => read(new URL(`dist/${path}`, PACKAGE_ROOT)))),
+  };
+}
+
+const RENDERERS: Record<string, (result: Result) => string | Promise<string>> = {
+  'junit.xml': junitXml,
+  'summary.md': summaryMarkdown,
+  'timeline.csv': timelineCsv,
+  'report.html': async (result) => reportHtml(result, await readChartCode()),
+};
+
+export const REPORT_FILES: readonly string[] = Object.keys(RENDERERS);
+
+export async function writeReports(outDir: string, result: Result): Promise<void> {
+  for (const [name, render] of Object.entries(RENDERERS))
+    await writeAtomically(join(outDir, name), await render(result));
+}
+
+/** The result goes first, since everything else can be made again from it. */
 export async function writeOutputs(outDir: string, result: Result): Promise<void> {
   await writeAtomically(join(outDir, 'result.json'), `${JSON.stringify(result, null, 2)}\n`);
+  await writeReports(outDir, result);
 }

@@ -1,0 +1,124 @@
+import { unitOf } from '../../contract/budget-rule.ts';
+import type { Result, Verdict } from '../../contract/result.ts';
+import { judgeBudget } from '../budget.ts';
+import { formatFigure, readFigure } from '../figures.ts';
+import { type Change, changeOf, checkComparable, isDefect, LEAST_RUNS, type Strictness } from './figure-change.ts';
+import { hardwareDifferences, type NamedRun, otherDifferences, refuseUnlike } from './likeness.ts';
+
+export const USUAL_TOLERANCE = 0.1;
+export const USUAL_FIGURES: readonly string[] = [
+  'deliveryAge.p50',
+  'deliveryAge.p99',
+  'joinTime.p99',
+  'snapshots.hitRate',
+  'viewers.failed',
+  'deliveries.lost',
+  'deliveries.duplicated',
+  'deliveries.reordered',
+  'wrongState',
+];
+
+/** Shared out among the noisy figures, so that comparing more of them raises no more false alarms. */
+const FALSE_ALARM_IN_ALL = 0.05;
+const MOST_FALSE_ALARM = 0.02;
+
+export interface Sides {
+  readonly baseline: readonly NamedRun[];
+  readonly candidate: readonly NamedRun[];
+}
+
+export interface CompareOptions {
+  readonly tolerance?: number | undefined;
+  readonly figures?: readonly string[] | undefined;
+}
+
+export interface RunComparison {
+  readonly verdict: Verdict;
+  readonly mode: Result['mode'];
+  readonly tolerance: number;
+  readonly reasons: readonly string[];
+  readonly notCompared: readonly string[];
+  readonly notes: readonly string[];
+  readonly changes: readonly (Change & { readonly path: string })[];
+}
+
+/** A budget that any value meets is in doubt only for lack of samples. */
+function lackOfSamples(result: Result, path: string): string | undefined {
+  return judgeBudget(result, { text: path, path, unit: unitOf(path), operator: '>', limit: -Infinity }, false).reason;
+}
+
+/** A run that failed a budget may also have been a bad measurement, which its verdict does not show. */
+function doubtAbout({ name, result: { run, verdict, reasons, generator, faults } }: NamedRun): string[] {
+  if (run.interrupted) return [`${name} was interrupted.`];
+  if (run.profile !== null) return [`${name} ran under a profiler, which slows it.`];
+  if (verdict === 'inconclusive') return [`${name} was itself inconclusive: ${reasons[0] ?? ''}`];
+  const isUnsound = generator.saturated || generator.problems.length > 0 || faults.some(({ error }) => error !== null);
+  return isUnsound ? [`${name} did not offer the planned load.`] : [];
+}
+
+function judgeFigure(path: string, sides: Sides, strictness: Strictness): Change {
+  const changeIn = (figure: string): Change => {
+    const read = (runs: readonly NamedRun[]): number[] => runs.map(({ result }) => readFigure(result, figure) ?? 0);
+    return changeOf(figure, read(sides.baseline), read(sides.candidate), strictness);
+  };
+  const change = changeIn(path);
+  const percentile = /(?:deliveryAge|joinTime|resyncTime)\.(p\d+|max)$/.exec(path)?.[1];
+  if (change.verdict !== 'fail' || percentile === undefined) return change;
+  // What the generator caused is never counted against the target. The floor has its lag taken off.
+  const floor = changeIn(path.replace(/\w+$/, 'floor.$&'));
+  const lag = changeIn(`generator.lag.${percentile}`);
+  if (lag.verdict !== 'fail' || floor.verdict === 'fail') return change;
+  const reason = `is worse, but so is the generator's own lag, which could explain it: ${formatFigure(lag.baseline, 'ms')} to ${formatFigure(lag.candidate, 'ms')}.`;
+  return { ...change, verdict: 'inconclusive', reason };
+}
+
+/** Throws a `UsageError` for runs or figures that cannot be compared. */
+export function compareRuns(sides: Sides, options: CompareOptions = {}): RunComparison {
+  const { tolerance = USUAL_TOLERANCE } = options;
+  const figures = [...new Set(options.figures ?? USUAL_FIGURES)];
+  const runs = [...sides.baseline, ...sides.candidate];
+  figures.forEach(checkComparable);
+  refuseUnlike(runs, figures);
+
+  const fewest = Math.min(sides.baseline.length, sides.candidate.length);
+  // Each of these could make a regression or hide one, so no figure's verdict stands beside them.
+  const overriding = [
+    ...(fewest < LEAST_RUNS ? [`It takes ${LEAST_RUNS} runs a side to tell noise from change, and 5 are better.`] : []),
+    ...hardwareDifferences(runs).map((difference) => `The runs were not made alike: ${difference}.`),
+    ...runs.flatMap(doubtAbout),
+  ];
+  const gaps: string[] = [];
+  const notCompared: string[] = [];
+  const comparable = figures.filter((path) => {
+    const lacking = runs.filter(({ result }) => lackOfSamples(result, path) !== undefined);
+    const [first] = lacking;
+    if (first === undefined) return true;
+    const lack = lackOfSamples(first.result, path) ?? '';
+    if (lacking.length === runs.length && options.figures === undefined) notCompared.push(lack);
+    else gaps.push(`In ${first.name}, ${lack}`);
+    return false;
+  });
+
+  const noisy = comparable.filter((path) => !isDefect(path)).length;
+  const strictness = { tolerance, falseAlarm: Math.min(MOST_FALSE_ALARM, FALSE_ALARM_IN_ALL / noisy) };
+  const judged = comparable.map((path) => ({ path, ...judgeFigure(path, sides, strictness) }));
+  const changes = overriding.length > 0 ? judged.map((one) => ({ ...one, verdict: 'inconclusive' as const })) : judged;
+  const reasonsFor = (verdict: Verdict): string[] =>
+    judged.filter((change) => change.verdict === verdict).map(({ path, reason }) => `${path} ${reason}`);
+  const failures = overriding.length > 0 ? [] : reasonsFor('fail');
+  const doubts = [...overriding, ...gaps, ...(overriding.length > 0 ? [] : reasonsFor('inconclusive'))];
+  if (changes.length === 0 && doubts.length === 0) doubts.push('No figure could be compared.');
+
+  return {
+    verdict: failures.length > 0 ? 'fail' : doubts.length > 0 ? 'inconclusive' : 'pass',
+    mode: runs[0]?.result.mode ?? 'measured',
+    tolerance,
+    reasons: [...failures, ...doubts],
+    notCompared,
+    notes: [
+      ...otherDifferences(runs),
+      ...runs.filter(({ result }) => result.verdict === 'fail').map(({ name }) => `${name} missed its own budgets`),
+    ],
+    changes,
+  };
+}

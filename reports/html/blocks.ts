@@ -1,0 +1,27 @@
+/** The shapes that the report's sections are built from. */
+
+import { type Content, type Markup, markup } from '../markup.ts';
+
+export function section(title: string, intro: Content, body: Content): Markup {
+  return markup`<section><h2>${title}</h2>${intro !== '' && markup`<p class="intro">${intro}</p>`}${body}</section>\n`;
+}
+
+export const list = (items: readonly Content[]): Markup =>
+  markup`<ul>${items.map((item) => markup`<li>${item}</li>`)}</ul>`;
+
+/** The first cell of each row names it. On a narrow screen the table scrolls, and the page does not. */
+export function table(header: readonly string[], rows: readonly (readonly Content[])[]): Markup {
+  const body = rows.map(
+    ([name, ...cells]) =>
+      markup`<tr><th scope="row">${name}</th>${cells.map((cell) => markup`<td>${cell}</td>`)}</tr>\n`,
+  );
+  const head = header.map((name) => markup`<th scope="col">${name}</th>`);
+  return markup`<div class="card scrolls" tabindex="0"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+}
+
+export function facts(title: string, pairs: readonly (readonly [string, Content])[]): Markup {
+  const items = pairs.map(([name, value]) => markup`<div><dt>${name}</dt><dd>${value}</dd></div>`);
+  return markup`<div class="card facts"><h3>${title}</h3><dl>${items}</dl></div>`;
+}
+
+export const withNote = (main: Content, note: Content): Markup => markup`${main}<small>${note}</small>`;

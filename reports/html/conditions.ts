@@ -1,0 +1,66 @@
+/** The end of the report: how far the measurement can be trusted, and how to make it again. */
+
+import { formatBytes, formatCount, formatMs } from '../../contract/format.ts';
+import type { Result } from '../../contract/result.ts';
+import { type Content, type Markup, markup } from '../markup.ts';
+import { componentsOf } from '../timeline-csv.ts';
+import { facts, list, section, table } from './blocks.ts';
+
+export function componentTable({ timeline }: Result): Content {
+  const rows = componentsOf(timeline).map((name) => {
+    const uses = timeline.points.flatMap(({ resources }) => resources[name] ?? []);
+    return [
+      name,
+      formatCount(uses.reduce((sum, { cpu }) => sum + cpu, 0) / uses.length),
+      formatCount(uses.reduce((peak, { cpu }) => Math.max(peak, cpu), 0)),
+      formatBytes(uses.reduce((peak, { memoryBytes }) => Math.max(peak, memoryBytes), 0)),
+    ];
+  });
+  return (
+    rows.length > 0 && section('Components', '', table(['Component', 'Mean cores', 'Peak cores', 'Peak memory'], rows))
+  );
+}
+
+function profileLink({ tool, component, file }: NonNullable<Result['run']['profile']>): Markup {
+  // With each part encoded, the link cannot name a scheme or a host.
+  const path = Buffer.from(file).toString().split('/').map(encodeURIComponent).join('/');
+  return markup`<a href="./${path}">${tool} of ${component}</a>`;
+}
+
+export function conditions({ generator, machine, versions, run, scenario, finalState }: Result): Markup {
+  const cards = [
+    facts("The generator's health", [
+      ['Kept up with the plan', generator.saturated ? markup`<b class="trouble">no</b>` : 'yes'],
+      ['Lag, p99', formatMs(generator.lag.p99)],
+      ['Lag, worst', formatMs(generator.lag.max)],
+      ['Clock error', formatMs(generator.clockError)],
+      ['Workers', formatCount(generator.workers)],
+      ['CPU time', `${formatCount(generator.cpuSeconds)} s`],
+      ['Peak memory', formatBytes(generator.peakMemoryBytes)],
+    ]),
+    facts('Machine', [
+      ['Processor', machine.cpu],
+      ['Cores', formatCount(machine.cores)],
+      ['Memory', formatBytes(machine.memoryBytes)],
+      ['System', `${machine.platform} ${machine.arch}`],
+      ['Open files a process', formatCount(machine.openFiles)],
+    ]),
+    facts('Run', [
+      ['Id', run.id],
+      ['Seed', scenario.seed],
+      ['Took', formatMs(run.elapsed)],
+      ...Object.entries(versions),
+      ...(run.profile === null ? [] : [['Profile', profileLink(run.profile)] as const]),
+    ]),
+  ];
+  const listing = (title: string, value: unknown): Markup => {
+    const lines = JSON.stringify(value, null, 2).split('\n');
+    return markup`<details class="card"><summary>${title}</summary><pre>${lines.map((line) => markup`${line}\n`)}</pre></details>`;
+  };
+  return section('How it was measured', "The generator's lag and clock error are the error of every time above.", [
+    generator.problems.length > 0 && markup`<div class="caveat">${list(generator.problems)}</div>`,
+    markup`<div class="columns">${cards}</div>`,
+    listing('The scenario as it ran, with times in ms', scenario),
+    (finalState ?? null) !== null && listing('The final state', finalState),
+  ]);
+}

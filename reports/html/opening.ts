@@ -1,0 +1,85 @@
+/** The top of the report: the verdict, the main figures, where to look and the budgets. */
+
+import { formatMs } from '../../contract/format.ts';
+import type { Result } from '../../contract/result.ts';
+import { type BudgetRow, budgetRows, VERDICT_WORDS } from '../budget-rows.ts';
+import { caveats, headline, scaleSentence, signals, verdictLabel } from '../headline.ts';
+import { type Content, type Markup, markup } from '../markup.ts';
+import { whereToLook } from '../where-to-look.ts';
+import { list, section, withNote } from './blocks.ts';
+
+function masthead({ scenario, run, mode }: Result): Markup {
+  const started = run.startedAt.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC');
+  return markup`<header>
+<p class="eyebrow"><b>Grandstand</b> ${mode} load test · ${started} · ${formatMs(scenario.duration)}</p>
+<h1>${scenario.name}</h1>
+${typeof scenario.description === 'string' && markup`<p class="description">${scenario.description}</p>`}
+</header>\n`;
+}
+
+function verdictCard(result: Result): Markup {
+  const { verdict, reasons, notChecked } = result;
+  return markup`<div class="card verdict ${verdict}">
+<p class="word">${verdictLabel(result)}</p>
+<div>
+<p class="headline">${headline(result)}</p>
+${reasons.length > 0 && list(reasons)}
+<p class="scale">${scaleSentence(result)}</p>
+${caveats(result).map((caveat) => markup`<p class="caveat">${caveat}</p>`)}
+${notChecked.length > 0 && markup`<div class="unchecked"><b>Not checked</b>${list(notChecked)}</div>`}
+</div>
+</div>\n`;
+}
+
+function tiles(result: Result): Markup {
+  const label = result.mode === 'modelled' && ' (modelled)';
+  const items = signals(result).map(
+    ({ name, value, detail }) =>
+      markup`<div class="card"><dt>${name}${label}</dt><dd>${withNote(value, detail)}</dd></div>`,
+  );
+  return markup`<dl class="tiles">${items}</dl>\n`;
+}
+
+function leads(result: Result): Content {
+  const cards = whereToLook(result).map(({ title, clues }) => markup`<div><h3>${title}</h3>${list(clues)}</div>`);
+  return cards.length > 0 && section('Where to look', '', markup`<div class="card leads">${cards}</div>`);
+}
+
+/** How much of an upper limit was used. */
+function gauge({ value, verdict, rule }: BudgetRow): Content {
+  if (value === null || verdict === null || !rule.operator.startsWith('<') || rule.limit <= 0) return false;
+  const percent = Math.max(1.5, Math.min(100, (100 * value) / rule.limit)).toFixed(1);
+  return markup`<svg class="gauge" aria-hidden="true"><rect width="${percent}%" height="100%"/></svg>`;
+}
+
+function budgetRow(row: BudgetRow): Markup {
+  const { verdict, name, rule, measured, floor, margin } = row;
+  return markup`<tr class="${verdict ?? 'skipped'}">
+<td><span class="badge">${verdict === null ? 'Not checked' : VERDICT_WORDS[verdict]}</span></td>
+<th scope="row">${withNote(name, markup`<code>${rule.text}</code>`)}</th>
+<td>${withNote(markup`<b>${measured}</b>`, floor !== undefined && `floor ${floor}`)}</td>
+<td>${margin}${gauge(row)}</td></tr>\n`;
+}
+
+function budgets(result: Result): Markup {
+  const rows = budgetRows(result);
+  // The defaults are many and nearly always zero, so those that held take a line each.
+  const isRoutine = ({ byDefault, verdict }: BudgetRow): boolean => byDefault && verdict === 'pass';
+  const [routine, others] = [rows.filter(isRoutine), rows.filter((row) => !isRoutine(row))];
+  const head = ['Verdict', 'Budget', result.mode === 'modelled' ? 'Modelled' : 'Measured', 'Margin'];
+  const table = markup`<table class="budgets"><thead><tr>${head.map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead>
+<tbody>${others.map(budgetRow)}</tbody></table>`;
+  const zeros = routine.map(({ name, rule }) => withNote(name, markup`<code>${rule.text}</code>`));
+  return section(
+    'Budgets',
+    "A floor is the same figure less the generator's own lag. The truth lies between the two, and a budget is settled only if both agree.",
+    markup`<div class="card scrolls">${others.length > 0 && table}${
+      routine.length > 0 &&
+      markup`<div class="routine pass"><h3>Must be zero by default, and were</h3>${list(zeros)}</div>`
+    }</div>`,
+  );
+}
+
+export function opening(result: Result): Content {
+  return [masthead, verdictCard, tiles, leads, budgets].map((part) => part(result));
+}

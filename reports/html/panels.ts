@@ -1,0 +1,144 @@
+/** Which charts the report has, and the data of each. */
+
+import type { Unit } from '../../contract/figure-path.ts';
+import type { Result, TimelinePoint } from '../../contract/result.ts';
+import { percentileCurves } from '../percentile-curves.ts';
+import { componentsOf } from '../timeline-csv.ts';
+import type { Chart, LineChart } from './browser/chart-spec.ts';
+import type { Reader, ThinnedTimeline } from './thinned-timeline.ts';
+
+export interface Panel {
+  readonly title: string;
+  readonly note: string;
+  /** Text stands in for a chart that would be empty. */
+  readonly chart: Chart | string;
+}
+
+type Line = readonly [label: string, read: Reader, colour?: string];
+
+const [BLUE, TEAL, AMBER, RED, GREY] = ['#2f81e6', '#1fa896', '#d9910f', '#e5534b', '#8b95a3'];
+const PALETTE = [BLUE, AMBER, TEAL, '#d264a8', GREY, '#7b6fe0', '#7fa527', RED];
+const NOT_MEASURED = 'This run gave no way to measure it.';
+
+const colourAt = (index: number): string => PALETTE[index % PALETTE.length] ?? GREY;
+
+/** A line for each component, or where there are too many, for the highest of each kind. */
+function componentLines({ timeline }: Result, figure: 'cpu' | 'memoryBytes'): Line[] {
+  const names = componentsOf(timeline);
+  const kindOf = (name: string): string => (names.length > PALETTE.length ? name.replace(/-\d+$/, '') : name);
+  return [...new Set(names.map(kindOf))].map((kind) => {
+    const members = names.filter((name) => kindOf(name) === kind);
+    const read = ({ resources }: TimelinePoint): number | null => {
+      const values = members.flatMap((name) => resources[name]?.[figure] ?? []);
+      return values.length > 0 ? Math.max(...values) : null;
+    };
+    return [members.length > 1 ? `${kind} (highest of ${members.length})` : (members[0] ?? kind), read];
+  });
+}
+
+export function timePanels(result: Result, timeline: ThinnedTimeline): Panel[] {
+  const perSecond =
+    (count: (point: TimelinePoint) => number): Reader =>
+    (point) =>
+      (count(point) * 1000) / result.timeline.step;
+  const ifMeasured = (total: number | null, line: Line): Line[] => (total === null ? [] : [line]);
+
+  function chart(
+    kind: LineChart['kind'],
+    unit: Unit,
+    lines: readonly Line[],
+    whenEmpty = 'No samples.',
+  ): Chart | string {
+    const series = lines.map(([label, read, colour], index) => ({
+      label,
+      values: timeline.worst(read, unit === 'share' ? Math.min : Math.max),
+      colour: colour ?? colourAt(index),
+    }));
+    if (series.length === 0) return NOT_MEASURED;
+    const isShown = (value: number | null): boolean => value !== null && (kind !== 'bars' || value > 0);
+    return series.some(({ values }) => values.some(isShown)) ? { kind, unit, series } : whenEmpty;
+  }
+
+  const resyncs: Line[] = [
+    ['Correction', perSecond((point) => point.resyncs.correction), TEAL],
+    ['Reconnect', perSecond((point) => point.resyncs.reconnect), AMBER],
+    ...ifMeasured(result.resyncs.gap, ['Gap', perSecond((point) => point.resyncs.gap), RED]),
+  ];
+  const drops: Line[] = [
+    ['Disconnects', perSecond((point) => point.disconnects), AMBER],
+    ...ifMeasured(result.slowDrops, ['Slow drops', perSecond((point) => point.slowDrops), RED]),
+  ];
+  return [
+    { title: 'Viewers', note: 'connected', chart: chart('area', 'count', [['Viewers', (point) => point.viewers]]) },
+    {
+      title: 'Joins',
+      note: 'a second',
+      chart: chart('bars', 'count', [
+        ['Joined', perSecond((point) => point.joins)],
+        ['Failed', perSecond((point) => point.failedJoins), RED],
+      ]),
+    },
+    {
+      title: 'Delivery age',
+      note: 'from when an event was due until a viewer had it',
+      chart: chart('lines', 'ms', [
+        ['Worst', (point) => point.deliveryAge.max, GREY],
+        ['p99', (point) => point.deliveryAge.p99, AMBER],
+        ['p90', (point) => point.deliveryAge.p90, TEAL],
+        ['p50', (point) => point.deliveryAge.p50, BLUE],
+      ]),
+    },
+    {
+      title: 'Every delivery',
+      note: 'by age; a stronger blue is more deliveries',
+      chart: timeline.heat() ?? 'No samples.',
+    },
+    {
+      title: 'Join time',
+      note: 'until a new viewer was live',
+      chart: chart('lines', 'ms', [['p99', (point) => point.joinTimeP99]]),
+    },
+    {
+      title: 'Snapshot hit rate',
+      note: 'requests that spared the origin',
+      chart: chart(
+        'lines',
+        'share',
+        ifMeasured(result.snapshots.hitRate, ['Hit rate', (point) => point.snapshots.hitRate, TEAL]),
+      ),
+    },
+    { title: 'Resyncs', note: 'a second, by cause', chart: chart('bars', 'count', resyncs, 'None.') },
+    {
+      title: result.slowDrops === null ? 'Disconnects' : 'Slow drops and disconnects',
+      note: 'a second',
+      chart: chart('bars', 'count', drops, 'None.'),
+    },
+    {
+      title: 'Lost deliveries',
+      note: 'a second',
+      chart: chart(
+        'bars',
+        'count',
+        ifMeasured(result.deliveries.lost, ['Lost', perSecond((point) => point.lost), RED]),
+        'None.',
+      ),
+    },
+    { title: 'CPU', note: 'cores in use', chart: chart('lines', 'count', componentLines(result, 'cpu')) },
+    { title: 'Memory', note: 'resident', chart: chart('lines', 'bytes', componentLines(result, 'memoryBytes')) },
+    {
+      title: 'Generator lag',
+      note: 'how late the harness itself was',
+      chart: chart('lines', 'ms', [['Worst', (point) => point.generatorLag, GREY]]),
+    },
+  ];
+}
+
+export function curvePanel(result: Result): Panel {
+  const { nines, curves } = percentileCurves(result);
+  const series = curves.map(({ label, valuesMs }, index) => ({ label, values: valuesMs, colour: colourAt(index) }));
+  return {
+    title: 'By percentile',
+    note: 'every sample of the run; each line ends at its worst',
+    chart: series.length > 0 ? { kind: 'curve', nines, series } : 'No samples.',
+  };
+}

@@ -1,0 +1,96 @@
+import { createHash } from 'node:crypto';
+import type { Result } from '../../contract/result.ts';
+import { verdictLabel } from '../headline.ts';
+import { type Content, embeddedJson, Markup, markup } from '../markup.ts';
+import { faultTable, latencyTable, ledger, partTables } from './accounts.ts';
+import { section } from './blocks.ts';
+import type { ChartData } from './browser/chart-spec.ts';
+import { componentTable, conditions } from './conditions.ts';
+import { opening } from './opening.ts';
+import { curvePanel, type Panel, timePanels } from './panels.ts';
+import { STYLE } from './style.ts';
+import { ThinnedTimeline } from './thinned-timeline.ts';
+
+/** The built modules that run in the report, each after those that it imports. Their top-level names must differ. */
+export const BROWSER_MODULES: readonly string[] = [
+  'contract/format.js',
+  'reports/html/browser/paint.js',
+  'reports/html/browser/draw-charts.js',
+];
+
+export interface ChartCode {
+  /** The build of uPlot that declares a variable, and its style sheet. */
+  readonly library: string;
+  readonly libraryStyle: string;
+  /** The text of each of `BROWSER_MODULES`. */
+  readonly modules: readonly string[];
+}
+
+/** Joined into one module they share a scope, and so need no imports. A browser hashes the text with LF line ends. */
+function scriptOf({ library, modules }: ChartCode): string {
+  return [library, ...modules.map((text) => text.replace(/^import .*$/gm, ''))].join('\n').replaceAll('\r', '');
+}
+
+const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
+
+function figure({ title, note, chart }: Panel): Markup {
+  const caption = markup`<figcaption><b>${title}</b> ${note}</figcaption>`;
+  return typeof chart === 'string'
+    ? markup`<figure class="empty">${caption}<p>${chart}</p></figure>\n`
+    : markup`<figure>${caption}<div class="plot" role="img" aria-label="Chart: ${title}"></div></figure>\n`;
+}
+
+function timeSection(result: Result, { factor }: ThinnedTimeline, panels: readonly Panel[]): Content {
+  const tags = [...new Set(result.timeline.marks.map(({ tag }) => tag))];
+  const intro = [
+    tags.length > 0 && `Dashed lines mark each ${tags.join(' or ')}. `,
+    result.faults.length > 0 && 'Red bands are faults. ',
+    factor > 1 && `Each point is the worst of ${factor} steps. `,
+    markup`<span class="on-screen">Drag to zoom in, and double-click to zoom out.</span>`,
+    markup`<noscript> The charts need JavaScript. Their figures are in timeline.csv.</noscript>`,
+  ];
+  return section('Over time', intro, markup`<div class="card charts">${panels.map(figure)}</div>`);
+}
+
+/** One file that needs no network. Only the charts need its script. */
+export function reportHtml(result: Result, code: ChartCode): string {
+  const timeline = new ThinnedTimeline(result);
+  const isModelled = result.mode === 'modelled';
+  const labelled = (panel: Panel): Panel => (isModelled ? { ...panel, title: `${panel.title} (modelled)` } : panel);
+  const panels = timePanels(result, timeline).map(labelled);
+  const curve = labelled(curvePanel(result));
+  const data: ChartData = {
+    time: timeline.axis(),
+    charts: [...panels, curve].flatMap(({ chart }) => (typeof chart === 'string' ? [] : chart)),
+  };
+  const script = scriptOf(code);
+  const style = (code.libraryStyle + STYLE).replaceAll('\r', '');
+  const policy = `default-src 'none'; script-src ${hashOf(script)}; style-src ${hashOf(style)}; base-uri 'none'; form-action 'none'`;
+  const body = [
+    opening(result),
+    timeSection(result, timeline, panels),
+    faultTable(result),
+    section('Latency', '', [markup`<div class="card charts">${figure(curve)}</div>`, latencyTable(result)]),
+    ledger(result),
+    partTables(result),
+    componentTable(result),
+    conditions(result),
+  ];
+  return markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${verdictLabel(result)}: ${result.scenario.name} · Grandstand</title>
+<style>${new Markup(style)}</style>
+</head>
+<body>
+<main class="${result.mode}">
+${body}</main>
+<script type="application/json" id="chart-data">${embeddedJson(data)}</script>
+<script type="module">${new Markup(script)}</script>
+</body>
+</html>
+`.text;
+}

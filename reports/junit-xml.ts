@@ -1,0 +1,53 @@
+import type { Result } from '../contract/result.ts';
+import { judgeBudget } from './budget.ts';
+import { type BudgetRow, budgetRows } from './budget-rows.ts';
+import { caveats, headline, verdictLabel } from './headline.ts';
+import { type Markup, markup } from './markup.ts';
+
+interface Case {
+  readonly name: string;
+  readonly outcome: 'failure' | 'error' | 'skipped' | undefined;
+  readonly message: string;
+}
+
+/** An inconclusive budget is an error and never a skip, since CI shows a skip as green. */
+const OUTCOMES = { pass: undefined, fail: 'failure', inconclusive: 'error' } as const;
+
+function caseOf(result: Result, { rule, verdict, byDefault, measured }: BudgetRow): Case {
+  const name = rule.text;
+  if (verdict === null) {
+    const why = result.notChecked.find((text) => text.startsWith(`${name}: `)) ?? name;
+    return { name, outcome: 'skipped', message: `Not checked: ${why}` };
+  }
+  const message = judgeBudget(result, rule, byDefault).reason ?? `${rule.path} was ${measured}.`;
+  return { name, outcome: OUTCOMES[verdict], message };
+}
+
+function caseElement({ name, outcome, message }: Case, suite: string): Markup {
+  const detail =
+    outcome === undefined
+      ? markup`<system-out>${message}</system-out>`
+      : markup`<${outcome} message="${message}">${message}</${outcome}>`;
+  return markup`    <testcase classname="${suite}" name="${name}" time="0">${detail}</testcase>\n`;
+}
+
+/** A case for each budget, and one more where the run is in doubt for a reason that no budget shows. */
+export function junitXml(result: Result): string {
+  const { run, scenario, mode, verdict, reasons } = result;
+  const cases = budgetRows(result).map((row) => caseOf(result, row));
+  const count = (outcome: Case['outcome']): number => cases.filter((item) => item.outcome === outcome).length;
+  if (run.interrupted || (verdict === 'inconclusive' && count('error') === 0)) {
+    const message = [headline(result), ...reasons].join(' ');
+    cases.push({ name: 'the run went as planned', outcome: 'error', message });
+  }
+  const suite = scenario.name + (mode === 'modelled' ? ' (modelled)' : '');
+  const totals = markup`tests="${cases.length}" failures="${count('failure')}" errors="${count('error')}" skipped="${count('skipped')}" time="${run.elapsed / 1000}"`;
+  const notes = [`${verdictLabel(result)}. ${headline(result)}`, ...reasons, ...caveats(result)];
+  return markup`<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="grandstand" ${totals}>
+  <testsuite name="${suite}" ${totals} timestamp="${run.startedAt.slice(0, 19)}">
+${cases.map((item) => caseElement(item, suite))}    <system-out>${notes.map((note) => markup`${note}\n`)}</system-out>
+  </testsuite>
+</testsuites>
+`.text;
+}

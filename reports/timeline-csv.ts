@@ -1,0 +1,70 @@
+import type { Result, TimelinePoint } from '../contract/result.ts';
+import { printable } from './markup.ts';
+
+type Cell = string | number | null | undefined;
+type Column = readonly [name: string, read: (point: TimelinePoint) => Cell];
+
+function field(cell: Cell): string {
+  if (typeof cell !== 'string') return String(cell ?? '');
+  // A spreadsheet would run these as formulas, quoted or not. Some split cells at a semicolon.
+  const text = printable(cell).replace(/(^|;)(?=[\s"]*[=+\-@])/g, "$1'");
+  return /^[\w.-]*$/.test(text) ? text : `"${text.replaceAll('"', '""')}"`;
+}
+
+export function componentsOf({ points }: Result['timeline']): string[] {
+  const names = new Set<string>();
+  for (const { resources } of points) for (const name of Object.keys(resources)) names.add(name);
+  return [...names].sort(new Intl.Collator('en', { numeric: true }).compare);
+}
+
+function columnsOf(result: Result): Column[] {
+  const { timeline, faults } = result;
+  const { step, marks } = timeline;
+  const tagsByStep = new Map<number, string[]>();
+  for (const { at, tag } of marks) {
+    const index = Math.floor(at / step);
+    tagsByStep.set(index, [...(tagsByStep.get(index) ?? []), tag]);
+  }
+  const faultsAt = (at: number): string[] =>
+    faults
+      .filter(({ beganAt, endedAt }) => beganAt !== null && beganAt < at + step && (endedAt ?? Infinity) >= at)
+      .map(({ name }) => name);
+  /** The timeline counts zero of what the run could not measure. */
+  const ifMeasured = (total: number | null, count: number): Cell => (total === null ? null : count);
+  return [
+    ['atMs', (point) => point.at],
+    ['viewers', (point) => point.viewers],
+    ['joins', (point) => point.joins],
+    ['failedJoins', (point) => point.failedJoins],
+    ['events', (point) => ifMeasured(result.events.accepted, point.events)],
+    ['deliveries', (point) => point.deliveries],
+    ['lost', (point) => ifMeasured(result.deliveries.lost, point.lost)],
+    ['ageP50Ms', (point) => point.deliveryAge.p50],
+    ['ageP90Ms', (point) => point.deliveryAge.p90],
+    ['ageP99Ms', (point) => point.deliveryAge.p99],
+    ['ageMaxMs', (point) => point.deliveryAge.max],
+    ['joinTimeP99Ms', (point) => point.joinTimeP99],
+    ['gapResyncs', (point) => ifMeasured(result.resyncs.gap, point.resyncs.gap)],
+    ['reconnectResyncs', (point) => point.resyncs.reconnect],
+    ['correctionResyncs', (point) => point.resyncs.correction],
+    ['snapshotRequests', (point) => point.snapshots.requests],
+    ['snapshotHitRate', (point) => point.snapshots.hitRate],
+    ['slowDrops', (point) => ifMeasured(result.slowDrops, point.slowDrops)],
+    ['disconnects', (point) => point.disconnects],
+    ['generatorLagMs', (point) => point.generatorLag],
+    ['marks', ({ at }) => tagsByStep.get(Math.floor(at / step))?.join(', ')],
+    ['faults', ({ at }) => faultsAt(at).join(', ')],
+    ['mode', () => result.mode],
+    ...componentsOf(timeline).flatMap((name): Column[] => [
+      [`cpuCores.${name}`, (point) => point.resources[name]?.cpu],
+      [`memoryBytes.${name}`, (point) => point.resources[name]?.memoryBytes],
+    ]),
+  ];
+}
+
+/** A row for each step. A cell is empty where there were no samples. */
+export function timelineCsv(result: Result): string {
+  const columns = columnsOf(result);
+  const rows = result.timeline.points.map((point) => columns.map(([, read]) => field(read(point))).join(','));
+  return `${[columns.map(([name]) => field(name)).join(','), ...rows].join('\r\n')}\r\n`;
+}

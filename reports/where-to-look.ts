@@ -1,0 +1,137 @@
+/** Narrows a missed budget down to a time, a group, a gateway, a cause and a few viewers. */
+
+import { formatCount, formatMs } from '../contract/format.ts';
+import type { Result, TimelinePoint } from '../contract/result.ts';
+import { type BudgetRow, budgetRows } from './budget-rows.ts';
+import { nameOfFigure } from './figure-names.ts';
+import { formatFigure, readFigure } from './figures.ts';
+
+export interface Lead {
+  readonly title: string;
+  readonly clues: readonly string[];
+}
+
+const MAX_RANGES = 6;
+
+/** The timeline's figure for each figure of a budget. It keeps fewer percentiles, so the nearest stands in. */
+const ON_TIMELINE: readonly [pattern: RegExp, figure: string, read: (point: TimelinePoint) => number | null][] = [
+  [/deliveryAge\.p50$/, 'deliveryAge.p50', (point) => point.deliveryAge.p50],
+  [/deliveryAge\.p90$/, 'deliveryAge.p90', (point) => point.deliveryAge.p90],
+  [/deliveryAge\.p99$/, 'deliveryAge.p99', (point) => point.deliveryAge.p99],
+  [/deliveryAge\.(p999|max)$/, 'deliveryAge.max', (point) => point.deliveryAge.max],
+  [/^joinTime\.(p\d+|max)$/, 'joinTime.p99', (point) => point.joinTimeP99],
+  [/^viewers\.failed$/, 'viewers.failed', (point) => point.failedJoins],
+  [/^deliveries\.lost$/, 'deliveries.lost', (point) => point.lost],
+  [/^resyncs\.gap$/, 'resyncs.gap', ({ resyncs }) => resyncs.gap],
+  [/^resyncs\.reconnect$/, 'resyncs.reconnect', ({ resyncs }) => resyncs.reconnect],
+  [/^resyncs\.correction$/, 'resyncs.correction', ({ resyncs }) => resyncs.correction],
+  [/^resyncs\.total$/, 'resyncs.total', ({ resyncs }) => resyncs.gap + resyncs.reconnect + resyncs.correction],
+  [/^snapshots\.hitRate$/, 'snapshots.hitRate', (point) => point.snapshots.hitRate],
+  [/^slowDrops$/, 'slowDrops', (point) => point.slowDrops],
+  [/^disconnects$/, 'disconnects', (point) => point.disconnects],
+];
+
+const CAUSES: Record<string, keyof Result['causes']> = {
+  'viewers.failed': 'connectFailures',
+  disconnects: 'disconnects',
+  'snapshots.failed': 'snapshotFailures',
+  'events.refused': 'publishFailures',
+};
+
+/** Leaves out what has no value. Sorting is stable, so of equals the earliest comes first. */
+function worstFirst<Item>(
+  items: readonly Item[],
+  read: (item: Item) => number | null,
+  row: BudgetRow,
+): [Item, number][] {
+  const sign = row.scope.figure.endsWith('hitRate') ? 1 : -1;
+  return items
+    .flatMap((item): [Item, number][] => {
+      const value = read(item);
+      return value === null ? [] : [[item, value]];
+    })
+    .sort(([, a], [, b]) => sign * (a - b));
+}
+
+function worstStep(result: Result, row: BudgetRow): string[] {
+  const { section, figure } = row.scope;
+  const [, shown, read] = ON_TIMELINE.find(([pattern]) => pattern.test(figure)) ?? [];
+  // The timeline is of all viewers, so it speaks for a part of the run only where that part has the same figure.
+  const isWhole = section === '' || readFigure(result, figure) === row.value;
+  if (shown === undefined || read === undefined || !isWhole) return [];
+  const { step, points, marks } = result.timeline;
+  const tagged = marks.filter(({ tag }) => figure.startsWith(`tags.${tag}.`)).map(({ at }) => at - (at % step));
+  const candidates = figure.startsWith('tags.') ? points.filter(({ at }) => tagged.includes(at)) : points;
+  const [point, value] = worstFirst(candidates, read, row)[0] ?? [];
+  if (point === undefined || value === undefined || (value === 0 && row.rule.unit === 'count')) return [];
+  const fault = result.faults.find(
+    ({ beganAt, endedAt, recoveryTime }) =>
+      beganAt !== null && beganAt < point.at + step && point.at <= (endedAt ?? Infinity) + (recoveryTime ?? 0),
+  );
+  const during = fault === undefined ? '' : `, around "${fault.name}"`;
+  const span = `${formatCount(point.at / 1000)} s to ${formatCount((point.at + step) / 1000)} s${during}`;
+  return [`Worst moment: ${span}. ${nameOfFigure(shown)}: ${formatFigure(value, row.rule.unit)}.`];
+}
+
+function worstParts(result: Result, row: BudgetRow): string[] {
+  const { section, owner, figure } = row.scope;
+  if (owner !== undefined) return [];
+  const kinds: [string, string, object][] =
+    section === 'undisturbed'
+      ? [['group', 'undisturbed.groups', result.undisturbed.groups]]
+      : [
+          ['window', 'windows', result.windows],
+          ['group', 'groups', result.groups],
+          ['gateway', 'gateways', result.gateways],
+        ];
+  return kinds.flatMap(([kind, prefix, parts]) => {
+    const ranked = worstFirst(Object.keys(parts), (name) => readFigure(result, `${prefix}.${name}.${figure}`), row);
+    const [worst, next] = ranked.map(([name, value]) => ({ name, text: formatFigure(value, row.rule.unit) }));
+    if (worst === undefined || next === undefined || ranked[0]?.[1] === ranked.at(-1)?.[1]) return [];
+    return `Worst ${kind}: ${worst.name}, with ${worst.text}. Next is ${next.name}, with ${next.text}.`;
+  });
+}
+
+function slowestRecovery({ faults }: Result, row: BudgetRow): string[] {
+  if (row.rule.path !== 'recoveryTime') return [];
+  return worstFirst(faults, (fault) => fault.recoveryTime, row)
+    .slice(0, 1)
+    .map(([{ name, beganAt }]) => `Slowest recovery: from "${name}", which began at ${formatMs(beganAt)}.`);
+}
+
+function commonestCause({ causes }: Result, row: BudgetRow): string[] {
+  const kind = CAUSES[row.scope.figure];
+  if (kind === undefined) return [];
+  return worstFirst(Object.entries(causes[kind]), ([, count]) => count, row)
+    .slice(0, 1)
+    .map(([[cause], count]) => `Commonest cause in the whole run: ${cause} (${formatCount(count)}).`);
+}
+
+function describeViewer({ viewer, group, gateway, topic, missed, wrongState }: Result['examples'][number]): string {
+  const ranges = missed.slice(0, MAX_RANGES).map(([from, to]) => (from === to ? `${from}` : `${from} to ${to}`));
+  const more = missed.length > MAX_RANGES ? ' and more' : '';
+  const troubles = [
+    ...(missed.length > 0 ? [`missed sequence ${ranges.join(', ')}${more}`] : []),
+    ...(wrongState ? ['ended with a wrong picture'] : []),
+  ];
+  return `Viewer ${viewer} (group ${group}, ${gateway}, ${topic}) ${troubles.join(' and ')}.`;
+}
+
+/** Empty for a pass. */
+export function whereToLook(result: Result): Lead[] {
+  if (result.verdict === 'pass') return [];
+  const troubled = budgetRows(result).filter(
+    ({ verdict, value, rule, scope }) =>
+      (verdict === 'fail' || verdict === 'inconclusive') &&
+      value !== null &&
+      // A total that fell short of its limit has no worst part.
+      (scope.figure.endsWith('hitRate') || (value >= rule.limit && !rule.operator.startsWith('>'))),
+  );
+  const leads = troubled.map((row) => ({
+    title: `${row.name}: ${row.measured}`,
+    clues: [worstStep, worstParts, slowestRecovery, commonestCause].flatMap((find) => find(result, row)),
+  }));
+  const examples = { title: 'Example viewers', clues: result.examples.map(describeViewer) };
+  const distinct = new Map([...leads, examples].map((lead) => [lead.title, lead]));
+  return [...distinct.values()].filter(({ clues }) => clues.length > 0);
+}

@@ -12,7 +12,7 @@ import { messageOf } from '../contract/errors.ts';
 import type { WireEvent } from '../contract/wire.ts';
 import { LogUnavailable } from './refusal.ts';
 
-const STREAM = 'EVENTS';
+export const STREAM = 'EVENTS';
 const TIMEOUT_MS = 1000;
 /** How many reads are in flight at once. */
 const LANES = 16;

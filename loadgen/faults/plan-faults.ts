@@ -14,6 +14,8 @@ export interface FaultSite {
   readonly components: readonly Component[];
   /** One for each gateway, if `needsLinks`. */
   readonly links: readonly UpstreamLink[];
+  /** Resolves once NATS serves, or at once if the run is cut short. */
+  readonly untilNatsServes?: (stopped: AbortSignal) => Promise<void>;
   readonly host: OwnFaultHost;
   /** The scenario's faults less their secrets. */
   readonly shown: readonly FaultSpec[];
@@ -39,6 +41,18 @@ function listed(subjects: readonly { readonly name: string }[]): string {
   return subjects.length > 3 ? `all ${subjects.length} gateways` : subjects.map(({ name }) => name).join(', ');
 }
 
+function healedOnce(serves: FaultSite['untilNatsServes'], action: FaultAction): FaultAction {
+  let runStopped: AbortSignal;
+  return {
+    name: action.name,
+    apply(stopped) {
+      runStopped = stopped;
+      return action.apply(stopped);
+    },
+    heal: () => action.heal().then(() => serves?.(runStopped)),
+  };
+}
+
 /** A scenario's faults, ready to be applied. The same scenario and seed give the same ones. */
 export function planFaults(scenario: Scenario, site: FaultSite): Fault[] {
   const occupancy = new Occupancy();
@@ -54,7 +68,8 @@ export function planFaults(scenario: Scenario, site: FaultSite): Fault[] {
     }
     const ofKind = site.components.filter(({ kind }) => kind === spec[kindOf(spec)]);
     const components = choose(ofKind, spec, seed);
-    const action = maker.make(components, spec);
+    const bare = maker.make(components, spec);
+    const action = components[0]?.kind === 'nats' ? healedOnce(site.untilNatsServes, bare) : bare;
     return occupancy.guard({ ...action, name: `${action.name} ${listed(components)}` }, components);
   }
 

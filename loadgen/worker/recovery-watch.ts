@@ -21,6 +21,7 @@ export class RecoveryWatch {
   readonly #parts: { plan: Plan; roster: Roster; table: ViewerTable; witness: Witness };
   readonly #report: (recovery: Recovery) => void;
   readonly #watches = new Set<Watch>();
+  readonly #watchedGroups: readonly boolean[];
   #suspect = 0;
 
   constructor(
@@ -29,6 +30,9 @@ export class RecoveryWatch {
   ) {
     this.#parts = parts;
     this.#report = report;
+    const healthy = parts.plan.groups.map(({ link }) => link === undefined);
+    // With nobody to watch, every fault would look as if it had been recovered from at once.
+    this.#watchedGroups = healthy.includes(true) ? healthy : healthy.map(() => true);
   }
 
   get isWatching(): boolean {
@@ -62,7 +66,7 @@ export class RecoveryWatch {
     this.#watches.delete(watch);
     let touched = 0;
     for (let viewer = 0; viewer < roster.size; viewer++) {
-      if (!this.#hasHealthyLink(viewer)) continue;
+      if (!this.#isWatched(viewer)) continue;
       const isStillWrong = watch.rightSinceMs === undefined && !this.#isRight(viewer, watch.endedAtMs, watch.endedAtMs);
       if (isStillWrong || witness.ledger.troubledAtMs[viewer]! >= watch.beganAtMs) touched++;
     }
@@ -79,15 +83,14 @@ export class RecoveryWatch {
     // While the publisher is still working off its backlog, nobody has the right picture.
     if (plan.published && witness.intake.dueThroughMs < dueByMs) return false;
     for (let checked = 0; checked < roster.size; checked++) {
-      if (this.#hasHealthyLink(this.#suspect) && !this.#isRight(this.#suspect, endedAtMs, dueByMs)) return false;
+      if (this.#isWatched(this.#suspect) && !this.#isRight(this.#suspect, endedAtMs, dueByMs)) return false;
       this.#suspect = (this.#suspect + 1) % roster.size;
     }
     return true;
   }
 
-  #hasHealthyLink(viewer: number): boolean {
-    const { plan, roster } = this.#parts;
-    return plan.groups[roster.group[viewer]!]!.link === undefined;
+  #isWatched(viewer: number): boolean {
+    return this.#watchedGroups[this.#parts.roster.group[viewer]!]!;
   }
 
   #isRight(viewer: number, endedAtMs: number, dueByMs: number): boolean {

@@ -51,6 +51,9 @@ scenarioCommand('run', 'run a scenario and give a verdict')
   .option('--metrics-host <HOST>', 'the address to serve them on; loopback by default')
   .option('--profile <TOOL>', 'profile one process with clinic: doctor, flame or heap')
   .option('--profile-component <NAME>', 'which process: gateway, engine or worker')
+  .option('--agents <N>', 'put the viewers on this many agents')
+  .option('--nats <URL>', 'the NATS server that the agents wait on')
+  .option('--agents-wait <D>', 'how long to wait for them; 60s by default')
   .action(action(async () => (await import('./commands/run.ts')).run));
 
 program
@@ -86,6 +89,28 @@ program
   .option('--flaw <NAME>', 'switch on a known wrong design')
   .option('--out <DIR>', 'where the logs go')
   .action(action(async () => (await import('./commands/stack.ts')).stack));
+
+program
+  .command('agent')
+  .description("lend this machine to other machines' runs")
+  .requiredOption('--nats <URL>', 'the NATS server to wait on')
+  .option('--name <NAME>', 'what results call it; the host name and process id by default')
+  .option('--once', 'exit after one run')
+  .option('--allow-code', "run the functions of a controller's TypeScript scenario")
+  .action(action(async () => (await import('./commands/agent.ts')).agent));
+
+program
+  .command('serve')
+  .description('run one component of the bundled system in the foreground')
+  .argument('<engine|gateway>')
+  .requiredOption('--nats <URL>', 'its NATS server, with JetStream; several are joined by commas')
+  .option('--host <HOST>', 'the address to listen on; loopback by default')
+  .option('--port <P>', '8080 for the engine and 8081 for a gateway by default')
+  .option('--workload <NAME>', "the engine's workload; match by default")
+  .option('--replicas <N>', "how many NATS servers hold the engine's log; 1 by default")
+  .option('--max-unread-bytes <SIZE>', 'a gateway evicts a viewer that leaves more unread; 512KB by default')
+  .option('--max-unread-time <D>', 'or that leaves data unread for longer; 5s by default')
+  .action(action(async () => (await import('./commands/serve.ts')).serve));
 
 program
   .command('report')

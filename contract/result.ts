@@ -64,6 +64,20 @@ const fault = z.object({
   recovered: z.boolean(),
 });
 
+const agent = z.object({
+  name: z.string(),
+  cores: count,
+  memoryBytes: count,
+  workers: count,
+  /** How far its wall clock was ahead of the controller's. No figure depends on it. */
+  wallClockOffset: time,
+  /** The quickest ping. */
+  roundTrip: time,
+  /** The most that its corrected clock can have been off during the run, drift included. */
+  clockError: count.meta({ unit: 'ms' }),
+  lost: z.boolean(),
+});
+
 const timelinePoint = z.object({
   /** The start of the step. */
   at: count,
@@ -83,7 +97,7 @@ const timelinePoint = z.object({
   slowDrops: count,
   disconnects: count,
   generatorLag: time,
-  /** By component, with all workers as `generator`. `cpu` is in cores. */
+  /** By component, with this machine's workers as `generator` and all others as `agents`. `cpu` is in cores. */
   resources: z.record(z.string(), z.object({ cpu: count, memoryBytes: count })),
 });
 
@@ -206,6 +220,8 @@ export const resultSchema = z.object({
     memoryBytes: count,
     openFiles: count,
   }),
+  /** Empty where the workers ran on `machine`. */
+  agents: z.array(agent).default([]),
   /** `grandstand` and `node`, and for the bundled system `nats` and `uWebSockets`. */
   versions: z.record(z.string(), z.string()),
 });
@@ -216,6 +232,7 @@ export type Figures = z.infer<typeof figures>;
 export type Latency = z.infer<typeof latency>;
 export type Verdict = z.infer<typeof verdict>;
 export type FaultRecord = z.infer<typeof fault>;
+export type AgentRecord = z.infer<typeof agent>;
 export type TimelinePoint = z.infer<typeof timelinePoint>;
 export type Judgement = Pick<Result, 'verdict' | 'reasons' | 'notChecked' | 'budgets'>;
 /** A result before it is judged. */

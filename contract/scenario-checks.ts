@@ -7,6 +7,7 @@ import { placeholderProblems } from './checks/placeholders.ts';
 import type { KeyPath, Problem } from './checks/problem.ts';
 import { protocolProblems } from './checks/protocols.ts';
 import { requestProblems } from './checks/requests.ts';
+import { runningStackProblems } from './checks/running-stack.ts';
 import { timingProblems } from './checks/timing.ts';
 import { type Scenario, usesStack } from './scenario.ts';
 
@@ -22,7 +23,9 @@ export function checkScenario(scenario: Scenario, isWritten: (path: KeyPath) => 
     ...groupProblems(scenario),
     ...timingProblems(scenario),
     ...faultProblems(scenario),
-    ...(usesStack(scenario) ? [] : [...protocolProblems(scenario, isWritten), ...measuringProblems(scenario)]),
+    ...(usesStack(scenario)
+      ? runningStackProblems(scenario, isWritten)
+      : [...protocolProblems(scenario, isWritten), ...measuringProblems(scenario)]),
     ...requestProblems(scenario),
     ...placeholderProblems(scenario),
     ...budgetProblems(scenario),

@@ -169,6 +169,15 @@ export function usesStack(scenario: Scenario): scenario is StackScenario {
   return 'stack' in scenario.target;
 }
 
+/** The URLs that viewers are given, unless the run starts the bundled system and so chooses them. */
+export function targetUrlsOf({ target }: Scenario): string[] {
+  return 'stack' in target ? (target.urls ?? []) : target.url;
+}
+
+export function launchesStack(scenario: Scenario): boolean {
+  return targetUrlsOf(scenario).length === 0;
+}
+
 /** Gives a TypeScript scenario its types. It is checked when it is loaded, as any other scenario is. */
 export function defineScenario(scenario: ScenarioInput): ScenarioInput {
   return scenario;

@@ -92,6 +92,9 @@ export type WorkloadName = (typeof WORKLOAD_NAMES)[number];
 
 export const stackTargetSchema = z.strictObject({
   stack: z.enum(WORKLOAD_NAMES),
+  /** The engine and the gateways of a system that is already running. Without them, the run starts its own. */
+  engine: z.string().optional(),
+  urls: oneOrMore.optional(),
   /** Chosen from the audience and the open-file limit when left out. */
   gateways: count.optional(),
   natsServers: z.literal([1, 3]).default(1),

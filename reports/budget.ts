@@ -21,7 +21,10 @@ function trueRange(measurements: Measurements, path: string, value: number): [lo
     const owner = /^faults\.(\d+)\./.exec(path)?.[1];
     const faults =
       owner === undefined ? measurements.faults : measurements.faults.slice(Number(owner), Number(owner) + 1);
-    return [value - (lag.max ?? 0), faults.every((fault) => fault.recovered) ? value : Infinity];
+    return [
+      value - (lag.max ?? 0) - clockError,
+      faults.every((fault) => fault.recovered) ? value + clockError : Infinity,
+    ];
   }
   const floor = readFigure(measurements, path.replace(/\.(\w+)$/, '.floor.$1'));
   if (floor === null) return [value, value];

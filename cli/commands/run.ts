@@ -2,6 +2,7 @@ import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 import { usesStack } from '../../contract/scenario.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
+import { type AgentFlags, crewFromFlags } from '../agents/run-flags.ts';
 import type { RunMetrics } from '../metrics/run-metrics.ts';
 import { Profiler } from '../profiling/profiler.ts';
 import { prepareOutDir, writeOutputs } from '../running/outputs.ts';
@@ -13,7 +14,7 @@ import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 import { repeatCommand } from './repeat-command.ts';
 
-export interface RunFlags extends Overrides {
+export interface RunFlags extends Overrides, AgentFlags {
   readonly out?: string;
   readonly flaw?: string;
   readonly metricsPort?: string;
@@ -54,8 +55,9 @@ export async function run(nameOrFile: string, flags: RunFlags): Promise<number> 
   const loaded = await loadScenario(nameOrFile, flags);
   const metricsAt = metricsAddressOf(flags);
   const profiler = profilerFor(flags, loaded);
-  const outDir = await prepareOutDir(flags.out, loaded.shown.name);
   const signal = interruptSignal();
+  const crew = await crewFromFlags(flags, signal);
+  const outDir = await prepareOutDir(flags.out, loaded.shown.name);
   let metrics: RunMetrics | undefined;
   try {
     // prom-client is loaded only for a run that asks for it.
@@ -63,7 +65,7 @@ export async function run(nameOrFile: string, flags: RunFlags): Promise<number> 
     sayHowToRepeat(nameOrFile, flags, loaded);
     const watchers = [showProgress, metrics?.watcher, profiler?.watcher].filter((watcher) => watcher !== undefined);
     const instrument = profiler?.instrument;
-    const result = await runScenario(loaded, { outDir, flaw: flags.flaw, signal, instrument, watchers });
+    const result = await runScenario(loaded, { outDir, flaw: flags.flaw, signal, instrument, crew, watchers });
     await save(result, outDir, profiler);
     sayHowToRepeat(nameOrFile, flags, loaded);
     await metrics?.linger(signal);

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import { launchesStack, type Scenario } from '../../contract/scenario.ts';
 import { audienceOf, gatewaysFor, viewersPerProcess, workersFor } from '../../loadgen/plan/sizing.ts';
 import { destinationsOf, sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
 
@@ -20,19 +20,27 @@ const PORT_RANGE_FILE = '/proc/sys/net/ipv4/ip_local_port_range';
 /** The range that macOS uses, and that IANA suggests. */
 const DEFAULT_SOURCE_PORTS = 16_384;
 
-function sourcePorts(): number {
+export function sourcePorts(): number {
   if (!existsSync(PORT_RANGE_FILE)) return DEFAULT_SOURCE_PORTS;
   const [low = 0, high = 0] = readFileSync(PORT_RANGE_FILE, 'utf8').split(/\s+/).map(Number);
   return high - low + 1;
 }
 
-/** What a scenario needs of this machine, beside what the machine has. */
-export function needsOf(scenario: Scenario, machine: Result['machine']): Need[] {
+/** The part of a run that falls to one agent. */
+export interface AgentShare {
+  readonly workers: number;
+  readonly sourcePorts: number;
+}
+
+/** What a scenario needs of this machine, or of an agent's, beside what the machine has. */
+export function needsOf(scenario: Scenario, machine: Result['machine'], agent?: AgentShare): Need[] {
   const audience = audienceOf(scenario);
   const workers = workersFor(scenario, machine);
   const gateways = gatewaysFor(scenario, machine);
   const room = viewersPerProcess(scenario, machine);
-  const isBundled = usesStack(scenario);
+  const isBundled = launchesStack(scenario) && agent === undefined;
+  const workersHere = agent?.workers ?? workers;
+  const viewersHere = (audience * workersHere) / workers;
   const need = (what: string, needed: number, available: number, remedy: string, format = formatCount): Need => ({
     what,
     needed: format(Math.ceil(needed)),
@@ -42,25 +50,31 @@ export function needsOf(scenario: Scenario, machine: Result['machine']): Need[] 
   const moreFiles = (key: string): string =>
     `set ${key} to ${Math.ceil(audience / room)} or more, or raise the open-file limit (ulimit -n)`;
   const sources = sourceAddressesFor(scenario, gateways, machine.platform, '').length;
-  const processes = 1 + workers + (isBundled ? gateways + 2 : 0);
-  const memoryBytes = processes * PROCESS_BYTES + audience * SOCKET_BYTES * (isBundled ? 2 : 1);
+  const processes = 1 + workersHere + (isBundled ? gateways + 2 : 0);
+  const memoryBytes = processes * PROCESS_BYTES + viewersHere * SOCKET_BYTES * (isBundled ? 2 : 1);
   return [
     need('Sockets for each worker', audience / workers, room, moreFiles('generator.workers')),
     ...(isBundled ? [need('Sockets for each gateway', audience / gateways, room, moreFiles('target.gateways'))] : []),
     need(
       `Source ports for each ${sources > 0 ? 'source address' : 'address of the target'}`,
-      audience / (sources || destinationsOf(scenario, gateways)),
-      sourcePorts(),
-      `list more generator.sourceAddresses, ${isBundled ? 'use more gateways' : 'list more ports in target.url'}, or widen the local port range`,
+      viewersHere / (sources || destinationsOf(scenario, gateways)),
+      agent?.sourcePorts ?? sourcePorts(),
+      `list more generator.sourceAddresses, ${isBundled ? 'use more gateways' : "list more ports in the target's URLs"}, or widen the local port range`,
     ),
-    need('Memory', memoryBytes, machine.memoryBytes, 'use fewer viewers, or a machine with more memory', formatBytes),
+    need(
+      'Memory',
+      memoryBytes,
+      machine.memoryBytes,
+      'use fewer viewers, more agents, or a machine with more memory',
+      formatBytes,
+    ),
   ];
 }
 
 /** Why the scenario cannot run here, if it cannot. */
-export function misfitOf(needs: readonly Need[]): string | undefined {
+export function misfitOf(needs: readonly Need[], where = 'this machine'): string | undefined {
   const lines = needs
     .filter(({ remedy }) => remedy)
     .map((need) => `  ${need.what}: it needs ${need.needed} and can have ${need.available}; ${need.remedy}.`);
-  return lines.length > 0 ? ['This scenario does not fit this machine.', ...lines].join('\n') : undefined;
+  return lines.length > 0 ? [`This scenario does not fit ${where}.`, ...lines].join('\n') : undefined;
 }

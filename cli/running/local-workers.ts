@@ -1,5 +1,3 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import type { WorkerLine } from '../../loadgen/run/worker-pool.ts';
@@ -16,12 +14,11 @@ export interface LocalWorker extends WorkerLine {
   pid(): number | undefined;
 }
 
-/** Starts a worker process. What it prints, which a scenario's own code may, goes to a log without its secrets. */
+/** Starts a worker process. `onOutput` gets each line that it prints. */
 export function startLocalWorker(
   supervisor: Supervisor,
   name: string,
-  logDir: string,
-  redact: (text: string) => string,
+  onOutput: (line: string) => void,
   instrument: Instrument = uninstrumented,
 ): LocalWorker {
   const child = instrument(name, ({ execArgv, env }) =>
@@ -34,10 +31,7 @@ export function startLocalWorker(
   );
   for (const input of [child.stdout, child.stderr]) {
     if (input === null) continue;
-    createInterface({ input }).on('line', (line) => {
-      mkdirSync(logDir, { recursive: true });
-      appendFileSync(join(logDir, `${name}.log`), `${redact(line)}\n`);
-    });
+    createInterface({ input }).on('line', onOutput);
   }
   return {
     pid: () => (child.connected ? child.pid : undefined),

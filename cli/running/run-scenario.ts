@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
+import { messageOf, UsageError } from '../../contract/errors.ts';
 import { type Measurements, RESULT_FORMAT_VERSION, type Result } from '../../contract/result.ts';
-import { usesStack } from '../../contract/scenario.ts';
+import { launchesStack, usesStack } from '../../contract/scenario.ts';
 import { cohortOf, type Plan } from '../../loadgen/plan/plan.ts';
 import { workersFor } from '../../loadgen/plan/sizing.ts';
 import { sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
@@ -14,9 +14,8 @@ import { Supervisor } from '../processes/supervisor.ts';
 import type { Instrument } from '../profiling/instrument.ts';
 import type { ResolvedScenario } from '../scenario-file/load.ts';
 import type { Target, TargetContext } from '../targets/target.ts';
-import { misfitOf, needsOf } from './fit.ts';
+import { type Crew, type CrewSource, localCrew } from './crew.ts';
 import { startHttpLoad } from './http-load.ts';
-import { startLocalWorker } from './local-workers.ts';
 import { describeMachine } from './machine.ts';
 import { guardMemory } from './memory-guard.ts';
 import { watchResources } from './resource-watch.ts';
@@ -43,6 +42,8 @@ export interface RunOptions {
   /** Cuts the run short. It then gives a partial result, which is never a pass. */
   readonly signal?: AbortSignal | undefined;
   readonly instrument?: Instrument | undefined;
+  /** Where the workers run. On this machine by default. */
+  readonly crew?: CrewSource | undefined;
   readonly watchers?: readonly RunWatcher[] | undefined;
 }
 
@@ -87,12 +88,11 @@ export function planOf({ scenario, runId, machine }: TargetContext, target: Targ
 export async function runScenario(loaded: RunnableScenario, options: RunOptions): Promise<Result> {
   const { scenario, redact } = loaded;
   const machine = describeMachine();
-  const misfit = misfitOf(needsOf(scenario, machine));
-  if (misfit !== undefined) throw new StartError(misfit);
 
   const supervisor = new Supervisor();
   const logDir = join(options.outDir, 'logs');
   const finishers: Awaited<ReturnType<RunWatcher>>[] = [];
+  let crew: Crew | undefined;
   let live: LiveRun | undefined;
   let target: Target | undefined;
   let result: Result | undefined;
@@ -114,12 +114,12 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
   options.signal?.addEventListener('abort', interrupt);
 
   try {
-    const workers = Array.from({ length: workersFor(scenario, machine) }, (_, index) =>
-      startLocalWorker(supervisor, `worker-${index + 1}`, logDir, redact, options.instrument),
-    );
-    target = await openTarget(context);
+    crew = await (options.crew ?? localCrew)(context);
+    const { workers, agents } = crew;
+    const openFiles = Math.min(machine.openFiles, crew.openFiles);
+    target = await openTarget({ ...context, machine: { ...machine, openFiles } });
     const { bundled } = target;
-    const plan = planOf(context, target);
+    const plan: Plan = { ...planOf(context, target), workers: workers.length };
     const httpLoad = scenario.httpLoad && (await startHttpLoad(scenario.httpLoad, plan, supervisor));
     const offerHttpLoad = async (clock: RunClock): Promise<void> => {
       run.problems.push(...((await httpLoad?.run(clock)) ?? []));
@@ -129,7 +129,8 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
       scenario,
       plan,
       workers,
-      reportsSlowDrops: bundled !== undefined,
+      reportsSlowDrops: launchesStack(scenario),
+      clockErrorMs: () => Math.max(0, ...agents().map(({ clockError }) => clockError)),
       sideTasks: [offerHttpLoad],
     });
     const measure = (): Measurements => ({
@@ -138,6 +139,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
       httpLoad: httpLoad?.figures() ?? null,
     });
     live = { loaded, plan, target, run, measure };
+    await crew.prepare?.(plan, run);
     if (options.signal?.aborted) interrupt();
     for (const watcher of options.watchers ?? []) finishers.push(await watcher(live));
     const generator = [{ pid: () => process.pid }, ...workers, ...(httpLoad ? [httpLoad] : [])].map(({ pid }) => ({
@@ -149,6 +151,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
 
     await run.execute();
     const elapsed = Math.round(run.nowMs);
+    await crew.finish?.();
     const startEpochMs = run.clock?.startEpochMs ?? 0;
     const finalState = await bundled?.audit(startEpochMs).catch((error: unknown) => {
       run.problems.push(`The engine's log could not be read to check it: ${messageOf(error)}.`);
@@ -175,6 +178,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
       },
       scenario: loaded.shown,
       machine,
+      agents: agents(),
       versions: { grandstand: VERSION, node: process.versions.node, ...bundled?.versions },
     };
     return result;
@@ -185,6 +189,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
     options.signal?.removeEventListener('abort', interrupt);
     for (const finish of finishers) await finish(result);
     if (result === undefined) await target?.close();
+    await crew?.close?.();
     await supervisor.close();
   }
 }

@@ -77,6 +77,8 @@ export const KEY_DESCRIPTIONS: Readonly<Record<string, string>> = {
   maxSilence: 'The longest that a topic may be quiet. Needed when there is no publish.',
   maxMessageSize: "A larger message ends that viewer's connection. Default 1MB.",
   stack: 'The workload that the bundled system runs.',
+  engine: 'The URL of an engine that is already running. The run then starts no stack.',
+  urls: 'With engine: the URLs of the running gateways.',
   gateways: 'How many gateways. Chosen from the audience when left out.',
   natsServers: 'One server, or a cluster of three.',
   maxUnreadBytes: 'A gateway evicts a viewer that leaves more than this unread. Default 512KB.',

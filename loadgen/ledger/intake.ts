@@ -18,7 +18,7 @@ const RECONNECT = 2;
 /** Numbers for each held observation: kind, viewer, sequence, sentAt, at, lag. */
 const HELD_FIELDS = 6;
 /** Two processes read one clock a little differently. */
-const CLOCK_SLACK_MS = 2;
+export const CLOCK_SLACK_MS = 2;
 /** Timestamps may be cut to whole seconds. */
 const STAMP_SLACK_MS = 1000;
 
@@ -144,7 +144,8 @@ export class Intake {
     }
     const log = this.logOf(viewer);
     const entry = log.find(sequence);
-    const mayBeTold = !(log.head !== undefined && log.head.sequence >= sequence) && atMs >= this.publishedThroughMs;
+    const mayBeTold =
+      !(log.head !== undefined && log.head.sequence >= sequence) && this.#latest(atMs) >= this.publishedThroughMs;
     if (entry === undefined && mayBeTold) return false;
     if (kind === SNAPSHOT) {
       this.#cover(viewer, log, sequence, atMs, lagMs);
@@ -162,9 +163,14 @@ export class Intake {
     return true;
   }
 
+  /** The latest that a time read here can be on the publisher's clock. */
+  #latest(atMs: number): number {
+    return atMs + CLOCK_SLACK_MS + this.#ledger.clockMarginMs;
+  }
+
   /** A server may replay an earlier run's events, which have the same sequences as this run's. */
   #isOurs(entry: EventRecord, sentAtMs: number, atMs: number): boolean {
-    if (entry.publishedAtMs > atMs + CLOCK_SLACK_MS) return false;
+    if (entry.publishedAtMs > this.#latest(atMs)) return false;
     if (sentAtMs === entry.dueAtMs) this.#stampsAreOurs = true;
     return !(this.#stampsAreOurs && sentAtMs < 0);
   }
@@ -175,7 +181,8 @@ export class Intake {
       const newest = log.newestThrough(sequence);
       if (newest === undefined) return;
       // Whatever a snapshot claims, it cannot cover what had not been published yet.
-      const possible = newest.publishedAtMs <= atMs + CLOCK_SLACK_MS ? newest : log.newestBefore('publishedAtMs', atMs);
+      const latestMs = this.#latest(atMs);
+      const possible = newest.publishedAtMs <= latestMs ? newest : log.newestBefore('publishedAtMs', latestMs);
       position = possible?.position ?? -1;
     }
     this.#ledger.covered(viewer, log, position, atMs, lagMs);

@@ -19,6 +19,8 @@ export class Ledger {
   readonly owedUntilMs: Float64Array;
   /** When an event last came late, twice, out of order or after a gap. */
   readonly troubledAtMs: Float64Array;
+  /** How far this clock may be from the publisher's. An event is owed only if it surely followed the subscription. */
+  clockMarginMs = 0;
 
   readonly #recorder: Recorder;
   readonly #latestOnly: boolean;
@@ -48,8 +50,9 @@ export class Ledger {
 
   /** The viewer's first subscription. */
   subscribed(viewer: number, atMs: number, isConfirmed: boolean): void {
-    this.owedFromMs[viewer] = isConfirmed ? atMs : atMs + UNCONFIRMED_GRACE_MS;
-    if (!isConfirmed) this.#askedAtMs[viewer] = atMs;
+    const latestMs = atMs + this.clockMarginMs;
+    this.owedFromMs[viewer] = isConfirmed ? latestMs : latestMs + UNCONFIRMED_GRACE_MS;
+    if (!isConfirmed) this.#askedAtMs[viewer] = latestMs;
   }
 
   /** The viewer has a new connection, after an earlier one. What it then gets from before `atMs` is a replay. */
@@ -143,7 +146,8 @@ export class Ledger {
     if (Number.isNaN(askedAtMs)) return;
     // Once only, or an event that was passed over as not owed could become owed after the fact.
     if (publishedAtMs >= askedAtMs) this.#askedAtMs[viewer] = NaN;
-    this.owedFromMs[viewer] = Math.min(this.owedFromMs[viewer]!, publishedAtMs >= askedAtMs ? publishedAtMs : atMs);
+    const provenFromMs = publishedAtMs >= askedAtMs ? publishedAtMs : atMs + this.clockMarginMs;
+    this.owedFromMs[viewer] = Math.min(this.owedFromMs[viewer]!, provenFromMs);
   }
 
   #isOwed(viewer: number, entry: Entry): boolean {

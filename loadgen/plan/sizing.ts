@@ -43,6 +43,7 @@ export function workersFor(scenario: Scenario, limits: MachineLimits): number {
 export function gatewaysFor(scenario: Scenario, limits: MachineLimits): number {
   const { target } = scenario;
   if (!('stack' in target)) return target.url.length;
+  if (target.urls !== undefined) return target.urls.length;
   const mayDie =
     ('chaos' in scenario && scenario.chaos !== undefined) ||
     scenario.faults.some((fault) => fault.kill === 'gateway' || fault.rollingRestart !== undefined);

@@ -1,5 +1,5 @@
 import { deriveSeed } from '../../contract/random.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import { launchesStack, type Scenario, targetUrlsOf } from '../../contract/scenario.ts';
 import { audienceOf, MOST_PER_ADDRESS_PAIR } from './sizing.ts';
 
 /** A socket that names its source address draws from a quarter of the port range first, and slows once that is gone. */
@@ -7,7 +7,7 @@ const VIEWERS_PER_SOURCE = 5000;
 
 /** How many distinct hosts and ports the viewers are spread over. */
 export function destinationsOf(scenario: Scenario, gateways: number): number {
-  return usesStack(scenario) ? gateways : new Set(scenario.target.url.map((url) => url.split('/')[2])).size;
+  return launchesStack(scenario) ? gateways : new Set(targetUrlsOf(scenario).map((url) => url.split('/')[2])).size;
 }
 
 /**
@@ -19,7 +19,8 @@ export function sourceAddressesFor(scenario: Scenario, gateways: number, platfor
   const { sourceAddresses } = scenario.generator;
   if (sourceAddresses !== undefined) return sourceAddresses;
   const audience = audienceOf(scenario);
-  const isLoopback = usesStack(scenario) || scenario.target.url.every((url) => /^[^/]*\/\/127\.[\d.]+[:/]/.test(url));
+  const isLoopback =
+    launchesStack(scenario) || targetUrlsOf(scenario).every((url) => /^[^/]*\/\/127\.[\d.]+[:/]/.test(url));
   if (platform !== 'linux' || !isLoopback || audience <= MOST_PER_ADDRESS_PAIR * destinationsOf(scenario, gateways))
     return [];
   const network = 1 + (deriveSeed(0, runId) % 250);

@@ -29,6 +29,8 @@ export interface RunSetup {
   readonly reportsSlowDrops: boolean;
   /** Work that goes on beside the crowd, and that the drain waits for. */
   readonly sideTasks: readonly ((clock: RunClock) => Promise<void>)[];
+  /** How far the workers' clocks may be from the controller's, where they are on other machines. */
+  clockErrorMs?(): number;
   onPublished?(record: EventRecord): void;
 }
 
@@ -163,7 +165,7 @@ export class Run {
         peakMemoryBytes: this.#peakMemoryBytes,
         saturated: (lag.max ?? 0) > this.#setup.scenario.generator.maxLag,
         workers: this.#setup.workers.length,
-        clockError: Math.max(0, ...ticks.map((tick) => tick.clockErrorMs)),
+        clockError: Math.max(0, ...ticks.map((tick) => tick.clockErrorMs)) + (this.#setup.clockErrorMs?.() ?? 0),
         problems: [...this.problems, ...this.#talliedProblems(tallied.undisturbed.events.unknown ?? 0)],
       },
     };

@@ -10,6 +10,8 @@ export type ToWorker =
   | { readonly type: 'plan'; readonly plan: Plan; readonly worker: number }
   /** The same moment, on the machine clock and as epoch time. */
   | { readonly type: 'start'; readonly atMachineMs: number; readonly atEpochMs: number }
+  /** How far this worker's clock may be from the controller's. Only a worker on another machine is told. */
+  | { readonly type: 'clockError'; readonly errorMs: number }
   | { readonly type: 'news'; readonly news: EventNews }
   | { readonly type: 'faultBegins' }
   | { readonly type: 'faultHealed'; readonly fault: number; readonly beganAtMs: number; readonly endedAtMs: number }

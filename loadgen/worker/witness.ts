@@ -125,7 +125,8 @@ export class Witness {
     }
     if (table.join[viewer] !== JOIN.pending) return;
     const dueAtMs = this.#roster.dueAtMs[viewer]!;
-    const needed = this.#plan.target.snapshot && this.intake.logOf(viewer).newestBefore('acceptedAtMs', dueAtMs);
+    const surelyBeforeMs = dueAtMs - this.ledger.clockMarginMs;
+    const needed = this.#plan.target.snapshot && this.intake.logOf(viewer).newestBefore('acceptedAtMs', surelyBeforeMs);
     if (needed !== undefined && sequence < needed.sequence) return;
     this.endJoin(viewer, atMs - dueAtMs > this.#plan.joinTimeoutMs ? JOIN.failed : JOIN.joined, atMs);
   }

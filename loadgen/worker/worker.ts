@@ -119,6 +119,9 @@ class Worker {
         startLinkTimetable(plan, roster, links, pace, (viewer, awayMs) => this.#crowd.hangUp(viewer, awayMs));
         this.#agenda.admit();
         break;
+      case 'clockError':
+        witness.ledger.clockMarginMs = message.errorMs;
+        break;
       case 'news':
         witness.intake.learn(message.news);
         break;

@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import type { Offer } from '../../loadgen/agents/messages.ts';
+import { VERSION } from '../package-root.ts';
+import { sourcePorts } from '../running/fit.ts';
+import { describeMachine } from '../running/machine.ts';
+
+/** On Linux each network namespace, and so each container, has a loopback interface of its own. */
+export function hostIdentity(): string {
+  try {
+    return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${readlinkSync('/proc/self/ns/net')}`;
+  } catch {
+    return hostname();
+  }
+}
+
+export function offerOfThisMachine(name: string, allowsCode: boolean): Offer {
+  const { cores, memoryBytes, openFiles } = describeMachine();
+  return {
+    id: randomUUID(),
+    name,
+    version: VERSION,
+    host: hostIdentity(),
+    cores,
+    memoryBytes,
+    openFiles,
+    sourcePorts: sourcePorts(),
+    allowsCode,
+  };
+}

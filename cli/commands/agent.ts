@@ -1,0 +1,68 @@
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { NatsConnection } from '@nats-io/transport-node';
+import { EXIT_CODES, messageOf, UsageError } from '../../contract/errors.ts';
+import { formatBytes, formatCount } from '../../contract/format.ts';
+import { serveOneController } from '../../loadgen/agents/agent.ts';
+import { closeControl, connectControl, readControlAccess } from '../../loadgen/agents/control-connection.ts';
+import { offerOfThisMachine } from '../agents/offer.ts';
+import { openWorkshop } from '../agents/workshop.ts';
+import { interruptSignal } from './interrupts.ts';
+
+export interface AgentCommandFlags {
+  readonly nats: string;
+  readonly name?: string;
+  readonly once?: boolean;
+  readonly allowCode?: boolean;
+}
+
+const RECONNECT_AFTER_MS = 1000;
+
+/** Tries until it succeeds or is interrupted, and says each new reason for the wait. */
+async function reconnect(
+  dial: () => Promise<NatsConnection>,
+  signal: AbortSignal,
+): Promise<NatsConnection | undefined> {
+  for (let lastReason = ''; !signal.aborted; await sleep(RECONNECT_AFTER_MS)) {
+    try {
+      return await dial();
+    } catch (error) {
+      if (messageOf(error) !== lastReason) console.error(`${messageOf(error)}. Trying again.`);
+      lastReason = messageOf(error);
+    }
+  }
+  return undefined;
+}
+
+/** Lends this machine to one controller after another, until it is interrupted. */
+export async function agent(flags: AgentCommandFlags): Promise<number> {
+  const { name = `${hostname()}-${process.pid}` } = flags;
+  if (!/^[\w.-]{1,200}$/.test(name)) throw new UsageError('--name: use up to 200 letters, digits, ".", "-" and "_"');
+  const access = await readControlAccess(flags.nats, process.env);
+  const offer = offerOfThisMachine(name, flags.allowCode === true);
+  const dial = (): Promise<NatsConnection> => connectControl(access, `grandstand agent ${name}`);
+  // A first failure is likely a wrong address or credential, which waiting would only hide.
+  let nats = await dial();
+  const signal = interruptSignal();
+  console.log(
+    `Agent ${name} offers ${offer.cores} cores, ${formatBytes(offer.memoryBytes)} and ${formatCount(offer.openFiles)} open files a process.`,
+  );
+  try {
+    while (!signal.aborted) {
+      console.log(`Waiting for a run on ${access.address}.`);
+      const outcome = await serveOneController(nats, {
+        offer,
+        signal,
+        openWorkshop: (quit) => openWorkshop(offer.memoryBytes, quit),
+        onRun: ({ runId }) => console.log(`Serving run ${runId}.`),
+      });
+      if (outcome?.trouble !== undefined) console.error(`Stopped all workers: ${outcome.trouble}.`);
+      else if (outcome?.plan !== undefined) console.log(`Run ${outcome.plan.runId} is over.`);
+      if (outcome?.plan !== undefined && flags.once) return outcome.trouble ? EXIT_CODES.crash : EXIT_CODES.pass;
+      if (nats.isClosed()) nats = (await reconnect(dial, signal)) ?? nats;
+    }
+    return EXIT_CODES.pass;
+  } finally {
+    await closeControl(nats);
+  }
+}

@@ -16,7 +16,7 @@ export function makeCertificates(dir: string): Certificates {
     execFileSync('openssl', ['req', ...key, ...certificate, ...args], { cwd: dir, stdio: 'pipe' });
   };
   issue('ca');
-  const extensions = ['-addext', `subjectAltName=IP:${LOOPBACK}`, '-addext', 'basicConstraints=CA:FALSE'];
+  const extensions = ['-addext', `subjectAltName=DNS:localhost,IP:${LOOPBACK}`, '-addext', 'basicConstraints=CA:FALSE'];
   issue('server', '-CA', 'ca.pem', '-CAkey', 'ca.key', ...extensions);
   return { caFile: join(dir, 'ca.pem'), certFile: join(dir, 'server.pem'), keyFile: join(dir, 'server.key') };
 }

@@ -5,7 +5,7 @@ import { broadcastsOf, type Cell } from './cells.ts';
 import { makeCertificates } from './certificates.ts';
 import type { Client } from './clients/client.ts';
 import { launchClient, type RunningClient } from './clients/launch.ts';
-import { anonymousBytes, proportionalBytes, untilQuiet, usageOf } from './process-tree.ts';
+import { anonymousBytesByPid, grownBytes, proportionalBytes, untilQuiet, usageOf } from './process-tree.ts';
 import type { Server } from './servers/server.ts';
 import { SERVERS } from './servers/table.ts';
 import { tcpQueuesOf } from './tcp-queues.ts';
@@ -31,6 +31,11 @@ export interface Figures {
   readonly pace: number;
   /** All the client's CPU before its first connection, which no other figure counts. */
   readonly startUpUs: number;
+}
+
+interface Baseline {
+  readonly cpuUs: number;
+  readonly bytesByPid: ReadonlyMap<number, number>;
 }
 
 interface Rig {
@@ -80,7 +85,7 @@ async function runPhases(rig: Rig): Promise<Figures> {
 
   const full = usageOf(client.pids);
   const memory = {
-    viewerBytes: (anonymousBytes(full) - idle.bytes) / cell.viewers,
+    viewerBytes: grownBytes(idle.bytesByPid, full) / cell.viewers,
     totalBytes: proportionalBytes(full),
   };
   await verify(rig, (WARM_UP_BROADCASTS + broadcasts) * cell.viewers);
@@ -97,13 +102,13 @@ async function runPhases(rig: Rig): Promise<Figures> {
 }
 
 /** The last sample but one at which the server had seen nobody, since it hears of a connection a little late. */
-async function beforeFirstConnection({ server, client }: Rig): Promise<{ cpuUs: number; bytes: number }> {
-  const samples: { cpuUs: number; bytes: number }[] = [];
+async function beforeFirstConnection({ server, client }: Rig): Promise<Baseline> {
+  const samples: Baseline[] = [];
   for (const deadlineMs = performance.now() + 2 * STALL_MS; performance.now() < deadlineMs; await sleep(POLL_MS)) {
     client.assertRunning();
     const usage = usageOf(client.pids);
-    const sample = { cpuUs: usage.cpuUs, bytes: anonymousBytes(usage) };
-    if ((await server.counts()).opened > 0) return samples.at(-2) ?? { cpuUs: 0, bytes: 0 };
+    const sample = { cpuUs: usage.cpuUs, bytesByPid: anonymousBytesByPid(usage) };
+    if ((await server.counts()).opened > 0) return samples.at(-2) ?? { cpuUs: 0, bytesByPid: new Map() };
     samples.push(sample);
   }
   throw new Error('never connected');

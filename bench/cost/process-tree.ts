@@ -58,8 +58,14 @@ function sumKibibytes(pids: readonly number[], file: string, line: RegExp): numb
 }
 
 /** Resident memory less pages of files, which would count a program's code again for each process that runs it. */
-export function anonymousBytes({ pids }: TreeUsage): number {
-  return sumKibibytes(pids, 'status', /^Rss(?:Anon|Shmem):\s+(\d+)/gm);
+export function anonymousBytesByPid({ pids }: TreeUsage): Map<number, number> {
+  return new Map(pids.map((pid) => [pid, sumKibibytes([pid], 'status', /^Rss(?:Anon|Shmem):\s+(\d+)/gm)]));
+}
+
+/** A process that shrank, by collecting the garbage of its start, does not offset another's viewers. */
+export function grownBytes(before: ReadonlyMap<number, number>, now: TreeUsage): number {
+  const growths = [...anonymousBytesByPid(now)].map(([pid, bytes]) => bytes - (before.get(pid) ?? 0));
+  return growths.reduce((sum, bytes) => sum + Math.max(0, bytes), 0);
 }
 
 export function proportionalBytes({ pids }: TreeUsage): number {

@@ -59,9 +59,13 @@ function cellNames(trials: readonly Trial[]): string[] {
   return unique(trials.map(({ cell }) => cell.name)).sort((a, b) => place(a) - place(b));
 }
 
+function clientsIn(trials: readonly Trial[]): ClientName[] {
+  return CLIENT_NAMES.filter((name) => trials.some(({ client }) => client === name));
+}
+
 function peerTable(all: readonly Trial[], column: Column): string[] {
   const trials = all.filter(({ cell }) => column !== REJOIN || cell.storm);
-  const clients = CLIENT_NAMES.filter((name) => trials.some(({ client }) => client === name));
+  const clients = clientsIn(trials);
   const rows = cellNames(trials).map((cell) => {
     const of = (client: ClientName): number | undefined => median(pick(trials, cell, client), column.key);
     const [best] = PEERS.flatMap((peer) => of(peer) ?? []).sort((a, b) => a - b);
@@ -69,6 +73,24 @@ function peerTable(all: readonly Trial[], column: Column): string[] {
     return [cell, ...entries, ratio(of('grandstand'), best), ratio(of('grandstand'), of('floor'))];
   });
   return markdown(column.title, ['Cell', ...clients, '÷ best peer', '÷ floor'], rows);
+}
+
+/** A check on the memory per added viewer, which misses what a client sets aside before its first connection. */
+function memorySlopeTable(trials: readonly Trial[]): string[] {
+  const clients = clientsIn(trials);
+  const rows = [
+    ['1k-viewers', 'base'],
+    ['base', '100k-viewers'],
+  ].flatMap((names) => {
+    const [small, large] = names.map((name) => trials.find(({ cell }) => cell.name === name)?.cell);
+    if (!small || !large) return [];
+    const slopes = clients.map((client) => {
+      const [from, to] = names.map((name) => median(pick(trials, name, client), TOTAL_MEMORY.key));
+      return from && to ? shown((to - from) / (large.viewers - small.viewers) / 1e3) : '';
+    });
+    return [[`${shown(small.viewers)} to ${shown(large.viewers)}`, ...slopes]];
+  });
+  return markdown('Growth of total memory per viewer between cells, KB', ['Viewers', ...clients], rows);
 }
 
 function protocolTable(trials: readonly Trial[]): string[] {
@@ -125,6 +147,7 @@ export function tablesOf(trials: readonly Trial[]): string {
     ...[DELIVERY, JOIN, REJOIN, VIEWER_MEMORY, TOTAL_MEMORY, SERVER].flatMap((column) =>
       peerTable(suite('peers'), column),
     ),
+    ...memorySlopeTable(suite('peers')),
     ...protocolTable(suite('protocols')),
     ...gatewayTable(suite('gateway')),
     notes(trials),

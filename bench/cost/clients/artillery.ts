@@ -20,7 +20,7 @@ export const artillery: Client = {
         target: job.server.urls[0],
         processor: scriptPath('artillery.cjs'),
         ws: { perMessageDeflate: false, skipUTF8Validation: true },
-        phases: [{ pause: job.leadMs / 1000 }, { duration: job.joinOverMs / 1000, arrivalCount: job.viewers }],
+        phases: [{ pause: `${job.leadMs}ms` }, { duration: `${job.joinOverMs}ms`, arrivalCount: job.viewers }],
       },
       scenarios: [
         { engine: 'ws', flow: [{ connect: { function: 'address' } }, { function: 'watch' }, { think: STAY_SECONDS }] },

@@ -43,7 +43,7 @@ const BASE: Cell = {
 
 const PEERS: Variation[] = [
   BASE,
-  { name: '1k-viewers', viewers: 1000, deliveriesPerSecond: 40_000 },
+  { name: '1k-viewers', viewers: 1000, deliveriesPerSecond: 25_000 },
   { name: '100k-viewers', viewers: 100_000 },
   { name: '100B', eventBytes: 100 },
   { name: '16KB', eventBytes: 16_000, deliveriesPerSecond: 35_000 },
@@ -53,6 +53,8 @@ const PEERS: Variation[] = [
   { name: 'storm', storm: true },
 ];
 
+/** A handshake costs Node milliseconds. Any faster and a queue of them builds, until the server times some out. */
+const TLS_JOINS_PER_SECOND = 300;
 const NATS = { server: 'nats', joinsPerSecond: 2500, deliveriesPerSecond: 40_000 } as const;
 const PROTOCOLS: Variation[] = [
   { name: 'websocket', clients: ['grandstand', 'ws'] },
@@ -76,7 +78,10 @@ export const CELLS: readonly Cell[] = [
   ...PROTOCOLS.flatMap((variation): Cell[] => {
     const plain: Cell = { ...BASE, suite: 'protocols', clients: ['grandstand'], viewers: 5000, ...variation };
     const deliveriesPerSecond = Math.min(plain.deliveriesPerSecond, 50_000);
-    return [plain, { ...plain, name: `${plain.name}-tls`, tls: true, joinsPerSecond: 1000, deliveriesPerSecond }];
+    return [
+      plain,
+      { ...plain, name: `${plain.name}-tls`, tls: true, joinsPerSecond: TLS_JOINS_PER_SECOND, deliveriesPerSecond },
+    ];
   }),
   ...GATEWAY_PACES.flatMap(({ eventsPerSecond, seconds }): Cell[] => {
     const deliveriesPerSecond = BASE.viewers * eventsPerSecond;

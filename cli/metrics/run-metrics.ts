@@ -64,6 +64,9 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
   return {
     async watcher(started) {
       live = started;
+      // The first scrape costs several times what later ones do, so it is rehearsed while no publish can be delayed.
+      view = viewOf(live, undefined);
+      await registry.metrics();
       const components = started.target.bundled?.processes.flatMap(({ name, url }) => (url ? { name, url } : []));
       discovery = await announce([{ name: 'run', url: server.url }, ...(components ?? [])], started.plan.runId, outDir);
       console.log(`Metrics at ${server.url}${GATEWAY_PATHS.metrics}, with all targets listed in ${discovery.file}`);

@@ -71,6 +71,8 @@ const agent = z.object({
   workers: count,
   /** How far its wall clock was ahead of the controller's. No figure depends on it. */
   wallClockOffset: time,
+  /** The same for its monotonic clock, which its workers go by and which is corrected for. */
+  monotonicOffset: time,
   /** The quickest ping. */
   roundTrip: time,
   /** The most that its corrected clock can have been off during the run, drift included. */

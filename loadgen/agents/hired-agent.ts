@@ -85,6 +85,7 @@ export class HiredAgent {
       memoryBytes,
       workers: this.#workers.size,
       wallClockOffset: isMeasured ? Math.round(theirWallMs - Date.now()) || 0 : null,
+      monotonicOffset: isMeasured ? Math.round(clock.estimateMs * 10) / 10 || 0 : null,
       roundTrip: isMeasured ? tenthsUp(clock.leastRoundTripMs) : null,
       clockError: tenthsUp(clock.errorMs),
       lost: this.#trouble !== undefined && this.#settledWorkers < this.#workers.size,

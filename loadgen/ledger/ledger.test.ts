@@ -44,6 +44,29 @@ function watch({ published = true, latestOnly = false } = {}) {
   return { counts, ages, ledger, intake, tell, settle };
 }
 
+describe('on a clock that is up to 20 ms behind the publisher', () => {
+  it('counts an event that seems to arrive before it was published', () => {
+    const { ledger, intake, tell, settle, counts } = watch();
+    ledger.clockMarginMs = 20;
+    ledger.subscribed(0, 0, true);
+    intake.learn({ records: [], publishedThroughMs: 995, dueThroughMs: 995 });
+    intake.event(0, 1, 1000, 982, 0);
+    tell(1, 1000);
+    tell(2, 2000);
+    intake.snapshot(0, 2, 1982, 0);
+    expect([settle(3000), counts]).toEqual([[], { delivered: 1, recovered: 1 }]);
+  });
+
+  it('owes nothing that may have come before the subscription, and all that cannot have', () => {
+    const { ledger, tell, settle } = watch();
+    ledger.clockMarginMs = 20;
+    ledger.subscribed(0, 1000, true);
+    tell(1, 1019);
+    tell(2, 1020);
+    expect(settle(3000)).toEqual([[2, 2]]);
+  });
+});
+
 describe('with a publisher', () => {
   it('ends the age of each outcome where the definition says', () => {
     const { ledger, intake, tell, settle, ages } = watch();

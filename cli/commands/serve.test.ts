@@ -1,0 +1,56 @@
+import { expect, it } from 'vitest';
+import { startAgent } from '../agents/agents.fixture.ts';
+import { runCli, startCli } from '../cli.fixture.ts';
+import { resolveScenario } from '../scenario-file/load.ts';
+import { startTestNats } from '../stack/nats.fixture.ts';
+
+const scenarioOn = (target: object, more = {}) => ({
+  duration: '3s',
+  drain: '30s',
+  target: { stack: 'match', ...target },
+  topics: { name: 'match-{{runId}}' },
+  publish: { rate: '4/s' },
+  viewers: [{ name: 'all', count: 60, over: '1s' }],
+  generator: { maxLag: '30s' },
+  ...more,
+});
+
+it('serves a system that runs can visit, with null for what they cannot see of it', async (context) => {
+  const nats = await startTestNats();
+  context.onTestFinished(() => nats.close());
+  const parts = ['engine', 'gateway', 'gateway'].map((part) =>
+    startCli(['serve', part, '--nats', nats.url, '--port', '0']),
+  );
+  const [engine, ...urls] = await Promise.all(
+    parts.map(async (part) => (await part.waitFor(/http:\/\/127\.0\.0\.1:\d+\n/))[0].trim()),
+  );
+  startAgent(context, nats.url);
+  const scenario = scenarioOn({ engine, urls });
+  for (const { code, output, result } of await Promise.all([
+    runCli(scenario),
+    runCli(scenario, ['--agents=1', `--nats=${nats.url}`]),
+  ])) {
+    expect(code, output).toBe(0);
+    expect(result).toMatchObject({
+      viewers: { joined: 60 },
+      events: { accepted: 12 },
+      wrongState: 0,
+      slowDrops: null,
+      system: { logMismatches: 0, peakUnreadBytes: null, foldDivergences: null, crashes: null },
+    });
+  }
+  for (const { child } of parts) child.kill('SIGTERM');
+  for (const { finished } of parts) expect((await finished).code).toBe(0);
+  expect(await runCli(scenario)).toMatchObject({ code: 4, output: expect.stringContaining('No engine answers') });
+});
+
+it.for([
+  [{ gateways: 2 }, {}, 'target.gateways: works only on a stack that the run starts'],
+  [{ urls: undefined }, {}, 'needs target.urls'],
+  [{ urls: 'ws://gateway.example' }, {}, 'must start with http'],
+  [{}, { topics: {} }, 'needs {{runId}}'],
+  [{}, { faults: [{ at: '1s', kill: 'gateway', for: '1s' }] }, 'use run or http'],
+])('refuses %o %o on a running system', ([target, more, words]) => {
+  const scenario = scenarioOn({ engine: 'http://engine.example', urls: 'http://gateway.example', ...target }, more);
+  expect(() => resolveScenario(scenario, { baseDir: '.' })).toThrow(words);
+});

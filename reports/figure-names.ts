@@ -9,7 +9,7 @@ const NAMES = new Map(
     recoveryTime: 'Recovery time after a fault',
     'viewers.failed': 'Failed joins',
     'viewers.joined': 'Viewers that joined',
-    'viewers.peak': 'Viewers at the peak',
+    'viewers.peak': 'Peak viewers',
     'deliveries.lost': 'Lost deliveries',
     'deliveries.duplicated': 'Duplicated deliveries',
     'deliveries.reordered': 'Deliveries out of order',
@@ -25,7 +25,7 @@ const NAMES = new Map(
     'snapshots.originFetches': 'Fetches from the origin',
     slowDrops: 'Slow viewers dropped',
     disconnects: 'Unplanned disconnects',
-    wrongState: 'Viewers left with a wrong picture',
+    wrongState: 'Viewers with a wrong picture',
     silences: 'Silences',
     'system.peakUnreadBytes': 'Most data left unread',
     'system.foldDivergences': 'States that differ from the log',
@@ -36,6 +36,7 @@ const NAMES = new Map(
 );
 
 const SCOPE_NAMES: Record<string, string> = { groups: 'group ', gateways: '', windows: 'window ', faults: 'fault ' };
+const FAULT_WINDOWS = /^(before|during|after)$/;
 
 export interface ScopedFigure {
   /** Such as `groups` or `undisturbed`. Empty for a figure of the whole run. */
@@ -60,14 +61,16 @@ export function nameOfFigure(path: string): string {
     /^(?:tags\.(.+)\.(?=deliveryAge))?(.+?)(?:\.(p\d+|max))?$/.exec(path) ?? [];
   const name = NAMES.get(series);
   if (name === undefined) return path;
-  const rank = percentile === 'max' ? 'worst' : percentile?.replace('p999', 'p99.9');
-  return `${name}${tag === undefined ? '' : ` of each ${tag}`}${rank === undefined ? '' : `, ${rank}`}`;
+  const subject = tag === undefined ? name : `${name} of a ${tag}`;
+  if (percentile === 'max') return `Worst ${subject.toLowerCase()}`;
+  return percentile === undefined ? subject : `${subject} ${percentile.replace('p999', 'p99.9')}`;
 }
 
 export function nameOfScoped({ section, owner, figure }: ScopedFigure): string {
+  if (section === 'windows' && FAULT_WINDOWS.test(owner ?? '')) return `${nameOfFigure(figure)} ${owner} faults`;
   const scopes = [
     ...(owner === undefined ? [] : [`${SCOPE_NAMES[section] ?? 'group '}${owner}`]),
-    ...(section === 'undisturbed' ? ['while nothing was broken'] : []),
+    ...(section === 'undisturbed' ? ['undisturbed'] : []),
   ];
   return nameOfFigure(figure) + (scopes.length > 0 ? ` (${scopes.join(', ')})` : '');
 }

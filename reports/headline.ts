@@ -3,6 +3,7 @@
 import { formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
+import { nameOfFigure } from './figure-names.ts';
 
 const MAX_NAMED = 3;
 
@@ -56,6 +57,7 @@ export function scaleSentence({ viewers, run, mode }: Result): string {
 }
 
 export interface Signal {
+  readonly path: string;
   readonly name: string;
   readonly value: string;
   readonly detail: string;
@@ -68,34 +70,35 @@ export function signals(result: Result): Signal[] {
     count === 0 ? 'no samples' : `median ${formatMs(p50)}, worst ${formatMs(max)}`;
   const rate = resyncs.perViewerMinute;
   const perViewer = rate !== null && rate > 0 && rate < 0.01 ? 'under 0.01' : formatCount(rate);
-  return [
+  const figures = [
     {
-      name: 'Peak viewers',
+      path: 'viewers.peak',
       value: formatCount(viewers.peak),
       detail: `${formatCount(viewers.joined)} of ${formatCount(viewers.planned)} joined`,
     },
     {
-      name: 'Lost deliveries',
+      path: 'deliveries.lost',
       value: formatCount(deliveries.lost),
       detail: deliveries.expected === null ? 'events had no sequence' : `of ${formatCount(deliveries.expected)} owed`,
     },
-    { name: 'Delivery age, p99', value: formatMs(deliveryAge.p99), detail: rest(deliveryAge) },
-    { name: 'Join time, p99', value: formatMs(joinTime.p99), detail: rest(joinTime) },
+    { path: 'deliveryAge.p99', value: formatMs(deliveryAge.p99), detail: rest(deliveryAge) },
+    { path: 'joinTime.p99', value: formatMs(joinTime.p99), detail: rest(joinTime) },
     {
-      name: 'Viewers with a wrong picture',
+      path: 'wrongState',
       value: formatCount(result.wrongState),
       detail: result.wrongState === null ? 'state was not checked' : 'checked at the end',
     },
-    { name: 'Resyncs', value: formatCount(resyncs.total), detail: `${perViewer} per viewer-minute` },
+    { path: 'resyncs.total', value: formatCount(resyncs.total), detail: `${perViewer} per viewer-minute` },
     {
-      name: 'Snapshot hit rate',
+      path: 'snapshots.hitRate',
       value: formatShare(snapshots.hitRate),
       detail: `of ${counted(snapshots.requests, 'request')}`,
     },
     {
-      name: 'Slow viewers dropped',
+      path: 'slowDrops',
       value: formatCount(slowDrops),
       detail: `${counted(result.disconnects, 'unplanned disconnect')} in all`,
     },
   ];
+  return figures.map((figure) => ({ ...figure, name: nameOfFigure(figure.path) }));
 }

@@ -27,7 +27,7 @@ function checkMeaning(result: Result): void {
 
 /** Reads the text of a `result.json`. Throws a `UsageError` that says why it cannot be used. */
 export function parseResult(text: string): Result {
-  let json: { formatVersion?: unknown } | null;
+  let json: { formatVersion?: unknown; scenario?: object } | null;
   try {
     json = JSON.parse(text);
   } catch (error) {
@@ -46,5 +46,6 @@ export function parseResult(text: string): Result {
     throw damaged(issues.slice(0, 3).join('; ') + (issues.length > 3 ? `; and ${issues.length - 3} more` : ''));
   }
   checkMeaning(parsed.data);
-  return parsed.data;
+  // The schema would reorder the scenario's keys, and a report made again should be the same report.
+  return { ...parsed.data, scenario: { ...json?.scenario, ...parsed.data.scenario } };
 }

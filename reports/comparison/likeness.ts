@@ -12,7 +12,7 @@ export interface NamedRun {
 type Settings = ReadonlyMap<string, string>;
 
 /** Words, limits, and how the target is reached. None changes what the target is asked to do. */
-const NOT_LOAD = /^(\$schema|name|description|budgets|generator)(\.|$)|\.(url|headers|auth|tls|tokens)(\.|$)/;
+const NOT_LOAD = /^(\$schema|name|description|budgets|generator)(\.|$)|\.(urls?|engine|headers|auth|tls|tokens)(\.|$)/;
 /** The bundled system's own settings, which are a fair thing to compare. */
 const UNDER_TEST = /^target\.(gateways|natsServers|maxUnreadBytes|maxUnreadTime)$/;
 const MAX_SHOWN = 5;
@@ -63,10 +63,14 @@ export function refuseUnlike(runs: readonly NamedRun[], figures: readonly string
 
 /** What could make one side faster or slower, whatever the target did. */
 export function hardwareDifferences(runs: readonly NamedRun[]): string[] {
-  return differences(runs, ({ machine: { platform, arch, cpu, cores, memoryBytes }, generator: { workers } }) => [
-    ...leavesOf({ platform, arch, cpu, cores, memoryGB: Math.round(memoryBytes / 1e9) }, 'machine'),
-    ...leavesOf({ workers }, 'generator'),
-  ]);
+  return differences(runs, ({ machine: { platform, arch, cpu, cores, memoryBytes }, generator, agents }) => {
+    const machine = { platform, arch, cpu, cores, memoryGB: Math.round(memoryBytes / 1e9) };
+    const agentCores = agents
+      .map((agent) => agent.cores)
+      .sort((a, b) => a - b)
+      .join('+');
+    return leavesOf({ machine, workers: generator.workers, agentCores }, '');
+  });
 }
 
 /** What may well be the change under test, and so is only pointed out. */

@@ -50,8 +50,8 @@ export function ledger(result: Result): Markup {
     facts('Deliveries', [
       ['Owed', formatCount(deliveries.expected)],
       ['Arrived on the stream', formatCount(deliveries.delivered)],
-      ['Recovered by snapshot or replay', formatCount(deliveries.recovered)],
-      ['Superseded by a newer value', formatCount(deliveries.superseded)],
+      ['Recovered', formatCount(deliveries.recovered)],
+      ['Superseded', formatCount(deliveries.superseded)],
       ['Lost', trouble(deliveries.lost)],
       ['Duplicated', trouble(deliveries.duplicated)],
       ['Out of order', trouble(deliveries.reordered)],
@@ -60,7 +60,7 @@ export function ledger(result: Result): Markup {
       ['Planned', formatCount(viewers.planned)],
       ['Joined', formatCount(viewers.joined)],
       ['Failed to join', trouble(viewers.failed)],
-      ['Left with a wrong picture', trouble(result.wrongState)],
+      ['With a wrong picture', trouble(result.wrongState)],
       ['Unplanned disconnects', formatCount(result.disconnects)],
       ['Dropped as slow', formatCount(result.slowDrops)],
       ['Silences', trouble(result.silences)],
@@ -79,7 +79,7 @@ export function ledger(result: Result): Markup {
       ['Accepted', formatCount(events.accepted)],
       ['Refused', trouble(events.refused)],
       ['Outcome unknown', trouble(events.unknown)],
-      ['Other messages passed over', formatCount(result.chatter)],
+      ['Other messages', formatCount(result.chatter)],
     ]),
     httpLoad !== null &&
       facts('Plain HTTP load', [
@@ -89,11 +89,14 @@ export function ledger(result: Result): Markup {
         ['Hit rate', formatShare(httpLoad.hitRate)],
         ['Latency, p99', formatMs(httpLoad.latency.p99)],
       ]),
-    causeCards(result),
   ];
   const intro =
-    'Each event owed to each viewer ends in one way: it arrived, was recovered, was superseded or was lost. "n/a" is a figure that this run could not measure.';
-  return section('The ledger', intro, markup`<div class="columns">${cards}</div>`);
+    'Each event owed to each viewer ends in one way: it arrived, a snapshot or replay recovered it, a newer value superseded it, or it was lost. "n/a" is a figure that this run could not measure.';
+  return section(
+    'The ledger',
+    intro,
+    [cards, causeCards(result)].map((row) => row.length > 0 && markup`<div class="columns">${row}</div>`),
+  );
 }
 
 export function faultTable({ faults }: Result): Content {

@@ -4,7 +4,7 @@ import { formatBytes, formatCount, formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { componentsOf } from '../timeline-csv.ts';
-import { facts, list, section, table } from './blocks.ts';
+import { facts, list, section, table, withNote } from './blocks.ts';
 
 export function componentTable({ timeline }: Result): Content {
   const rows = componentsOf(timeline).map((name) => {
@@ -19,6 +19,19 @@ export function componentTable({ timeline }: Result): Content {
   return (
     rows.length > 0 && section('Components', '', table(['Component', 'Mean cores', 'Peak cores', 'Peak memory'], rows))
   );
+}
+
+export function agentTable({ agents }: Result): Content {
+  const rows = agents.map(({ name, cores, memoryBytes, workers, roundTrip, clockError, lost }) => [
+    withNote(name, lost && markup`<b class="trouble">lost during the run</b>`),
+    formatCount(cores),
+    formatBytes(memoryBytes),
+    formatCount(workers),
+    formatMs(roundTrip),
+    formatMs(clockError),
+  ]);
+  const header = ['Agent', 'Cores', 'Memory', 'Workers', 'Round trip', 'Clock error'];
+  return rows.length > 0 && section('Agents', 'The machines that the viewers ran on.', table(header, rows));
 }
 
 function profileLink({ tool, component, file }: NonNullable<Result['run']['profile']>): Markup {

@@ -33,10 +33,11 @@ ${notChecked.length > 0 && markup`<div class="unchecked"><b>Not checked</b>${lis
 
 function tiles(result: Result): Markup {
   const label = result.mode === 'modelled' && ' (modelled)';
-  const items = signals(result).map(
-    ({ name, value, detail }) =>
-      markup`<div class="card"><dt>${name}${label}</dt><dd>${withNote(value, detail)}</dd></div>`,
-  );
+  const missed = budgetRows(result).flatMap(({ verdict, rule }) => (verdict === 'fail' ? rule.path : []));
+  const items = signals(result).map(({ path, name, value, detail }) => {
+    const shown = missed.includes(path) ? markup`<span class="trouble">${value}</span>` : value;
+    return markup`<div class="card"><dt>${name}${label}</dt><dd>${withNote(shown, detail)}</dd></div>`;
+  });
   return markup`<dl class="tiles">${items}</dl>\n`;
 }
 

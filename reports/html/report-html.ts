@@ -5,7 +5,7 @@ import { type Content, embeddedJson, Markup, markup } from '../markup.ts';
 import { faultTable, latencyTable, ledger, partTables } from './accounts.ts';
 import { section } from './blocks.ts';
 import type { ChartData } from './browser/chart-spec.ts';
-import { componentTable, conditions } from './conditions.ts';
+import { agentTable, componentTable, conditions } from './conditions.ts';
 import { opening } from './opening.ts';
 import { curvePanel, type Panel, timePanels } from './panels.ts';
 import { STYLE } from './style.ts';
@@ -45,7 +45,7 @@ function timeSection(result: Result, { factor }: ThinnedTimeline, panels: readon
   const intro = [
     tags.length > 0 && `Dashed lines mark each ${tags.join(' or ')}. `,
     result.faults.length > 0 && 'Red bands are faults. ',
-    factor > 1 && `Each point is the worst of ${factor} steps. `,
+    factor > 1 && `Each point is the highest of ${factor} steps, and for the hit rate the lowest. `,
     markup`<span class="on-screen">Drag to zoom in, and double-click to zoom out.</span>`,
     markup`<noscript> The charts need JavaScript. Their figures are in timeline.csv.</noscript>`,
   ];
@@ -74,6 +74,7 @@ export function reportHtml(result: Result, code: ChartCode): string {
     ledger(result),
     partTables(result),
     componentTable(result),
+    agentTable(result),
     conditions(result),
   ];
   return markup`<!doctype html>

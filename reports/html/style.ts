@@ -38,7 +38,7 @@ small { display: block; color: var(--muted); font-size: 12px; font-weight: 400; 
 .description { color: var(--muted); font-size: 17px; }
 .trouble { color: var(--fail); }
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 10px; }
-section > .card + .card, .columns + .card { margin-top: 12px; }
+section > .card + .card, .columns + * { margin-top: 12px; }
 
 .verdict {
   display: flex; gap: 8px 28px; margin-top: 20px; padding: 20px 24px;
@@ -78,7 +78,7 @@ tbody tr { border-top: 1px solid var(--line); }
 .gauge { display: block; width: 130px; height: 5px; margin: 3px 0 0 auto; border-radius: 3px; background: var(--line); fill: var(--tone); }
 .routine { padding: 14px 16px; font-size: 13.5px; }
 table + .routine { border-top: 1px solid var(--line); }
-.routine ul { display: grid; grid-template-columns: repeat(auto-fill, minmax(290px, 1fr)); gap: 6px 32px; list-style: "✓  "; }
+.routine ul { display: grid; grid-template-columns: repeat(auto-fill, minmax(290px, 1fr)); gap: 6px 32px; list-style: "✓  "; padding-left: 22px; }
 .routine li::marker { color: var(--tone); font-weight: 700; }
 
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(240px, 1fr)); gap: 12px; }
@@ -101,13 +101,18 @@ figcaption b { color: var(--ink); font-size: 14px; margin-right: 6px; }
 .u-legend tbody { display: flex; flex-wrap: wrap; }
 .u-legend tbody tr.u-series { border: 0; margin-right: 10px; }
 .u-legend tbody tr > * { min-width: 0; padding: 2px 3px; font-weight: 400; }
-.u-legend tr:first-child { order: 1; margin-left: auto; color: var(--muted); }
+.u-legend tr:first-child { order: 1; color: var(--muted); }
 .u-legend tr:first-child th, .u-legend tr.unlisted { display: none; }
 .u-legend .u-marker { width: 12px; height: 0; border-radius: 2px; }
 .u-legend .u-value { font-weight: 650; }
 .u-inline.u-live th::after { content: none; }
 .u-select { background: #8b95a333; }
 
+@media screen and (min-width: 1000px) {
+  figure:not(.empty) { padding-bottom: 10px; }
+  .charts:has(figure + figure) .u-legend:not(:has(tr:nth-child(7))) { position: absolute; top: 10px; right: 18px; margin: 0; background: var(--card); }
+  .charts:has(figure + figure) .u-legend:not(:has(tr:nth-child(7))) tr:first-child { order: 0; }
+}
 @media screen and (max-width: 700px) {
   main { padding: 20px 12px 40px; }
   h1 { font-size: 26px; }

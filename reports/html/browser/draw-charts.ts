@@ -15,6 +15,8 @@ interface Plan {
 const { time, charts }: ChartData = JSON.parse(document.getElementById('chart-data')?.textContent ?? '');
 const FORMATS = { ms: formatMs, share: formatShare, bytes: formatBytes, count: formatCount };
 const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 21_600, 86_400];
+/** More would be too thin to see, so they are drawn as a line. */
+const MOST_BARS = 100;
 const endSeconds = time.steps * time.stepSeconds;
 /** Each point stands in the middle of its step. */
 const middles = Array.from({ length: time.steps }, (_, step) => (step + 0.5) * time.stepSeconds);
@@ -64,7 +66,7 @@ function overTime(
   const isWhole = (min: number, max: number): boolean =>
     max - min >= endSeconds - time.stepSeconds * 1.001 || time.steps === 1;
   return {
-    height: 150,
+    height: 160,
     padding: [18, 14, 0, 0],
     cursor: { y: false, sync: { key: 'time', setSeries: false } },
     scales: { x: { time: false, range: (_, min, max) => (isWhole(min, max) ? [0, endSeconds] : [min, max]) }, y },
@@ -74,16 +76,28 @@ function overTime(
   };
 }
 
+/** The bars of one step stand side by side. */
+function barsOf(colour: string, place: number, places: number): uPlot.Series {
+  const width = (0.8 * time.stepSeconds) / places;
+  const lefts = middles.map((middle) => middle - 0.4 * time.stepSeconds + place * width);
+  const paths = uPlot.paths.bars?.({
+    disp: { x0: { unit: 1, values: () => lefts }, size: { unit: 1, values: () => [width] } },
+  });
+  return { paths, fill: `${colour}cc`, width: 0, points: { show: false } };
+}
+
 function planLines({ kind, unit, series }: LineChart): Plan {
   const format = FORMATS[unit];
-  const look = ({ colour, values }: Series): uPlot.Series => {
-    if (kind === 'bars')
-      return { paths: uPlot.paths.bars?.({ size: [0.8, 40] }), fill: `${colour}b3`, width: 0, points: { show: false } };
+  const barred = series.filter(({ values }) => kind === 'bars' && time.steps <= MOST_BARS && values.some(Boolean));
+  const look = (one: Series): uPlot.Series => {
+    const { colour, values } = one;
+    if (barred.includes(one)) return barsOf(colour, barred.indexOf(one), barred.length);
+    if (kind === 'bars' && !values.some(Boolean)) return { paths: () => null, points: { show: false } };
     // A line cannot show a value with no neighbour, so that one gets a dot.
     const isAlone = (index: number): boolean => (values[index - 1] ?? values[index + 1] ?? null) === null;
     const alone = values.flatMap((value, index) => (value !== null && isAlone(index) ? index : []));
     const points = { show: alone.length > 0, filter: alone, size: 5, fill: colour };
-    return kind === 'area' ? { fill: `${colour}22`, points } : { points };
+    return kind === 'lines' ? { points } : { fill: `${colour}22`, points };
   };
   const y: uPlot.Scale = { range: (_, __, max) => [0, unit === 'share' ? 1 : max * 1.08 || 1] };
   const yAxis = axis(unit === 'count' ? compact.format : format, { size: 58, space: 26 });
@@ -94,7 +108,7 @@ function planLines({ kind, unit, series }: LineChart): Plan {
 function planHeat(chart: HeatChart): Plan {
   const { edgesMs, counts } = chart;
   const edgeText = (row: number): string => (row === 0 ? '' : formatMs(edgesMs[row - 1] ?? null));
-  const yAxis = axis(edgeText, { size: 58, space: 20, incrs: [1, 2, 3, 6, 12] });
+  const yAxis = axis(edgeText, { size: 58, space: 16, incrs: [1, 2, 3, 6, 12] });
   const total = lineOf({ label: 'Deliveries', colour: '#2f81e6', values: [] }, formatCount);
   const unseen = { ...total, scale: 'total', paths: () => null, points: { show: false } };
   const options = overTime({ range: [0, edgesMs.length] }, yAxis, [unseen], (plot) => paintHeat(plot, chart, time));

@@ -62,7 +62,8 @@ export function paintHeat(plot: uPlot, { counts }: HeatChart, { stepSeconds }: T
     for (const [step, column] of counts.entries()) {
       const [from = 0, until = 0] = [step, step + 1].map((edge) => Math.round(xOf(plot, edge * stepSeconds)));
       for (const [row, count] of column.entries()) {
-        if (count === 0) continue;
+        // A step narrower than a pixel shares the next one's, and painting both would make a stripe.
+        if (count === 0 || (from === until && counts[step + 1]?.[row])) continue;
         const [bottom = 0, top = 0] = [row, row + 1].map((edge) => Math.round(plot.valToPos(edge, 'y', true)));
         context.fillStyle = `rgb(47 129 230 / ${0.12 + 0.88 * (Math.log1p(count) / Math.log1p(most)) ** 2})`;
         context.fillRect(from, top, Math.max(1, until - from), bottom - top);

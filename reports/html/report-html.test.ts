@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { percentileCurves } from '../percentile-curves.ts';
+import { resultWith, withHostileText, withNoSamples, withTrouble, withWholeDay } from '../result.fixture.ts';
+import { reportHtml } from './report-html.ts';
+
+const render = (result) => reportHtml(result, { library: '', libraryStyle: '', modules: [] });
+const dataOf = (html) => JSON.parse(/id="chart-data">(.*?)<\/script>/s.exec(html)![1]!);
+
+test('the verdict, every budget and where to look are in the text, for a reader with no script', () => {
+  const result = resultWith(withTrouble);
+  const html = render(result);
+  expect(html).toContain('The system missed 2 of 15 budgets: worst delivery age; lost deliveries.');
+  expect(html).toContain('Worst gateway: gateway-2');
+  expect(html.match(/<code>/g)).toHaveLength(result.budgets.length);
+});
+
+test('a run with no samples shows no chart and no made-up figure', () => {
+  const html = render(resultWith(withNoSamples));
+  expect(dataOf(html).charts).toEqual([]);
+  expect(html).not.toMatch(/NaN|undefined|Infinity|>null/);
+});
+
+test('hostile text adds no element, and no link that leaves the folder', () => {
+  const html = render(resultWith(withHostileText));
+  expect(html).not.toContain('<img');
+  expect(html.match(/<\/script/g)).toHaveLength(2);
+  expect(html.match(/href="../g)).toEqual(['href="./']);
+});
+
+test('many gateways are one line on a chart, and a row each in the tables', () => {
+  const html = render(resultWith((result) => withTrouble(result, 56, 64)));
+  const labels = dataOf(html).charts.flatMap(({ series = [] }) => series.map(({ label }) => label));
+  expect(labels.filter((label) => label.startsWith('gateway'))).toEqual(Array(2).fill('gateway (highest of 56)'));
+  expect(html).toMatch(/>stand-64<.*>gateway-56</s);
+});
+
+test("a day's timeline is thinned, and keeps its one slow second and every delivery", () => {
+  const result = resultWith(withWholeDay);
+  const html = render(result);
+  expect(Buffer.byteLength(html)).toBeLessThan(1e6);
+  const { charts, time } = dataOf(html);
+  const worst = charts.flatMap(({ series = [] }) => series).find(({ label }) => label === 'Worst');
+  expect(worst.values[Math.floor(50_001 / time.stepSeconds)]).toBe(987.6);
+  const sum = (values) => values.reduce((total, value) => total + value, 0);
+  expect(sum(charts.find(({ kind }) => kind === 'heat').counts.flat())).toBe(
+    sum(result.timeline.points.map(({ deliveries }) => deliveries)),
+  );
+});
+
+test("the percentile curve agrees with the result's own figures", () => {
+  const result = resultWith();
+  const { nines, curves } = percentileCurves(result);
+  const { valuesMs } = curves.find(({ label }) => label === 'Delivery age')!;
+  expect(valuesMs[nines.indexOf(1)]).toBeCloseTo(result.deliveryAge.p90!);
+  expect(valuesMs[nines.indexOf(2)]).toBeCloseTo(result.deliveryAge.p99!);
+  expect(valuesMs.findLast((value) => value !== null)).toBeCloseTo(result.deliveryAge.max!);
+});

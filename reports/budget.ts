@@ -51,11 +51,16 @@ function lackOfSamples(measurements: Measurements, path: string): string | undef
 }
 
 /** Whether a miss could be the generator's doing, which is never counted against the target. */
-function mayBeGenerators({ generator }: Measurements, { path, operator }: Rule, isShortOfLimit: boolean): boolean {
+function mayBeGenerators(
+  { generator, faults }: Measurements,
+  { path, operator }: Rule,
+  isShortOfLimit: boolean,
+): boolean {
   if (path.startsWith('generator.')) return true;
   if (generator.saturated && !TARGETS_OWN_DOING.test(path)) return true;
-  // Less load than was planned leaves any count short.
-  return generator.problems.length > 0 && isShortOfLimit && operator !== '<' && !path.endsWith('hitRate');
+  // Less load or less harm than was planned leaves any figure short.
+  const isUnderplayed = generator.problems.length > 0 || faults.some(({ error }) => error !== null);
+  return isUnderplayed && isShortOfLimit && operator !== '<' && !path.endsWith('hitRate');
 }
 
 /** Judges one budget. */

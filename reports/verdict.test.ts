@@ -82,6 +82,12 @@ it.each([
     { faults: [unhealed], recoveryTime: 2000 },
     ['recoveryTime < 5s'],
   ],
+  [
+    'no outage from a fault that was not applied',
+    'inconclusive',
+    { faults: [{ name: 'x', error: 'failed' }] },
+    ['deliveryAge.max > 3s'],
+  ],
   ['a recovery that is late already', 'fail', { faults: [unhealed], recoveryTime: 9000 }, ['recoveryTime < 5s']],
 ])('judges %s as %s', (_name, verdict, run, budgets) => {
   const judgement = judge(measured(run), budgets);

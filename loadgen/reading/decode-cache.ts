@@ -1,47 +1,108 @@
-const REMEMBERED = 8;
-/** After this many misses in a row the payloads are taken to differ for each viewer, and most are no longer compared. */
-const MISSES_TO_GIVE_UP = 32;
+const MOST_REMEMBERED = 1024;
+const MOST_BYTES = 16e6;
+/** Payloads that differ for each viewer are not worth comparing, but one pair in this many still is, in case that ends. */
 const RETRY_EVERY = 64;
+/** Messages differ in a sequence or a timestamp, which is near one of their ends. */
+const HASHED_BYTES_AT_EACH_END = 128;
+
+type Decode<Value> = (bytes: Buffer, start: number, end: number, id: string | undefined) => Value;
 
 interface Remembered<Value> {
   readonly bytes: Buffer;
   readonly id: string | undefined;
   readonly value: Value;
+  /** The message that came after it, which is what a viewer with a backlog reads next. */
+  next: Remembered<Value> | undefined;
+}
+
+function hashOf(bytes: Buffer, start: number, end: number): number {
+  const headEnd = Math.min(end, start + HASHED_BYTES_AT_EACH_END);
+  let hash = end - start;
+  for (let at = start; at < headEnd; at++) hash = (Math.imul(hash, 33) + bytes[at]!) | 0;
+  for (let at = Math.max(headEnd, end - HASHED_BYTES_AT_EACH_END); at < end; at++)
+    hash = (Math.imul(hash, 33) + bytes[at]!) | 0;
+  return hash >> 2;
+}
+
+function isSame(
+  known: Remembered<unknown>,
+  bytes: Buffer,
+  start: number,
+  end: number,
+  id: string | undefined,
+): boolean {
+  return known.bytes.length === end - start && known.id === id && known.bytes.compare(bytes, start, end) === 0;
 }
 
 /** Nearly every viewer of a topic gets the same bytes, so they are decoded once and only compared for the others. */
 export class DecodeCache<Value> {
-  readonly #decode: (bytes: Buffer, start: number, end: number, id: string | undefined) => Value;
-  readonly #recent: Remembered<Value>[] = [];
-  #lastHit = 0;
-  #next = 0;
+  readonly #decode: Decode<Value>;
+  readonly #capacity: number;
+  /** Oldest first. Only a topic with many viewers has one. */
+  readonly #byHash: Map<number, Remembered<Value>> | undefined;
+  #last: Remembered<Value> | undefined;
+  #bytes = 0;
   #misses = 0;
 
-  constructor(decode: (bytes: Buffer, start: number, end: number, id: string | undefined) => Value) {
+  /** After an outage each viewer reads the same long backlog, so the more `viewers` share it, the more it remembers. */
+  constructor(decode: Decode<Value>, viewers: number) {
     this.#decode = decode;
+    this.#capacity = Math.min(MOST_REMEMBERED, viewers >> 2);
+    this.#byHash = this.#capacity > 4 ? new Map() : undefined;
   }
 
   /** A hit allocates nothing. */
   get(bytes: Buffer, start: number, end: number, id?: string): Value {
-    if (this.#misses > MISSES_TO_GIVE_UP && this.#misses % RETRY_EVERY > 1) {
+    if (this.#misses > RETRY_EVERY + this.#capacity && this.#misses % RETRY_EVERY > 1) {
       this.#misses++;
       return this.#decode(bytes, start, end, id);
     }
-    const recent = this.#recent;
-    for (let step = 0; step < recent.length; step++) {
-      const index = (this.#lastHit + step) % recent.length;
-      const known = recent[index]!;
-      if (known.bytes.length === end - start && known.id === id && known.bytes.compare(bytes, start, end) === 0) {
-        this.#lastHit = index;
-        this.#misses = 0;
-        return known.value;
-      }
-    }
+    const last = this.#last;
+    if (last !== undefined && isSame(last, bytes, start, end, id)) return this.#hit(last);
+    if (last?.next !== undefined && isSame(last.next, bytes, start, end, id)) return this.#hit(last.next);
+    const hash = this.#byHash === undefined ? 0 : hashOf(bytes, start, end);
+    const known = this.#byHash?.get(hash);
+    if (known !== undefined && isSame(known, bytes, start, end, id)) return this.#hit(known);
+
     this.#misses++;
     const value = this.#decode(bytes, start, end, id);
-    this.#lastHit = this.#next;
-    this.#next = (this.#next + 1) % REMEMBERED;
-    recent[this.#lastHit] = { bytes: Buffer.from(bytes.subarray(start, end)), id, value };
+    this.#last = { bytes: Buffer.from(bytes.subarray(start, end)), id, value, next: undefined };
+    if (this.#byHash !== undefined) {
+      if (last !== undefined) last.next = this.#last;
+      this.#remember(this.#byHash, hash, this.#last);
+    }
     return value;
   }
+
+  #hit(known: Remembered<Value>): Value {
+    if (this.#last !== known) this.#last = known;
+    this.#misses = 0;
+    return known.value;
+  }
+
+  #remember(byHash: Map<number, Remembered<Value>>, hash: number, message: Remembered<Value>): void {
+    this.#forget(byHash, hash);
+    byHash.set(hash, message);
+    this.#bytes += message.bytes.length;
+    for (const oldest of byHash.keys()) {
+      if (byHash.size <= this.#capacity && this.#bytes <= MOST_BYTES) break;
+      this.#forget(byHash, oldest);
+    }
+  }
+
+  #forget(byHash: Map<number, Remembered<Value>>, hash: number): void {
+    const message = byHash.get(hash);
+    if (message === undefined) return;
+    byHash.delete(hash);
+    this.#bytes -= message.bytes.length;
+    // Or a message that stays in use, such as a heartbeat, would keep all that followed it alive.
+    message.next = undefined;
+  }
+}
+
+/** A cache for each topic that these viewers watch. */
+export function cachesByTopic<Value>(topicOf: Uint32Array, decode: Decode<Value>): DecodeCache<Value>[] {
+  const viewers: number[] = [];
+  for (const topic of topicOf) viewers[topic] = (viewers[topic] ?? 0) + 1;
+  return viewers.map((count) => new DecodeCache(decode, count));
 }

@@ -44,22 +44,38 @@ it('follows a path through lists and JSON in text, but not into prototypes', () 
 it('gives from the cache just what decoding would', () => {
   const message = fc.tuple(fc.stringMatching(/^[ab]{0,4}$/), fc.constantFrom(undefined, '1', '2'));
   fc.assert(
-    fc.property(fc.array(message, { maxLength: 300, size: 'max' }), (messages) => {
-      const cache = new DecodeCache((bytes, start, end, id) => `${bytes.toString('utf8', start, end)} ${id}`);
-      const shared = Buffer.alloc(8);
-      for (const [text, id] of messages)
-        expect(cache.get(shared, 2, 2 + shared.write(text, 2), id)).toBe(`${text} ${id}`);
-    }),
+    fc.property(
+      fc.array(message, { maxLength: 300, size: 'max' }),
+      fc.constantFrom(1, 24, 5000),
+      (messages, viewers) => {
+        const cache = new DecodeCache(
+          (bytes, start, end, id) => `${bytes.toString('utf8', start, end)} ${id}`,
+          viewers,
+        );
+        const shared = Buffer.alloc(8);
+        for (const [text, id] of messages)
+          expect(cache.get(shared, 2, 2 + shared.write(text, 2), id)).toBe(`${text} ${id}`);
+      },
+    ),
     { seed: 5, numRuns: 40 },
   );
 });
 
 it('goes back to sharing once payloads are the same again', () => {
   let decodes = 0;
-  const cache = new DecodeCache(() => decodes++);
+  const cache = new DecodeCache(() => decodes++, 1000);
   for (let viewer = 0; viewer < 1000; viewer++) cache.get(Buffer.from(String(viewer).padEnd(4)), 0, 4);
   for (let viewer = 0; viewer < 1000; viewer++) cache.get(Buffer.from('same'), 0, 4);
   expect(decodes).toBeLessThan(1070);
+});
+
+it('decodes a long backlog once, though each viewer reads it whole and from its own place', () => {
+  let decodes = 0;
+  const cache = new DecodeCache(() => decodes++, 1000);
+  for (let viewer = 0; viewer < 50; viewer++) {
+    for (let sequence = viewer; sequence < 200; sequence++) cache.get(Buffer.from(String(sequence).padEnd(4)), 0, 4);
+  }
+  expect(decodes).toBe(200);
 });
 
 it('compares states whatever the order of their keys, and looks inside maps and sets', () => {

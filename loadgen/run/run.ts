@@ -121,11 +121,12 @@ export class Run {
     pool.broadcast({ type: 'start', atMachineMs: clock.startMachineMs, atEpochMs: clock.startEpochMs });
     const beat = setInterval(() => this.#beat(), BEAT_MS);
     const patienceMs = ANSWER_WITHIN_MS + 2 * scenario.generator.maxLag;
+    const healed = this.#break(clock);
     try {
       await Promise.all([
         clock.until(plan.durationMs),
         this.#publish(clock),
-        this.#break(clock),
+        healed,
         ...this.#setup.sideTasks.map((task) => task(clock)),
       ]);
       if (!clock.isStopped) {
@@ -141,6 +142,11 @@ export class Run {
       clearInterval(beat);
       await pool.ask(() => ({ type: 'settle', interrupted }), 'settled', patienceMs);
       if (!interrupted) await this.#audit();
+    } catch (error) {
+      // Even a crash of ours must not leave the user's system broken.
+      this.#stop.abort();
+      await healed;
+      throw error;
     } finally {
       clearInterval(beat);
     }

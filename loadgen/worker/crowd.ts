@@ -1,6 +1,6 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Picture, Sync, SyncFactory, SyncHost } from '../../contract/viewer.ts';
-import { DecodeCache } from '../reading/decode-cache.ts';
+import { cachesByTopic, type DecodeCache } from '../reading/decode-cache.ts';
 import type { Message, MessageReader } from '../reading/message-reader.ts';
 import type { CauseKind, Recorder } from '../tally/tally.ts';
 import { type ConnectionListener, type ConnectionParts, Connections } from './connections.ts';
@@ -44,9 +44,7 @@ export class Crowd implements ConnectionListener {
     this.connections = new Connections(parts, this);
     this.#awaitsConfirmation = this.connections.protocol.confirms || plan.target.subscribed !== undefined;
     const reader = parts.reader(this.connections);
-    const decode = reader.message.bind(reader);
-    this.#caches = new Array<DecodeCache<Message>>(plan.topics.count);
-    for (const topic of roster.topic) this.#caches[topic] ??= new DecodeCache(decode);
+    this.#caches = cachesByTopic(roster.topic, reader.message.bind(reader));
     this.#snapshots = plan.target.snapshot && new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader });
     this.#sync = parts.sync(this.#syncHost());
   }

@@ -2,9 +2,9 @@ import type { Snapshot } from '../../contract/viewer.ts';
 import { headerLines } from '../http/request-head.ts';
 import type { PlannedTarget } from '../plan/plan.ts';
 import type { Roster } from '../plan/roster.ts';
-import { DecodeCache } from '../reading/decode-cache.ts';
+import { cachesByTopic, type DecodeCache } from '../reading/decode-cache.ts';
 import type { MessageReader } from '../reading/message-reader.ts';
-import type { Recorder } from '../tally/tally.ts';
+import type { Counter, Recorder } from '../tally/tally.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
 import type { Dialer } from './dialer.ts';
 import type { Pace } from './pace.ts';
@@ -29,6 +29,12 @@ export interface SnapshotParts {
 /** What caches say when the origin was left alone. A "refresh hit" did ask the origin. */
 const CACHE_HIT = /(?<!refresh_?)hit|stale|updating/i;
 
+/** How a reply is counted, given the value of its cache header. */
+export function cacheCounter(mark: string | undefined): Counter {
+  if (mark === undefined) return 'snapshot:unmarked';
+  return CACHE_HIT.test(mark) ? 'snapshot:hit' : 'snapshot:miss';
+}
+
 /** Fetches and reads viewers' snapshots, and counts what the cache said of each. */
 export class Snapshots {
   readonly #parts: SnapshotParts;
@@ -37,7 +43,7 @@ export class Snapshots {
   readonly #urls: ((viewer: number) => string)[];
   readonly #headers: (viewer: number) => Record<string, string>;
   readonly #pools = new Map<string, SnapshotPool>();
-  readonly #caches = new Map<number, DecodeCache<Snapshot | undefined>>();
+  readonly #caches: DecodeCache<Snapshot | undefined>[];
   readonly #lastUrls: { text: string; url: URL; pool: SnapshotPool }[] = [];
   #atLeast = 0;
 
@@ -45,6 +51,7 @@ export class Snapshots {
     const snapshot = target.snapshot!;
     const placeholders = { ...parts.placeholders, atLeast: () => this.#atLeast };
     this.#parts = parts;
+    this.#caches = cachesByTopic(parts.roster.topic, (bytes, start, end) => parts.reader.snapshot(bytes, start, end));
     this.#cacheHeader = snapshot.cacheHeader.toLowerCase();
     this.#urls = snapshot.url.map((text) => compileTemplate(text, 'url', placeholders));
     this.#headers = compileHeaders(snapshot.headers, placeholders);
@@ -53,7 +60,7 @@ export class Snapshots {
   }
 
   fetch(viewer: number, atLeast: number, waiter: SnapshotWaiter): void {
-    const { pace, recorder } = this.#parts;
+    const { roster, pace, recorder } = this.#parts;
     this.#atLeast = atLeast;
     const { url, pool } = this.#destination(viewer);
     pool.send({
@@ -62,15 +69,13 @@ export class Snapshots {
       isWanted: waiter.isWanted,
       failed: waiter.failed,
       answered: (head, body, queuedMs) => {
-        const snapshot = head.status === 200 ? this.#cacheOf(viewer).get(body, 0, body.length) : undefined;
+        const snapshot =
+          head.status === 200 ? this.#caches[roster.topic[viewer]!]!.get(body, 0, body.length) : undefined;
         if (snapshot === undefined) {
           waiter.failed(head.status === 200 ? 'no readable sequence at snapshot.sequence' : `HTTP ${head.status}`);
           return;
         }
-        const mark = head.header(this.#cacheHeader);
-        const counter =
-          mark === undefined ? 'snapshot:unmarked' : CACHE_HIT.test(mark) ? 'snapshot:hit' : 'snapshot:miss';
-        recorder.count(viewer, counter, pace.atMs, 1);
+        recorder.count(viewer, cacheCounter(head.header(this.#cacheHeader)), pace.atMs, 1);
         if (waiter.isWanted()) waiter.got(snapshot, pace.lagMs + queuedMs);
       },
     });
@@ -91,13 +96,5 @@ export class Snapshots {
       this.#lastUrls[endpoint] = { text, url, pool };
     }
     return this.#lastUrls[endpoint];
-  }
-
-  #cacheOf(viewer: number): DecodeCache<Snapshot | undefined> {
-    const { roster, reader } = this.#parts;
-    const topic = roster.topic[viewer]!;
-    const cache = this.#caches.get(topic) ?? new DecodeCache((bytes, start, end) => reader.snapshot(bytes, start, end));
-    this.#caches.set(topic, cache);
-    return cache;
   }
 }

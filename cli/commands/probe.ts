@@ -1,5 +1,4 @@
-import type { z } from 'zod';
-import { EXIT_CODES, StartError, UsageError } from '../../contract/errors.ts';
+import { EXIT_CODES, StartError } from '../../contract/errors.ts';
 import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import { type Scenario, usesStack } from '../../contract/scenario.ts';
 import { topicName } from '../../loadgen/plan/plan.ts';
@@ -12,14 +11,13 @@ import { newRunId, openTarget, planOf } from '../running/run-scenario.ts';
 import { loadViewerCode } from '../running/viewer-code.ts';
 import { loadScenario, type Overrides } from '../scenario-file/load.ts';
 import type { Target, TargetContext } from '../targets/target.ts';
+import { readFlag } from './flags.ts';
 
 export interface ProbeFlags extends Overrides {
   readonly messages?: string;
   readonly timeout?: string;
 }
 
-const DEFAULT_EVENTS = 3;
-const DEFAULT_TIMEOUT_MS = 5000;
 const eventCount = count.refine((events) => events <= 1000, 'must be at most 1,000');
 const waitMs = positiveTimeMs.refine((ms) => ms <= 3_600_000, 'must be at most 1h');
 
@@ -28,12 +26,6 @@ const EXIT_CODE_OF: Record<Conclusion['outcome'], number> = {
   misread: EXIT_CODES.fail,
   unreachable: EXIT_CODES.crash,
 };
-
-function readFlag(name: string, schema: z.ZodType<number>, text: string | undefined): number | undefined {
-  const { data, error } = schema.optional().safeParse(text);
-  if (error) throw new UsageError(`--${name}: ${error.issues[0]?.message}`);
-  return data;
-}
 
 /** The first topic alone, with nothing that would break or load the target. */
 function forOneViewer(scenario: Scenario): Scenario {
@@ -56,8 +48,8 @@ async function openEvenIfMute(context: TargetContext): Promise<{ target: Target;
 
 /** Connects one viewer, and shows each message and how it was read. */
 export async function probe(nameOrFile: string, flags: ProbeFlags): Promise<number> {
-  const events = readFlag('messages', eventCount, flags.messages) ?? DEFAULT_EVENTS;
-  const timeoutMs = readFlag('timeout', waitMs, flags.timeout) ?? DEFAULT_TIMEOUT_MS;
+  const events = readFlag('--messages', flags.messages ?? '3', eventCount);
+  const timeoutMs = readFlag('--timeout', flags.timeout ?? '5s', waitMs);
   const loaded = await loadScenario(nameOrFile, flags);
   const { redact } = loaded;
   const scenario = forOneViewer(loaded.scenario);
@@ -72,7 +64,7 @@ export async function probe(nameOrFile: string, flags: ProbeFlags): Promise<numb
     flaw: undefined,
     onSlowDrop: () => undefined,
   };
-  const say = (text: string): void => console.log(printable(text, redact));
+  const say = (text: string): void => console.log(printable(text, redact, Infinity));
   let target: Target | undefined;
   try {
     const opened = await openEvenIfMute(context);

@@ -21,12 +21,12 @@ const CACHE_READINGS: Record<string, string> = {
 };
 
 /** Secrets go first, since one that was cut short or escaped would no longer be recognised. */
-export function printable(text: string, redact: Terminal['redact']): string {
+export function printable(text: string, redact: Terminal['redact'], limit: number = MAX_LINE_CHARACTERS): string {
   const whole = redact(text);
   const shown = whole
-    .slice(0, MAX_LINE_CHARACTERS)
+    .slice(0, limit)
     .replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => `\\u{${character.codePointAt(0)!.toString(16)}}`);
-  const cut = whole.length - MAX_LINE_CHARACTERS;
+  const cut = whole.length - limit;
   return cut > 0 ? `${shown}… (${counted(cut, 'more character')})` : shown;
 }
 

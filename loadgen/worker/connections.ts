@@ -4,8 +4,10 @@ import type { ImpairedLink } from '../links/impaired-link.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Roster } from '../plan/roster.ts';
 import { compileTemplate, type Placeholders } from '../template.ts';
+import { BareSocket, type BareSocketListener } from './bare-socket.ts';
 import { causeOf, type Dialer } from './dialer.ts';
 import type { Pace } from './pace.ts';
+import { ReadAhead } from './read-ahead.ts';
 
 /** Told of each connection's life. `Pace` holds the time and the lag of whatever is being told. */
 export interface ConnectionListener {
@@ -29,25 +31,28 @@ export interface ConnectionParts {
   readonly links: readonly (ImpairedLink | undefined)[];
 }
 
-type ViewerSocket = net.Socket & { viewer: number };
+/** For TLS and for impaired links, which need Node's stream. */
+type StreamSocket = net.Socket & { viewer: number };
+type ViewerSocket = BareSocket | StreamSocket;
 
 const READ_BUFFER_BYTES = 65_536;
+const ENDED = 'connection ended';
 
 /** One real connection for each viewer, with its protocol on top. All share one read buffer and one set of callbacks. */
 export class Connections {
   readonly protocol: Protocol;
   readonly #parts: ConnectionParts;
   readonly #listener: ConnectionListener;
+  readonly #buffer = Buffer.allocUnsafeSlow(READ_BUFFER_BYTES);
   readonly #sockets: (ViewerSocket | undefined)[];
   readonly #urlTexts: ((viewer: number) => string)[];
   readonly #lastUrls: { text: string; url: URL }[] = [];
-  readonly #onreads: net.OnReadOpts[];
-  readonly #onConnect: (this: net.Socket) => void;
-  readonly #onError: (this: net.Socket, error: Error) => void;
-  readonly #onClose: (this: net.Socket) => void;
+  readonly #readAhead: ReadAhead;
+  readonly #bareListener: BareSocketListener;
 
   constructor(parts: ConnectionParts, listener: ConnectionListener) {
-    const { plan, roster, pace, links } = parts;
+    const { plan, roster, pace } = parts;
+    const buffer = this.#buffer;
     this.#parts = parts;
     this.#listener = listener;
     this.#sockets = new Array<ViewerSocket | undefined>(roster.size).fill(undefined);
@@ -55,58 +60,74 @@ export class Connections {
     const protocol = parts.protocol(this.#host());
     this.protocol = protocol;
 
-    const connections = this;
-    const buffer = Buffer.allocUnsafeSlow(READ_BUFFER_BYTES);
-    // The hot path: nothing here may allocate.
-    function onRead(this: ViewerSocket, length: number): boolean {
-      pace.read();
-      connections.#read(this, buffer, length);
-      return true;
-    }
-    function onImpairedRead(this: ViewerSocket, length: number, bytes: Uint8Array): boolean {
-      pace.read();
-      connections.#receive(this, Buffer.from(bytes.subarray(0, length)));
-      return true;
-    }
-    this.#onreads = links.map((link) =>
-      link === undefined
-        ? { buffer, callback: onRead }
-        : { buffer: buffer.subarray(0, link.readBytes), callback: onImpairedRead },
-    );
-    this.#onConnect = function () {
-      const { viewer } = this as ViewerSocket;
-      pace.read();
-      listener.progressed(viewer);
-      protocol.start(viewer);
-    };
-    this.#onError = function (error) {
-      connections.#lose(this as ViewerSocket, causeOf(error));
-    };
-    this.#onClose = function () {
-      connections.#lose(this as ViewerSocket, 'connection ended');
+    // The two reads here are the hot path: neither may allocate.
+    const readAhead = new ReadAhead(roster.size, plan.target.url.length, buffer, {
+      bytes(viewer, length, nth) {
+        pace.readAhead(length, nth);
+        protocol.read(viewer, buffer, 0, length);
+      },
+      failed: (viewer, error) => this.#lose(this.#sockets[viewer]!, causeOf(error)),
+    });
+    this.#readAhead = readAhead;
+    pace.afterNap = () => readAhead.follow();
+    this.#bareListener = {
+      buffer,
+      read({ viewer }, length) {
+        pace.read();
+        readAhead.learn(viewer, roster.endpoint[viewer]!);
+        protocol.read(viewer, buffer, 0, length);
+      },
+      connected: ({ viewer, descriptor }) => {
+        readAhead.descriptors[viewer] = descriptor;
+        this.#start(viewer);
+      },
+      ended: (socket, cause) => this.#lose(socket, cause === 'EOF' ? ENDED : cause),
     };
   }
 
   connect(viewer: number): void {
-    const { plan, roster, dialer } = this.#parts;
+    const { plan, roster, dialer, pace } = this.#parts;
     const sources = plan.sourceAddresses;
     const source = sources.length > 0 ? sources[roster.number[viewer]! % sources.length] : undefined;
-    this.#adopt(viewer, dialer.dial(this.#url(viewer), this.#onreads[roster.group[viewer]!]!, this.#onConnect, source));
+    const url = this.#url(viewer);
+    const link = this.#linkOf(viewer);
+    const plain = link === undefined ? dialer.plainAddressOf(url) : undefined;
+    if (plain !== undefined) {
+      this.#sockets[viewer] = new BareSocket(viewer, plain, source, this.#bareListener);
+      return;
+    }
+    const buffer = link === undefined ? this.#buffer : this.#buffer.subarray(0, link.readBytes);
+    const callback = (length: number): boolean => {
+      pace.read();
+      this.#receive(socket, buffer, length);
+      return true;
+    };
+    const socket = this.#adopt(
+      viewer,
+      dialer.dial(url, { buffer, callback }, () => this.#start(viewer), source),
+    );
   }
 
   close(viewer: number): void {
     const socket = this.#sockets[viewer];
     if (socket === undefined) return;
     this.#sockets[viewer] = undefined;
+    this.#readAhead.descriptors[viewer] = -1;
     this.#linkOf(viewer)?.detach(viewer);
     socket.destroy();
     this.protocol.stop(viewer);
   }
 
-  #adopt(viewer: number, opened: net.Socket): ViewerSocket {
-    const socket = opened as ViewerSocket;
+  #start(viewer: number): void {
+    this.#parts.pace.read();
+    this.#listener.progressed(viewer);
+    this.protocol.start(viewer);
+  }
+
+  #adopt(viewer: number, opened: net.Socket): StreamSocket {
+    const socket = opened as StreamSocket;
     socket.viewer = viewer;
-    socket.on('error', this.#onError).on('close', this.#onClose);
+    socket.on('error', (error) => this.#lose(socket, causeOf(error))).on('close', () => this.#lose(socket, ENDED));
     this.#sockets[viewer] = socket;
     this.#linkOf(viewer)?.attach(viewer, socket);
     return socket;
@@ -116,14 +137,16 @@ export class Connections {
     return this.#parts.links[this.#parts.roster.group[viewer]!];
   }
 
-  #read(socket: ViewerSocket, bytes: Buffer, length: number): void {
-    if (this.#sockets[socket.viewer] === socket) this.protocol.read(socket.viewer, bytes, 0, length);
+  #receive(socket: StreamSocket, bytes: Buffer, length: number): void {
+    const { viewer } = socket;
+    if (this.#sockets[viewer] !== socket) return;
+    const link = this.#linkOf(viewer);
+    if (link === undefined) this.protocol.read(viewer, bytes, 0, length);
+    else this.#carry(link, viewer, Buffer.from(bytes.subarray(0, length)));
   }
 
-  #receive(socket: ViewerSocket, bytes: Buffer): void {
-    const link = this.#linkOf(socket.viewer);
-    if (link === undefined) this.#read(socket, bytes, bytes.length);
-    else link.carry(socket.viewer, bytes.length, () => this.#read(socket, bytes, bytes.length));
+  #carry(link: ImpairedLink, viewer: number, bytes: Buffer): void {
+    link.carry(viewer, bytes.length, () => this.protocol.read(viewer, bytes, 0, bytes.length));
   }
 
   #lose(socket: ViewerSocket, cause: string): void {
@@ -157,14 +180,13 @@ export class Connections {
       template: (text, escaping) => compileTemplate(text, escaping, placeholders),
       url: (viewer) => this.#url(viewer),
       write: (viewer, data) => {
-        const socket = this.#sockets[viewer];
-        if (socket?.writable && !this.#linkOf(viewer)?.isSilent) socket.write(data);
+        if (!this.#linkOf(viewer)?.isSilent) this.#sockets[viewer]?.write(data);
       },
       secure: (viewer) => {
-        const socket = this.#adopt(viewer, dialer.upgrade(this.#sockets[viewer]!, this.#url(viewer)));
+        const socket = this.#adopt(viewer, dialer.upgrade(this.#sockets[viewer] as StreamSocket, this.#url(viewer)));
         socket.on('data', (bytes: Buffer) => {
           pace.read();
-          this.#receive(socket, bytes);
+          this.#receive(socket, bytes, bytes.length);
         });
       },
       opened: (viewer) => listener.opened(viewer),

@@ -31,22 +31,43 @@ export function causeOf(error: Error): string {
 
 const LOOKUP_LIFE_MS = 5000;
 
+export interface Address {
+  readonly address: string;
+  readonly port: number;
+}
+
 /** Opens TCP and TLS connections that read into a buffer of the caller's, with no allocation for each read. */
 export class Dialer {
   readonly #material: TlsMaterial | undefined;
   #secureContext: tls.SecureContext | undefined;
   readonly #lookups = new Map<string, Promise<dns.LookupAddress[]>>();
+  readonly #reached = new Map<string, string>();
 
   constructor(material: TlsMaterial | undefined) {
     this.#material = material;
   }
 
   dial(url: URL, onread: net.OnReadOpts, onConnect: (this: net.Socket) => void, localAddress?: string): net.Socket {
-    const scheme = SCHEMES[url.protocol];
-    const port = url.port === '' ? (scheme?.port ?? 0) : Number(url.port);
+    const port = portOf(url);
     const options = { host: hostOf(url), port, localAddress, onread, noDelay: true, lookup: this.#lookup };
-    if (!scheme?.secure) return net.connect(options, onConnect);
-    return tls.connect({ ...options, ...this.#tlsOptions(url) }, onConnect).setNoDelay(true);
+    if (SCHEMES[url.protocol]?.secure)
+      return tls.connect({ ...options, ...this.#tlsOptions(url) }, onConnect).setNoDelay(true);
+    const socket = net.connect(options, onConnect);
+    return socket.once('connect', () => this.#learn(url.hostname, socket.remoteAddress));
+  }
+
+  /** Where a connection with no TLS goes. For a name, that is known once one has got through to one of its addresses. */
+  plainAddressOf(url: URL): Address | undefined {
+    if (SCHEMES[url.protocol]?.secure || url.protocol === 'tls:') return undefined;
+    const host = hostOf(url);
+    const address = this.#reached.get(url.hostname) ?? (net.isIP(host) ? host : undefined);
+    return address === undefined ? undefined : { address, port: portOf(url) };
+  }
+
+  #learn(hostname: string, address: string | undefined): void {
+    if (address === undefined || this.#reached.has(hostname)) return;
+    this.#reached.set(hostname, address);
+    setTimeout(() => this.#reached.delete(hostname), LOOKUP_LIFE_MS).unref();
   }
 
   upgrade(socket: net.Socket, url: URL): tls.TLSSocket {
@@ -75,6 +96,10 @@ export class Dialer {
       (error: Error) => done(error, []),
     );
   };
+}
+
+function portOf(url: URL): number {
+  return url.port === '' ? (SCHEMES[url.protocol]?.port ?? 0) : Number(url.port);
 }
 
 function hostOf(url: URL): string {

@@ -7,6 +7,10 @@ const TIMER_GRAIN_MS = 2;
 const NAP_MS = 0.5;
 /** A batch this large means that the worker is behind already. */
 const NAP_BELOW_READS = 256;
+/** A broadcast that has come this far is several milliseconds old, and a longer nap blurs its ages less. */
+const LONG_BROADCAST_READS = 1000;
+const LONG_NAP_MS = 1;
+const SMALL_READ_BYTES = 1024;
 
 /** Milliseconds on the clock that all processes of one machine share, and that nothing can set. */
 export function machineClockMs(): number {
@@ -21,12 +25,16 @@ export class Pace {
   /** When the bytes in hand were read, and the most that they can have waited. */
   atMs = 0;
   lagMs = 0;
+  /** Reads what came during the nap, outside the event loop's poll, and gives the number of reads. */
+  afterNap: () => number = () => 0;
 
   readonly #tally: Tally;
   readonly #napCell = new Int32Array(new SharedArrayBuffer(4));
   #originMs = 0;
   #timer: NodeJS.Timeout | undefined;
   #reads = 0;
+  /** Of the broadcast in progress. */
+  #readsAhead = 0;
   #waitingSinceMs = 0;
   #batchAtMs = -Infinity;
   #beatAtMs = 0;
@@ -75,6 +83,13 @@ export class Pace {
     this.lagMs = nowMs - this.#waitingSinceMs;
   }
 
+  /** Call before handling each of `afterNap`'s reads. A few small ones take less than a tick, and share a time. */
+  readAhead(length: number, nth: number): void {
+    if ((nth & 7) !== 0 && length < SMALL_READ_BYTES) return;
+    this.atMs = this.now();
+    this.lagMs = this.atMs - this.#batchAtMs;
+  }
+
   /** For bytes that were held on purpose, and are handed on `lagMs` later than that purpose called for. */
   stamp(lagMs: number): void {
     this.atMs = this.now();
@@ -96,7 +111,11 @@ export class Pace {
     this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, this.#reads);
     // A reader that wakes for each packet makes the sender pay for each wake-up, which doubles the target's cost and
     // so the age that is measured. The nap shows in the next batch's lag.
-    if (this.#reads < NAP_BELOW_READS) Atomics.wait(this.#napCell, 0, 0, NAP_MS);
+    const isLongBroadcast = this.#readsAhead >= LONG_BROADCAST_READS;
+    if (this.#reads < NAP_BELOW_READS) Atomics.wait(this.#napCell, 0, 0, isLongBroadcast ? LONG_NAP_MS : NAP_MS);
+    const readsAhead = this.afterNap();
+    this.#readsAhead = readsAhead === 0 ? 0 : this.#readsAhead + readsAhead;
+    if (readsAhead > 0) this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, readsAhead);
     this.#reads = 0;
     this.#idleMs = performance.nodeTiming.idleTime;
   };

@@ -18,7 +18,7 @@ export function defaultBudgets(measurements: Measurements, own: readonly Rule[])
     return (others.length === groups.length ? [figure] : others).map((path) => prefix + path);
   }
 
-  const { groups, undisturbed, silences, system } = measurements;
+  const { groups, undisturbed, silences, system, httpLoad } = measurements;
   const systemFigures = (['foldDivergences', 'logMismatches', 'crashes'] as const).filter(
     (name) => system[name] !== null,
   );
@@ -27,6 +27,7 @@ export function defaultBudgets(measurements: Measurements, own: readonly Rule[])
       pathsFor(figure, '', Object.keys(groups)),
     ),
     ...UNDISTURBED.flatMap((figure) => pathsFor(figure, 'undisturbed.', Object.keys(undisturbed.groups))),
+    ...(httpLoad ? pathsFor('httpLoad.errors', '', []) : []),
     ...systemFigures.flatMap((name) => pathsFor(`system.${name}`, '', [])),
   ].map((path) => parseRule(`${path} == 0`));
 }

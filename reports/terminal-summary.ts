@@ -35,7 +35,7 @@ function signalRows(result: Result): string[][] {
 }
 
 function accountRows(result: Result): string[][] {
-  const { generator, causes } = result;
+  const { generator, causes, httpLoad } = result;
   const causeRows = {
     'Failed connects': causes.connectFailures,
     Disconnects: causes.disconnects,
@@ -50,6 +50,14 @@ function accountRows(result: Result): string[][] {
       Object.keys(counts).length > 0 ? [[name, listed(counts)]] : [],
     ),
     ...(result.chatter > 0 ? [['Passed over', `${formatCount(result.chatter)} other messages`]] : []),
+    ...(httpLoad
+      ? [
+          [
+            'HTTP load',
+            `${formatCount(httpLoad.requests)} requests, ${formatCount(httpLoad.errors)} errors, p99 ${formatMs(httpLoad.latency.p99)}, hit rate ${formatShare(httpLoad.hitRate)}`,
+          ],
+        ]
+      : []),
     ...result.faults.map(({ name, beganAt, viewersTouched, recoveryTime, recovered }) => [
       'Fault',
       beganAt === null

@@ -8,7 +8,10 @@ import { type Instrument, uninstrumented } from '../profiling/instrument.ts';
 
 const ENTRY_POINT = fileURLToPath(new URL('dist/cli/running/worker-process.js', PACKAGE_ROOT));
 /** Little that a worker allocates lives long, so a small young generation costs no time and keeps it small. */
-const NODE_OPTIONS = ['--max-semi-space-size=2'];
+const SMALL_NURSERY = '--max-semi-space-size=2';
+/** V8 takes a worker between two events for idle, and would pause it to shrink a heap that has nothing to give back. */
+const NO_IDLE_COLLECTION = '--no-memory-reducer';
+const NODE_OPTIONS = [SMALL_NURSERY, NO_IDLE_COLLECTION];
 
 export interface LocalWorker extends WorkerLine {
   pid(): number | undefined;

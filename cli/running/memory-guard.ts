@@ -2,7 +2,7 @@ import { freemem } from 'node:os';
 import { formatBytes } from '../../contract/format.ts';
 import type { Run } from '../../loadgen/run/run.ts';
 
-const CHECK_EVERY_MS = 200;
+const CHECK_EVERY_MS = 250;
 /** Settling the accounts and writing the result need some room too. */
 const RESERVE_SHARE = 0.05;
 const MOST_RESERVE_BYTES = 1e9;

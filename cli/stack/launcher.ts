@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import type { Component, ComponentReport } from '../../contract/stack.ts';
 import type { StackTarget } from '../../contract/target-schema.ts';
+import { PACKAGE_ROOT } from '../package-root.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
 import { type Instrument, uninstrumented } from '../profiling/instrument.ts';
 import { loadFlaw } from './component-main.ts';
@@ -93,7 +94,7 @@ function forkedComponent(
   settings: EngineSettings | GatewaySettings,
   versions: { uWebSockets: string },
 ): ComponentProcess {
-  const entryPoint = fileURLToPath(new URL(`./${kind}-process.js`, import.meta.url));
+  const entryPoint = fileURLToPath(new URL(`dist/cli/stack/${kind}-process.js`, PACKAGE_ROOT));
   const spawn = (logFd: number): ChildProcess =>
     instrument(name, ({ execArgv, env }) =>
       supervisor.spawn(process.execPath, [...execArgv, entryPoint, JSON.stringify(settings)], {

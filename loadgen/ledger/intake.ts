@@ -1,7 +1,7 @@
 import type { Roster } from '../plan/roster.ts';
 import type { Recorder } from '../tally/tally.ts';
 import type { Ledger } from './ledger.ts';
-import { type EventRecord, TopicLog } from './topic-log.ts';
+import { type Entry, type EventRecord, TopicLog } from './topic-log.ts';
 
 /** What the controller tells workers about the run's events. */
 export interface EventNews {
@@ -39,6 +39,8 @@ export class Intake {
   readonly #logs: (TopicLog | undefined)[];
   readonly #held = new Map<number, number[]>();
   #sightings: EventRecord[] = [];
+  #lastEntry: Entry | undefined;
+  #lastSentAtMs = NaN;
   /** Whether the timestamps in events are the publisher's own, and so tell this run's events from an earlier run's. */
   #stampsAreOurs = false;
 
@@ -83,7 +85,17 @@ export class Intake {
     }
   }
 
+  /** The hot path. An event nearly always comes straight after the same one came to another viewer. */
   event(viewer: number, sequence: number, sentAtMs: number, atMs: number, lagMs: number): void {
+    const last = this.#lastEntry;
+    const isRepeat =
+      last?.sequence === sequence && sentAtMs === this.#lastSentAtMs && last.topic === this.#topicOf[viewer];
+    if (isRepeat && this.#held.size === 0) {
+      this.#ledger.arrived(viewer, this.logOf(viewer), last, this.#published ? last.dueAtMs : sentAtMs, atMs, lagMs);
+    } else this.#firstLook(viewer, sequence, sentAtMs, atMs, lagMs);
+  }
+
+  #firstLook(viewer: number, sequence: number, sentAtMs: number, atMs: number, lagMs: number): void {
     if (Number.isNaN(sequence)) {
       this.clockErrorMs = Math.max(this.clockErrorMs, sentAtMs - atMs);
       this.#ledger.arrivedUnnumbered(viewer, sentAtMs, atMs, lagMs);
@@ -159,6 +171,8 @@ export class Intake {
       entry.certain = true;
       this.#sightings.push(entry);
     }
+    this.#lastEntry = entry;
+    this.#lastSentAtMs = sentAtMs;
     this.#ledger.arrived(viewer, log, entry, this.#published ? entry.dueAtMs : sentAtMs, atMs, lagMs);
     return true;
   }

@@ -34,7 +34,7 @@ export interface RunSetup {
   onPublished?(record: EventRecord): void;
 }
 
-const BEAT_MS = 100;
+const BEAT_MS = 250;
 /** A worker's sighting reaches all the others within this long. */
 const SIGHTING_DELAY_MS = 600;
 const PREPARE_WITHIN_MS = 300_000;
@@ -250,7 +250,8 @@ export class Run {
         this.#ticks.set(worker, message.tick);
         this.totals.add(message.tick.cells);
         for (const record of message.tick.sightings) {
-          if (!this.#newsroom.sight(record)) continue;
+          // A lone worker has nobody to tell, and reports each event once.
+          if (this.#setup.workers.length > 1 && !this.#newsroom.sight(record)) continue;
           if (this.#setup.plan.published) this.#confirmedUnknowns++;
           else if (record.dueAtMs >= 0) this.tally.at(record.dueAtMs).count('event:accepted', 1);
         }

@@ -1,4 +1,4 @@
-import { unitOf } from '../../contract/budget-rule.ts';
+import { type Rule, unitOf } from '../../contract/budget-rule.ts';
 import type { Result, Verdict } from '../../contract/result.ts';
 import { judgeBudget } from '../budget.ts';
 import { formatFigure, readFigure } from '../figures.ts';
@@ -43,8 +43,12 @@ export interface RunComparison {
 }
 
 /** A budget that any value meets is in doubt only for lack of samples. */
-function lackOfSamples(result: Result, path: string): string | undefined {
-  return judgeBudget(result, { text: path, path, unit: unitOf(path), operator: '>', limit: -Infinity }, false).reason;
+function lacksOfSamples(runs: readonly NamedRun[], path: string): { name: string; lack: string }[] {
+  const rule: Rule = { text: path, path, unit: unitOf(path), operator: '>', limit: -Infinity };
+  return runs.flatMap(({ name, result }) => {
+    const { reason } = judgeBudget(result, rule, false);
+    return reason === undefined ? [] : { name, lack: reason };
+  });
 }
 
 /** A run that failed a budget may also have been a bad measurement, which its verdict does not show. */
@@ -90,12 +94,11 @@ export function compareRuns(sides: Sides, options: CompareOptions = {}): RunComp
   const gaps: string[] = [];
   const notCompared: string[] = [];
   const comparable = figures.filter((path) => {
-    const lacking = runs.filter(({ result }) => lackOfSamples(result, path) !== undefined);
+    const lacking = lacksOfSamples(runs, path);
     const [first] = lacking;
     if (first === undefined) return true;
-    const lack = lackOfSamples(first.result, path) ?? '';
-    if (lacking.length === runs.length && options.figures === undefined) notCompared.push(lack);
-    else gaps.push(`In ${first.name}, ${lack}`);
+    if (lacking.length === runs.length && options.figures === undefined) notCompared.push(first.lack);
+    else gaps.push(`In ${first.name}, ${first.lack}`);
     return false;
   });
 

@@ -9,12 +9,11 @@ const MARKS = { pass: 'ok', fail: 'FAIL', inconclusive: 'UNSURE' };
 const signedShare = new Intl.NumberFormat('en-US', { style: 'percent', signDisplay: 'exceptZero' });
 const worsening = (ratio: number): string => signedShare.format(ratio - 1);
 
-function rowOf({ path, verdict, baseline, candidate, ratio }: RunComparison['changes'][number]): string[] {
+function rowOf({ path, verdict, baseline, candidate, ratio, range }: RunComparison['changes'][number]): string[] {
   const unit = unitOf(path);
-  const change = ratio === undefined ? '' : worsening(ratio.value) + (path.endsWith('hitRate') ? ' misses' : '');
-  const range =
-    ratio === undefined || ratio.low === ratio.high ? '' : `${worsening(ratio.low)} to ${worsening(ratio.high)}`;
-  return [MARKS[verdict], path, formatFigure(baseline, unit), formatFigure(candidate, unit), change, range];
+  const change = ratio === undefined ? '' : worsening(ratio) + (path.endsWith('hitRate') ? ' misses' : '');
+  const bounds = [...new Set(range?.map(worsening))].join(' to ');
+  return [MARKS[verdict], path, formatFigure(baseline, unit), formatFigure(candidate, unit), change, bounds];
 }
 
 /** For a terminal. It ends with the verdict, as a run's summary does. */

@@ -14,8 +14,10 @@ export interface Change {
   /** The typical value of each side. */
   readonly baseline: number;
   readonly candidate: number;
-  /** How many times worse the candidate is, and the range that noise leaves. Absent where a run had zero. */
-  readonly ratio?: { readonly value: number; readonly low: number; readonly high: number };
+  /** How many times worse the candidate is. Absent where a run had zero. */
+  readonly ratio?: number;
+  /** The ratios that noise leaves open, given enough runs to tell. */
+  readonly range?: readonly [low: number, high: number] | undefined;
   readonly outliers?: Shift['outliers'];
 }
 
@@ -121,11 +123,13 @@ export function changeOf(
 
   const worsening = shift.candidate - shift.baseline;
   const noise = shift.noise(falseAlarm);
+  const range = [Math.exp(worsening - noise), Math.exp(worsening + noise)] as const;
   return {
     ...decision,
     baseline: fromLog(shift.baseline),
     candidate: fromLog(shift.candidate),
-    ratio: { value: Math.exp(worsening), low: Math.exp(worsening - noise), high: Math.exp(worsening + noise) },
+    ratio: Math.exp(worsening),
+    range: Math.min(baseline.length, candidate.length) < LEAST_RUNS ? undefined : range,
     outliers,
   };
 }

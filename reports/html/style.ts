@@ -85,7 +85,7 @@ table + .routine { border-top: 1px solid var(--line); }
 .facts { padding: 14px 16px; font-size: 13.5px; }
 .facts dl div { display: flex; justify-content: space-between; gap: 12px; padding: 4px 0; border-top: 1px solid var(--line); }
 .facts dt { color: var(--muted); overflow-wrap: break-word; min-width: 0; }
-.facts dd { text-align: right; flex: none; max-width: 62%; }
+.facts dd { text-align: right; flex: none; max-width: 56%; }
 details { padding: 10px 16px; font-size: 14px; }
 summary { cursor: pointer; }
 pre { margin-top: 8px; max-height: 480px; overflow: auto; }
@@ -134,10 +134,10 @@ figcaption b { color: var(--ink); font-size: 14px; margin-right: 6px; }
 }
 @media print {
   @page { margin: 12mm; }
-  body { background: none; print-color-adjust: exact; zoom: 0.8; }
+  body { background: none; print-color-adjust: exact; zoom: 0.7; }
   main { max-width: none; padding: 0; }
   h2, .intro { break-after: avoid; }
-  figure, tr, .facts, .verdict, .tiles, .routine { break-inside: avoid; }
+  figure, tr, .intro, .facts, .verdict, .tiles, .routine { break-inside: avoid; }
   .scrolls { overflow: visible; }
   th, td { padding-inline: 6px; }
   details:not([open]), .on-screen, .u-over, .u-under, .u-axis { display: none; }

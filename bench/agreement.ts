@@ -9,10 +9,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { PACKAGE_ROOT } from '../cli/package-root.ts';
 import { Supervisor } from '../cli/processes/supervisor.ts';
+import { type RunWatcher, runScenario } from '../cli/running/run-scenario.ts';
+import { resolveScenario } from '../cli/scenario-file/load.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
 import { GATEWAY_PATHS } from '../contract/wire.ts';
-import { type RunWatcher, runScenario } from '../dist/cli/running/run-scenario.js';
-import { resolveScenario } from '../dist/cli/scenario-file/load.js';
 import { textTable } from '../reports/text-table.ts';
 
 const VIEWERS = 200;

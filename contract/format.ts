@@ -10,7 +10,7 @@ export function formatCount(count: number | null): string {
 
 export function formatMs(ms: number | null): string {
   if (ms === null) return NONE;
-  return Math.abs(ms) < 1000 ? `${threeDigits.format(ms)} ms` : `${whole.format(ms / 1000)} s`;
+  return Math.abs(ms) < 999.5 ? `${threeDigits.format(ms)} ms` : `${whole.format(ms / 1000)} s`;
 }
 
 /** Rounds towards zero, so that 99.999% never reads as 100%. */

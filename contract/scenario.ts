@@ -130,6 +130,8 @@ const common = {
     .record(pathName, z.strictObject({ from: timeMs.default(0), until: positiveTimeMs.optional() }))
     .default({}),
   budgets: z.array(z.string()).default([]),
+  /** Rules that do not decide the verdict. One that is missed is stated at the top of each report. */
+  designTargets: z.array(z.string()).default([]),
   generator: z
     .strictObject({
       workers: count.optional(),

@@ -1,9 +1,11 @@
 /** What every report opens with. */
 
+import { holds, parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
 import { nameOfFigure } from './figure-names.ts';
+import { formatFigure, readFigure } from './figures.ts';
 
 const MAX_NAMED = 3;
 
@@ -31,8 +33,21 @@ export function headline(result: Result): string {
   return 'No budget was missed, but the run did not go as planned, so it is not a pass.';
 }
 
+/** A pass against budgets that suit this machine must not be taken for the design's promise. */
+export function missedTargets(result: Result): string[] {
+  const { designTargets } = result.scenario;
+  return (Array.isArray(designTargets) ? designTargets : []).flatMap((text) => {
+    const rule = parseRule(String(text));
+    const value = readFigure(result, rule.path);
+    if (value === null || holds(value, rule)) return [];
+    const [target, found] = [rule.limit, value].map((figure) => formatFigure(figure, rule.unit));
+    return `The design's target of ${target} was missed on this hardware (${counted(result.machine.cores, 'core')}): ${rule.path} was ${found}.`;
+  });
+}
+
 /** What a reader must know before trusting or quoting the figures. */
-export function caveats({ mode, run, budgets, scenario }: Result): string[] {
+export function caveats(result: Result): string[] {
+  const { mode, run, budgets, scenario } = result;
   const own = budgets.filter(({ byDefault }) => !byDefault).map(({ rule }) => rule);
   const isRejudged = own.join('\n') !== scenario.budgets.map((rule) => rule.trim()).join('\n');
   return [
@@ -41,6 +56,7 @@ export function caveats({ mode, run, budgets, scenario }: Result): string[] {
       `Interrupted after ${formatMs(run.elapsed)} of a planned ${formatMs(scenario.duration)}: the figures are partial.`,
     run.flaw !== null && `The flaw "${run.flaw}" was switched on: the system was wrong on purpose.`,
     run.profile !== null && `${run.profile.component} ran under a profiler, which slows it.`,
+    ...missedTargets(result),
     isRejudged && "Judged afterwards, against other budgets than the scenario's own.",
   ].filter((caveat) => caveat !== false);
 }

@@ -1,6 +1,7 @@
 import { parseRule } from '../contract/budget-rule.ts';
 import { messageOf, UsageError } from '../contract/errors.ts';
 import { RESULT_FORMAT_VERSION, type Result, resultSchema } from '../contract/result.ts';
+import { missedTargets } from './headline.ts';
 import { percentileCurves } from './percentile-curves.ts';
 
 const damaged = (why: string): UsageError => new UsageError(`it is damaged: ${why}`);
@@ -15,6 +16,7 @@ function checkMeaning(result: Result): void {
   if (timeline.step <= 0) throw damaged('timeline.step is not above zero');
   try {
     for (const { rule } of budgets) parseRule(rule);
+    missedTargets(result);
   } catch (error) {
     throw damaged(`a budget cannot be read: ${messageOf(error)}`);
   }

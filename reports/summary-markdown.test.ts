@@ -19,6 +19,10 @@ test('a failure gives the margin and where to look', () => {
 test.each([
   [(result) => Object.assign(result, { mode: 'modelled' }), /Pass \(modelled\)[\s\S]*\| Modelled \|/],
   [(result) => Object.assign(result.run, { flaw: 'edit-in-place' }), /flaw "edit-in-place" was switched on/],
+  [
+    (result) => Object.assign(result.scenario, { designTargets: ['deliveryAge.max < 2ms'] }),
+    /target of 2 ms was missed on this hardware/,
+  ],
   [withInterrupt, /Inconclusive[\s\S]*Interrupted after/],
   [withNoSamples, /Lost deliveries \| \*\*n\/a\*\*/],
 ])('what limits the figures is said: %#', (change, said) => {

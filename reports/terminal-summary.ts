@@ -2,6 +2,7 @@ import { parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
 import { formatFigure } from './figures.ts';
+import { missedTargets } from './headline.ts';
 import { textTable } from './text-table.ts';
 
 const MARKS = { pass: 'ok', fail: 'FAIL', inconclusive: 'UNSURE' };
@@ -82,7 +83,7 @@ export function terminalSummary(result: Result): string {
     ...result.notChecked.map((text) => `  not checked: ${text}`),
     '',
     `${result.verdict.toUpperCase()}${result.mode === 'modelled' ? ' (modelled)' : ''}: ${result.scenario.name}`,
-    ...result.reasons.map((reason) => `  ${reason}`),
+    ...[...result.reasons, ...missedTargets(result)].map((reason) => `  ${reason}`),
   ];
   // A name or a cause may hold a terminal's control codes.
   return lines.map((line) => line.replace(/\p{Cc}/gu, ' ')).join('\n');

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 name: gateway-crash
-description: One of two gateways is killed under 10,000 viewers, and its half moves to the other.
+description: One of two gateways is killed, and its half of the crowd moves to the other.
 duration: 30s
 target: { stack: match, gateways: 2 }
 publish: { rate: 2/s }

@@ -16,6 +16,8 @@ viewers:
   - { name: steady, count: 950000, over: 4m 15s }
   - { name: burst, count: 50000, at: 4m 20s, over: 40s, shape: burst }
 generator: { maxLag: 20s }
+designTargets:
+  - tags.wicket.deliveryAge.max < 2s
 budgets:
   - deliveryAge.p99 < 15s
   - tags.wicket.deliveryAge.max < 20s

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 name: nats-outage
-description: NATS is killed for 4 s and later frozen for 3 s, under 10,000 viewers who stay connected throughout.
+description: NATS is killed for 4 s and later frozen for 3 s, while the viewers stay connected.
 duration: 40s
 target: { stack: match, gateways: 2 }
 publish: { rate: 2/s }

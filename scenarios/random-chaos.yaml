@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 name: random-chaos
-description: Four faults drawn from the seed, one after another, under 5,000 viewers.
+description: Four faults drawn from the seed, one after another.
 duration: 40s
 target: { stack: match, gateways: 2 }
 publish: { rate: 5/s }

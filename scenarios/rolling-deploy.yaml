@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 name: rolling-deploy
-description: Three gateways are restarted one after another under 10,000 viewers.
+description: Three gateways are restarted one after another under a full crowd.
 duration: 36s
 target: { stack: match, gateways: 3 }
 publish: { rate: 2/s }

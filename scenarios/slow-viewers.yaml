@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 name: slow-viewers
-description: 1,000 of 10,000 viewers stop reading for 15 s. They are evicted and come back, and the others never notice.
+description: A tenth of the viewers stop reading for 15 s. They are evicted and come back, and the others never notice.
 duration: 36s
 target: { stack: match }
 publish: { rate: 1/s }

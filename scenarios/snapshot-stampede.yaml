@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 name: snapshot-stampede
-description: While 5,000 people watch, apps that poll ask for the snapshot 10,000 times a second.
+description: While a crowd watches, apps that poll ask for the snapshot 10,000 times a second.
 duration: 25s
 target: { stack: match }
 publish:

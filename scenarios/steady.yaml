@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 name: steady
-description: 10,000 people watch a match, and nothing goes wrong.
+description: A crowd watches a match, and nothing goes wrong.
 duration: 30s
 target: { stack: match }
 publish: { rate: 1/s }

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 name: third-umpire
-description: A wicket is reversed, and all 15,000 viewers fetch the snapshot again at once.
+description: A wicket is reversed, and all the viewers fetch the snapshot again at once.
 duration: 35s
 target: { stack: match }
 publish:

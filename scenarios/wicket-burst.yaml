@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 name: wicket-burst
-description: A wicket falls, and 20,000 people open the app on top of the 10,000 who are watching.
+description: A wicket falls, and the crowd trebles as people open the app.
 duration: 40s
 target: { stack: match }
 publish:

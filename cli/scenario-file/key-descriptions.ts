@@ -124,6 +124,7 @@ export const KEY_DESCRIPTIONS: Readonly<Record<string, string>> = {
   'httpLoad.connections': 'How many connections. Default 50.',
   'httpLoad.rate': 'Requests in all. As fast as possible when left out.',
   windows: 'Named spans of the run, which budgets name as windows.<name>.',
+  designTargets: 'Rules that do not decide the verdict. One that is missed is stated at the top of each report.',
   budgets: 'Rules such as "deliveryAge.p99 < 1s", each with an optional "when" and a second comparison.',
   generator: 'The load generator itself.',
   workers: 'How many worker processes. Chosen from the audience when left out.',

@@ -24,7 +24,7 @@ export interface Overridden {
   readonly findings: readonly Finding[];
 }
 
-const LIST_KEYS = ['viewers', 'faults', 'budgets', 'cues'];
+const LIST_KEYS = ['viewers', 'faults', 'budgets', 'designTargets', 'cues'];
 
 /** Turns the names of groups into indexes. An index may be one past the end, to add an item. */
 function resolvePath(input: unknown, dotted: string): KeyPath {

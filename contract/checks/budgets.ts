@@ -38,16 +38,20 @@ export function* budgetProblems(scenario: Scenario): Generator<Problem> {
     if (name in scenario.windows)
       yield problemAt(['windows', name], 'this name is kept for a window that faults make: choose another');
 
-  for (const [index, text] of scenario.budgets.entries()) {
+  for (const key of ['budgets', 'designTargets'] as const) yield* ruleProblems(scenario, key);
+}
+
+function* ruleProblems(scenario: Scenario, key: 'budgets' | 'designTargets'): Generator<Problem> {
+  for (const [index, text] of scenario[key].entries()) {
     try {
       const rule = parseRule(text);
       for (const { path } of rule.when ? [rule, rule.when] : [rule]) {
         const why = whyAbsent(findFigure(path).keys, scenario);
-        if (why) yield problemAt(['budgets', index], why);
+        if (why) yield problemAt([key, index], why);
       }
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      yield problemAt(['budgets', index], error.message);
+      yield problemAt([key, index], error.message);
     }
   }
 }

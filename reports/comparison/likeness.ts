@@ -12,7 +12,8 @@ export interface NamedRun {
 type Settings = ReadonlyMap<string, string>;
 
 /** Words, limits, and how the target is reached. None changes what the target is asked to do. */
-const NOT_LOAD = /^(\$schema|name|description|budgets|generator)(\.|$)|\.(urls?|engine|headers|auth|tls|tokens)(\.|$)/;
+const NOT_LOAD =
+  /^(\$schema|name|description|budgets|designTargets|generator)(\.|$)|\.(urls?|engine|headers|auth|tls|tokens)(\.|$)/;
 /** The bundled system's own settings, which are a fair thing to compare. */
 const UNDER_TEST = /^target\.(gateways|natsServers|maxUnreadBytes|maxUnreadTime)$/;
 const MAX_SHOWN = 5;

@@ -4,6 +4,7 @@ import type { Result } from '../contract/result.ts';
 import type { ScenarioInput } from '../contract/scenario.ts';
 import type { Overrides } from './scenario-file/load.ts';
 
+export type { Audit, Driver, DriverHost, Turn, ViewerTurn } from '../contract/driver.ts';
 export { StartError, UsageError } from '../contract/errors.ts';
 export type { Protocol, ProtocolFactory, ProtocolHost } from '../contract/protocol.ts';
 export type { Result, Verdict } from '../contract/result.ts';

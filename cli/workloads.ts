@@ -1,23 +1,22 @@
-import type { WorkloadName } from '../contract/target-schema.ts';
+import { UsageError } from '../contract/errors.ts';
+import { suggestName } from '../contract/nearest-name.ts';
 import type { Workload, WorkloadViewer } from '../contract/workload.ts';
 
-interface WorkloadModules {
-  workload(): Promise<Workload>;
-  viewer(): Promise<WorkloadViewer>;
-}
-
-/** Lazy, so that each process loads only the half that it runs. */
-export const WORKLOADS: Readonly<Record<WorkloadName, WorkloadModules>> = {
-  match: {
-    workload: async () => (await import('../workloads/match/workload.ts')).match,
-    viewer: async () => (await import('../workloads/match/viewer.ts')).viewer,
-  },
+/** Lazy, so that each process loads only the one that it runs. */
+export const WORKLOADS: Readonly<Record<string, () => Promise<Workload>>> = {
+  match: async () => (await import('../workloads/match/workload.ts')).match,
+  counter: async () => (await import('../workloads/counter/workload.ts')).counter,
 };
 
-export function loadWorkload(name: WorkloadName): Promise<Workload> {
-  return WORKLOADS[name].workload();
+export const WORKLOAD_NAMES: readonly string[] = Object.keys(WORKLOADS);
+
+export async function loadWorkload(name: string): Promise<Workload> {
+  const load = WORKLOAD_NAMES.includes(name) ? WORKLOADS[name] : undefined;
+  if (load === undefined) throw new UsageError(`No workload is named "${name}": ${suggestName(name, WORKLOAD_NAMES)}`);
+  return load();
 }
 
-export function loadWorkloadViewer(name: WorkloadName): Promise<WorkloadViewer> {
-  return WORKLOADS[name].viewer();
-}
+/** All that a worker needs of a scripted workload. Leaving the rest unloaded keeps the workers of a huge crowd small. */
+export const SCRIPTED_VIEWERS: Readonly<Record<string, () => Promise<WorkloadViewer>>> = {
+  match: async () => (await import('../workloads/match/viewer.ts')).viewer,
+};

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { bytesPerSecond, count, positiveTimeMs, share, timeMs } from './quantity-schemas.ts';
 import { headers, messageText } from './target-schema.ts';
 
-const component = z.enum(['gateway', 'engine', 'nats']);
+/** `gateway`, `nats`, `redis` or a service. Which of them there are depends on the workload. */
+const component = z.string();
 const command = z.array(z.union([z.string(), z.number().transform(String)])).min(1);
 const httpCall = z.strictObject({
   url: z.string(),

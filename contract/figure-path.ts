@@ -13,7 +13,8 @@ export interface Figure {
 
 type Schema = z.core.$ZodType;
 
-const bare = (schema: Schema): Schema => (schema instanceof z.ZodNullable ? schema.unwrap() : schema);
+const bare = (schema: Schema): Schema =>
+  schema instanceof z.ZodNullable || schema instanceof z.ZodDefault ? bare(schema.unwrap()) : schema;
 
 /** The paths to the numbers below a schema, with a stand-in for each name or index of the user's. */
 function leavesOf(schema: Schema): string[] {

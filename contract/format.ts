@@ -5,7 +5,8 @@ const threeDigits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3
 const whole = new Intl.NumberFormat('en-US', { maximumFractionDigits: 2 });
 
 export function formatCount(count: number | null): string {
-  return count === null ? NONE : whole.format(count);
+  // A small ratio, such as messages for each click, must not read as 0.
+  return count === null ? NONE : (Math.abs(count) < 0.1 ? threeDigits : whole).format(count);
 }
 
 export function formatMs(ms: number | null): string {

@@ -56,6 +56,8 @@ export interface Protocol {
   stop(viewer: number): void;
   /** Called about every `everyMs` for each open connection. */
   readonly keepAlive?: { readonly everyMs: number; send(viewer: number): void } | undefined;
+  /** Sends one message of the scenario's `writes`, on a connection that is open. */
+  sendMessage?(viewer: number, text: string): void;
   /** The viewer is leaving on schedule: say goodbye, if the protocol has a way to. */
   leave?(viewer: number): void;
   /** Takes the payload out of a parsed message, once for each distinct message. `undefined` marks chatter. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CHECK_KINDS } from './driver.ts';
 
 export const RESULT_FORMAT_VERSION = 1;
 
@@ -14,6 +15,28 @@ const percentiles = { p50: time, p90: time, p99: time, p999: time, max: time };
 
 /** `floor` is the same figure with the generator's own lag taken off each sample. The truth lies between the two. */
 const latency = z.object({ count, ...percentiles, floor: z.object(percentiles) });
+
+/** One name of `requests` or `writes`. A failure has a latency too, so percentiles are never of survivors alone. */
+const requestFigures = z.object({
+  count,
+  failed: measured,
+  successRate: share,
+  latency,
+  /** Writes that were looked for, by a read or on the writer's stream, and those that were not found. */
+  ownWrites: z.object({ checked: count, missed: measured, seenAfter: latency }),
+});
+
+/** A rule has `failed`, a share `share`, and an amount `mean` and `total`. The others are null. */
+const checkFigures = z.object({
+  kind: z.enum(CHECK_KINDS),
+  description: z.string(),
+  count,
+  failed: measured,
+  share,
+  mean: measured,
+  total: measured,
+  predicted: measured,
+});
 
 /** What can be said of any set of viewers over any span of the run. */
 const figures = z.object({
@@ -39,6 +62,8 @@ const figures = z.object({
   /** How often a topic went quiet for longer than `target.maxSilence`, counted for each viewer. */
   silences: measured,
   tags: z.record(z.string(), z.object({ deliveryAge: latency })),
+  requests: z.record(z.string(), requestFigures).default({}),
+  checks: z.record(z.string(), checkFigures).default({}),
 });
 
 const publishing = {
@@ -130,6 +155,20 @@ export const measurementsSchema = figures.extend({
     /** Components that exited when no fault told them to. */
     crashes: measured,
   }),
+  /** What the bundled system sent for its inputs: live messages from NATS to gateways, and events to viewers. */
+  amplification: z
+    .object({
+      inputs: count,
+      betweenServers: count,
+      toViewers: count,
+      inputsPerSecond: measured,
+      betweenServersPerSecond: measured,
+      toViewersPerSecond: measured,
+      betweenServersPerInput: measured,
+      toViewersPerInput: measured,
+    })
+    .nullable()
+    .default(null),
   httpLoad: z
     .object({
       requests: count,
@@ -176,6 +215,7 @@ export const resultSchema = z.object({
     disconnects: byCause,
     snapshotFailures: byCause,
     publishFailures: byCause,
+    requestFailures: byCause.default({}),
   }),
   /** A few of the viewers that missed events or ended wrong. `missed` holds inclusive ranges of sequences. */
   examples: z.array(
@@ -232,6 +272,8 @@ export type Result = z.infer<typeof resultSchema>;
 export type Measurements = z.infer<typeof measurementsSchema>;
 export type Figures = z.infer<typeof figures>;
 export type Latency = z.infer<typeof latency>;
+export type RequestFigures = z.infer<typeof requestFigures>;
+export type CheckFigures = z.infer<typeof checkFigures>;
 export type Verdict = z.infer<typeof verdict>;
 export type FaultRecord = z.infer<typeof fault>;
 export type AgentRecord = z.infer<typeof agent>;

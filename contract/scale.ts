@@ -56,7 +56,8 @@ export function scaleDuration<S extends Scenario>(scenario: S, durationMs: numbe
   }
 
   function scaledGroup(group: Group): Group {
-    const timed = scaled(group, 'at', 'over', 'stay', 'churn');
+    const writes = group.writes?.map((load) => scaled(load, 'at', 'until'));
+    const timed = { ...scaled(group, 'at', 'over', 'stay', 'churn'), ...(writes && { writes }) };
     if (!group.link) return timed;
     const { stall, silent, flap } = group.link;
     const link = {
@@ -76,6 +77,7 @@ export function scaleDuration<S extends Scenario>(scenario: S, durationMs: numbe
     duration: durationMs,
     viewers: scenario.viewers.map(scaledGroup),
     faults: scenario.faults.map((fault) => scaled(fault, 'at')),
+    requests: scenario.requests.map((load) => scaled(load, 'at', 'until')),
     windows: Object.fromEntries(windows),
     ...(scenario.publish && { publish: { ...scaled(scenario.publish, 'at', 'until'), ...cues } }),
     ...(scenario.httpLoad && { httpLoad: scaled(scenario.httpLoad, 'at', 'for') }),

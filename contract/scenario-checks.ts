@@ -2,6 +2,7 @@ import { budgetProblems } from './checks/budgets.ts';
 import { faultProblems } from './checks/faults.ts';
 import { groupProblems } from './checks/groups.ts';
 import { limitProblems } from './checks/limits.ts';
+import { loadProblems } from './checks/loads.ts';
 import { measuringProblems } from './checks/measuring.ts';
 import { placeholderProblems } from './checks/placeholders.ts';
 import type { KeyPath, Problem } from './checks/problem.ts';
@@ -10,6 +11,7 @@ import { requestProblems } from './checks/requests.ts';
 import { runningStackProblems } from './checks/running-stack.ts';
 import { timingProblems } from './checks/timing.ts';
 import { type Scenario, usesStack } from './scenario.ts';
+import type { Workload } from './workload.ts';
 
 /**
  * Everything that is wrong between the keys of a scenario. `isWritten` tells a key that the user wrote from a default.
@@ -17,7 +19,11 @@ import { type Scenario, usesStack } from './scenario.ts';
  * So that one wrong value hides no other problem, the scenario may hold stand-ins for values that could not be read:
  * empty text, and NaN for anything else. No check objects to a stand-in elsewhere than at its own path.
  */
-export function checkScenario(scenario: Scenario, isWritten: (path: KeyPath) => boolean = () => false): Problem[] {
+export function checkScenario(
+  scenario: Scenario,
+  isWritten: (path: KeyPath) => boolean = () => false,
+  workload?: Workload,
+): Problem[] {
   return [
     ...limitProblems(scenario),
     ...groupProblems(scenario),
@@ -27,7 +33,8 @@ export function checkScenario(scenario: Scenario, isWritten: (path: KeyPath) => 
       ? runningStackProblems(scenario, isWritten)
       : [...protocolProblems(scenario, isWritten), ...measuringProblems(scenario)]),
     ...requestProblems(scenario),
+    ...loadProblems(scenario, isWritten, workload),
     ...placeholderProblems(scenario),
-    ...budgetProblems(scenario),
+    ...budgetProblems(scenario, workload),
   ];
 }

@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import type { Auditor, DriverFactory } from './driver.ts';
 import { chaosSchema, faultSchema } from './fault-schema.ts';
+import { checksSchema, pathName, requestLoadSchema, writeLoadSchema } from './load-schema.ts';
 import {
   bytes,
   bytesPerSecond,
@@ -12,6 +14,7 @@ import {
 } from './quantity-schemas.ts';
 import {
   authSchema,
+  code,
   fieldPath,
   headers,
   messageText,
@@ -19,11 +22,6 @@ import {
   stackTargetSchema,
   tlsSchema,
 } from './target-schema.ts';
-
-/** Names become parts of budget paths and metric labels. */
-const pathName = z
-  .string()
-  .regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u, 'must start with a letter and hold only letters, digits, - and _');
 
 const span = z.strictObject({ at: timeMs, for: positiveTimeMs });
 
@@ -59,6 +57,7 @@ const group = z.strictObject({
   churn: positiveTimeMs.optional(),
   reconnect: z.union([z.literal(false), backoff]).prefault({}),
   link: link.optional(),
+  writes: z.array(writeLoadSchema).optional(),
 });
 
 const topics = z.strictObject({
@@ -98,10 +97,9 @@ const ownPublish = z.strictObject({
   timeout: positiveTimeMs.default(10_000),
 });
 
-const stackPublish = z.strictObject({
+/** Loose, since a workload adds keys. `stackSchemaFor` makes it strict. */
+const stackPublish = z.looseObject({
   ...schedule,
-  /** A Cricsheet file to play in place of a generated match. */
-  match: z.string().optional(),
   /** Events that the generated traffic must have, such as `{ at: 20s, event: wicket }`. */
   cues: z.array(z.strictObject({ at: timeMs, event: z.string() })).default([]),
 });
@@ -126,6 +124,7 @@ const common = {
   viewers: z.array(group).min(1),
   faults: z.array(faultSchema).default([]),
   httpLoad: httpLoad.optional(),
+  requests: z.array(requestLoadSchema).default([]),
   windows: z
     .record(pathName, z.strictObject({ from: timeMs.default(0), until: positiveTimeMs.optional() }))
     .default({}),
@@ -145,7 +144,14 @@ const common = {
     .prefault({}),
 };
 
-export const ownScenarioSchema = z.strictObject({ ...common, target: ownTargetSchema, publish: ownPublish.optional() });
+export const ownScenarioSchema = z.strictObject({
+  ...common,
+  target: ownTargetSchema,
+  publish: ownPublish.optional(),
+  checks: checksSchema.default({}),
+  driver: code<DriverFactory>().optional(),
+  audit: code<Auditor>().optional(),
+});
 
 export const stackScenarioSchema = z.strictObject({
   ...common,

@@ -22,4 +22,10 @@ export interface ComponentReport {
   peakUnreadBytes?: number;
   /** How often, since the last report, the incremental fold differed from the full one. */
   foldDivergences?: number;
+  /** Since the last report: input events accepted, live messages that came from NATS, and events sent to viewers. */
+  inputs?: number;
+  betweenServers?: number;
+  toViewers?: number;
+  /** Since the last report, by the check's name. A sample that is true adds 1 to the sum. */
+  checks?: Record<string, { samples: number; sum: number }>;
 }

@@ -6,7 +6,8 @@ import type { Decoder, StateCheck, TokenSource } from './viewer.ts';
 export const PROTOCOL_NAMES = ['websocket', 'sse', 'socket.io', 'nats', 'mqtt'] as const;
 export type ProtocolName = (typeof PROTOCOL_NAMES)[number];
 
-const code = <T>(): z.ZodType<T, T> => z.custom<T>((value) => typeof value === 'function', 'expected a function');
+export const code = <T>(): z.ZodType<T, T> =>
+  z.custom<T>((value) => typeof value === 'function', 'expected a function');
 const oneOrMore = z.union([z.string(), z.array(z.string()).min(1)]).transform((value) => [value].flat());
 
 /** A dotted path into a JSON message, such as `data.items.0.seq`. */
@@ -87,11 +88,9 @@ export const ownTargetSchema = z.strictObject({
   maxMessageSize: bytes.default(1e6),
 });
 
-export const WORKLOAD_NAMES = ['match'] as const;
-export type WorkloadName = (typeof WORKLOAD_NAMES)[number];
-
-export const stackTargetSchema = z.strictObject({
-  stack: z.enum(WORKLOAD_NAMES),
+/** Loose, since a workload adds keys. `stackSchemaFor` makes it strict. */
+export const stackTargetSchema = z.looseObject({
+  stack: z.string(),
   /** The engine and the gateways of a system that is already running. Without them, the run starts its own. */
   engine: z.string().optional(),
   urls: oneOrMore.optional(),

@@ -1,13 +1,18 @@
+import type { z } from 'zod';
+import type { Audit, Checks, Driver, DriverHost } from './driver.ts';
 import type { StackPublish } from './scenario.ts';
+import type { LogReader, ServiceHost, Store } from './service.ts';
 import type { StateCheck, SyncFactory } from './viewer.ts';
 import type { WireEvent } from './wire.ts';
 
-/** A submission that breaks a rule. The engine answers 422 with the field and the message, and the log is untouched. */
+/** A request that breaks a rule. It is answered with the status, the field and the message, and changes nothing. */
 export class Rejection extends Error {
   readonly field: string;
+  readonly status: number;
 
-  constructor(field: string, message: string) {
+  constructor(field: string, message: string, status: number = 422) {
     super(message);
+    this.status = status;
     this.field = field;
   }
 }
@@ -62,13 +67,16 @@ export interface EngineDesign<Data = unknown> {
 }
 
 /** A well-known wrong design. It replaces one part of the sound one, and nothing else knows that it is on. */
-export interface Flaw {
+export interface Flaw<Design = unknown> {
   readonly description: string;
   /** The shipped scenario that fails with it. */
   readonly caughtBy: string;
   engine?(sound: EngineDesign): EngineDesign;
   gateway?(sound: GatewayDesign): GatewayDesign;
   readonly sync?: SyncFactory;
+  /** For a workload with services: they and its driver are given what this returns. */
+  design?(sound: Design): Design;
+  viewer?(sound: WorkloadViewer): WorkloadViewer;
 }
 
 export interface TrafficItem<Data = unknown> {
@@ -88,15 +96,78 @@ export interface TrafficRequest {
   readonly publish: StackPublish;
 }
 
-export interface Workload<State = unknown, Data = unknown> {
+interface WorkloadBase<State, Data, Design> {
   readonly description: string;
   /** The audience that the design's targets are for. */
   readonly designViewers: number;
+  /** How its topics' events fold into their state. */
   readonly rules: Rules<State, Data>;
-  /** One topic's submissions in order, for a log that starts empty. Throws a `UsageError` for a bad file or cue. */
-  traffic(request: TrafficRequest): Promise<TrafficItem<Data>[]>;
-  readonly flaws: Readonly<Record<string, Flaw>>;
+  /** Scenario keys of its own, as zod schemas with descriptions. One whose meta has `isFile` names a file. */
+  readonly keys?: { readonly target?: z.ZodRawShape; readonly publish?: z.ZodRawShape };
+  readonly flaws: Readonly<Record<string, Flaw<Design>>>;
 }
 
-/** A workload's viewer is a module of its own, so that workers load no more than they need. */
+/** The harness publishes its events from a script, to an engine that only runs its rules. */
+export interface ScriptedWorkload<State = unknown, Data = unknown> extends WorkloadBase<State, Data, unknown> {
+  /** One topic's submissions in order, for a log that starts empty. Throws a `UsageError` for a bad file or cue. */
+  traffic(request: TrafficRequest): Promise<TrafficItem<Data>[]>;
+}
+
+/** What all the parts of a workload are told of the run. */
+export interface Setting<Options> {
+  readonly seed: number;
+  readonly topics: readonly string[];
+  /** From `publish.rate`: how often a topic that is published on a timer is. */
+  readonly publishEveryMs: number;
+  /** The scenario's `target`, which has the workload's own keys. */
+  readonly options: Options;
+}
+
+export interface ServiceSetting<Options, Design> extends Setting<Options> {
+  /** The sound design, or what a flaw made of it. */
+  readonly design: Design;
+}
+
+/** An audit reads the system's stores for itself, so it works whichever services are alive. */
+export interface SystemAudit<State, Options, Notes> extends Audit<Notes>, Setting<Options> {
+  log<Value>(name: string): Promise<LogReader<Value>>;
+  store(): Promise<Pick<Store, 'get'>>;
+  redis: ServiceHost['redis'];
+  urlOf: ServiceHost['urlOf'];
+  /** The state of each of the run's topics, folded afresh from their log. */
+  topicStates(): Promise<ReadonlyMap<string, State>>;
+}
+
+/** Resolves once it is ready. A restart calls it again in a new process. */
+export type Service<Options, Design> = {
+  start(host: ServiceHost, setting: ServiceSetting<Options, Design>): Promise<void>;
+}['start'];
+
+/** Has services of its own, which its driver sends requests to and which publish by themselves. */
+export interface ServedWorkload<State = unknown, Data = unknown, Options = unknown, Design = unknown, Notes = unknown>
+  extends WorkloadBase<State, Data, Design> {
+  /** Each runs as a process, and faults know it by this name. Requests go to `engine`. */
+  readonly services: { readonly engine: Service<Options, Design>; readonly [name: string]: Service<Options, Design> };
+  /** The choices that its flaws replace. */
+  readonly design: Design;
+  readonly needsRedis: boolean;
+  /** Whether each event holds its topic's whole state, so that only the newest counts. */
+  readonly latestOnly: boolean;
+  readonly viewer: WorkloadViewer<State, Data>;
+  readonly checks: Checks;
+  /** The names of the driver's functions, which scenarios are checked against. */
+  readonly requests?: readonly string[];
+  readonly writes?: readonly string[];
+  driver(host: DriverHost<Options>, design: Design): Driver<State, Notes> | Promise<Driver<State, Notes>>;
+  /** Waits until the system has nothing more to publish, and compares it with the model. */
+  audit(audit: SystemAudit<State, Options, Notes>): Promise<void>;
+}
+
+export type Workload = ScriptedWorkload | ServedWorkload;
+
+export function isServed(workload: Workload): workload is ServedWorkload {
+  return 'services' in workload;
+}
+
+/** What a viewer makes of the workload's events. Its state must be a function of the topic's. */
 export type WorkloadViewer<State = unknown, Data = unknown> = StateCheck<State, WireEvent<Data>>;

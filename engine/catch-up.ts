@@ -12,7 +12,11 @@ function jsonBytes(value: unknown): number {
 }
 
 /** What a gateway has missed, or as much of it as one reply holds. Heads go in first, as they say to ask again. */
-export function catchUp(request: CatchUpRequest, tailOf: (topic: string) => Tail): CatchUpReply {
+export function catchUp(
+  request: CatchUpRequest,
+  tailOf: (topic: string) => Tail,
+  latestOnly: boolean = false,
+): CatchUpReply {
   const behind = Object.entries(request)
     .map(([topic, have]) => ({ topic, have, tail: tailOf(topic), events: [] as string[] }))
     .filter(({ have, tail }) => have === null || have < tail.head);
@@ -21,7 +25,8 @@ export function catchUp(request: CatchUpRequest, tailOf: (topic: string) => Tail
   );
   let roomBytes = MAX_REPLY_BYTES - jsonBytes(reply);
   for (const { have, tail, events } of behind) {
-    for (let sequence = (have ?? tail.head) + 1; sequence <= tail.head; sequence++) {
+    const after = Math.max(have ?? tail.head, latestOnly ? tail.head - 1 : 0);
+    for (let sequence = after + 1; sequence <= tail.head; sequence++) {
       const text = tail.eventText(sequence);
       roomBytes -= jsonBytes(text);
       if (roomBytes < 0) return reply;

@@ -3,17 +3,14 @@ import {
   JetStreamApiError,
   type JetStreamClient,
   type JetStreamManager,
-  jetstreamManager,
   type MsgRequest,
-  StorageType,
 } from '@nats-io/jetstream';
-import type { NatsConnection } from '@nats-io/transport-node';
 import { messageOf } from '../contract/errors.ts';
 import type { WireEvent } from '../contract/wire.ts';
 import { LogUnavailable } from './refusal.ts';
+import { ensureStream, TIMEOUT_MS } from './streams.ts';
 
 export const STREAM = 'EVENTS';
-const TIMEOUT_MS = 1000;
 /** How many reads are in flight at once. */
 const LANES = 16;
 
@@ -53,19 +50,8 @@ export class EventLog {
   }
 
   /** Creates the stream if there is none. Rejects while JetStream has no leader. */
-  static async open(nats: NatsConnection, replicas: number): Promise<EventLog> {
-    const manager = await jetstreamManager(nats, { timeout: TIMEOUT_MS, checkAPI: false });
-    try {
-      await manager.streams.info(STREAM);
-    } catch (error) {
-      if (!(error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound)) throw error;
-      await manager.streams.add({
-        name: STREAM,
-        subjects: [subjectOf(EVERY_TOPIC)],
-        storage: StorageType.File,
-        num_replicas: replicas,
-      });
-    }
+  static async open(manager: JetStreamManager, replicas: number): Promise<EventLog> {
+    await ensureStream(manager, { name: STREAM, subjects: [subjectOf(EVERY_TOPIC)], num_replicas: replicas });
     return new EventLog(manager);
   }
 

@@ -6,7 +6,12 @@ import type { EngineMetrics } from './metrics.ts';
 import type { Topics } from './topics.ts';
 
 /** Answers snapshot and catch-up requests from memory, so that neither waits for a writer or for JetStream. */
-export function answerGateways(nats: NatsConnection, topics: Topics, metrics: EngineMetrics): void {
+export function answerGateways(
+  nats: NatsConnection,
+  topics: Topics,
+  metrics: EngineMetrics,
+  latestOnly: boolean,
+): void {
   function serve(kind: string, subject: string, answer: (request: Msg) => Uint8Array | string): void {
     const requests = metrics.gatewayRequests.labels({ kind });
     requests.inc(0);
@@ -28,6 +33,6 @@ export function answerGateways(nats: NatsConnection, topics: Topics, metrics: En
     topics.toRead(subject.slice(prefixLength)).state.snapshot(),
   );
   serve('catch_up', SUBJECTS.catchUp, (request) =>
-    JSON.stringify(catchUp(request.json<CatchUpRequest>(), (topic) => topics.toRead(topic))),
+    JSON.stringify(catchUp(request.json<CatchUpRequest>(), (topic) => topics.toRead(topic), latestOnly)),
   );
 }

@@ -1,12 +1,10 @@
-/** A request that the engine will not, or for now cannot, carry out. It is answered with `{ field, error }`. */
-export class Refusal extends Error {
-  readonly status: number;
-  readonly field: string;
+import { messageOf } from '../contract/errors.ts';
+import { Rejection } from '../contract/workload.ts';
 
+/** A request that the engine will not, or for now cannot, carry out, whatever the workload's rules say. */
+export class Refusal extends Rejection {
   constructor(status: number, field: string, message: string) {
-    super(message);
-    this.status = status;
-    this.field = field;
+    super(field, message, status);
   }
 }
 
@@ -15,4 +13,10 @@ export class LogUnavailable extends Refusal {
   constructor(cause: string) {
     super(503, 'log', `The log is unavailable (${cause}). Send the same request again.`);
   }
+}
+
+export function orUnavailable<Value>(call: Promise<Value>): Promise<Value> {
+  return call.catch((error: unknown) => {
+    throw new LogUnavailable(messageOf(error));
+  });
 }

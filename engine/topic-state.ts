@@ -19,6 +19,10 @@ export class TopicState {
     return this.#history.length;
   }
 
+  get value(): unknown {
+    return this.#state;
+  }
+
   admit(input: unknown): unknown {
     return this.#rules.admit(input, this.#state, this.#history);
   }

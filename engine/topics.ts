@@ -1,6 +1,12 @@
+import { TOPIC_PATTERN } from '../contract/wire.ts';
 import type { StoredEntry } from './event-log.ts';
-import { LogUnavailable } from './refusal.ts';
+import { LogUnavailable, Refusal } from './refusal.ts';
 import { Topic, type TopicParts } from './topic.ts';
+
+export function checkedTopic(name: string): string {
+  if (TOPIC_PATTERN.test(name)) return name;
+  throw new Refusal(400, 'topic', 'A topic is 1 to 64 letters, digits, hyphens and underscores.');
+}
 
 /** Every topic that has been written to. */
 export class Topics {

@@ -26,23 +26,36 @@ export class CatchUp {
     nats.subscribe(`${this.#inbox}.*`, { callback: (error, reply) => void (error ?? this.#apply(reply)) });
   }
 
-  /** Asks now, or when the request in flight is answered. */
+  /** Asks about the topics that are known to be behind: now, or when the request in flight is answered. */
   askSoon(): void {
-    if (this.#awaitedSubject === undefined) this.ask();
+    if (this.#awaitedSubject === undefined) this.#askBehind();
     else this.#isWantedAgain = true;
   }
 
   ask(): void {
-    if (this.#topics.size === 0 || this.#nats.isClosed()) return;
-    const request: CatchUpRequest = Object.fromEntries([...this.#topics].map(([name, topic]) => [name, topic.head]));
-    this.#awaitedSubject = `${this.#inbox}.${++this.#requests}`;
-    this.#isWantedAgain = false;
-    this.#nats.publish(SUBJECTS.catchUp, JSON.stringify(request), { reply: this.#awaitedSubject });
+    this.#request([...this.#topics]);
     this.#poll.refresh();
   }
 
   close(): void {
     clearInterval(this.#poll);
+  }
+
+  /** Each new topic asks, so naming them all each time would cost the square of their number. */
+  #askBehind(): void {
+    const behind: [string, Topic][] = [];
+    this.#topics.forEach((topic, name) => {
+      if (topic.isBehind) behind.push([name, topic]);
+    });
+    this.#request(behind);
+  }
+
+  #request(topics: readonly [string, Topic][]): void {
+    if (topics.length === 0 || this.#nats.isClosed()) return;
+    const request: CatchUpRequest = Object.fromEntries(topics.map(([name, topic]) => [name, topic.head]));
+    this.#awaitedSubject = `${this.#inbox}.${++this.#requests}`;
+    this.#isWantedAgain = false;
+    this.#nats.publish(SUBJECTS.catchUp, JSON.stringify(request), { reply: this.#awaitedSubject });
   }
 
   #apply(reply: Msg): void {
@@ -51,7 +64,7 @@ export class CatchUp {
     if (reply.subject !== this.#awaitedSubject) return;
     this.#awaitedSubject = undefined;
     // After an answer that did not help, asking again at once would spin.
-    if ((moved || this.#isWantedAgain) && [...this.#topics.values()].some((topic) => topic.isBehind)) this.ask();
+    if (moved || this.#isWantedAgain) this.#askBehind();
   }
 }
 

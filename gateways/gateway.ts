@@ -22,6 +22,8 @@ export interface GatewayOptions {
   readonly port: number;
   readonly natsUrls: readonly string[];
   readonly unread: UnreadBound;
+  /** Whether only the newest event of a topic counts. */
+  readonly latestOnly?: boolean;
   readonly design?: ((sound: GatewayDesign) => GatewayDesign) | undefined;
   report(report: ComponentReport): void;
 }
@@ -40,10 +42,15 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const design = options.design?.(sound) ?? sound;
   const upstream = await Upstream.connect(options.natsUrls);
   const metrics = new GatewayMetrics();
-  const policy = outboxPolicy(design.unread);
+  const { latestOnly = false } = options;
+  const policy = outboxPolicy(design.unread, latestOnly);
   const clock = new AwakeClock(2 * policy.sweepMs);
-  const topics = new Topics(upstream, clock, metrics);
-  const reporter: Reporter = new Reporter(options.report, () => audience.totals.peakUnreadBytes);
+  const topics = new Topics(upstream, clock, metrics, latestOnly);
+  const reporter: Reporter = new Reporter(options.report, () => ({
+    peakUnreadBytes: audience.totals.peakUnreadBytes,
+    betweenServers: topics.received,
+    toViewers: audience.totals.deliveries,
+  }));
   const audience: Audience = new Audience({
     topics,
     policy,

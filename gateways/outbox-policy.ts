@@ -4,6 +4,8 @@ import type { UnreadBound } from '../contract/workload.ts';
 const UNBOUNDED_CYCLE_MS = 5000;
 const LONGEST_SWEEP_MS = 1000;
 const LARGEST_PING_STEP_BYTES = 128_000;
+/** Where values are coalesced a slow viewer costs nothing, so only one that is as good as dead is evicted. */
+const LATEST_ONLY_PATIENCE = 12;
 
 /** The bound on what a viewer leaves unread, and the pace of the pings that measure it. */
 export interface OutboxPolicy {
@@ -21,15 +23,15 @@ export interface OutboxPolicy {
 }
 
 /** A stalled viewer is pinged within 0.9 of the time bound and evicted 1.05 of it later: in under twice the bound. */
-export function outboxPolicy(bound: UnreadBound): OutboxPolicy {
+export function outboxPolicy(bound: UnreadBound, latestOnly: boolean = false): OutboxPolicy {
   const cycleMs = Number.isFinite(bound.ms) ? bound.ms : UNBOUNDED_CYCLE_MS;
   return {
-    bound,
+    bound: latestOnly ? { ...bound, ms: bound.ms * LATEST_ONLY_PATIENCE } : bound,
     pingEveryMs: 0.7 * cycleMs,
     carrierWaitMs: 0.15 * cycleMs,
     idleWaitMs: 30_000,
     pingEveryBytes: Math.min(bound.bytes / 4, LARGEST_PING_STEP_BYTES),
-    fullGraceMs: 1000,
+    fullGraceMs: latestOnly ? Infinity : 1000,
     sweepMs: Math.min(Math.max(10, 0.05 * cycleMs), LONGEST_SWEEP_MS),
   };
 }

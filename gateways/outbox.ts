@@ -6,6 +6,9 @@ const PING_BYTES = 18;
 /** uWebSockets.js wants longer messages corked. */
 const LONGEST_UNCORKED_BYTES = 16_000;
 
+/** A viewer that leaves a ping unanswered for this long is sent only the newest value of a topic that allows it. */
+const COALESCE_AFTER_MS = 500;
+
 /** One message, shared by all the viewers that get it. */
 export interface Frame {
   readonly payload: Uint8Array | string;
@@ -14,6 +17,8 @@ export interface Frame {
   readonly isEvent: boolean;
   /** On the gateway's `AwakeClock`, as are all times here. */
   readonly readyAtMs: number;
+  /** Set while it is held, where a newer event of this topic takes its place. */
+  readonly latestOf?: string;
 }
 
 export function frameOf(payload: Uint8Array | string, isEvent: boolean, readyAtMs: number): Frame {
@@ -72,6 +77,14 @@ export class Outbox {
     } else {
       this.#sendCorked(frames, nowMs);
     }
+  }
+
+  /** For a topic where only the latest counts. A slow viewer's pong releases the one value that waits for it. */
+  sendLatest(topic: string, frames: readonly Frame[], nowMs: number): void {
+    const newest = frames.at(-1);
+    if (newest === undefined || (!this.#held && this.waitedMs(nowMs) <= COALESCE_AFTER_MS)) this.send(frames, nowMs);
+    else
+      this.#held = [...(this.#held ?? []).filter(({ latestOf }) => latestOf !== topic), { ...newest, latestOf: topic }];
   }
 
   /** A count that no ping carried yet, or that comes while this process itself holds too much, proves nothing. */

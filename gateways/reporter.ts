@@ -1,18 +1,22 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ComponentReport } from '../contract/stack.ts';
 
 const REPORT_EVERY_MS = 250;
 
-/** Gathers evictions and the unread peak, and passes them on a few times a second when there is news. */
+/** Since the gateway started. */
+type Readings = Required<Pick<ComponentReport, 'peakUnreadBytes' | 'betweenServers' | 'toViewers'>>;
+
+/** Gathers evictions, the unread peak and the messages in and out, and passes them on a few times a second when there is news. */
 export class Reporter {
   readonly #report: (report: ComponentReport) => void;
-  readonly #peakUnreadBytes: () => number;
+  readonly #read: () => Readings;
   readonly #timer: NodeJS.Timeout = setInterval(() => this.#flush(), REPORT_EVERY_MS);
   readonly #evicted: string[] = [];
-  #reportedPeakBytes = 0;
+  #reported: Readings = { peakUnreadBytes: 0, betweenServers: 0, toViewers: 0 };
 
-  constructor(report: (report: ComponentReport) => void, peakUnreadBytes: () => number) {
+  constructor(report: (report: ComponentReport) => void, read: () => Readings) {
     this.#report = report;
-    this.#peakUnreadBytes = peakUnreadBytes;
+    this.#read = read;
   }
 
   evicted(label: string): void {
@@ -25,9 +29,15 @@ export class Reporter {
   }
 
   #flush(): void {
-    const peakUnreadBytes = this.#peakUnreadBytes();
-    if (this.#evicted.length === 0 && peakUnreadBytes === this.#reportedPeakBytes) return;
-    this.#reportedPeakBytes = peakUnreadBytes;
-    this.#report({ evicted: this.#evicted.splice(0), peakUnreadBytes });
+    const before = this.#reported;
+    const now = this.#read();
+    if (this.#evicted.length === 0 && isDeepStrictEqual(now, before)) return;
+    this.#reported = now;
+    this.#report({
+      evicted: this.#evicted.splice(0),
+      peakUnreadBytes: now.peakUnreadBytes,
+      betweenServers: now.betweenServers - before.betweenServers,
+      toViewers: now.toViewers - before.toViewers,
+    });
   }
 }

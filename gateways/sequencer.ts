@@ -1,11 +1,17 @@
 /** Events further ahead than this are let go, and come again by catch-up. */
 const WINDOW = 4096;
 
-/** Turns events that come twice, late or out of order into each one once and in order. */
+/** Turns events that come twice, late or out of order into each one once and in order, or each newer one. */
 export class Sequencer<Event> {
   readonly #early: Map<number, Event> = new Map();
   #head: number | null = null;
   #newestKnown = 0;
+  readonly #latestOnly: boolean;
+
+  /** Where only the latest counts, a gap is passed over and not waited for. */
+  constructor(latestOnly: boolean = false) {
+    this.#latestOnly = latestOnly;
+  }
 
   /** The last sequence given out, or the one that it started after. Null until `learnHead`. */
   get head(): number | null {
@@ -29,7 +35,8 @@ export class Sequencer<Event> {
   offer(sequence: number, event: Event): boolean {
     this.#newestKnown = Math.max(this.#newestKnown, sequence);
     const head = this.#head;
-    const isWanted = head === null ? this.#early.size < WINDOW : sequence > head && sequence <= head + WINDOW;
+    const reach = this.#latestOnly ? Infinity : WINDOW;
+    const isWanted = head === null ? this.#early.size < WINDOW : sequence > head && sequence <= head + reach;
     if (!isWanted || this.#early.has(sequence)) return false;
     this.#early.set(sequence, event);
     return true;
@@ -38,7 +45,8 @@ export class Sequencer<Event> {
   /** The events that follow the head with no gap. */
   take(): Event[] {
     const ready: Event[] = [];
-    while (this.#head !== null) {
+    while (this.#head !== null && this.#early.size > 0) {
+      if (this.#latestOnly && !this.#early.has(this.#head + 1)) this.#head = Math.min(...this.#early.keys()) - 1;
       const next = this.#early.get(this.#head + 1);
       if (next === undefined) break;
       this.#early.delete(++this.#head);

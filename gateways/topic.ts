@@ -7,6 +7,7 @@ import { Sequencer } from './sequencer.ts';
 export interface TopicHost {
   readonly clock: AwakeClock;
   readonly metrics: GatewayMetrics;
+  readonly latestOnly: boolean;
   /** Asks for a catch-up. */
   onGap(): void;
 }
@@ -20,13 +21,14 @@ interface Arrival {
 export class Topic {
   readonly #name: string;
   readonly #host: TopicHost;
-  readonly #sequencer: Sequencer<Arrival> = new Sequencer();
+  readonly #sequencer: Sequencer<Arrival>;
   readonly #viewers: Set<Outbox> = new Set();
   #isFanOutQueued = false;
 
   constructor(name: string, host: TopicHost) {
     this.#name = name;
     this.#host = host;
+    this.#sequencer = new Sequencer(host.latestOnly);
   }
 
   get head(): number | null {
@@ -94,7 +96,8 @@ export class Topic {
     if (events.length === 0 || !this.isWatched) return;
     const nowMs = this.#host.clock.nowMs();
     const frames: Frame[] = events.map(({ payload }) => frameOf(payload, true, nowMs));
-    for (const viewer of this.#viewers) viewer.send(frames, nowMs);
+    if (this.#host.latestOnly) for (const viewer of this.#viewers) viewer.sendLatest(this.#name, frames, nowMs);
+    else for (const viewer of this.#viewers) viewer.send(frames, nowMs);
     const doneAt = Date.now();
     for (const { sentAt } of events)
       if (Number.isFinite(sentAt)) this.#host.metrics.fanOutAge.observe(Math.max(0, doneAt - sentAt) / 1000);

@@ -14,6 +14,8 @@ const LINGER_MS = 2000;
 
 /** The watched topics, each with one upstream subscription however many viewers it has. */
 export class Topics {
+  /** Live messages that have come from NATS. */
+  received = 0;
   readonly #upstream: Upstream;
   readonly #host: TopicHost;
   readonly #topics: Map<string, Topic> = new Map();
@@ -21,10 +23,10 @@ export class Topics {
   readonly #lingering: Map<string, NodeJS.Timeout> = new Map();
   readonly #catchUp: CatchUp;
 
-  constructor(upstream: Upstream, clock: AwakeClock, metrics: GatewayMetrics) {
+  constructor(upstream: Upstream, clock: AwakeClock, metrics: GatewayMetrics, latestOnly: boolean) {
     this.#upstream = upstream;
     this.#catchUp = new CatchUp(upstream.nats, this.#topics);
-    this.#host = { clock, metrics, onGap: () => this.#catchUp.askSoon() };
+    this.#host = { clock, metrics, latestOnly, onGap: () => this.#catchUp.askSoon() };
     upstream.on('reconnect', () => this.#catchUp.ask());
   }
 
@@ -55,7 +57,11 @@ export class Topics {
   #watch(name: string): Topic {
     const topic = new Topic(name, this.#host);
     const subscription = this.#upstream.nats.subscribe(SUBJECTS.live(name), {
-      callback: (error, message) => void (error ?? topic.receive(message.data)),
+      callback: (error, message) => {
+        if (error) return;
+        this.received++;
+        topic.receive(message.data);
+      },
     });
     this.#topics.set(name, topic);
     this.#subscriptions.set(name, subscription);

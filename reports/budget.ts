@@ -13,6 +13,8 @@ export interface Finding {
 const SAMPLES_NEEDED: Record<string, number> = { p50: 2, p90: 10, p99: 100, p999: 1000, max: 1 };
 /** No pause of the generator can cause these. */
 const TARGETS_OWN_DOING = /(duplicated|reordered|foldDivergences|logMismatches|crashes)$/;
+/** Nor these, as long as all of the load was offered in the end. */
+const UNTIMED = /(^|\.)checks\.[^.]+\.failed$|^amplification\.\w+PerInput$/;
 
 /** The range in which the true figure lies, given what the generator knows of its own lag and clocks. */
 function trueRange(measurements: Measurements, path: string, value: number): [low: number, high: number] {
@@ -32,7 +34,9 @@ function trueRange(measurements: Measurements, path: string, value: number): [lo
   // With no sequence, a late publish cannot be matched to its deliveries and so is not in their floor.
   const isUnmatched = measurements.deliveries.expected === null && measurements.events.planned !== null;
   const { publishWait } = measurements;
-  const publishLag = isUnmatched ? Math.min(lag.max ?? 0, publishWait.max ?? 0) : 0;
+  // Nor can a late request, where the target publishes by itself and may stamp an event with when its cause was due.
+  const mayBeCaused = measurements.events.planned === null && Object.keys(measurements.requests).length > 0;
+  const publishLag = isUnmatched ? Math.min(lag.max ?? 0, publishWait.max ?? 0) : mayBeCaused ? (lag.max ?? 0) : 0;
   return [floor - publishLag - clockError, value + clockError];
 }
 
@@ -57,6 +61,7 @@ function mayBeGenerators(
   isShortOfLimit: boolean,
 ): boolean {
   if (path.startsWith('generator.')) return true;
+  if (UNTIMED.test(path) && generator.problems.length === 0) return false;
   if (generator.saturated && !TARGETS_OWN_DOING.test(path)) return true;
   // Less load or less harm than was planned leaves any figure short.
   const isUnderplayed = generator.problems.length > 0 || faults.some(({ error }) => error !== null);

@@ -22,12 +22,19 @@ export function defaultBudgets(measurements: Measurements, own: readonly Rule[])
   const systemFigures = (['foldDivergences', 'logMismatches', 'crashes'] as const).filter(
     (name) => system[name] !== null,
   );
+  const rules = Object.entries(measurements.checks).filter(([, { kind }]) => kind === 'rule');
+  const requestFigures = Object.entries(measurements.requests).flatMap(([name, { ownWrites }]) => [
+    ...(ownPaths.has(`requests.${name}.successRate`) ? [] : [`requests.${name}.failed`]),
+    ...(ownWrites.checked > 0 ? [`requests.${name}.ownWrites.missed`] : []),
+  ]);
   return [
     ...[...ALWAYS, ...(silences === null ? [] : ['silences'])].flatMap((figure) =>
       pathsFor(figure, '', Object.keys(groups)),
     ),
     ...UNDISTURBED.flatMap((figure) => pathsFor(figure, 'undisturbed.', Object.keys(undisturbed.groups))),
     ...(httpLoad ? pathsFor('httpLoad.errors', '', []) : []),
+    ...requestFigures.flatMap((figure) => pathsFor(figure, 'undisturbed.', [])),
+    ...rules.flatMap(([name]) => pathsFor(`checks.${name}.failed`, '', [])),
     ...systemFigures.flatMap((name) => pathsFor(`system.${name}`, '', [])),
   ].map((path) => parseRule(`${path} == 0`));
 }

@@ -3,6 +3,7 @@ import { formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
 import { formatFigure } from './figures.ts';
 import { missedTargets } from './headline.ts';
+import { loadRows } from './load-rows.ts';
 import { textTable } from './text-table.ts';
 
 const MARKS = { pass: 'ok', fail: 'FAIL', inconclusive: 'UNSURE' };
@@ -42,11 +43,13 @@ function accountRows(result: Result): string[][] {
     Disconnects: causes.disconnects,
     'Failed snapshots': causes.snapshotFailures,
     'Failed publishes': causes.publishFailures,
+    'Failed requests': causes.requestFailures,
   };
   return [
     ['Viewers', listed(result.viewers)],
     ...(result.events.planned === null ? [] : [['Events', listed(result.events)]]),
     ['Deliveries', listed(result.deliveries)],
+    ...loadRows(result).map(({ name, value }) => [name, value]),
     ...Object.entries(causeRows).flatMap(([name, counts]) =>
       Object.keys(counts).length > 0 ? [[name, listed(counts)]] : [],
     ),

@@ -7,6 +7,7 @@ import { serveOneController } from '../../loadgen/agents/agent.ts';
 import { closeControl, connectControl, readControlAccess } from '../../loadgen/agents/control-connection.ts';
 import { offerOfThisMachine } from '../agents/offer.ts';
 import { openWorkshop } from '../agents/workshop.ts';
+import { WORKLOAD_NAMES } from '../workloads.ts';
 import { interruptSignal } from './interrupts.ts';
 
 export interface AgentCommandFlags {
@@ -53,6 +54,7 @@ export async function agent(flags: AgentCommandFlags): Promise<number> {
       const outcome = await serveOneController(nats, {
         offer,
         signal,
+        workloads: WORKLOAD_NAMES,
         openWorkshop: (quit) => openWorkshop(offer.memoryBytes, quit),
         onRun: ({ runId }) => console.log(`Serving run ${runId}.`),
       });

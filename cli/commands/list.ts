@@ -1,7 +1,6 @@
-import { WORKLOAD_NAMES } from '../../contract/target-schema.ts';
 import { textTable } from '../../reports/text-table.ts';
 import { shippedScenarios } from '../scenario-file/load.ts';
-import { loadWorkload } from '../workloads.ts';
+import { loadWorkload, WORKLOAD_NAMES } from '../workloads.ts';
 
 export async function list(): Promise<number> {
   const scenarios = (await shippedScenarios()).map(({ name, description }) => [name, description]);

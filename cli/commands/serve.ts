@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { EXIT_CODES, messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { wholeNumber } from '../../contract/quantity-schemas.ts';
 import { stackTargetSchema } from '../../contract/target-schema.ts';
+import { isServed } from '../../contract/workload.ts';
 import { LOOPBACK } from '../stack/ports.ts';
 import { loadWorkload } from '../workloads.ts';
 import { portNumber, readFlag } from './flags.ts';
@@ -44,7 +45,12 @@ const COMPONENTS = {
   engine: {
     defaultPort: '8080',
     async prepare(flags: ServeFlags): Promise<(place: Place) => Promise<Served>> {
-      const { rules } = await loadWorkload(readFlag('--workload', flags.workload ?? 'match', shape.stack));
+      const workload = await loadWorkload(flags.workload ?? 'match').catch((error: unknown) => {
+        throw new UsageError(`--workload: ${messageOf(error)}`);
+      });
+      if (isServed(workload))
+        throw new UsageError('--workload: this one has several services, which only a run starts.');
+      const { rules } = workload;
       const replicas = readFlag('--replicas', flags.replicas ?? '1', replicaCount);
       const { startEngine } = await import('../../engine/engine.ts');
       return (place) => startEngine({ ...place, replicas, rules, report: () => undefined });

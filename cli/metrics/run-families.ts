@@ -1,4 +1,4 @@
-import type { Figures, Judgement, Measurements } from '../../contract/result.ts';
+import type { CheckFigures, Figures, Judgement, Measurements } from '../../contract/result.ts';
 import type { Scope } from '../../loadgen/tally/scope.ts';
 import type { Series } from '../../loadgen/tally/tally.ts';
 import type { Family, Labels, Sample } from './family.ts';
@@ -20,7 +20,7 @@ type Read = (view: RunView) => Sample[];
 export const RUN_PREFIX = 'grandstand_run_';
 
 /** Figures that only the end of the drain settles. Before it, a budget on one has not passed. */
-const SETTLED_AT_END = /deliveries\.(lost|expected)|wrongState|logMismatches/;
+const SETTLED_AT_END = /deliveries\.(lost|expected)|wrongState|logMismatches|checks\./;
 const VERDICTS = ['pass', 'fail', 'inconclusive'] as const;
 const BUDGET_STATES = [...VERDICTS, 'pending', 'not_checked'] as const;
 
@@ -54,6 +54,20 @@ function per(label: 'group' | 'gateway', read: (figures: Figures, view: RunView)
       const samples: Sample[] = Array.isArray(found) ? found : [[{}, found]];
       return samples.map(([labels, value]): Sample => [{ [label]: name, ...labels }, value]);
     });
+}
+
+function perRequest(name: string, help: string, kind: 'request' | 'ownWrite'): Family<RunView> {
+  return {
+    type: 'histogram',
+    name,
+    help,
+    read: ({ figures, all }) =>
+      Object.keys(figures.requests).map((request) => [{ request }, all.histograms.get(`${kind}:${request}`)?.measured]),
+  };
+}
+
+function perCheck(read: (figures: CheckFigures) => number | null): Read {
+  return ({ figures }) => Object.entries(figures.checks).map(([check, each]) => [{ check }, read(each)]);
 }
 
 function oneOf(label: string, choices: readonly string[], chosen: string, labels: Labels = {}): Sample[] {
@@ -162,6 +176,46 @@ export const RUN_FAMILIES: readonly Family<RunView>[] = [
     'silences_total',
     'Silences longer than target.maxSilence, for each viewer.',
     per('group', ({ silences }) => silences),
+  ),
+
+  counter('requests_total', 'Scheduled requests and writes, by how they ended.', ({ figures }) =>
+    Object.entries(figures.requests).flatMap(([request, { count, failed }]): Sample[] => [
+      [{ request, outcome: 'succeeded' }, count - (failed ?? 0)],
+      [{ request, outcome: 'failed' }, failed ?? 0],
+    ]),
+  ),
+  perRequest('request_duration_seconds', 'From when a request was due until its reply.', 'request'),
+  perRequest('own_write_seconds', 'From when a write was due until its writer saw it, or gave up.', 'ownWrite'),
+  counter('own_writes_missed_total', 'Writes that their writer did not see.', ({ figures }) =>
+    Object.entries(figures.requests).map(([request, { ownWrites }]) => [{ request }, ownWrites.missed]),
+  ),
+  counter(
+    'check_samples_total',
+    'Samples of each named check.',
+    perCheck(({ count }) => count),
+  ),
+  counter(
+    'check_failures_total',
+    'Breaches of each named rule.',
+    perCheck(({ failed }) => failed),
+  ),
+  gauge(
+    'check_value',
+    "Each named share, and each named amount's mean.",
+    perCheck(({ share, mean }) => share ?? mean),
+  ),
+  gauge(
+    'check_predicted',
+    'What the design expects of that value.',
+    perCheck(({ predicted }) => predicted),
+  ),
+  counter(
+    'system_messages_total',
+    "The bundled system's inputs, and what it sent for them.",
+    ({ figures: { amplification: sent } }) =>
+      sent
+        ? split('stage', { input: sent.inputs, between_servers: sent.betweenServers, to_viewers: sent.toViewers })
+        : [],
   ),
 
   gauge('active_faults', 'Faults that have begun and are not yet healed.', ({ figures: { faults } }) => [

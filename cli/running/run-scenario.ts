@@ -8,6 +8,7 @@ import { workersFor } from '../../loadgen/plan/sizing.ts';
 import { sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
 import { Run } from '../../loadgen/run/run.ts';
 import type { RunClock } from '../../loadgen/run/run-clock.ts';
+import { countCheck } from '../../loadgen/tally/checks.ts';
 import { judge } from '../../reports/verdict.ts';
 import { VERSION } from '../package-root.ts';
 import { Supervisor } from '../processes/supervisor.ts';
@@ -81,6 +82,8 @@ export function planOf({ scenario, runId, machine }: TargetContext, target: Targ
     published: target.feed !== undefined,
     sequenced: target.sequenced,
     code: target.code,
+    load: target.load,
+    logged: target.logged,
   };
 }
 
@@ -109,6 +112,17 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
       if (live !== undefined && group >= 0)
         live.run.tally.at(live.run.nowMs, cohortOf(live.plan, group, gateway)).count('slowDrops', 1);
     },
+    onChecks(checks) {
+      if (live === undefined) return;
+      const { run, plan } = live;
+      const cell = run.tally.at(run.nowMs);
+      try {
+        for (const [name, { samples, sum }] of Object.entries(checks))
+          countCheck(plan.load?.checks ?? {}, cell, name, samples, sum);
+      } catch (error) {
+        cell.count(`cause:loadProblems:A service's checks were not counted, because ${messageOf(error)}`, 1);
+      }
+    },
   };
   const interrupt = (): void => live?.run.stop(INTERRUPTED);
   options.signal?.addEventListener('abort', interrupt);
@@ -136,6 +150,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
     const measure = (): Measurements => ({
       ...run.measure(),
       system: bundled?.system() ?? NO_SYSTEM,
+      amplification: bundled?.amplification(Math.min(run.nowMs, plan.durationMs)) ?? null,
       httpLoad: httpLoad?.figures() ?? null,
     });
     live = { loaded, plan, target, run, measure };

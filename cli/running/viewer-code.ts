@@ -1,22 +1,33 @@
-import type { OwnTarget, WorkloadName } from '../../contract/target-schema.ts';
-import type { CodeLoader } from '../../loadgen/worker/viewer-code.ts';
-import { loadWorkload, loadWorkloadViewer } from '../workloads.ts';
+import type { OwnScenario } from '../../contract/scenario.ts';
+import { isServed } from '../../contract/workload.ts';
+import type { CodeLoader, ViewerCode } from '../../loadgen/worker/viewer-code.ts';
+import { loadWorkload, SCRIPTED_VIEWERS } from '../workloads.ts';
+
+async function workloadCode(name: string, flawName: string | undefined): Promise<ViewerCode> {
+  const scripted = await SCRIPTED_VIEWERS[name]?.();
+  if (scripted && flawName === undefined) return { state: scripted };
+  const workload = await loadWorkload(name);
+  const flaw = flawName === undefined ? undefined : workload.flaws[flawName];
+  const served = isServed(workload) ? workload : undefined;
+  const viewer = served?.viewer ?? scripted;
+  return {
+    state: viewer && (flaw?.viewer?.(viewer) ?? viewer),
+    sync: flaw?.sync,
+    driver: served && ((host) => served.driver(host, flaw?.design?.(served.design) ?? served.design)),
+  };
+}
 
 /** Finds the functions that a plan refers to. A worker loads no more than its plan needs. */
 export const loadViewerCode: CodeLoader = async (reference) => {
-  if ('workload' in reference) {
-    const name = reference.workload as WorkloadName;
-    const flaw = reference.flaw === undefined ? undefined : (await loadWorkload(name)).flaws[reference.flaw];
-    return { state: await loadWorkloadViewer(name), sync: flaw?.sync };
-  }
+  if ('workload' in reference) return workloadCode(reference.workload, reference.flaw);
   const { importScenarioModule } = await import('../scenario-file/import-module.ts');
-  const { protocol, decode, state, tokens } = (
-    (await importScenarioModule(reference.scenarioFile)) as { target: OwnTarget }
-  ).target;
+  const { target, driver } = (await importScenarioModule(reference.scenarioFile)) as OwnScenario;
+  const { protocol, decode, state, tokens } = target;
   return {
     protocol: typeof protocol === 'function' ? protocol : undefined,
     tokens: typeof tokens === 'function' ? tokens : undefined,
     decode,
     state,
+    driver,
   };
 };

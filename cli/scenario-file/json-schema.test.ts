@@ -2,14 +2,20 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scenarioJsonSchema } from './json-schema.ts';
 import { KEY_DESCRIPTIONS } from './key-descriptions.ts';
+import { WORKLOAD_KEYS } from './stack-schemas.ts';
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
+
+/** A workload describes its own keys, in their schemas and on its own page. */
+const isShared = (parent: string, key: string) => !WORKLOAD_KEYS.some(({ path }) => path.join() === `${parent},${key}`);
 
 function keysIn(schema: unknown, parent = ''): [parent: string, key: string][] {
   if (typeof schema !== 'object' || schema === null) return [];
   return Object.entries(schema).flatMap(([keyword, child]) =>
     keyword === 'properties'
-      ? Object.entries(child).flatMap(([key, inner]) => [[parent, key] as [string, string], ...keysIn(inner, key)])
+      ? Object.entries(child)
+          .filter(([key]) => isShared(parent, key))
+          .flatMap(([key, inner]) => [[parent, key] as [string, string], ...keysIn(inner, key)])
       : keysIn(child, parent),
   );
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { ownScenarioSchema, stackScenarioSchema } from '../../contract/scenario.ts';
+import { ownScenarioSchema } from '../../contract/scenario.ts';
 import { KEY_DESCRIPTIONS } from './key-descriptions.ts';
+import { stackSchema } from './stack-schemas.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -26,6 +27,7 @@ function jsonSchemaOf(scenario: z.ZodType): JsonSchema {
     // No value in a YAML or JSON file is a function.
     override({ zodSchema, jsonSchema }) {
       if (zodSchema instanceof z.ZodCustom) jsonSchema.not = {};
+      delete jsonSchema.isFile;
     },
   });
   describe(schema, []);
@@ -35,7 +37,7 @@ function jsonSchemaOf(scenario: z.ZodType): JsonSchema {
 /** For editors. It checks keys and types; the checks between keys need `grandstand check`. */
 export function scenarioJsonSchema(): object {
   const { $schema, definitions, ...own } = jsonSchemaOf(ownScenarioSchema);
-  const { $schema: _, definitions: stackDefinitions, ...stack } = jsonSchemaOf(stackScenarioSchema);
+  const { $schema: _, definitions: stackDefinitions, ...stack } = jsonSchemaOf(stackSchema());
   return {
     $schema,
     title: 'Grandstand scenario',

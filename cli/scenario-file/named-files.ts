@@ -1,12 +1,14 @@
 import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { z } from 'zod';
 import { type KeyPath, type Problem, problemAt } from '../../contract/checks/problem.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { valueAt, withValueAt } from './source.ts';
+import { WORKLOAD_KEYS } from './stack-schemas.ts';
 
 const TOKENS: KeyPath = ['target', 'tokens'];
 const FILE_KEYS: KeyPath[] = [
-  ['publish', 'match'],
+  ...WORKLOAD_KEYS.filter(({ schema }) => z.globalRegistry.get(schema)?.isFile).map(({ path }) => path),
   TOKENS,
   ...['target', 'publish'].flatMap((part) => ['ca', 'cert', 'key'].map((key) => [part, 'tls', key])),
 ];

@@ -4,7 +4,7 @@ import { UsageError } from '../../contract/errors.ts';
 import { nearestName } from '../../contract/nearest-name.ts';
 import type { Result } from '../../contract/result.ts';
 import { scaleDuration, scaleViewers } from '../../contract/scale.ts';
-import { ownScenarioSchema, type Scenario, stackScenarioSchema } from '../../contract/scenario.ts';
+import { ownScenarioSchema, type Scenario } from '../../contract/scenario.ts';
 import { checkScenario } from '../../contract/scenario-checks.ts';
 import { referenceTo, type Variable } from './environment.ts';
 import { type Interpreted, interpret } from './interpret.ts';
@@ -14,6 +14,7 @@ import { type Redact, redactor, scrubber } from './redact.ts';
 import { salvage, type Unreadable } from './salvage.ts';
 import { blankScenario, isAlwaysShown } from './shown.ts';
 import { describeFindings, type Finding, isMapping, type Source, valueAt, withValueAt } from './source.ts';
+import { stackSchema, workloadNamed } from './stack-schemas.ts';
 
 export interface ResolvedScenario {
   scenario: Scenario;
@@ -39,7 +40,8 @@ function schemasFor(input: unknown): [z.ZodType<Scenario>, z.ZodType<Scenario>] 
     isMapping(mapping) ? Object.keys(mapping).find((key) => nearestName(key, [name])) : undefined;
   const target = valueAt(input, ['target']) ?? valueAt(input, [keyLike('target', input) ?? 'target']);
   const isStack = valueAt(target, ['stack']) !== undefined || (keyLike('stack', target) && !keyLike('url', target));
-  return isStack ? [stackScenarioSchema, ownScenarioSchema] : [ownScenarioSchema, stackScenarioSchema];
+  const stack = stackSchema(workloadNamed(valueAt(target, ['stack'])));
+  return isStack ? [stack, ownScenarioSchema] : [ownScenarioSchema, stack];
 }
 
 function withFlags(scenario: Scenario, { viewers, durationMs, seed = scenario.seed }: Overridden): Scenario {
@@ -91,8 +93,9 @@ export function resolveSource(source: Source, options: ResolveOptions): Resolved
   const parsed = salvage(schema, interpreted.input);
   const files = resolveNamedFiles(parsed.value, (path) => (flagOf(path) ? process.cwd() : options.baseDir));
   const isReadable = ({ path }: Problem): boolean => !parsed.standIns.some((standIn) => isWithin(path, standIn));
+  const workload = workloadNamed(valueAt(files.scenario, ['target', 'stack']));
   const check = (scenario: Scenario): Problem[] =>
-    checkScenario(scenario, (path) => valueAt(interpreted.input, path) !== undefined).filter(isReadable);
+    checkScenario(scenario, (path) => valueAt(interpreted.input, path) !== undefined, workload).filter(isReadable);
   const asWritten = check(files.scenario);
 
   const namesFromEnvironment = interpreted.filled

@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { createConnection } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstreamManager, StorageType } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
@@ -7,7 +5,7 @@ import { messageOf, StartError } from '../../contract/errors.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
 import { ComponentProcess, type ComponentSpec } from './component-process.ts';
 import { findNatsServer } from './nats-binary.ts';
-import { LOOPBACK, type PortClaims } from './ports.ts';
+import { LOOPBACK, type PortClaims, untilAnswering } from './ports.ts';
 
 const POLL_MS = 15;
 const ELECTION_TIMEOUT_MS = 30_000;
@@ -44,8 +42,9 @@ export async function prepareNats({ supervisor, ports, count, logDir, onCrash }:
       logDir,
       onCrash,
       spawn: (logFd) => supervisor.spawn(binary.path, args, { stdio: ['ignore', logFd, logFd] }),
+      // A server greets clients only after it has recovered its streams.
       // A node of a cluster is ready without a leader, or a cluster that is wholly down could not start node by node.
-      ready: (_child, givenUp) => untilGreeted(port, givenUp),
+      ready: (_child, givenUp) => untilAnswering(port, givenUp),
     });
   });
   return { urls: clientPorts.map(natsUrl), servers, version: binary.version };
@@ -73,19 +72,4 @@ export async function untilClusterFormed(urls: string[]): Promise<void> {
 
 function natsUrl(port: number): string {
   return `nats://${LOOPBACK}:${port}`;
-}
-
-/** A server greets clients only after it has recovered its streams. */
-async function untilGreeted(port: number, givenUp: AbortSignal): Promise<void> {
-  for (;;) {
-    const socket = createConnection(port, LOOPBACK);
-    try {
-      await once(socket, 'data', { signal: givenUp });
-      return;
-    } catch {
-      await sleep(POLL_MS, undefined, { signal: givenUp });
-    } finally {
-      socket.destroy();
-    }
-  }
 }

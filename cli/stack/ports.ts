@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { createSocket, type Socket } from 'node:dgram';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { createConnection, createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, StartError } from '../../contract/errors.ts';
 
 export const LOOPBACK = '127.0.0.1';
@@ -9,6 +10,7 @@ export const LOOPBACK = '127.0.0.1';
 /** Below the range from which Linux and macOS pick source ports, and above the ports that `fetch` refuses. */
 const PORT_RANGE = { from: 11_000, below: 32_768 } as const;
 const ATTEMPTS = 200;
+const POLL_MS = 15;
 
 /**
  * Hands out free TCP ports that stay free while their server is down. Each is claimed by holding the UDP port of the
@@ -42,5 +44,20 @@ export class PortClaims {
 
   release(): void {
     for (const claim of this.#claims.splice(0)) claim.close();
+  }
+}
+
+/** Resolves once a server on the port says anything, in answer to `prompt` if it does not speak first. */
+export async function untilAnswering(port: number, givenUp: AbortSignal, prompt?: string): Promise<void> {
+  for (;;) {
+    const socket = createConnection(port, LOOPBACK, () => prompt && socket.write(prompt));
+    try {
+      await once(socket, 'data', { signal: givenUp });
+      return;
+    } catch {
+      await sleep(POLL_MS, undefined, { signal: givenUp });
+    } finally {
+      socket.destroy();
+    }
   }
 }

@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { UsageError } from '../../contract/errors.ts';
+import { loadsOf } from '../../contract/load-schema.ts';
 import type { OwnScenario } from '../../contract/scenario.ts';
 import type { TlsFiles } from '../../contract/target-schema.ts';
-import type { CodeReference, PlannedTarget, TlsMaterial } from '../../loadgen/plan/plan.ts';
+import type { CodeReference, PlannedLoad, PlannedTarget, TlsMaterial } from '../../loadgen/plan/plan.ts';
 import { type MachineLimits, snapshotConnections } from '../../loadgen/plan/sizing.ts';
 
 const readText = async (file: string): Promise<string> => new TextDecoder().decode(await readFile(file));
@@ -25,6 +26,7 @@ export interface OwnPlan {
   readonly planned: PlannedTarget;
   readonly sequenced: boolean;
   readonly code: CodeReference | undefined;
+  readonly load: PlannedLoad | undefined;
 }
 
 /** Splits the user's target into plain data, with its files read, and a reference to the module with its functions. */
@@ -34,11 +36,13 @@ export async function planOwnTarget(
   limits: MachineLimits,
 ): Promise<OwnPlan> {
   const { protocol, tls, tokens, decode, state, ...plain } = scenario.target;
-  const hasCode = [protocol, tokens, decode, state?.apply].some((part) => typeof part === 'function');
+  const hasCode = [protocol, tokens, decode, state?.apply, scenario.driver].some((part) => typeof part === 'function');
   if (hasCode && file === undefined) {
     throw new UsageError('A scenario with functions must be a file, since each worker process loads it for itself.');
   }
+  const { requests, checks, driver, audit } = scenario;
   return {
+    load: loadsOf(scenario).length > 0 || driver || audit ? { requests, checks } : undefined,
     planned: {
       ...plain,
       snapshot: plain.snapshot && { ...plain.snapshot, connections: snapshotConnections(scenario, limits) },

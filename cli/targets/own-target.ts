@@ -93,6 +93,10 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     feed,
     faults: faultsOf(context),
     truth: state && truth,
+    async conclude(audit) {
+      await scenario.audit?.(audit);
+      return [];
+    },
     onPublished({ topic, sequence, certain }) {
       if (certain) heads[topic] = sequence;
     },

@@ -1,18 +1,21 @@
 import { launchesStack, type StackScenario } from '../../contract/scenario.ts';
 import { ownTargetSchema } from '../../contract/target-schema.ts';
 import { GATEWAY_PATHS, SNAPSHOT_HEADERS, type SubscribeMessage } from '../../contract/wire.ts';
+import { isServed } from '../../contract/workload.ts';
 import { needsLinks } from '../../loadgen/faults/plan-faults.ts';
 import { UpstreamLink } from '../../loadgen/faults/proxy/upstream-link.ts';
 import type { PlannedTarget } from '../../loadgen/plan/plan.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { gatewaysFor, snapshotConnections } from '../../loadgen/plan/sizing.ts';
 import { launchStack, type StackOptions } from '../stack/launcher.ts';
+import { outlineOf } from '../stack/workload-setting.ts';
 import { loadWorkload } from '../workloads.ts';
-import { LogAudit } from './log-audit.ts';
 import { untilLogServes } from './log-leader.ts';
 import { attachToStack } from './running-stack.ts';
-import { openStackFeed } from './stack-feed.ts';
+import { openScriptedWork } from './scripted-work.ts';
+import { openServedWork } from './served-work.ts';
 import { planTraffic } from './stack-traffic.ts';
+import { SystemReports } from './system-reports.ts';
 import type { Target, TargetContext } from './target.ts';
 import { faultsOf } from './target-faults.ts';
 
@@ -47,7 +50,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
   const groups = planGroups(scenario, traffic.tagTimes);
   const gateways = gatewaysFor(scenario, machine);
   const gatewayNames = Array.from({ length: gateways }, (_, index) => `gateway-${index + 1}`);
-  const seen = { peakUnreadBytes: 0, foldDivergences: 0, crashes: 0 };
+  const reports = new SystemReports();
   const links = needsLinks(scenario) ? gatewayNames.map((name) => new UpstreamLink(name)) : [];
   let natsUrls: string[] = [];
   const closeLinks = (): void => {
@@ -59,18 +62,19 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     target: scenario.target,
     gateways,
     flaw,
+    run: isServed(workload) ? outlineOf(scenario, runId) : undefined,
     logDir,
     instrument: context.instrument,
     async upstream(gateway, urls) {
       natsUrls = urls;
       return (await links[gateway]?.open(urls)) ?? urls;
     },
-    onReport(component, { evicted = [], peakUnreadBytes = 0, foldDivergences = 0 }) {
-      for (const group of evicted) context.onSlowDrop(group, gatewayNames.indexOf(component));
-      seen.peakUnreadBytes = Math.max(seen.peakUnreadBytes, peakUnreadBytes);
-      seen.foldDivergences += foldDivergences;
+    onReport(component, report) {
+      for (const group of report.evicted ?? []) context.onSlowDrop(group, gatewayNames.indexOf(component));
+      if (report.checks) context.onChecks?.(report.checks);
+      reports.add(report);
     },
-    onCrash: () => seen.crashes++,
+    onCrash: () => reports.figures.crashes++,
   };
   const isLaunched = launchesStack(scenario);
   const opening = isLaunched ? launchStack(launch) : attachToStack(scenario.target, flaw);
@@ -78,25 +82,28 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     closeLinks();
     throw error;
   });
-  const feed = await openStackFeed(scenario, traffic, stack.engineUrl);
-  const audit = new LogAudit(stack.engineUrl, traffic.topics, workload.rules);
+  const { audit, logMismatches, ...work } = isServed(workload)
+    ? await openServedWork(scenario, workload, stack, runId)
+    : await openScriptedWork(scenario, workload.rules, traffic, stack.engineUrl);
   const urlOf = (name: string): string | undefined =>
-    name === 'engine' ? stack.engineUrl : stack.gatewayUrls[gatewayNames.indexOf(name)];
+    stack.inside?.urls[name] ?? stack.gatewayUrls[gatewayNames.indexOf(name)];
 
   return {
+    ...work,
     planned: describeGateways(stack.gatewayUrls, snapshotConnections(scenario, machine)),
     groups,
     sequenced: true,
     code: { workload: scenario.target.stack, flaw },
     gatewayNames,
-    feed,
     faults: faultsOf(context, {
       components: stack.components,
       links,
       untilNatsServes: (stopped) => untilLogServes(natsUrls, stopped),
     }),
-    truth: (topic) => audit.truth(topic),
-    onPublished: (record) => audit.acknowledged(record),
+    onPublished(record) {
+      reports.add({ inputs: 1 });
+      work.onPublished(record);
+    },
     bundled: {
       designViewers: workload.designViewers,
       versions: stack.versions,
@@ -105,11 +112,12 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
         url: urlOf(component.name),
         pid: () => component.pid(),
       })),
-      audit: (startEpochMs) => audit.check(startEpochMs),
-      system: () => ({ ...(isLaunched ? seen : UNSEEN), logMismatches: audit.mismatches }),
+      audit,
+      system: () => ({ ...(isLaunched ? reports.figures : UNSEEN), logMismatches: logMismatches() }),
+      amplification: (spanMs) => (isLaunched ? reports.amplification(spanMs) : null),
     },
     async close() {
-      await feed.publisher.close();
+      await work.close();
       await stack.close();
       closeLinks();
     },

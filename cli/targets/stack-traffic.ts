@@ -1,6 +1,6 @@
 import type { StackScenario } from '../../contract/scenario.ts';
-import type { TrafficItem, Workload } from '../../contract/workload.ts';
-import { topicName } from '../../loadgen/plan/plan.ts';
+import { isServed, type TrafficItem, type Workload } from '../../contract/workload.ts';
+import { topicNames } from '../../loadgen/plan/plan.ts';
 import type { TagTimes } from '../../loadgen/plan/plan-groups.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 
@@ -13,7 +13,7 @@ export interface Traffic {
   readonly tagTimes: TagTimes;
 }
 
-/** All that the bundled system will be sent, worked out before anything starts. */
+/** All that the bundled system will be sent, worked out before anything starts. A driver's requests are not in it. */
 export async function planTraffic(scenario: StackScenario, workload: Workload, runId: string): Promise<Traffic> {
   const { publish, seed, duration } = scenario;
   const schedule = new Schedule(publish, scenario.topics.count, duration);
@@ -23,12 +23,12 @@ export async function planTraffic(scenario: StackScenario, workload: Workload, r
     while (cues.has(item)) item++;
     cues.set(item, event);
   }
-  const topics = Array.from({ length: scenario.topics.count }, (_, topic) =>
-    topicName({ topics: scenario.topics, runId }, topic),
-  );
+  const topics = topicNames({ topics: scenario.topics, runId });
   const items: TrafficItem[][] = [];
   for (const [index, topic] of topics.entries()) {
-    items.push(await workload.traffic({ seed, topic, count: schedule.itemsOf(index), cues, publish }));
+    items.push(
+      isServed(workload) ? [] : await workload.traffic({ seed, topic, count: schedule.itemsOf(index), cues, publish }),
+    );
   }
   const tagTimes = new Map<string, number[]>();
   for (const [item, { tag }] of (items[0] ?? []).entries()) {

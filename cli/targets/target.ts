@@ -1,7 +1,9 @@
 import type { Measurements, Result } from '../../contract/result.ts';
+import type { ComponentReport } from '../../contract/stack.ts';
 import type { Fault } from '../../loadgen/faults/fault.ts';
 import type { EventRecord } from '../../loadgen/ledger/topic-log.ts';
-import type { CodeReference, PlannedGroup, PlannedTarget } from '../../loadgen/plan/plan.ts';
+import type { CodeReference, PlannedGroup, PlannedLoad, PlannedTarget } from '../../loadgen/plan/plan.ts';
+import type { Conclusion } from '../../loadgen/run/load-ending.ts';
 import type { Feed } from '../../loadgen/run/publishing.ts';
 import type { TruthSource } from '../../loadgen/run/state-audit.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
@@ -19,6 +21,8 @@ export interface TargetContext extends ResolvedScenario {
   readonly instrument?: Instrument | undefined;
   /** The target evicted a viewer of this group as too slow. `gateway` counts from 0. */
   onSlowDrop(group: string, gateway: number): void;
+  /** A service of the bundled system recorded samples of its workload's checks. */
+  onChecks?(checks: NonNullable<ComponentReport['checks']>): void;
 }
 
 /** A system that is ready for a crowd: the user's own, or the bundled one behind the same seams. */
@@ -32,6 +36,9 @@ export interface Target {
   readonly feed: Feed | undefined;
   readonly faults: readonly Fault[];
   readonly truth: TruthSource | undefined;
+  readonly load?: PlannedLoad | undefined;
+  readonly logged?: boolean;
+  readonly conclude?: Conclusion | undefined;
   onPublished(record: EventRecord): void;
   /** Set for the bundled system, which can be seen from the inside too. */
   readonly bundled: BundledView | undefined;
@@ -46,4 +53,13 @@ export interface BundledView {
   /** Reads the log afresh and checks it against what the engine acknowledged. Gives the first topic's fold. */
   audit(startEpochMs: number): Promise<unknown>;
   system(): Measurements['system'];
+  /** `spanMs` is how long the load has lasted. */
+  amplification(spanMs: number): Measurements['amplification'];
+}
+
+/** How the bundled system is given work and is checked, which depends on the kind of its workload. */
+export interface StackWork
+  extends Pick<Target, 'feed' | 'truth' | 'load' | 'logged' | 'conclude' | 'onPublished' | 'close'>,
+    Pick<BundledView, 'audit'> {
+  logMismatches(): number | null;
 }

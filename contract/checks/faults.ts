@@ -9,7 +9,7 @@ const INSTANT_KINDS: readonly FaultKind[] = [...OWN_KINDS, 'reset'];
 function whichProblem(fault: FaultSpec, kind: FaultKind, stack: StackTarget): string | undefined {
   if (typeof fault.which !== 'number') return undefined;
   const component = kind === 'kill' || kind === 'pause' ? fault[kind] : 'gateway';
-  if (component === 'engine' && fault.which > 1) return 'there is only one engine';
+  if (component !== 'gateway' && component !== 'nats' && fault.which > 1) return `there is only one ${component}`;
   if (component === 'nats' && fault.which > stack.natsServers) return `target.natsServers is ${stack.natsServers}`;
   if (component !== 'gateway' || !(fault.which > (stack.gateways ?? 1))) return undefined;
   return stack.gateways === undefined

@@ -1,3 +1,4 @@
+import { loadsOf } from '../load-schema.ts';
 import { nearestName } from '../nearest-name.ts';
 import { type OwnScenario, type Scenario, usesStack } from '../scenario.ts';
 import { TOPIC_PATTERN } from '../wire.ts';
@@ -6,6 +7,7 @@ import { publisherProtocol } from './protocols.ts';
 
 const OF_VIEWER = ['topic', 'viewer', 'group', 'runId', 'token'];
 const OF_PUBLISHER = ['topic', 'runId'];
+const OF_TURN = ['id', 'index', 'sentAt'];
 
 /** Each key whose texts are filled in, and with what. Anywhere else a placeholder would be sent as it stands. */
 const FILLED: Record<string, readonly string[]> = {
@@ -23,6 +25,8 @@ const FILLED: Record<string, readonly string[]> = {
   'publish.headers': OF_PUBLISHER,
   'publish.body': [...OF_PUBLISHER, 'sequence', 'sentAt', 'padding'],
   faults: ['runId'],
+  requests: [...OF_PUBLISHER, ...OF_TURN],
+  viewers: [...OF_VIEWER, ...OF_TURN],
 };
 
 /** A word in double braces. Nested JSON objects and Go templates, such as docker's `{{.Id}}`, do not match. */
@@ -46,11 +50,11 @@ function mayUse(name: string, ...values: unknown[]): boolean {
   return [...textsIn(values, [])].some(([, text]) => text === '' || text.includes(`{{${name}}}`));
 }
 
-function* unusedProblems({ target, publish, topics }: OwnScenario): Generator<Problem> {
+function* unusedProblems({ target, publish, topics, viewers }: OwnScenario): Generator<Problem> {
   const connection = [target.url, target.headers, target.subprotocols, target.auth, target.subscribe];
   const snapshot = [target.snapshot?.url, target.snapshot?.headers];
   const isCustom = typeof target.protocol !== 'string';
-  if (target.tokens !== undefined && !isCustom && !mayUse('token', connection, snapshot, target.ping))
+  if (target.tokens !== undefined && !isCustom && !mayUse('token', connection, snapshot, target.ping, viewers))
     yield problemAt('target.tokens', 'would be ignored, as nothing in the target has {{token}}');
   if (!(topics.count > 1)) return;
 
@@ -72,7 +76,8 @@ export function* placeholderProblems(scenario: Scenario): Generator<Problem> {
   const { topics, faults, publish } = scenario;
   const own = usesStack(scenario) ? undefined : scenario;
   const target = { ...scenario.target, state: undefined };
-  for (const [path, text] of textsIn({ topics, target, publish, faults }, []))
+  const inLoads = loadsOf(scenario).flatMap(({ path, load }) => [...textsIn(load, path)]);
+  for (const [path, text] of [...textsIn({ topics, target, publish, faults }, []), ...inLoads])
     yield* nameProblems(path, text, own?.target.tokens !== undefined);
 
   if (topics.count > 1 && !mayUse('index', topics.name))

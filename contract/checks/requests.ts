@@ -43,7 +43,7 @@ function* headerProblems(owner: KeyPath, headers: Record<string, string> = {}): 
     yield problemAt([...owner, 'headers'], `the limit is ${formatBytes(LIMITS.headerBytes)} in all`);
 }
 
-function* callProblems(path: KeyPath, call: Pick<HttpCall, 'method' | 'headers'>): Generator<Problem> {
+export function* callProblems(path: KeyPath, call: Pick<HttpCall, 'method' | 'headers'>): Generator<Problem> {
   if (!HTTP_TOKEN.test(call.method)) yield problemAt([...path, 'method'], 'is not an HTTP method, such as POST');
   yield* headerProblems(path, call.headers);
 }

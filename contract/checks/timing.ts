@@ -1,4 +1,5 @@
 import { formatMs } from '../format.ts';
+import { loadsOf } from '../load-schema.ts';
 import { type Scenario, usesStack } from '../scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
@@ -34,6 +35,7 @@ export function* timingProblems(scenario: Scenario): Generator<Problem> {
   for (const [index, fault] of scenario.faults.entries()) yield* span(`faults.${index}`, fault);
   for (const [name, { from, until }] of Object.entries(scenario.windows))
     yield* range(`windows.${name}`, 'from', from, until);
+  for (const { path, load } of loadsOf(scenario)) yield* range(path.join('.'), 'at', load.at, load.until);
   if (scenario.httpLoad) yield* span('httpLoad', scenario.httpLoad);
   if (scenario.publish) yield* range('publish', 'at', scenario.publish.at, scenario.publish.until);
   if (!usesStack(scenario)) return;

@@ -4,7 +4,7 @@ import { parseJson } from '../reading/fields.ts';
 import { Engagement, type EngagementSettings, type Outcome } from './engagement.ts';
 import { HIRED, hireSchema, type Offer, SUBJECTS } from './messages.ts';
 
-export interface AgentSettings extends Pick<EngagementSettings, 'openWorkshop' | 'onRun'> {
+export interface AgentSettings extends Pick<EngagementSettings, 'workloads' | 'openWorkshop' | 'onRun'> {
   readonly offer: Offer;
   readonly signal: AbortSignal;
 }

@@ -25,6 +25,8 @@ export interface Outcome {
 export interface EngagementSettings {
   readonly lineId: string;
   readonly allowsCode: boolean;
+  /** The bundled workloads that this machine has. */
+  readonly workloads: readonly string[];
   /** `quit` gives up the run, and tells the controller why. */
   openWorkshop(quit: (trouble: string) => void): Workshop;
   onRun(plan: Plan): void;
@@ -82,7 +84,7 @@ export class Engagement {
 
   #start(worker: number, sent: Plan): void {
     try {
-      const plan = vetPlan(sent, this.#moduleFile);
+      const plan = vetPlan(sent, this.#moduleFile, this.#settings.workloads);
       const local = this.#workshop.startWorker((line) => this.#line.send({ type: 'output', worker, line }));
       this.#workers.set(worker, local);
       local.onMessage((message) => this.#line.send({ type: 'worker', worker, message }));

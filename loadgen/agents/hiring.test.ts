@@ -27,7 +27,13 @@ async function startAgent(name: string, more = {}) {
     saveModule: (source) => `module-${modules.push(source)}`,
     close: async () => {},
   });
-  const over = serveOneController(nats, { offer, signal: new AbortController().signal, openWorkshop, onRun() {} });
+  const over = serveOneController(nats, {
+    offer,
+    signal: new AbortController().signal,
+    workloads: ['match'],
+    openWorkshop,
+    onRun() {},
+  });
   await nats.flush();
   return { sent, modules, over };
 }

@@ -1,12 +1,11 @@
-import { WORKLOAD_NAMES } from '../../contract/target-schema.ts';
 import type { CodeReference, Plan } from '../plan/plan.ts';
 
 export const CODE_REFUSED =
   'the scenario has functions that its workers must run, and an agent runs code only if started with --allow-code';
 
-function vetCode(code: CodeReference, moduleFile: string | undefined): CodeReference {
+function vetCode(code: CodeReference, moduleFile: string | undefined, workloads: readonly string[]): CodeReference {
   if ('workload' in code) {
-    const workload = WORKLOAD_NAMES.find((name) => name === code.workload);
+    const workload = workloads.find((name) => name === code.workload);
     if (workload === undefined) throw new Error(`it has no workload named ${JSON.stringify(code.workload)}`);
     return { workload, flaw: code.flaw };
   }
@@ -17,14 +16,14 @@ function vetCode(code: CodeReference, moduleFile: string | undefined): CodeRefer
 
 /**
  * A plan that came over the network, made safe for a worker here. `moduleFile` holds the scenario's code, if the agent
- * has accepted any. Throws if the plan needs other code.
+ * has accepted any, and `workloads` names the bundled ones. Throws if the plan needs other code.
  */
-export function vetPlan(plan: Plan, moduleFile: string | undefined): Plan {
+export function vetPlan(plan: Plan, moduleFile: string | undefined, workloads: readonly string[]): Plan {
   const { tls } = plan.target;
   return {
     ...plan,
     // Other TLS options can make OpenSSL load a library.
     target: { ...plan.target, tls: tls && { ca: tls.ca, cert: tls.cert, key: tls.key, servername: tls.servername } },
-    code: plan.code === undefined ? undefined : vetCode(plan.code, moduleFile),
+    code: plan.code === undefined ? undefined : vetCode(plan.code, moduleFile, workloads),
   };
 }

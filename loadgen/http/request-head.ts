@@ -2,6 +2,7 @@ import { urlCredentials } from './url-credentials.ts';
 
 const LINE_BREAKS = /[\r\n\0]+/g;
 const HOST_LINE = /^host:/im;
+const CONTENT_TYPE_LINE = /^content-type:/im;
 const AUTHORIZATION_LINE = /^authorization:/im;
 
 /** One line for each header, each ending in CRLF. A line break in a name or value becomes a space. */
@@ -11,13 +12,20 @@ export function headerLines(headers: Record<string, string>): string {
   return lines;
 }
 
-/** A whole GET request. A `Host` or `Authorization` among the lines wins over the one that the URL implies. */
-export function requestHead(url: URL, lines: string): string {
-  let head = `GET ${url.pathname || '/'}${url.search} HTTP/1.1\r\n`;
+/** A whole request, but for any body. A `Host` or `Authorization` among the lines wins over the one that the URL implies. */
+export function requestHead(url: URL, lines: string, method: string = 'GET'): string {
+  let head = `${method} ${url.pathname || '/'}${url.search} HTTP/1.1\r\n`;
   if (!HOST_LINE.test(lines)) head += `Host: ${url.host}\r\n`;
   if ((url.username || url.password) && !AUTHORIZATION_LINE.test(lines)) {
     const { user = '', password = '' } = urlCredentials(url);
     head += `Authorization: Basic ${Buffer.from(`${user}:${password}`).toString('base64')}\r\n`;
   }
   return `${head}${lines}\r\n`;
+}
+
+/** A body is called JSON unless a line says otherwise. */
+export function requestText(method: string, url: URL, lines: string, body: string | undefined): string {
+  if (body === undefined) return requestHead(url, method === 'GET' ? lines : `${lines}Content-Length: 0\r\n`, method);
+  const type = CONTENT_TYPE_LINE.test(lines) ? '' : 'Content-Type: application/json\r\n';
+  return requestHead(url, `${lines}${type}Content-Length: ${Buffer.byteLength(body)}\r\n`, method) + body;
 }

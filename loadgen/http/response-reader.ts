@@ -37,7 +37,7 @@ function hexDigit(byte: number): number {
   return lower >= 0x61 && lower <= 0x66 ? lower - 0x57 : -1;
 }
 
-/** Reads one connection's HTTP/1.1 responses to GET requests, cut anywhere. Reading a body does not allocate. */
+/** Reads one connection's HTTP/1.1 responses to any request but HEAD, cut anywhere. Reading a body does not allocate. */
 export class ResponseReader {
   private readonly listener: ResponseListener;
   private state = HEAD;

@@ -1,3 +1,5 @@
+import type { Checks } from '../../contract/driver.ts';
+import type { RequestLoad } from '../../contract/load-schema.ts';
 import type { Group, Topics } from '../../contract/scenario.ts';
 import type { OwnTarget, ProtocolName } from '../../contract/target-schema.ts';
 
@@ -26,6 +28,16 @@ export interface PlannedGroup extends Omit<Group, 'at' | 'after'> {
   readonly wavesAtMs: readonly number[];
 }
 
+/** Request load and named checks. Viewers' writes are with their groups. */
+export interface PlannedLoad {
+  readonly requests: readonly RequestLoad[];
+  readonly checks: Checks;
+  /** What a driver's URLs are relative to. */
+  readonly baseUrl?: string | undefined;
+  /** For the driver. */
+  readonly options?: unknown;
+}
+
 /** All that a worker needs to know, as plain data. Times count from the start of the run. */
 export interface Plan {
   readonly runId: string;
@@ -44,10 +56,17 @@ export interface Plan {
   /** Whether events carry a sequence, without which loss and order cannot be checked. */
   readonly sequenced: boolean;
   readonly code: CodeReference | undefined;
+  readonly load?: PlannedLoad | undefined;
+  /** Whether a target that publishes by itself has a log, from which the controller tells of every event at the end. */
+  readonly logged?: boolean | undefined;
 }
 
 export function topicName(plan: Pick<Plan, 'topics' | 'runId'>, topic: number): string {
   return plan.topics.name.replaceAll('{{index}}', String(topic + 1)).replaceAll('{{runId}}', plan.runId);
+}
+
+export function topicNames(plan: Pick<Plan, 'topics' | 'runId'>): string[] {
+  return Array.from({ length: plan.topics.count }, (_, topic) => topicName(plan, topic));
 }
 
 /** A cohort is the viewers of one group on one of the target's URLs. Tallies are kept for each. */

@@ -29,6 +29,7 @@ class WebSocketClient implements Protocol, FrameListener {
   readonly confirms: boolean;
   readonly keepAlive: Protocol['keepAlive'];
   readonly unwrap: Protocol['unwrap'];
+  readonly sendMessage: Protocol['sendMessage'];
   private readonly host: ProtocolHost;
   private readonly options: WebSocketOptions;
   private readonly inner: Protocol;
@@ -61,6 +62,7 @@ class WebSocketClient implements Protocol, FrameListener {
     const { keepAlive } = this.inner;
     this.confirms = this.inner.confirms;
     this.unwrap = this.inner.unwrap?.bind(this.inner);
+    this.sendMessage = this.inner.sendMessage?.bind(this.inner);
     this.keepAlive = keepAlive && {
       everyMs: keepAlive.everyMs,
       send: (viewer: number): void => {

@@ -14,6 +14,7 @@ function plainMessages(host: ProtocolHost): Protocol {
       host.opened(viewer);
     },
     read: host.message,
+    sendMessage: host.write,
     stop(): void {},
     keepAlive: ping && { everyMs: ping.every, send: (viewer: number): void => host.write(viewer, pingText(viewer)) },
   };

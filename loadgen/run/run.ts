@@ -5,11 +5,13 @@ import type { Scenario } from '../../contract/scenario.ts';
 import type { Fault } from '../faults/fault.ts';
 import type { EventRecord } from '../ledger/topic-log.ts';
 import { type Plan, splitCohort, topicName } from '../plan/plan.ts';
+import { checkRecorder } from '../tally/checks.ts';
 import { Tally } from '../tally/tally.ts';
 import { Totals } from '../tally/totals.ts';
 import { LOCAL_ERRORS } from '../worker/dialer.ts';
 import type { FinalPicture, FromWorker, Tick, ViewerExample } from '../worker/messages.ts';
 import { FaultRunner } from './fault-runner.ts';
+import { type Conclusion, longestTurnMs, runConclusion, shortfalls } from './load-ending.ts';
 import { Newsroom } from './newsroom.ts';
 import { type Feed, Publishing } from './publishing.ts';
 import { RunClock } from './run-clock.ts';
@@ -31,6 +33,7 @@ export interface RunSetup {
   readonly sideTasks: readonly ((clock: RunClock) => Promise<void>)[];
   /** How far the workers' clocks may be from the controller's, where they are on other machines. */
   clockErrorMs?(): number;
+  readonly conclude?: Conclusion | undefined;
   onPublished?(record: EventRecord): void;
 }
 
@@ -57,6 +60,7 @@ export class Run {
   readonly #newsroom: Newsroom;
   readonly #ticks = new Map<number, Tick>();
   readonly #pictures: FinalPicture[] = [];
+  readonly #notes: unknown[] = [];
   #examples: (ViewerExample & { wrongState: boolean })[] = [];
   #publishing: Publishing | undefined;
   #confirmedUnknowns = 0;
@@ -70,6 +74,10 @@ export class Run {
       gaps: plan.target.snapshot !== undefined,
       slowDrops: setup.reportsSlowDrops,
       silences: plan.target.maxSilence !== undefined,
+      requests: [...(plan.load?.requests ?? []), ...plan.groups.flatMap(({ writes = [] }) => writes)].map(
+        ({ name }) => name,
+      ),
+      checks: plan.load?.checks,
     };
     this.#setup = setup;
     this.totals = new Totals({
@@ -129,8 +137,9 @@ export class Run {
         healed,
         ...this.#setup.sideTasks.map((task) => task(clock)),
       ]);
+      if (plan.load && !clock.isStopped) await this.#finishLoad(clock, patienceMs);
       if (!clock.isStopped) {
-        if (plan.published) this.#newsroom.seal();
+        if (plan.published || plan.logged) this.#newsroom.seal();
         await Promise.race([
           pool.ask(() => ({ type: 'drain' }), 'drained', plan.drainMs + plan.joinTimeoutMs + patienceMs),
           clock.stopped,
@@ -153,7 +162,7 @@ export class Run {
   }
 
   /** The figures so far. It may be called while the run goes on. */
-  measure(): Omit<Measurements, 'system' | 'httpLoad'> {
+  measure(): Omit<Measurements, 'system' | 'amplification' | 'httpLoad'> {
     this.totals.add(this.tally.take());
     const tallied = this.totals.tallied();
     const ticks = [...this.#ticks.values()];
@@ -186,6 +195,7 @@ export class Run {
         disconnects: totals.causes('disconnects'),
         snapshotFailures: totals.causes('snapshotFailures'),
         publishFailures: totals.causes('publishFailures'),
+        requestFailures: totals.causes('requestFailures'),
       },
       examples: this.#examples.slice(0, MAX_EXAMPLES).map(({ number, cohort, topic, missed, wrongState }) => {
         const { group, endpoint } = splitCohort(plan, cohort);
@@ -212,6 +222,24 @@ export class Run {
       onPublished?.(record);
     });
     await this.#publishing.run();
+  }
+
+  async #finishLoad(clock: RunClock, patienceMs: number): Promise<void> {
+    const { plan, conclude } = this.#setup;
+    const finished = this.#pool.ask(() => ({ type: 'finishLoad' }), 'loadFinished', longestTurnMs(plan) + patienceMs);
+    await Promise.race([finished, clock.stopped]);
+    if (clock.isStopped) return;
+    this.problems.push(...shortfalls(plan, this.totals.all.counts));
+    if (conclude === undefined) return;
+    // With a worker's notes missing, an audit would find more in the target than was sent, and blame the target.
+    const isWhole = this.#notes.length === plan.workers;
+    const record = isWhole ? checkRecorder(plan.load?.checks ?? {}, () => this.tally.at(this.nowMs)) : () => undefined;
+    try {
+      const logged = await runConclusion(conclude, { notes: this.#notes, record, drainMs: plan.drainMs }, clock);
+      for (const event of logged) this.#newsroom.sight(event);
+    } catch (error) {
+      this.problems.push(`The audit could not be made: ${messageOf(error)}.`);
+    }
   }
 
   #break(clock: RunClock): Promise<void> {
@@ -256,6 +284,9 @@ export class Run {
           else if (record.dueAtMs >= 0) this.tally.at(record.dueAtMs).count('event:accepted', 1);
         }
         break;
+      case 'loadFinished':
+        this.#notes.push(message.notes);
+        break;
       case 'recovery':
         this.#faults.recovered(worker, message.recovery, this.#pool.working, this.nowMs);
         break;
@@ -296,6 +327,8 @@ export class Run {
     const problems = Object.entries(this.totals.causes('generatorErrors')).map(
       ([code, count]) => `${formatCount(count)} viewers were left out (${code}) because ${LOCAL_ERRORS[code]}.`,
     );
+    for (const [problem, count] of Object.entries(this.totals.causes('loadProblems')))
+      problems.push(`${problem} (${formatCount(count)} times).`);
     const unseen = unknownPublishes - this.#confirmedUnknowns;
     if (unseen > 0) {
       const causes = Object.keys(this.totals.causes('publishFailures')).join(', ');

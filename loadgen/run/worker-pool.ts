@@ -5,7 +5,7 @@ export interface WorkerLine extends Channel<ToWorker, FromWorker> {
   onLost(listener: (how: string) => void): void;
 }
 
-type Reply = Extract<FromWorker, { type: 'ready' | 'drained' | 'flushed' | 'settled' }>;
+type Reply = Extract<FromWorker, { type: 'ready' | 'loadFinished' | 'drained' | 'flushed' | 'settled' }>;
 
 export interface PoolListener {
   message(worker: number, message: FromWorker): void;

@@ -1,5 +1,7 @@
 import hdr, { type Histogram } from 'hdr-histogram-js';
-import type { Figures, Latency, Measurements } from '../../contract/result.ts';
+import type { Checks } from '../../contract/driver.ts';
+import type { Figures, Latency, Measurements, RequestFigures } from '../../contract/result.ts';
+import { checkFigures } from './checks.ts';
 import { type Cell, type Counter, type Series, TICK_MS } from './tally.ts';
 
 /** Which figures this target gives a way to measure. The others are null, and never zero. */
@@ -9,6 +11,9 @@ export interface Measurable {
   readonly gaps: boolean;
   readonly slowDrops: boolean;
   readonly silences: boolean;
+  /** The scheduled loads and the declared checks, which have figures even with no samples. */
+  readonly requests?: readonly string[];
+  readonly checks?: Checks | undefined;
 }
 
 /** Of fixed size, from 0.1 ms to 29 hours. */
@@ -91,6 +96,7 @@ export class Scope {
     const ifSequenced = (count: number): number | null => (can.sequences ? count : null);
     const resyncs = of('resync:gap') + of('resync:reconnect') + of('resync:correction');
     const tags = [...this.histograms.keys()].filter((series) => series.startsWith('tag:'));
+    const sent = [...this.histograms.keys()].flatMap((series) => /^request:(.*)/.exec(series)?.[1] ?? []);
     return {
       viewers: { planned, joined: of('joined'), failed: of('failedJoins'), peak: this.#peakViewers },
       deliveries: {
@@ -120,6 +126,13 @@ export class Scope {
       tags: Object.fromEntries(
         tags.map((series) => [series.slice('tag:'.length), { deliveryAge: this.latency(series) }]),
       ),
+      requests: Object.fromEntries([...(can.requests ?? []), ...sent].map((name) => [name, this.#requests(name)])),
+      checks: Object.fromEntries(
+        Object.entries(can.checks ?? {}).map(([name, check]) => [
+          name,
+          checkFigures(check, of(`check:${name}:samples`), of(`check:${name}:sum`)),
+        ]),
+      ),
     };
   }
 
@@ -133,6 +146,21 @@ export class Scope {
         unknown: of('event:unknown'),
       },
       publishWait: this.latency('publishWait'),
+    };
+  }
+
+  #requests(name: string): RequestFigures {
+    const latency = this.latency(`request:${name}`);
+    const seenAfter = this.latency(`ownWrite:${name}`);
+    const { count } = latency;
+    const failed = this.counts.of(`request:${name}:failed`);
+    const missed = seenAfter.count > 0 ? this.counts.of(`request:${name}:missed`) : null;
+    return {
+      count,
+      failed: count > 0 ? failed : null,
+      successRate: count > 0 ? (count - failed) / count : null,
+      latency,
+      ownWrites: { checked: seenAfter.count, missed, seenAfter },
     };
   }
 

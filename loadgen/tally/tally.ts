@@ -1,6 +1,13 @@
 export type Outcome = 'delivered' | 'recovered' | 'superseded' | 'lost';
 
-export type CauseKind = 'connectFailures' | 'disconnects' | 'snapshotFailures' | 'publishFailures' | 'generatorErrors';
+export type CauseKind =
+  | 'connectFailures'
+  | 'disconnects'
+  | 'snapshotFailures'
+  | 'publishFailures'
+  | 'requestFailures'
+  | 'generatorErrors'
+  | 'loadProblems';
 
 export type Counter =
   | Outcome
@@ -19,10 +26,13 @@ export type Counter =
   | `resync:${'gap' | 'reconnect' | 'correction'}`
   | `snapshot:${'hit' | 'miss' | 'unmarked' | 'failed'}`
   | `event:${'planned' | 'accepted' | 'refused' | 'unknown'}`
+  | `request:${string}:${'turns' | 'failed' | 'missed'}`
+  | `check:${string}:${'samples' | 'sum'}`
   | `cause:${CauseKind}:${string}`;
 
 /** A tagged delivery is in its `tag:` series alone, and is added to `deliveryAge` when tallies are merged. */
-export type Series = 'deliveryAge' | 'joinTime' | 'resyncTime' | 'publishWait' | 'lag' | `tag:${string}`;
+export type Series =
+  'deliveryAge' | 'joinTime' | 'resyncTime' | 'publishWait' | 'lag' | `${'tag' | 'request' | 'ownWrite'}:${string}`;
 
 /** Tallies are kept by slots of this length, so windows begin and end on a multiple of it. */
 export const SLOT_MS = 100;

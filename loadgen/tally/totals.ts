@@ -21,7 +21,10 @@ export interface TotalsLayout {
   readonly can: Measurable;
 }
 
-export type Tallied = Omit<Measurements, 'faults' | 'recoveryTime' | 'system' | 'httpLoad' | 'generator'>;
+export type Tallied = Omit<
+  Measurements,
+  'faults' | 'recoveryTime' | 'system' | 'amplification' | 'httpLoad' | 'generator'
+>;
 
 /** An event that was due this soon before a fault, and had not arrived when it began, was in its way. */
 const IN_FLIGHT_MS = 1000;
@@ -133,7 +136,11 @@ export class Totals {
     for (const [prefix, scope] of [['', this.all] as const, ...groups]) {
       for (const [series, { measured }] of scope.histograms) {
         if (prefix !== '' && (series === 'lag' || series === 'publishWait')) continue;
-        const path = series === 'lag' ? 'generator.lag' : series.replace(/^tag:(.*)/, 'tags.$1.deliveryAge');
+        const path = series
+          .replace(/^lag$/, 'generator.lag')
+          .replace(/^tag:(.*)/, 'tags.$1.deliveryAge')
+          .replace(/^request:(.*)/, 'requests.$1.latency')
+          .replace(/^ownWrite:(.*)/, 'requests.$1.ownWrites.seenAfter');
         encoded[prefix + path] = hdr.encodeIntoCompressedBase64(measured);
       }
     }

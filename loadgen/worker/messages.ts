@@ -15,6 +15,8 @@ export type ToWorker =
   | { readonly type: 'news'; readonly news: EventNews }
   | { readonly type: 'faultBegins' }
   | { readonly type: 'faultHealed'; readonly fault: number; readonly beganAtMs: number; readonly endedAtMs: number }
+  /** The worker says `loadFinished` once every request and write of its own has had its outcome. */
+  | { readonly type: 'finishLoad' }
   /** Nothing more will be published. The worker says `drained` when all have everything, or after the plan's drain. */
   | { readonly type: 'drain' }
   /** Asks for a tick at once, so that each worker can be told of every event that any other saw. */
@@ -62,6 +64,8 @@ export type FromWorker =
   | { readonly type: 'ready'; readonly planned: readonly number[] }
   | { readonly type: 'tick'; readonly tick: Tick }
   | { readonly type: 'recovery'; readonly recovery: Recovery }
+  /** With its driver's notes for the audit. */
+  | { readonly type: 'loadFinished'; readonly notes: unknown }
   | { readonly type: 'drained' }
   | { readonly type: 'flushed' }
   | {

@@ -8,7 +8,7 @@ import type { Counter, Recorder } from '../tally/tally.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
 import type { Dialer } from './dialer.ts';
 import type { Pace } from './pace.ts';
-import { type PoolLimits, SnapshotPool } from './snapshot-pool.ts';
+import { type PoolLimits, RequestPool } from './request-pool.ts';
 
 export interface SnapshotWaiter {
   isWanted(): boolean;
@@ -42,9 +42,9 @@ export class Snapshots {
   readonly #limits: PoolLimits;
   readonly #urls: ((viewer: number) => string)[];
   readonly #headers: (viewer: number) => Record<string, string>;
-  readonly #pools = new Map<string, SnapshotPool>();
+  readonly #pools = new Map<string, RequestPool>();
   readonly #caches: DecodeCache<Snapshot | undefined>[];
-  readonly #lastUrls: { text: string; url: URL; pool: SnapshotPool }[] = [];
+  readonly #lastUrls: { text: string; url: URL; pool: RequestPool }[] = [];
   #atLeast = 0;
 
   constructor(target: PlannedTarget, timeoutMs: number, parts: SnapshotParts) {
@@ -85,13 +85,13 @@ export class Snapshots {
     for (const pool of this.#pools.values()) pool.sweep(nowMs);
   }
 
-  #destination(viewer: number): { url: URL; pool: SnapshotPool } {
+  #destination(viewer: number): { url: URL; pool: RequestPool } {
     const { roster, dialer, pace } = this.#parts;
     const endpoint = roster.endpoint[viewer]! % this.#urls.length;
     const text = this.#urls[endpoint]!(viewer);
     if (this.#lastUrls[endpoint]?.text !== text) {
       const url = new URL(text);
-      const pool = this.#pools.get(url.origin) ?? new SnapshotPool(dialer, pace, this.#limits);
+      const pool = this.#pools.get(url.origin) ?? new RequestPool(dialer, pace, this.#limits);
       this.#pools.set(url.origin, pool);
       this.#lastUrls[endpoint] = { text, url, pool };
     }

@@ -1,3 +1,4 @@
+import type { DriverFactory } from '../../contract/driver.ts';
 import type { ProtocolFactory } from '../../contract/protocol.ts';
 import type { Decoder, StateCheck, SyncFactory, TokenSource } from '../../contract/viewer.ts';
 import { type CodeReference, type Plan, topicName } from '../plan/plan.ts';
@@ -12,6 +13,7 @@ export interface ViewerCode {
   readonly state?: StateCheck | undefined;
   readonly sync?: SyncFactory | undefined;
   readonly tokens?: TokenSource | undefined;
+  readonly driver?: DriverFactory | undefined;
 }
 
 export type CodeLoader = (reference: CodeReference) => Promise<ViewerCode>;

@@ -36,8 +36,8 @@ export class Witness {
     this.ledger = new Ledger(roster.size, plan.topics.latestOnly, recorder);
     this.intake = new Intake(this.ledger, recorder, roster, plan.topics.count, plan.published);
     this.connected = new Array<number>(plan.groups.length * plan.target.url.length).fill(0);
-    // With no publisher to stop, the run's events are those stamped before its end.
-    if (!plan.published) this.ledger.owedUntilMs.fill(plan.durationMs);
+    // With no publisher to stop and no log to read, the run's events are those stamped before its end.
+    if (!plan.published && !plan.logged) this.ledger.owedUntilMs.fill(plan.durationMs);
   }
 
   due(viewer: number, nowMs: number): void {
@@ -153,7 +153,7 @@ export class Witness {
   knowsAllOwed(viewer: number, nowMs: number): boolean {
     const untilMs = this.ledger.owedUntilMs[viewer]!;
     if (this.intake.publishedThroughMs < untilMs) return false;
-    if (this.#plan.published) return true;
+    if (this.#plan.published || (this.#plan.logged && this.intake.publishedThroughMs === Infinity)) return true;
     // With no publisher to ask, only a later event or a long silence shows that no earlier one is on its way.
     if (nowMs > untilMs + this.#maxSilenceMs) return true;
     if (!this.#plan.sequenced) return this.ledger.hasUnnumbered(viewer, untilMs);

@@ -6,6 +6,7 @@ import { cohortOf, type Plan } from '../plan/plan.ts';
 import { rosterOf } from '../plan/roster.ts';
 import { MessageReader } from '../reading/message-reader.ts';
 import { Pictures } from '../reading/pictures.ts';
+import type { Load } from '../requests/load.ts';
 import { snapshotSync } from '../sync/snapshot-sync.ts';
 import { streamSync } from '../sync/stream-sync.ts';
 import { Tally } from '../tally/tally.ts';
@@ -64,6 +65,14 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
   const recorder = tally.byViewer((viewer) => cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!));
   const pictures = new Pictures(code.state, plan.topics.count);
   const table = new ViewerTable(roster.size, pictures.initial);
+  const dialer = new Dialer(plan.target.tls);
+  const placeholders = await viewerPlaceholders(plan, roster, code);
+  const protocol = await protocolOf(plan, code);
+  const sync = code.sync ?? (plan.target.snapshot ? snapshotSync : streamSync);
+  const loadParts = { plan, roster, table, pace, tally, dialer, placeholders, worker: index };
+  const load =
+    plan.load &&
+    (await (await import('../requests/load.ts')).Load.prepare({ ...loadParts, planned: plan.load }, code.driver));
   const parts: CrowdParts = {
     plan,
     roster,
@@ -72,17 +81,17 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     table,
     initial: pictures.initial,
     witness: new Witness(plan, roster, table, pace, recorder),
-    dialer: new Dialer(plan.target.tls),
-    placeholders: await viewerPlaceholders(plan, roster, code),
-    protocol: await protocolOf(plan, code),
+    dialer,
+    placeholders,
+    protocol: load?.watchMessages(protocol) ?? protocol,
     links: plan.groups.map(
       ({ name, link }) => link && new ImpairedLink(link, pace, seededRandom(plan.seed, `${name} ${index}`)),
     ),
-    sync: code.sync ?? (plan.target.snapshot ? snapshotSync : streamSync),
+    sync: load?.watchStates(sync) ?? sync,
     reader: ({ protocol }) =>
       new MessageReader(plan, { decode: code.decode, unwrap: protocol.unwrap?.bind(protocol) }, pictures),
   };
-  return new Worker(parts, tally, channel);
+  return new Worker(parts, tally, channel, load);
 }
 
 class Worker {
@@ -92,10 +101,13 @@ class Worker {
   readonly #crowd: Crowd;
   readonly #agenda: Agenda;
   readonly #recoveries: RecoveryWatch;
+  readonly #load: Load | undefined;
+  #isFinishingLoad = false;
   #tickedAtMs = -Infinity;
   #drain: { endsAtMs: number; isReported: boolean } | undefined;
 
-  constructor(parts: CrowdParts, tally: Tally, channel: Line) {
+  constructor(parts: CrowdParts, tally: Tally, channel: Line, load: Load | undefined) {
+    this.#load = load;
     this.#parts = parts;
     this.#tally = tally;
     this.#channel = channel;
@@ -118,6 +130,10 @@ class Worker {
         pace.start(message.atMachineMs, (nowMs) => this.#beat(nowMs));
         startLinkTimetable(plan, roster, links, pace, (viewer, awayMs) => this.#crowd.hangUp(viewer, awayMs));
         this.#agenda.admit();
+        this.#load?.start(message.atEpochMs, this.#crowd.connections.protocol);
+        break;
+      case 'finishLoad':
+        this.#isFinishingLoad = true;
         break;
       case 'clockError':
         witness.ledger.clockMarginMs = message.errorMs;
@@ -149,7 +165,11 @@ class Worker {
     this.#watchDrain(nowMs);
     if (nowMs - this.#tickedAtMs < TICK_EVERY_MS) return;
     this.#crowd.sweep(nowMs);
+    this.#load?.sweep(nowMs);
     this.#tick(nowMs);
+    if (!this.#isFinishingLoad || !this.#load?.isOver) return;
+    this.#isFinishingLoad = false;
+    this.#channel.send({ type: 'loadFinished', notes: this.#load.notes() });
   }
 
   #watchDrain(nowMs: number): void {

@@ -3,6 +3,7 @@
 import { formatCount, formatMs, formatShare } from '../../contract/format.ts';
 import type { Figures, Latency, Result } from '../../contract/result.ts';
 import { nameOfFigure } from '../figure-names.ts';
+import { loadRows } from '../load-rows.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { facts, section, table, withNote } from './blocks.ts';
 
@@ -37,6 +38,7 @@ function causeCards({ causes }: Result): Markup[] {
     'Why viewers were disconnected': causes.disconnects,
     'Why snapshots failed': causes.snapshotFailures,
     'Why publishes failed': causes.publishFailures,
+    'Why requests failed': causes.requestFailures,
   };
   return Object.entries(kinds).flatMap(([title, counts]) => {
     const pairs = Object.entries(counts).map(([cause, count]) => [cause, formatCount(count)] as const);
@@ -97,6 +99,11 @@ export function ledger(result: Result): Markup {
     intro,
     [cards, causeCards(result)].map((row) => row.length > 0 && markup`<div class="columns">${row}</div>`),
   );
+}
+
+export function loadTable(result: Result): Content {
+  const rows = loadRows(result).map(({ name, value, description }) => [withNote(name, description), value]);
+  return rows.length > 0 && section('Requests, checks and amplification', '', table(['Figure', 'Result'], rows));
 }
 
 export function faultTable({ faults }: Result): Content {

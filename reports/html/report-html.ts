@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Result } from '../../contract/result.ts';
 import { verdictLabel } from '../headline.ts';
 import { type Content, embeddedJson, Markup, markup } from '../markup.ts';
-import { faultTable, latencyTable, ledger, partTables } from './accounts.ts';
+import { faultTable, latencyTable, ledger, loadTable, partTables } from './accounts.ts';
 import { section } from './blocks.ts';
 import type { ChartData } from './browser/chart-spec.ts';
 import { agentTable, componentTable, conditions } from './conditions.ts';
@@ -71,6 +71,7 @@ export function reportHtml(result: Result, code: ChartCode): string {
     timeSection(result, timeline, panels),
     faultTable(result),
     section('Latency', '', [markup`<div class="card charts">${figure(curve)}</div>`, latencyTable(result)]),
+    loadTable(result),
     ledger(result),
     partTables(result),
     componentTable(result),

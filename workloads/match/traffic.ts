@@ -41,7 +41,7 @@ function tagged(data: MatchEvent): TrafficItem<MatchEvent> {
 
 export async function traffic(request: TrafficRequest): Promise<TrafficItem<MatchEvent>[]> {
   const file = request.publish.match;
-  if (file === undefined) return generate(request).map(tagged);
+  if (typeof file !== 'string') return generate(request).map(tagged);
   if (request.cues.size > 0) {
     throw new UsageError('publish.cues cannot be used with publish.match, whose file decides when wickets fall.');
   }

@@ -1,4 +1,5 @@
-import type { Workload } from '../../contract/workload.ts';
+import { z } from 'zod';
+import type { ScriptedWorkload } from '../../contract/workload.ts';
 import { admit } from './admit.ts';
 import type { MatchEvent } from './events.ts';
 import { editInPlace } from './flaws/edit-in-place.ts';
@@ -10,10 +11,18 @@ import { advance, fold } from './fold.ts';
 import type { MatchState } from './state.ts';
 import { traffic } from './traffic.ts';
 
-export const match: Workload<MatchState, MatchEvent> = {
+export const match: ScriptedWorkload<MatchState, MatchEvent> = {
   description: 'Live cricket scores: one scorer, a crowd that arrives with each wicket, and corrections',
   designViewers: 4_000_000,
   rules: { admit, advance, fold },
+  keys: {
+    publish: {
+      match: z
+        .string()
+        .optional()
+        .meta({ description: 'A Cricsheet file to play in place of a generated match.', isFile: true }),
+    },
+  },
   traffic,
   flaws: {
     'fetch-then-subscribe': fetchThenSubscribe,

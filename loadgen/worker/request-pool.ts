@@ -1,13 +1,16 @@
 import type net from 'node:net';
 import { messageOf } from '../../contract/errors.ts';
-import { requestHead } from '../http/request-head.ts';
+import { requestText } from '../http/request-head.ts';
 import { type ResponseHead, ResponseReader } from '../http/response-reader.ts';
 import { causeOf, type Dialer } from './dialer.ts';
 import type { Pace } from './pace.ts';
 
 export interface PoolRequest {
   readonly url: URL;
+  /** GET when left out. */
+  readonly method?: string;
   readonly headerLines: string;
+  readonly body?: string | undefined;
   /** A request that is no longer wanted is not sent. */
   isWanted(): boolean;
   /** The body lasts only for the call. `queuedMs` is how long the request waited for a connection. */
@@ -31,7 +34,7 @@ const MAX_OPENING = 8;
 const buffer = Buffer.allocUnsafeSlow(65_536);
 
 /** Kept-alive HTTP connections to one origin. It grows while requests are waiting, so that they wait for the target alone. */
-export class SnapshotPool {
+export class RequestPool {
   readonly #dialer: Dialer;
   readonly #pace: Pace;
   readonly #limits: PoolLimits;
@@ -68,7 +71,8 @@ export class SnapshotPool {
         lane.job = job;
         lane.sentAtMs = this.#pace.now();
         lane.heard = false;
-        lane.socket.write(requestHead(job.request.url, job.request.headerLines));
+        const { method = 'GET', url, headerLines, body } = job.request;
+        lane.socket.write(requestText(method, url, headerLines, body));
       }
       this.#queueAt++;
     }
@@ -123,8 +127,10 @@ export class SnapshotPool {
     if (lane.isOpening) this.#opening--;
     this.#idle = this.#idle.filter((other) => other !== lane);
     const { job } = lane;
-    // A server may close a kept-alive connection just as it is reused. That is no failure of the request.
-    if (job !== undefined && lane.isReused && !lane.heard && cause !== 'timed out') this.#queue.push(job);
+    // A server may close a kept-alive connection just as it is reused. That is no failure of a read, but a write
+    // may have been applied, and is not safe to send again.
+    const isRead = job !== undefined && (job.request.method ?? 'GET') === 'GET';
+    if (isRead && lane.isReused && !lane.heard && cause !== 'timed out') this.#queue.push(job);
     else job?.request.failed(cause);
     this.#dispatch();
   }
@@ -153,7 +159,7 @@ class Lane {
       },
       body: (bytes, start, end) => {
         bodyBytes += end - start;
-        if (bodyBytes > maxBodyBytes) throw new Error('snapshot too large');
+        if (bodyBytes > maxBodyBytes) throw new Error('reply too large');
         this.#chunks.push(bytes.subarray(start, end));
       },
       end: () => {

@@ -1,0 +1,41 @@
+import { aptPackage } from './apt-package.ts';
+import { ComponentProcess } from './component-process.ts';
+import type { NatsOptions } from './nats-servers.ts';
+import { LOOPBACK, untilAnswering } from './ports.ts';
+import { environmentFor, findProgram, type ProgramSearch, usualSearch } from './program-binary.ts';
+
+/** `ZADD GT` came with 6.2. */
+const REDIS_SERVER = { name: 'redis-server', oldest: { major: 6, minor: 2 } } as const;
+
+/** Debian's server is a link to a program of `redis-tools`, which tells what to be from the name that it is run by. */
+export const REDIS_SOURCES: ProgramSearch['sources'] = aptPackage({
+  program: REDIS_SERVER.name,
+  packages: ['redis-tools', 'libjemalloc2', 'liblzf1', 'libatomic1'],
+  file: 'redis-check-rdb',
+});
+
+export interface RedisServer {
+  readonly url: string;
+  readonly server: ComponentProcess;
+  readonly version: string;
+}
+
+/** A Redis that saves nothing, so that a kill loses all it held. It has its port, but is not yet started. */
+export async function prepareRedis(
+  { supervisor, ports, logDir, onCrash }: Omit<NatsOptions, 'count'>,
+  search: ProgramSearch = usualSearch(REDIS_SOURCES),
+): Promise<RedisServer> {
+  const { path, version } = await findProgram(REDIS_SERVER, search);
+  const port = await ports.claim();
+  const args = ['--bind', LOOPBACK, '--port', `${port}`, '--save', '', '--appendonly', 'no'];
+  const place = { cwd: supervisor.scratchDir(), env: environmentFor(path) };
+  const server = new ComponentProcess({
+    name: 'redis',
+    kind: 'redis',
+    logDir,
+    onCrash,
+    spawn: (logFd) => supervisor.spawn(path, args, { ...place, stdio: ['ignore', logFd, logFd] }),
+    ready: (_child, givenUp) => untilAnswering(port, givenUp, 'PING\r\n'),
+  });
+  return { url: `redis://${LOOPBACK}:${port}`, server, version };
+}

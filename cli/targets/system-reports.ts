@@ -1,0 +1,39 @@
+import type { Measurements } from '../../contract/result.ts';
+import type { ComponentReport } from '../../contract/stack.ts';
+
+/** Adds up what the bundled system's components report of themselves. */
+export class SystemReports {
+  readonly figures = { peakUnreadBytes: 0, foldDivergences: 0, crashes: 0 };
+  #inputs = 0;
+  #betweenServers = 0;
+  #toViewers = 0;
+
+  add({
+    peakUnreadBytes = 0,
+    foldDivergences = 0,
+    inputs = 0,
+    betweenServers = 0,
+    toViewers = 0,
+  }: ComponentReport): void {
+    this.figures.peakUnreadBytes = Math.max(this.figures.peakUnreadBytes, peakUnreadBytes);
+    this.figures.foldDivergences += foldDivergences;
+    this.#inputs += inputs;
+    this.#betweenServers += betweenServers;
+    this.#toViewers += toViewers;
+  }
+
+  /** `spanMs` is how long the load has lasted. */
+  amplification(spanMs: number): Measurements['amplification'] {
+    const per = (count: number, units: number): number | null => (units > 0 ? count / units : null);
+    return {
+      inputs: this.#inputs,
+      betweenServers: this.#betweenServers,
+      toViewers: this.#toViewers,
+      inputsPerSecond: per(this.#inputs, spanMs / 1000),
+      betweenServersPerSecond: per(this.#betweenServers, spanMs / 1000),
+      toViewersPerSecond: per(this.#toViewers, spanMs / 1000),
+      betweenServersPerInput: per(this.#betweenServers, this.#inputs),
+      toViewersPerInput: per(this.#toViewers, this.#inputs),
+    };
+  }
+}

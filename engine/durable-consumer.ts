@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AckPolicy, type JetStreamManager, type JsMsg } from '@nats-io/jetstream';
+import { type NatsConnection, nanos } from '@nats-io/transport-node';
+import type { BatchHandler, LogEntry } from '../contract/service.ts';
+import { replay } from './replay.ts';
+import { insist } from './streams.ts';
+
+/** One acknowledgement covers all before it, so one a second is enough. */
+const ACK_AFTER_MS = 1000;
+const REDELIVER_AFTER_MS = 5000;
+const MAX_UNACKNOWLEDGED = 200_000;
+
+export interface Consumption<Value> {
+  readonly stream: string;
+  readonly name: string;
+  readonly handle: BatchHandler<Value>;
+  readonly gatherMs: number;
+}
+
+/**
+ * Follows a stream until the connection closes, and resolves once it has caught up. JetStream redelivers old entries
+ * after newer ones, so entries that are missing are read from the stream, and the handler never sees a gap.
+ */
+export async function consumeDurably<Value>(
+  nats: NatsConnection,
+  manager: JetStreamManager,
+  { stream, name, handle, gatherMs }: Consumption<Value>,
+): Promise<void> {
+  const info = await insist(nats, () =>
+    manager.consumers.add(stream, {
+      durable_name: name,
+      ack_policy: AckPolicy.All,
+      ack_wait: nanos(REDELIVER_AFTER_MS),
+      max_ack_pending: MAX_UNACKNOWLEDGED,
+    }),
+  );
+  let through = info.ack_floor.stream_seq;
+  const arrived: JsMsg[] = [];
+  let isWorking = false;
+  let isAckDue = false;
+
+  async function handOn(entries: readonly LogEntry<Value>[]): Promise<void> {
+    await insist(nats, async () => handle(entries));
+    through += entries.length;
+  }
+
+  const catchUp = (): Promise<number> => insist(nats, () => replay(manager, stream, through, handOn));
+
+  function acknowledgeLater(message: JsMsg): void {
+    if (isAckDue) return;
+    isAckDue = true;
+    setTimeout(() => {
+      isAckDue = false;
+      if (!nats.isClosed()) message.ack();
+    }, ACK_AFTER_MS).unref();
+  }
+
+  async function work(): Promise<void> {
+    isWorking = true;
+    while (arrived.length > 0) {
+      if (gatherMs > 0) await sleep(gatherMs);
+      const messages = arrived.splice(0);
+      const newest = messages.reduce((a, b) => (b.seq > a.seq ? b : a));
+      const entries: LogEntry<Value>[] = [];
+      for (const message of messages)
+        if (message.seq === through + entries.length + 1)
+          entries.push({ position: message.seq, value: message.json<Value>() });
+      if (entries.length > 0) await handOn(entries);
+      if (newest.seq > through) await catchUp();
+      acknowledgeLater(newest);
+    }
+    isWorking = false;
+  }
+
+  await catchUp();
+  const consumer = manager.jetstream().consumers.getConsumerFromInfo(info);
+  await consumer.consume({
+    max_messages: 1000,
+    expires: 2000,
+    callback(message) {
+      arrived.push(message);
+      if (isWorking) return;
+      work().catch((error: unknown) => {
+        if (!nats.isClosed()) throw error;
+      });
+    },
+  });
+}

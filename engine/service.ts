@@ -1,0 +1,125 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../contract/errors.ts';
+import type { LiveTopics, ServiceHost } from '../contract/service.ts';
+import { GATEWAY_PATHS } from '../contract/wire.ts';
+import type { Rules } from '../contract/workload.ts';
+import { openLiveTopics, type TopicsOptions } from './live-topics.ts';
+import { type EngineMetrics, engineMetrics } from './metrics.ts';
+import { Answer, Router } from './router.ts';
+import { ServiceCounts } from './service-counts.ts';
+import { Storage, type StorageAddresses } from './storage.ts';
+import { checkedTopic, type Topics } from './topics.ts';
+
+/** How long a closing service gives the requests under way. An append to a topic has timed out by then. */
+const CLOSE_GRACE_MS = 1500;
+
+export interface ServiceOptions extends StorageAddresses, TopicsOptions {
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+  /** The origin of each of the workload's services, by its name. */
+  urls?: Readonly<Record<string, string>>;
+}
+
+export interface RunningService {
+  port: number;
+  close(): Promise<void>;
+}
+
+/** What the scorer's API needs beyond what workloads get. */
+export interface InnerHost extends ServiceHost {
+  readonly metrics: EngineMetrics;
+  openLoggedTopics(rules: Rules): Promise<Topics>;
+}
+
+async function stopServing(server: Server): Promise<void> {
+  const cutOff = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearTimeout(cutOff);
+}
+
+async function repeat(periodMs: number, task: Parameters<ServiceHost['every']>[1], signal: AbortSignal): Promise<void> {
+  for (let dueAtMs = 0; ; ) {
+    // A timer may fire a little early, and must not then run the same beat again.
+    dueAtMs = (Math.floor(Math.max(Date.now(), dueAtMs + periodMs / 2) / periodMs) + 1) * periodMs;
+    await sleep(dueAtMs - Date.now(), undefined, { signal }).catch(() => undefined);
+    if (signal.aborted) return;
+    try {
+      await task(dueAtMs);
+    } catch (error) {
+      console.error(`A repeated task failed: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** Runs `start` with the plumbing, and resolves once it has. Nothing is answered on HTTP before then. */
+export async function startService(
+  options: ServiceOptions,
+  start: (host: InnerHost) => Promise<void>,
+): Promise<RunningService> {
+  const storage = await Storage.connect(options);
+  const metrics = engineMetrics();
+  const counts = new ServiceCounts(options.report);
+  const router = new Router();
+  const closing = new AbortController();
+  const server = createServer(router.listener);
+  // A client's connection is idle between requests, and closing it races with the next one.
+  server.keepAliveTimeout = 0;
+  let live: Awaited<ReturnType<typeof openLiveTopics>> | undefined;
+
+  const host: InnerHost = {
+    metrics,
+    route: (method, path, route) => router.add(method, path, route),
+    log: (name) => storage.log(name),
+    store: () => storage.store(),
+    redis: () => storage.redis(),
+    async openLoggedTopics(rules) {
+      live = await openLiveTopics(storage, metrics, rules, options);
+      return live.topics;
+    },
+    async openTopics<State, Data>(rules: Rules<State, Data>): Promise<LiveTopics<State>> {
+      const topics = await host.openLoggedTopics(rules);
+      return {
+        submit: async (topic, submission) => topics.toWrite(checkedTopic(topic)).submit(submission),
+        state: (topic) => topics.toRead(topic).state.value as State,
+        head: (topic) => topics.toRead(topic).head,
+      };
+    },
+    urlOf(service) {
+      const url = options.urls?.[service];
+      if (url === undefined) throw new Error(`The workload has no service named ${service}.`);
+      return url;
+    },
+    every: (periodMs, task) => void repeat(periodMs, task, closing.signal),
+    countInputs(count) {
+      counts.inputs += count;
+    },
+    record: counts.record,
+  };
+  router.add('GET', GATEWAY_PATHS.health, () => ({ status: 'ok' }));
+  router.add('GET', GATEWAY_PATHS.metrics, async () => {
+    const { registry } = metrics;
+    metrics.topics.set(live?.topics.size ?? 0);
+    return new Answer(await registry.metrics(), 200, { 'content-type': registry.contentType });
+  });
+
+  async function close(): Promise<void> {
+    closing.abort();
+    await stopServing(server);
+    live?.close();
+    counts.close();
+    await storage.close();
+  }
+
+  try {
+    await start(host);
+    await once(server.listen(options.port, options.host), 'listening');
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { port: (server.address() as AddressInfo).port, close };
+}

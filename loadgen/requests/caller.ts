@@ -1,0 +1,93 @@
+import type { DriverReply, DriverRequest } from '../../contract/driver.ts';
+import { headerLines } from '../http/request-head.ts';
+import type { Tally } from '../tally/tally.ts';
+import { type Dialer, LOCAL_ERRORS } from '../worker/dialer.ts';
+import type { Pace } from '../worker/pace.ts';
+import { type PoolLimits, RequestPool } from '../worker/request-pool.ts';
+
+/** Where a request is counted, and when its time began. */
+export interface Account {
+  readonly name: string;
+  readonly cohort: number;
+  readonly dueAtMs: number;
+  /** How late this process was in making it. */
+  readonly lagMs: number;
+}
+
+export interface CallerParts {
+  readonly pace: Pace;
+  readonly tally: Tally;
+  readonly dialer: Dialer;
+}
+
+/** A request counts where it was due. `failure` is its cause, if it failed. */
+export function countRequest(tally: Tally, account: Account, latencyMs: number, lagMs: number, failure?: string): void {
+  const { name, cohort, dueAtMs } = account;
+  const cell = tally.at(dueAtMs, cohort);
+  cell.sample(`request:${name}`, latencyMs, account.lagMs + lagMs, 1);
+  if (failure === undefined) return;
+  cell.count(`request:${name}:failed`, 1);
+  cell.count(`cause:requestFailures:${name}: ${failure}`, 1);
+}
+
+/** Sends one load's requests on kept-alive connections, and counts what became of each. */
+export class Caller {
+  readonly #parts: CallerParts;
+  readonly #limits: PoolLimits;
+  readonly #baseUrl: string | undefined;
+  readonly #pools = new Map<string, RequestPool>();
+
+  constructor(parts: CallerParts, limits: PoolLimits, baseUrl: string | undefined) {
+    this.#parts = parts;
+    this.#limits = limits;
+    this.#baseUrl = baseUrl;
+  }
+
+  send(request: DriverRequest, account: Account): Promise<DriverReply> {
+    const { pace, tally } = this.#parts;
+    const url = new URL(request.url, this.#baseUrl);
+    const body = typeof request.body === 'string' ? request.body : (JSON.stringify(request.body) as string | undefined);
+    const expiresAtMs = pace.now() + this.#limits.timeoutMs;
+    return new Promise((resolve) => {
+      const unanswered = (): void =>
+        resolve({ ok: false, status: 0, body: '', latencyMs: pace.now() - account.dueAtMs });
+      const unsent = (why: string): false => {
+        tally
+          .at(account.dueAtMs)
+          .count(`cause:loadProblems:Requests of "${account.name}" were not sent, because ${why}`, 1);
+        unanswered();
+        return false;
+      };
+      this.#poolFor(url).send({
+        url,
+        method: request.method ?? (body === undefined ? 'GET' : 'POST'),
+        headerLines: request.headers ? headerLines(request.headers) : '',
+        body,
+        isWanted: () =>
+          pace.now() <= expiresAtMs ||
+          unsent('every connection was busy until they timed out: raise its connections, or lower its rate'),
+        answered({ status }, bytes, queuedMs) {
+          const ok = request.expect?.includes(status) ?? (status >= 200 && status < 300);
+          const latencyMs = pace.atMs - account.dueAtMs;
+          countRequest(tally, account, latencyMs, queuedMs + pace.lagMs, ok ? undefined : `HTTP ${status}`);
+          resolve({ ok, status, body: bytes.toString(), latencyMs });
+        },
+        failed(cause) {
+          if (Object.hasOwn(LOCAL_ERRORS, cause)) unsent(LOCAL_ERRORS[cause]!);
+          else countRequest(tally, account, pace.now() - account.dueAtMs, 0, cause);
+          unanswered();
+        },
+      });
+    });
+  }
+
+  sweep(nowMs: number): void {
+    for (const pool of this.#pools.values()) pool.sweep(nowMs);
+  }
+
+  #poolFor({ origin }: URL): RequestPool {
+    const pool = this.#pools.get(origin) ?? new RequestPool(this.#parts.dialer, this.#parts.pace, this.#limits);
+    this.#pools.set(origin, pool);
+    return pool;
+  }
+}

@@ -1,0 +1,178 @@
+import type { Driver, DriverFactory } from '../../contract/driver.ts';
+import { messageOf } from '../../contract/errors.ts';
+import type { RequestLoad, WriteLoad } from '../../contract/load-schema.ts';
+import type { Protocol, ProtocolFactory } from '../../contract/protocol.ts';
+import type { SyncFactory } from '../../contract/viewer.ts';
+import { cohortOf, type PlannedLoad, topicNames } from '../plan/plan.ts';
+import { checkRecorder } from '../tally/checks.ts';
+import { NO_COHORT } from '../tally/tally.ts';
+import type { Placeholders } from '../template.ts';
+import { JOIN, PHASE } from '../worker/viewer-table.ts';
+import { type Account, Caller } from './caller.ts';
+import { OwnWrites } from './own-writes.ts';
+import { keepTime, type Timetable } from './pacer.ts';
+import { requestTimetable, writeTimetable } from './timetables.ts';
+import { type TurnParts, turnOf, viewerTurnOf } from './turns.ts';
+import { writtenRequest, writtenWrite } from './written-actions.ts';
+
+export interface LoadParts extends Pick<TurnParts, 'plan' | 'roster' | 'table' | 'pace' | 'tally' | 'dialer'> {
+  readonly planned: PlannedLoad;
+  readonly placeholders: Placeholders<number>;
+  readonly worker: number;
+}
+
+const WRITE_CONNECTIONS = 128;
+
+function actionIn<Action>(actions: Readonly<Record<string, Action>> | undefined, kind: string, name: string): Action {
+  if (actions !== undefined && Object.hasOwn(actions, name)) return actions[name]!;
+  throw new Error(`the driver has no function at ${kind}.${name}`);
+}
+
+/** One worker's share of the scheduled requests, its viewers' writes, and its driver. */
+export class Load {
+  readonly #parts: LoadParts;
+  readonly #driver: Driver;
+  readonly #ownWrites: OwnWrites;
+  readonly #callers: Caller[] = [];
+  readonly #timetables: ((parts: TurnParts) => Timetable)[];
+  /** Timetables and turns that are not over. */
+  #busy = 0;
+
+  static async prepare(parts: LoadParts, factory: DriverFactory | undefined): Promise<Load> {
+    const { plan, worker, planned } = parts;
+    const host = { seed: plan.seed, worker, workers: plan.workers, topics: topicNames(plan), options: planned.options };
+    return new Load(parts, (await factory?.(host)) ?? {});
+  }
+
+  private constructor(parts: LoadParts, driver: Driver) {
+    this.#parts = parts;
+    this.#driver = driver;
+    this.#ownWrites = new OwnWrites(parts);
+    this.#timetables = [
+      ...parts.planned.requests.map((load, index) => this.#requests(load, `r${index}`)),
+      ...parts.plan.groups.flatMap(({ writes = [] }, group) =>
+        writes.map((load, index) => this.#writes(load, `w${index}`, group)),
+      ),
+    ];
+  }
+
+  get isOver(): boolean {
+    return this.#busy === 0 && this.#ownWrites.isIdle;
+  }
+
+  /** Wraps the protocol, if writes are to be looked for in its messages. Other runs' deliveries pay nothing. */
+  watchMessages(protocol: ProtocolFactory): ProtocolFactory {
+    if (!this.#parts.plan.groups.some(({ writes }) => writes?.some(({ url, send }) => url ?? send))) return protocol;
+    return (host) =>
+      protocol({
+        ...host,
+        message: (viewer, bytes, start, end, id) => {
+          this.#ownWrites.message(viewer, bytes, start, end);
+          host.message(viewer, bytes, start, end, id);
+        },
+      });
+  }
+
+  /** Wraps the way of syncing, if the driver has an interest in what viewers show. */
+  watchStates(sync: SyncFactory): SyncFactory {
+    const driver = this.#driver;
+    if (driver.shown === undefined && driver.writes === undefined) return sync;
+    const { roster, planned, pace, tally } = this.#parts;
+    let showing = 0;
+    const record = checkRecorder(planned.checks, () => tally.at(pace.atMs, this.#cohortOf(showing)));
+    return (host) =>
+      sync({
+        ...host,
+        show: (viewer, sequence, picture) => {
+          const previous = Number.isNaN(host.sequence(viewer)) ? undefined : host.picture(viewer);
+          host.show(viewer, sequence, picture);
+          showing = viewer;
+          try {
+            this.#ownWrites.shown(viewer, picture.state);
+            if (previous) driver.shown?.(picture.state, previous.state, record, roster.number[viewer]!);
+          } catch (error) {
+            this.#threw(error);
+          }
+        },
+      });
+  }
+
+  start(startEpochMs: number, protocol: Protocol): void {
+    const { planned, pace } = this.#parts;
+    const parts = { ...this.#parts, checks: planned.checks, ownWrites: this.#ownWrites, protocol, startEpochMs };
+    for (const timetable of this.#timetables) void this.#track(() => keepTime(timetable(parts), pace));
+  }
+
+  sweep(nowMs: number): void {
+    for (const caller of this.#callers) caller.sweep(nowMs);
+    this.#ownWrites.sweep(nowMs);
+  }
+
+  notes(): unknown {
+    return this.#driver.notes?.();
+  }
+
+  #requests(load: RequestLoad, label: string): (parts: TurnParts) => Timetable {
+    const { plan, worker } = this.#parts;
+    const { name } = load;
+    const act = load.url ? writtenRequest(load, label, plan) : actionIn(this.#driver.requests, 'requests', name);
+    const caller = this.#caller(load.connections, load.timeout);
+    return (parts) =>
+      requestTimetable(load, plan, worker, (index, dueAtMs, lagMs) => {
+        const account = { name, cohort: NO_COHORT, dueAtMs, lagMs };
+        this.#take(account, () => act(turnOf(parts, caller, account, index)));
+      });
+  }
+
+  #writes(load: WriteLoad, label: string, group: number): (parts: TurnParts) => Timetable {
+    const { plan, roster, table, placeholders } = this.#parts;
+    const { name, timeout } = load;
+    const isWritten = load.url !== undefined || load.send !== undefined;
+    const act = isWritten
+      ? writtenWrite(load, label, plan, placeholders)
+      : actionIn(this.#driver.writes, 'writes', name);
+    const caller = this.#caller(WRITE_CONNECTIONS, timeout);
+    return (parts) =>
+      writeTimetable(load, group, parts, (viewer, round, dueAtMs, lagMs) => {
+        const isIn = table.join[viewer] === JOIN.joined && table.phase[viewer] !== PHASE.gone;
+        if (!isIn || dueAtMs >= roster.leaveAtMs[viewer]!) return;
+        const account = { name, cohort: this.#cohortOf(viewer), dueAtMs, lagMs };
+        this.#take(account, () =>
+          act(viewerTurnOf(parts, turnOf(parts, caller, account, round), account, viewer, timeout)),
+        );
+      });
+  }
+
+  #caller(connections: number, timeoutMs: number): Caller {
+    const { plan, planned } = this.#parts;
+    const limits = { connections, timeoutMs, maxBodyBytes: plan.target.maxMessageSize };
+    const caller = new Caller(this.#parts, limits, planned.baseUrl);
+    this.#callers.push(caller);
+    return caller;
+  }
+
+  #cohortOf(viewer: number): number {
+    const { plan, roster } = this.#parts;
+    return cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!);
+  }
+
+  #take({ name, dueAtMs }: Account, turn: () => Promise<void>): void {
+    this.#parts.tally.at(dueAtMs).count(`request:${name}:turns`, 1);
+    void this.#track(turn);
+  }
+
+  async #track(work: () => Promise<void>): Promise<void> {
+    this.#busy++;
+    try {
+      await work();
+    } catch (error) {
+      this.#threw(error);
+    }
+    this.#busy--;
+  }
+
+  #threw(error: unknown): void {
+    const { tally, pace } = this.#parts;
+    tally.at(pace.now()).count(`cause:loadProblems:The driver threw: ${messageOf(error).slice(0, 120)}`, 1);
+  }
+}

@@ -1,0 +1,74 @@
+import type { Tally } from '../tally/tally.ts';
+import type { Pace } from '../worker/pace.ts';
+import { PHASE, type ViewerTable } from '../worker/viewer-table.ts';
+import type { Account } from './caller.ts';
+
+export interface AwaitedWrite {
+  readonly account: Account;
+  readonly timeoutMs: number;
+  /** It is known by a state that has it, or by a text in a message. */
+  readonly sign: string | ((state: unknown) => boolean);
+}
+
+/** A write that was never seen has a time too: how long it was looked for. */
+export function countOwnWrite(tally: Tally, account: Account, atMs: number, lagMs: number, isFound: boolean): void {
+  const cell = tally.at(account.dueAtMs, account.cohort);
+  cell.sample(`ownWrite:${account.name}`, atMs - account.dueAtMs, account.lagMs + lagMs, 1);
+  if (!isFound) cell.count(`request:${account.name}:missed`, 1);
+}
+
+/** Watches viewers' streams for their own writes. */
+export class OwnWrites {
+  readonly #tally: Tally;
+  readonly #pace: Pace;
+  readonly #table: ViewerTable;
+  readonly #byViewer = new Map<number, Set<AwaitedWrite>>();
+
+  constructor({ tally, pace, table }: { tally: Tally; pace: Pace; table: ViewerTable }) {
+    this.#tally = tally;
+    this.#pace = pace;
+    this.#table = table;
+  }
+
+  get isIdle(): boolean {
+    return this.#byViewer.size === 0;
+  }
+
+  /** Gives what to call if the write turns out to have failed, and so is not to be looked for. */
+  expect(viewer: number, write: AwaitedWrite): () => void {
+    this.#byViewer.set(viewer, (this.#byViewer.get(viewer) ?? new Set()).add(write));
+    return () => this.#forget(viewer, write);
+  }
+
+  message(viewer: number, bytes: Buffer, start: number, end: number): void {
+    this.#look(viewer, (sign) => typeof sign === 'string' && bytes.subarray(start, end).includes(sign));
+  }
+
+  shown(viewer: number, state: unknown): void {
+    this.#look(viewer, (sign) => typeof sign === 'function' && sign(state));
+  }
+
+  sweep(nowMs: number): void {
+    for (const [viewer, writes] of this.#byViewer) {
+      for (const write of writes) {
+        const { account, timeoutMs } = write;
+        const isOverdue = nowMs > account.dueAtMs + account.lagMs + timeoutMs;
+        if (isOverdue) countOwnWrite(this.#tally, account, nowMs, 0, false);
+        if (isOverdue || this.#table.phase[viewer] === PHASE.gone) this.#forget(viewer, write);
+      }
+    }
+  }
+
+  #look(viewer: number, matches: (sign: AwaitedWrite['sign']) => boolean): void {
+    for (const write of this.#byViewer.get(viewer) ?? []) {
+      if (!matches(write.sign)) continue;
+      countOwnWrite(this.#tally, write.account, this.#pace.now(), this.#pace.lagMs, true);
+      this.#forget(viewer, write);
+    }
+  }
+
+  #forget(viewer: number, write: AwaitedWrite): void {
+    const writes = this.#byViewer.get(viewer);
+    if (writes?.delete(write) && writes.size === 0) this.#byViewer.delete(viewer);
+  }
+}

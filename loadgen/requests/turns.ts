@@ -1,0 +1,75 @@
+import type { Checks, Turn } from '../../contract/driver.ts';
+import type { Protocol } from '../../contract/protocol.ts';
+import { type Plan, topicName } from '../plan/plan.ts';
+import type { Roster } from '../plan/roster.ts';
+import { checkRecorder } from '../tally/checks.ts';
+import { PHASE, type ViewerTable } from '../worker/viewer-table.ts';
+import { type Account, type Caller, type CallerParts, countRequest } from './caller.ts';
+import { countOwnWrite, type OwnWrites } from './own-writes.ts';
+import type { SocketTurn } from './written-actions.ts';
+
+export interface TurnParts extends CallerParts {
+  readonly plan: Plan;
+  readonly roster: Roster;
+  readonly table: ViewerTable;
+  readonly checks: Checks;
+  readonly ownWrites: OwnWrites;
+  readonly protocol: Protocol;
+  readonly startEpochMs: number;
+}
+
+export function turnOf(parts: TurnParts, caller: Caller, account: Account, index: number): Turn {
+  const { pace, tally } = parts;
+  let hasSent = false;
+  return {
+    index,
+    dueAtMs: account.dueAtMs,
+    dueAtEpochMs: parts.startEpochMs + account.dueAtMs,
+    send(request) {
+      const timing = hasSent ? { ...account, dueAtMs: pace.now(), lagMs: 0 } : account;
+      hasSent = true;
+      return caller.send(request, request.name === undefined ? timing : { ...timing, name: request.name });
+    },
+    readBack: (isFound) => countOwnWrite(tally, account, pace.now(), pace.lagMs, isFound),
+    record: checkRecorder(parts.checks, () => tally.at(account.dueAtMs, account.cohort)),
+  };
+}
+
+export function viewerTurnOf(
+  parts: TurnParts,
+  turn: Turn,
+  account: Account,
+  seat: number,
+  timeoutMs: number,
+): SocketTurn {
+  const { plan, roster, table, ownWrites, protocol, pace, tally } = parts;
+  return {
+    ...turn,
+    seat,
+    viewer: {
+      number: roster.number[seat]!,
+      topic: topicName(plan, roster.topic[seat]!),
+      group: plan.groups[roster.group[seat]!]!.name,
+      get isLive() {
+        return table.isLive[seat] === 1;
+      },
+      get state() {
+        return table.pictures[seat]!.state;
+      },
+    },
+    expectShown(hasWrite) {
+      // The event may have overtaken the reply, and then all that is known is that it had come by now.
+      if (hasWrite(table.pictures[seat]!.state)) turn.readBack(true);
+      else ownWrites.expect(seat, { account, timeoutMs, sign: hasWrite });
+    },
+    expectMessage: (text) => ownWrites.expect(seat, { account, timeoutMs, sign: text }),
+    sendOnSocket(text) {
+      if (protocol.sendMessage === undefined) throw new Error("the scenario's protocol has no sendMessage");
+      const isConnected = table.phase[seat] === PHASE.subscribed;
+      if (isConnected) protocol.sendMessage(seat, text);
+      const waitedMs = pace.now() - account.dueAtMs;
+      countRequest(tally, account, waitedMs, waitedMs, isConnected ? undefined : 'not connected');
+      return isConnected;
+    },
+  };
+}

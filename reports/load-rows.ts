@@ -1,0 +1,47 @@
+import { formatCount, formatMs, formatShare } from '../contract/format.ts';
+import type { CheckFigures, Measurements, RequestFigures } from '../contract/result.ts';
+
+export interface LoadRow {
+  readonly name: string;
+  readonly value: string;
+  readonly description: string;
+}
+
+function requestWords({ count, successRate, latency, ownWrites }: RequestFigures): string {
+  const { checked, missed, seenAfter } = ownWrites;
+  const sent = `${formatCount(count)} made, ${formatShare(successRate)} succeeded, p50 ${formatMs(latency.p50)}, p99 ${formatMs(latency.p99)}`;
+  if (checked === 0) return sent;
+  return `${sent}; ${formatCount(missed)} of ${formatCount(checked)} own writes missed, p99 ${formatMs(seenAfter.p99)} to see one`;
+}
+
+function checkWords({ kind, count, failed, share, mean, predicted }: CheckFigures): string {
+  const samples = formatCount(count);
+  const measured = {
+    rule: `${formatCount(failed)} of ${samples} failed`,
+    share: `${formatShare(share)} of ${samples}`,
+    amount: `mean ${formatCount(mean)} of ${samples}`,
+  }[kind];
+  const prediction =
+    predicted === null ? '' : ` (predicted ${(kind === 'share' ? formatShare : formatCount)(predicted)})`;
+  return (count === 0 ? 'no samples' : measured) + prediction;
+}
+
+/** Request load, named checks and write amplification, in words. */
+export function loadRows({ requests, checks, amplification }: Measurements): LoadRow[] {
+  const rows = [
+    ...Object.entries(requests).map(([name, figures]) => ({
+      name: `Requests: ${name}`,
+      value: requestWords(figures),
+      description: 'Timed from when each was due',
+    })),
+    ...Object.entries(checks).map(([name, figures]) => ({
+      name: `Check: ${name}`,
+      value: checkWords(figures),
+      description: figures.description,
+    })),
+  ];
+  if (!amplification) return rows;
+  const { inputs, betweenServers, toViewers, betweenServersPerInput, toViewersPerInput } = amplification;
+  const value = `${formatCount(inputs)} inputs made ${formatCount(betweenServers)} messages between servers (${formatCount(betweenServersPerInput)} each) and ${formatCount(toViewers)} to viewers (${formatCount(toViewersPerInput)} each)`;
+  return [...rows, { name: 'Amplification', value, description: 'Counted at the gateways' }];
+}

@@ -1,0 +1,22 @@
+import type { WireSnapshot } from '../../contract/wire.ts';
+import type { Rules, WorkloadViewer } from '../../contract/workload.ts';
+
+/** A link's state, and each of its events. */
+export interface Total {
+  readonly total: number;
+}
+
+const NO_CLICKS: Total = { total: 0 };
+
+/** Only the aggregator submits. Nothing here stops a total from going back, so that viewers would see it if one did. */
+export const rules: Rules<Total, Total> = {
+  admit: (input) => input as Total,
+  advance: (_state, total) => total,
+  fold: (history) => history.at(-1) ?? NO_CLICKS,
+};
+
+export const viewer: WorkloadViewer<Total, Total> = {
+  initial: NO_CLICKS,
+  fromSnapshot: (snapshot) => (snapshot as WireSnapshot<Total>).state,
+  apply: (_state, { data }) => data,
+};

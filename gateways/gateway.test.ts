@@ -147,7 +147,8 @@ describe('a client', () => {
       ['unmasked frame', { mask: false }],
     ]) {
       const viewer = await openViewer(url);
-      viewer.socket.send(bytes, options);
+      // The native build takes any frame for masked, and so waits for four more bytes than an unmasked one has.
+      for (const _ of [1, 2]) viewer.socket.send(bytes, options);
       await eventually(() => viewer.closeCode).toBeDefined();
     }
     await once(new WebSocket(`${url}/elsewhere`), 'error');

@@ -1,4 +1,5 @@
 import { writeSync } from 'node:fs';
+import net from 'node:net';
 import { getSystemErrorName } from 'node:util';
 
 interface Request {
@@ -19,6 +20,7 @@ interface TcpHandle {
   setNoDelay(isOn: boolean): number;
   useUserBuffer(buffer: Buffer): number;
   readStart(): number;
+  readStop(): number;
   writeBuffer(request: Request, bytes: Uint8Array): number;
   close(): void;
 }
@@ -98,6 +100,15 @@ export class BareSocket {
     request.oncomplete = (status) => status < 0 && this.#fail(status);
     const status = this.#handle.writeBuffer(request, bytes);
     if (status !== 0) this.#failSoon(status);
+  }
+
+  /** Hands the connection over to a stream, which TLS needs beneath it. Nothing more is called for this socket. */
+  intoStream(): net.Socket {
+    const handle = this.#handle;
+    handle?.readStop();
+    this.#handle = undefined;
+    this.descriptor = -1;
+    return new net.Socket({ handle, manualStart: true } as net.SocketConstructorOpts);
   }
 
   destroy(): void {

@@ -183,7 +183,11 @@ export class Connections {
         if (!this.#linkOf(viewer)?.isSilent) this.#sockets[viewer]?.write(data);
       },
       secure: (viewer) => {
-        const socket = this.#adopt(viewer, dialer.upgrade(this.#sockets[viewer] as StreamSocket, this.#url(viewer)));
+        const plain = this.#sockets[viewer]!;
+        // From here on the bytes are TLS's to read.
+        this.#readAhead.descriptors[viewer] = -1;
+        const stream = plain instanceof BareSocket ? plain.intoStream() : plain;
+        const socket = this.#adopt(viewer, dialer.upgrade(stream, this.#url(viewer)));
         socket.on('data', (bytes: Buffer) => {
           pace.read();
           this.#receive(socket, bytes, bytes.length);

@@ -35,6 +35,7 @@ export class Pace {
   #reads = 0;
   /** Of the broadcast in progress. */
   #readsAhead = 0;
+  #isReadingAhead = false;
   #waitingSinceMs = 0;
   #batchAtMs = -Infinity;
   #beatAtMs = 0;
@@ -90,6 +91,14 @@ export class Pace {
     this.lagMs = this.atMs - this.#batchAtMs;
   }
 
+  /**
+   * Call before anything whose time decides what is owed. A shared time is too early if the process lost its core
+   * since, and an event would then seem to come before it was published, or a subscription before it was made.
+   */
+  refresh(): void {
+    if (this.#isReadingAhead) this.readAhead(0, 0);
+  }
+
   /** For bytes that were held on purpose, and are handed on `lagMs` later than that purpose called for. */
   stamp(lagMs: number): void {
     this.atMs = this.now();
@@ -113,7 +122,9 @@ export class Pace {
     // so the age that is measured. The nap shows in the next batch's lag.
     const isLongBroadcast = this.#readsAhead >= LONG_BROADCAST_READS;
     if (this.#reads < NAP_BELOW_READS) Atomics.wait(this.#napCell, 0, 0, isLongBroadcast ? LONG_NAP_MS : NAP_MS);
+    this.#isReadingAhead = true;
     const readsAhead = this.afterNap();
+    this.#isReadingAhead = false;
     this.#readsAhead = readsAhead === 0 ? 0 : this.#readsAhead + readsAhead;
     if (readsAhead > 0) this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, readsAhead);
     this.#reads = 0;

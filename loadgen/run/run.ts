@@ -61,6 +61,8 @@ export class Run {
   readonly #ticks = new Map<number, Tick>();
   readonly #pictures: FinalPicture[] = [];
   readonly #notes: unknown[] = [];
+  /** Publishes of unknown fate outside faults, by topic and sequence, until a viewer sees them. */
+  readonly #unknowns = new Set<string>();
   #examples: (ViewerExample & { wrongState: boolean })[] = [];
   #publishing: Publishing | undefined;
   #confirmedUnknowns = 0;
@@ -218,6 +220,7 @@ export class Run {
     const giveUpAtMs = plan.durationMs + Math.max(plan.drainMs, 1000);
     this.#publishing = new Publishing(feed, clock, this.tally, giveUpAtMs, (record) => {
       this.#newsroom.tell(record);
+      if (!record.certain) this.#noteUnknown(record);
       if (record.tag !== undefined) this.totals.timeline.mark(record.dueAtMs, record.tag);
       onPublished?.(record);
     });
@@ -240,6 +243,13 @@ export class Run {
     } catch (error) {
       this.problems.push(`The audit could not be made: ${messageOf(error)}.`);
     }
+  }
+
+  /** Only those outside faults are a doubt, so seeing one from within a fault must not make up for them. */
+  #noteUnknown({ topic, sequence, dueAtMs }: EventRecord): void {
+    // Merged now, so that the totals put it on the same side of a fault as this does.
+    this.totals.add(this.tally.take());
+    if (!this.totals.isDisturbed(dueAtMs)) this.#unknowns.add(`${topic} ${sequence}`);
   }
 
   #break(clock: RunClock): Promise<void> {
@@ -280,8 +290,9 @@ export class Run {
         for (const record of message.tick.sightings) {
           // A lone worker has nobody to tell, and reports each event once.
           if (this.#setup.workers.length > 1 && !this.#newsroom.sight(record)) continue;
-          if (this.#setup.plan.published) this.#confirmedUnknowns++;
-          else if (record.dueAtMs >= 0) this.tally.at(record.dueAtMs).count('event:accepted', 1);
+          if (this.#unknowns.delete(`${record.topic} ${record.sequence}`)) this.#confirmedUnknowns++;
+          if (!this.#setup.plan.published && record.dueAtMs >= 0)
+            this.tally.at(record.dueAtMs).count('event:accepted', 1);
         }
         break;
       case 'loadFinished':

@@ -73,6 +73,11 @@ export class Totals {
     }
   }
 
+  /** Whether what began at this time counts as part of a fault, by what is known so far. */
+  isDisturbed(atMs: number): boolean {
+    return this.#phaseAt(Math.floor(atMs / SLOT_MS) * SLOT_MS) === 'during';
+  }
+
   /** How many viewers of each cohort are connected now. */
   attend(atMs: number, connected: readonly number[]): void {
     const viewers = new Map<Scope, number>();

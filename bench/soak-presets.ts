@@ -45,7 +45,6 @@ const CLEAN_SCENARIOS = [
   'rolling-deploy',
   'nats-outage',
   'engine-restart',
-  'lossy-upstream',
 ];
 
 export const PRESETS: Readonly<Record<string, Preset>> = {
@@ -59,6 +58,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
       flawed('third-umpire', 'edit-in-place', 'wrongState'),
       flawed('slow-viewers', 'unbounded-buffer', 'slowDrops'),
       ...CLEAN_SCENARIOS.map((scenario) => clean(scenario, SMALL)),
+      // Its seven faults keep their length, and 20 s would leave no time after them.
+      clean('lossy-upstream', { ...SMALL, duration: '28s' }),
       clean('random-chaos', SHORT_CHAOS),
     ],
   },

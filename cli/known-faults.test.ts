@@ -318,6 +318,28 @@ describe.concurrent('against a sound server', () => {
     });
   });
 
+  test('does not pass a watched target that dies, where the run is too short for a silence to show it', async ({
+    serve,
+    expect,
+  }) => {
+    const server = await serve({
+      connected: ({ socket }) => setTimeout(() => socket.send(`{"seq":1,"ts":${Date.now()}}`), 100),
+    });
+    const { result } = await runCli(server.scenario({ publish: null, drain: '1s', target: { maxSilence: '1m' } }));
+    expect(result.verdict).not.toBe('pass');
+    expect(result.reasons.join()).toContain('alive at the end');
+  });
+
+  test('is not blamed for joins that waited on too small a pool of ours', async ({ serve, expect }) => {
+    const server = await serve({
+      snapshot: (response, through) => setTimeout(() => response.end(JSON.stringify({ through })), 300),
+    });
+    const snapshot = { url: `http://${server.host}/`, sequence: 'through', connections: 1 };
+    const { result } = await runCli(server.scenario({ target: { snapshot }, joinTimeout: '3s', generator: {} }));
+    expect(result.viewers.failed).toBeGreaterThan(0);
+    expect(result.verdict).toBe('inconclusive');
+  });
+
   test('keeps values from the environment out of every output', async ({ serve, expect }) => {
     const server = await serve({
       admit: (_viewer, request) => (request.headers.authorization === 'Bearer hunter2-secret' ? undefined : 401),

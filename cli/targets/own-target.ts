@@ -64,11 +64,17 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
   const heads: number[] = [];
   if (publish !== undefined && target.snapshot !== undefined) {
     for (const topic of topics.keys()) {
-      const { sequence } = await snapshotOf(topic, 0).catch((error: unknown) => {
+      const { sequence, body } = await snapshotOf(topic, 0).catch((error: unknown) => {
         throw new StartError(
           `The snapshot, which says where publishing must start, could not be read: ${messageOf(error)}.`,
         );
       });
+      const isCutShort = BigInt(String(pathReader(target.snapshot.sequence)(body))) !== BigInt(sequence);
+      if (isCutShort && publish.ack === undefined) {
+        throw new StartError(
+          "The snapshot's sequence has over 15 digits, which {{sequence}} cannot count on from. Use publish.ack.",
+        );
+      }
       heads.push(sequence);
     }
   }

@@ -35,10 +35,12 @@ async function feed(answer: (response: ServerResponse, number: number) => void, 
       url: `ws://${host}/{{topic}}`,
       fields: { sequence: 'seq', sentAt: 'ts' },
       snapshot: { url: `http://${host}/state`, sequence: 'through', headers: { 'x-topic': '{{topic}}' } },
-      maxSilence: '1m',
+      maxSilence: '900ms',
     },
     viewers: [{ name: 'all', count: 2 }],
     httpLoad: { for: '1s', connections: 4, ...httpLoad },
+    // This server never publishes.
+    budgets: ['silences <= 2'],
     generator: { maxLag: '60s' },
   };
   return { seen, scenario };

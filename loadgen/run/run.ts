@@ -66,6 +66,7 @@ export class Run {
   #examples: (ViewerExample & { wrongState: boolean })[] = [];
   #publishing: Publishing | undefined;
   #confirmedUnknowns = 0;
+  #newestSightingMs = -Infinity;
   #peakMemoryBytes = 0;
 
   constructor(setup: RunSetup) {
@@ -291,6 +292,7 @@ export class Run {
           // A lone worker has nobody to tell, and reports each event once.
           if (this.#setup.workers.length > 1 && !this.#newsroom.sight(record)) continue;
           if (this.#unknowns.delete(`${record.topic} ${record.sequence}`)) this.#confirmedUnknowns++;
+          this.#newestSightingMs = Math.max(this.#newestSightingMs, record.dueAtMs);
           if (!this.#setup.plan.published && record.dueAtMs >= 0)
             this.tally.at(record.dueAtMs).count('event:accepted', 1);
         }
@@ -346,6 +348,11 @@ export class Run {
       problems.push(
         `The fate of ${formatCount(unseen)} publishes is unknown (${causes}), so they could not be followed to viewers.`,
       );
+    }
+    const { durationMs, target } = this.#setup.plan;
+    const isOver = this.nowMs > durationMs && !this.#setup.plan.published;
+    if (isOver && (target.maxSilence ?? 0) >= durationMs && this.#newestSightingMs < durationMs) {
+      problems.push('Nothing shows that the target was alive at the end. Make the run longer than target.maxSilence.');
     }
     if (this.totals.all.counts.of('sequenceRestarts') > 0) {
       problems.push(

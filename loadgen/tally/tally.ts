@@ -158,14 +158,15 @@ export class Tally {
     return cells;
   }
 
-  byViewer(cohortOf: (viewer: number) => number): Recorder {
+  /** A recovered event counts against where the viewer was when it fell behind, and not where it found help. */
+  byViewer(cohortOf: (viewer: number) => number, fellBehindIn: (viewer: number) => number = cohortOf): Recorder {
     const tagSeries: Record<string, Series> = Object.create(null);
     return {
       count: (viewer, counter, atMs, weight) => this.at(atMs, cohortOf(viewer)).count(counter, weight),
       sample: (viewer, series, atMs, valueMs, lagMs) =>
         this.at(atMs, cohortOf(viewer)).sample(series, valueMs, lagMs, 1),
       delivery: (viewer, outcome, tag, dueAtMs, ageMs, lagMs, weight) => {
-        const cell = this.at(dueAtMs, cohortOf(viewer));
+        const cell = this.at(dueAtMs, outcome === 'recovered' ? fellBehindIn(viewer) : cohortOf(viewer));
         if (tag !== undefined) tagSeries[tag] ??= `tag:${tag}`;
         cell.count(outcome, weight);
         cell.sample(tag === undefined ? 'deliveryAge' : tagSeries[tag]!, ageMs, lagMs, weight);

@@ -62,8 +62,8 @@ export class Connections {
 
     // The two reads here are the hot path: neither may allocate.
     const readAhead = new ReadAhead(roster.size, plan.target.url.length, buffer, {
-      bytes(viewer, length, nth) {
-        pace.readAhead(length, nth);
+      bytes(viewer, length) {
+        pace.readAhead();
         protocol.read(viewer, buffer, 0, length);
       },
       failed: (viewer, error) => this.#lose(this.#sockets[viewer]!, causeOf(error)),

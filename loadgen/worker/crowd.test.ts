@@ -32,13 +32,13 @@ function openCrowd() {
   for (const viewer of [0, 1]) crowd.opened(viewer);
   const receive = (viewer, text) => crowd.message(viewer, Buffer.from(text), 0, text.length);
 
-  /** The process loses its core for 50 ms between two reads that would share a time. */
+  /** The process loses its core for 50 ms between two reads of one turn. */
   async function readAheadWithPause(first, second) {
     pace.afterNap = () => {
-      pace.readAhead(10, 0);
+      pace.readAhead();
       receive(0, first);
       clock.nowMs += 50;
-      pace.readAhead(10, 1);
+      pace.readAhead();
       receive(1, second);
       return 2;
     };

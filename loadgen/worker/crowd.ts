@@ -44,11 +44,7 @@ export class Crowd implements ConnectionListener {
     this.connections = new Connections(parts, this);
     this.#awaitsConfirmation = this.connections.protocol.confirms || plan.target.subscribed !== undefined;
     const reader = parts.reader(this.connections);
-    this.#caches = cachesByTopic(roster.topic, (bytes, start, end, id) => {
-      // An event that is newer than the time in hand cannot be in the cache, so repeats need no look at the clock.
-      parts.pace.refresh();
-      return reader.message(bytes, start, end, id);
-    });
+    this.#caches = cachesByTopic(roster.topic, reader.message.bind(reader));
     this.#snapshots = plan.target.snapshot && new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader });
     this.#sync = parts.sync(this.#syncHost());
   }
@@ -127,7 +123,6 @@ export class Crowd implements ConnectionListener {
     if (this.#table.phase[viewer] !== PHASE.open) return;
     this.#table.phase[viewer] = PHASE.subscribed;
     this.#connecting.delete(viewer);
-    this.#parts.pace.refresh();
     if (isConfirmed) this.progressed(viewer);
     this.#witness.subscribed(viewer, isConfirmed);
     this.#sync.subscribed(viewer, head);

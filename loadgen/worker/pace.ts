@@ -10,7 +10,6 @@ const NAP_BELOW_READS = 256;
 /** A broadcast that has come this far is several milliseconds old, and a longer nap blurs its ages less. */
 const LONG_BROADCAST_READS = 1000;
 const LONG_NAP_MS = 1;
-const SMALL_READ_BYTES = 1024;
 
 /** Milliseconds on the clock that all processes of one machine share, and that nothing can set. */
 export function machineClockMs(): number {
@@ -35,7 +34,6 @@ export class Pace {
   #reads = 0;
   /** Of the broadcast in progress. */
   #readsAhead = 0;
-  #isReadingAhead = false;
   #waitingSinceMs = 0;
   #batchAtMs = -Infinity;
   #beatAtMs = 0;
@@ -84,19 +82,10 @@ export class Pace {
     this.lagMs = nowMs - this.#waitingSinceMs;
   }
 
-  /** Call before handling each of `afterNap`'s reads. A few small ones take less than a tick, and share a time. */
-  readAhead(length: number, nth: number): void {
-    if ((nth & 7) !== 0 && length < SMALL_READ_BYTES) return;
+  /** Call before handling each of `afterNap`'s reads. Reads cannot share a time: the core may be lost between two. */
+  readAhead(): void {
     this.atMs = this.now();
     this.lagMs = this.atMs - this.#batchAtMs;
-  }
-
-  /**
-   * Call before anything whose time decides what is owed. A shared time is too early if the process lost its core
-   * since, and an event would then seem to come before it was published, or a subscription before it was made.
-   */
-  refresh(): void {
-    if (this.#isReadingAhead) this.readAhead(0, 0);
   }
 
   /** For bytes that were held on purpose, and are handed on `lagMs` later than that purpose called for. */
@@ -122,9 +111,7 @@ export class Pace {
     // so the age that is measured. The nap shows in the next batch's lag.
     const isLongBroadcast = this.#readsAhead >= LONG_BROADCAST_READS;
     if (this.#reads < NAP_BELOW_READS) Atomics.wait(this.#napCell, 0, 0, isLongBroadcast ? LONG_NAP_MS : NAP_MS);
-    this.#isReadingAhead = true;
     const readsAhead = this.afterNap();
-    this.#isReadingAhead = false;
     this.#readsAhead = readsAhead === 0 ? 0 : this.#readsAhead + readsAhead;
     if (readsAhead > 0) this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, readsAhead);
     this.#reads = 0;

@@ -3,8 +3,8 @@ import { readSync } from 'node:fs';
 const NOBODY = -1;
 
 export interface ReadAheadListener {
-  /** `length` bytes are at the start of the shared buffer. `nth` counts the reads of this turn, from 0. */
-  bytes(viewer: number, length: number, nth: number): void;
+  /** `length` bytes are at the start of the shared buffer. */
+  bytes(viewer: number, length: number): void;
   failed(viewer: number, error: Error): void;
 }
 
@@ -62,7 +62,7 @@ export class ReadAhead {
       const length = viewer === NOBODY ? 0 : this.#read(viewer);
       if (length === 0) break;
       this.#last[endpoint] = viewer;
-      this.#listener.bytes(viewer, length, reads);
+      this.#listener.bytes(viewer, length);
     }
     return reads;
   }

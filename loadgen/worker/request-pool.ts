@@ -31,6 +31,7 @@ interface Queued {
 
 /** More at once could overflow the server's listen backlog, and cost a second's retransmission. */
 const MAX_OPENING = 8;
+const PAUSE_MS = 1000;
 const buffer = Buffer.allocUnsafeSlow(65_536);
 
 /** Kept-alive HTTP connections to one origin. It grows while requests are waiting, so that they wait for the target alone. */
@@ -43,6 +44,9 @@ export class RequestPool {
   #queue: Queued[] = [];
   #queueAt = 0;
   #opening = 0;
+  #answeredAtMs = -Infinity;
+  /** Since when answers have come without a pause. */
+  #flowingSinceMs = 0;
 
   constructor(dialer: Dialer, pace: Pace, limits: PoolLimits) {
     this.#dialer = dialer;
@@ -111,6 +115,7 @@ export class RequestPool {
     const { job, response } = lane;
     if (job !== undefined && response !== undefined) {
       const queuedMs = lane.sentAtMs - job.queuedAtMs;
+      this.#noteAnswer(job, queuedMs);
       lane.finish();
       if (length === undefined || response.head.header('connection')?.toLowerCase() === 'close')
         this.#drop(lane, 'closed');
@@ -119,6 +124,15 @@ export class RequestPool {
       this.#dispatch();
     } else if (length === undefined || job === undefined) this.#drop(lane, 'connection ended');
     return true;
+  }
+
+  /** A long wait for a connection while the target answered all along means that the pool is too small: our own lag. */
+  #noteAnswer(job: Queued, queuedMs: number): void {
+    const { atMs } = this.#pace;
+    if (atMs - this.#answeredAtMs > PAUSE_MS) this.#flowingSinceMs = atMs;
+    this.#answeredAtMs = atMs;
+    const flowingMs = Math.min(queuedMs, job.queuedAtMs + queuedMs - this.#flowingSinceMs);
+    if (flowingMs > this.#limits.timeoutMs / 2) this.#pace.late(atMs, flowingMs);
   }
 
   #drop(lane: Lane, cause: string): void {
@@ -130,7 +144,7 @@ export class RequestPool {
     // A server may close a kept-alive connection just as it is reused. That is no failure of a read, but a write
     // may have been applied, and is not safe to send again.
     const isRead = job !== undefined && (job.request.method ?? 'GET') === 'GET';
-    if (isRead && lane.isReused && !lane.heard && cause !== 'timed out') this.#queue.push(job);
+    if (isRead && lane.isReused && !lane.heard && cause !== 'timed out') this.send(job.request);
     else job?.request.failed(cause);
     this.#dispatch();
   }

@@ -24,6 +24,8 @@ export class ViewerTable {
   readonly resyncAtMs: Float64Array;
   /** How much of its current join or resync has been spent waiting for this process. */
   readonly waitedMs: Float64Array;
+  /** The URL that it was on when its current or last join or resync began. */
+  readonly fellBehindAt: Uint16Array;
   readonly goneAtMs: Float64Array;
 
   constructor(size: number, initial: Picture) {
@@ -38,6 +40,7 @@ export class ViewerTable {
     this.heardAtMs = new Float64Array(size).fill(Infinity);
     this.resyncAtMs = new Float64Array(size).fill(NaN);
     this.waitedMs = new Float64Array(size);
+    this.fellBehindAt = new Uint16Array(size);
     this.goneAtMs = new Float64Array(size).fill(Infinity);
   }
 }

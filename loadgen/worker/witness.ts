@@ -62,6 +62,7 @@ export class Witness {
     if (this.ledger.owedFromMs[viewer] !== Infinity) return;
     this.ledger.subscribed(viewer, atMs, isConfirmed);
     this.#table.heardAtMs[viewer] = atMs;
+    this.#table.fellBehindAt[viewer] = this.#roster.endpoint[viewer]!;
   }
 
   unsubscribed(viewer: number): void {
@@ -111,6 +112,7 @@ export class Witness {
     if (cause !== 'correction') this.ledger.troubledAtMs[viewer] = nowMs;
     if (table.join[viewer] !== JOIN.joined || !Number.isNaN(table.resyncAtMs[viewer])) return;
     table.resyncAtMs[viewer] = nowMs;
+    table.fellBehindAt[viewer] = this.#roster.endpoint[viewer]!;
     table.waitedMs[viewer] = 0;
   }
 

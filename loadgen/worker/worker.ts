@@ -62,9 +62,12 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
   const roster = rosterOf(plan, index);
   const tally = new Tally();
   const pace = new Pace(tally);
-  const recorder = tally.byViewer((viewer) => cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!));
   const pictures = new Pictures(code.state, plan.topics.count);
   const table = new ViewerTable(roster.size, pictures.initial);
+  const recorder = tally.byViewer(
+    (viewer) => cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!),
+    (viewer) => cohortOf(plan, roster.group[viewer]!, table.fellBehindAt[viewer]!),
+  );
   const dialer = new Dialer(plan.target.tls);
   const placeholders = await viewerPlaceholders(plan, roster, code);
   const protocol = await protocolOf(plan, code);

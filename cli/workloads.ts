@@ -6,6 +6,7 @@ import type { Workload, WorkloadViewer } from '../contract/workload.ts';
 export const WORKLOADS: Readonly<Record<string, () => Promise<Workload>>> = {
   match: async () => (await import('../workloads/match/workload.ts')).match,
   counter: async () => (await import('../workloads/counter/workload.ts')).counter,
+  feed: async () => (await import('../workloads/feed/workload.ts')).feed,
 };
 
 export const WORKLOAD_NAMES: readonly string[] = Object.keys(WORKLOADS);

@@ -1,0 +1,37 @@
+# yaml-language-server: $schema=./scenario.schema.json
+name: feed
+description: Ranked feeds through a famous author's burst and slow reads on a cold cache. The design has 2,604 opens and 174 posts a second.
+duration: 42s
+target: { stack: feed, gateways: 1, readers: 2000 }
+topics: { name: new-posts }
+requests:
+  # The design's 15 opens to a post, which the cache's hit rate follows from.
+  - { name: open, rate: 150/s }
+  - { name: post, rate: 10/s }
+  - { name: famousPost, rate: 100/min, at: 6s, until: 24s }
+  - { name: coldOpen, rate: 90/s, at: 24s }
+viewers:
+  - { name: following, count: 1000, over: 4s }
+windows:
+  burst: { from: 6s, until: 24s }
+  cold: { from: 24s, until: 42s }
+budgets:
+  - checks.noRepeats.failed == 0
+  - checks.impressionsLogged.failed == 0
+  - checks.listsComplete.failed == 0
+  - requests.post.ownWrites.missed == 0
+  - requests.open.successRate == 100%
+  - requests.post.successRate == 100%
+  # Empty pages would repeat nothing.
+  - checks.pageSize.mean >= 29
+  - checks.famousPostsShown.total > 0
+  - checks.cacheHits.share >= 99.7%
+  # 400 followers, and the author's own list and outbox.
+  - checks.writesPerPost.mean <= 402
+  - windows.burst.requests.open.latency.p99 < 1s
+  - windows.burst.checks.fanOutMs.mean < 500
+  - deliveryAge.p99 < 2s
+  # 0.9% and 26% are predicted. The margins allow for chance in a run of a third of this length.
+  - checks.slowPages.share < 4.5%
+  - checks.slowPagesUnhedged.share > 11%
+  - checks.slowPagesUnhedged.share < 43%

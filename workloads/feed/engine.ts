@@ -1,0 +1,68 @@
+import { messageOf } from '../../contract/errors.ts';
+import { seededRandom } from '../../contract/random.ts';
+import type { Route } from '../../contract/service.ts';
+import { Rejection, type Service } from '../../contract/workload.ts';
+import { type Impressions, LOGS, likeSchema, openSchema, PATHS, postSchema } from './api.ts';
+import type { FeedDesign, FeedOptions } from './design.ts';
+import { Graph } from './graph.ts';
+import { writeHistory } from './history.ts';
+import { Lists } from './lists.ts';
+import { Opener } from './opener.ts';
+import { type Post, Posts, referenceTo } from './posts.ts';
+import { OWN } from './references.ts';
+
+const REFRESH_LIKES_MS = 1000;
+
+/** Takes posts and likes, and serves opens. */
+export const engine: Service<FeedOptions, FeedDesign> = async (host, { seed, options, design }) => {
+  const redis = await host.redis();
+  const [graph, lists, posts] = [new Graph(seed, options.readers), new Lists(redis), new Posts(redis)];
+  const postLog = await host.log<Post>(LOGS.posts);
+  const impressions = await host.log<Impressions>(LOGS.impressions);
+  const random = seededRandom(seed, 'slow reads');
+  const opener = new Opener({ graph, lists, posts, design, impressions, record: host.record, random });
+  // After a restart the history is there already, and the cache starts cold.
+  if ((await posts.get(1)) === undefined)
+    opener.cache.warm(await writeHistory({ graph, lists, posts }, seed, Date.now()));
+  host.every(REFRESH_LIKES_MS, () => posts.refreshLikes());
+
+  function checkUser(field: string, user: number): void {
+    if (user > graph.readers)
+      throw new Rejection(field, `There is no user ${user}. The last is ${graph.readers}.`, 404);
+  }
+
+  function onPost(path: string, route: Route): void {
+    host.route('POST', path, async (request) => {
+      try {
+        return await route(request);
+      } catch (error) {
+        if (error instanceof Rejection || redis.status === 'ready') throw error;
+        throw new Rejection('redis', `Redis is unavailable (${messageOf(error)}).`, 503);
+      }
+    });
+  }
+
+  onPost(PATHS.posts, async (request) => {
+    const { author, text, at } = await request.body(postSchema);
+    checkUser('author', author);
+    const post = await posts.add({ author, text, atMs: at });
+    // The author's copy does not wait for fan-out, so it is there for any open that follows the answer.
+    await Promise.all([lists.push([author], referenceTo(post, OWN)), lists.addToOutbox(author, referenceTo(post))]);
+    await postLog.append(post);
+    host.countInputs(1);
+    return post;
+  });
+
+  onPost(PATHS.opens, async (request) => {
+    const open = await request.body(openSchema);
+    checkUser('reader', open.reader);
+    return opener.open(open);
+  });
+
+  onPost(PATHS.likes, async (request) => {
+    const { post } = await request.body(likeSchema);
+    if ((await posts.get(post)) === undefined) throw new Rejection('post', `There is no post ${post}.`, 404);
+    await posts.like(post);
+    return { post };
+  });
+};

@@ -1,0 +1,30 @@
+import type { WireSnapshot } from '../../contract/wire.ts';
+import type { Rules, WorkloadViewer } from '../../contract/workload.ts';
+
+/** The famous author has posted. */
+export interface Notice {
+  readonly post: number;
+}
+
+/** What a follower's "new posts" banner shows. */
+export interface Banner {
+  readonly posts: number;
+  readonly newest: number;
+}
+
+const NO_POSTS: Banner = { posts: 0, newest: 0 };
+
+const advance = ({ posts }: Banner, { post }: Notice): Banner => ({ posts: posts + 1, newest: post });
+
+/** Only the fan-out service submits. */
+export const rules: Rules<Banner, Notice> = {
+  admit: (input) => input as Notice,
+  advance,
+  fold: (history) => history.reduce(advance, NO_POSTS),
+};
+
+export const viewer: WorkloadViewer<Banner, Notice> = {
+  initial: NO_POSTS,
+  fromSnapshot: (snapshot) => (snapshot as WireSnapshot<Banner>).state,
+  apply: (state, { data }) => advance(state, data),
+};

@@ -13,12 +13,18 @@ export interface Post {
   readonly text: string;
 }
 
+interface Batch {
+  readonly ids: string[];
+  readonly bodies: Promise<(string | null)[]>;
+}
+
 export const referenceTo = ({ id, atMs }: Post, flags: number = 0): Reference => ({ post: id, atMs, flags });
 
 /** Posts and their counters in Redis, each held once however many lists refer to it. */
 export class Posts {
   readonly #redis: Redis;
   #likes: Buffer = Buffer.alloc(0);
+  #batch: Batch | undefined;
 
   constructor(redis: Redis) {
     this.#redis = redis;
@@ -31,9 +37,12 @@ export class Posts {
     return post;
   }
 
+  /** Reads that are asked for together share one command, since a cold page asks for 90. */
   async get(id: number): Promise<Post | undefined> {
-    const json = await this.#redis.hget(BODIES, String(id));
-    return json === null ? undefined : JSON.parse(json);
+    this.#batch ??= this.#startBatch();
+    const index = this.#batch.ids.push(String(id)) - 1;
+    const json = (await this.#batch.bodies)[index];
+    return json ? JSON.parse(json) : undefined;
   }
 
   async like(id: number): Promise<void> {
@@ -47,4 +56,13 @@ export class Posts {
 
   readonly likesOf = (id: number): number =>
     (id + 1) * COUNTER_BYTES <= this.#likes.length ? this.#likes.readUInt32BE(id * COUNTER_BYTES) : 0;
+
+  #startBatch(): Batch {
+    const ids: string[] = [];
+    const bodies = Promise.resolve().then(() => {
+      this.#batch = undefined;
+      return this.#redis.hmget(BODIES, ...ids);
+    });
+    return { ids, bodies };
+  }
 }

@@ -46,7 +46,9 @@ export function driver({ seed, options, worker, workers }: DriverHost<FeedOption
         const reply = await publish(turn, own.reader);
         if (!reply.ok) return;
         const { id }: Post = JSON.parse(reply.body);
-        if (await readership.open(turn, own, 'ownOpen')) turn.readBack(await readership.wasShown(own.reader, id));
+        await readership.open(turn, own, 'ownOpen');
+        const isFound = await readership.wasShown(own.reader, id);
+        if (isFound !== undefined) turn.readBack(isFound);
       },
       async famousPost(turn) {
         await publish(turn, FAMOUS_AUTHOR);

@@ -33,11 +33,15 @@ export class Readership {
     return opening.finally(() => underWay.delete(opening));
   }
 
-  /** Waits for the reader's other devices, since a post is shown only once and one of them may have got it. */
-  async wasShown(reader: number, post: number): Promise<boolean> {
+  /**
+   * Waits for the reader's other devices, since a post is shown only once and one of them may have got it. Gives
+   * `undefined` if it may have been on a page that never arrived.
+   */
+  async wasShown(reader: number, post: number): Promise<boolean | undefined> {
     const { shown, underWay } = this.#reader(reader);
     if (!shown.has(post)) await Promise.all(underWay);
-    return shown.has(post);
+    if (shown.has(post)) return true;
+    return this.notes.doubtful.includes(reader) ? undefined : false;
   }
 
   async #open(turn: Turn, open: Omit<Open, 'at'>, name: string | undefined): Promise<Page | undefined> {

@@ -7,6 +7,7 @@ export const WORKLOADS: Readonly<Record<string, () => Promise<Workload>>> = {
   match: async () => (await import('../workloads/match/workload.ts')).match,
   counter: async () => (await import('../workloads/counter/workload.ts')).counter,
   feed: async () => (await import('../workloads/feed/workload.ts')).feed,
+  leaderboard: async () => (await import('../workloads/leaderboard/workload.ts')).leaderboard,
 };
 
 export const WORKLOAD_NAMES: readonly string[] = Object.keys(WORKLOADS);

@@ -1,0 +1,71 @@
+import type { ServiceHost } from '../../contract/service.ts';
+import { Rejection, type Service } from '../../contract/workload.ts';
+import { admitRun, banSchema, removalSchema, runSchema, ticketRequestSchema } from './admit.ts';
+import { PATHS, pagingOf, receiptOf } from './api.ts';
+import { Boards } from './boards.ts';
+import type { LeaderboardDesign, LeaderboardOptions } from './design.ts';
+import { FACTS_LOG, type Fact } from './facts.ts';
+import { Keeper } from './keeper.ts';
+import { placeOf, TOP } from './standing.ts';
+import { signTicket, ticketKeyOf } from './ticket.ts';
+import { boardOf, rules, VIEWS, type View, viewOf } from './top.ts';
+import { TopCache } from './top-cache.ts';
+
+const CATCH_UP_EVERY_MS = 100;
+
+function routeWrites(host: ServiceHost, keeper: Keeper, key: string): void {
+  host.route('POST', PATHS.tickets, async (request) => ({
+    ticket: signTicket({ ...(await request.body(ticketRequestSchema)), issuedAtMs: Date.now() }, key),
+  }));
+  host.route('POST', PATHS.runs, async (request) => {
+    const run = admitRun(await request.body(runSchema), key, Date.now());
+    const outcome = await keeper.submit(run);
+    host.countInputs(1);
+    return receiptOf(run, outcome, Date.now());
+  });
+  const exclude = async (fact: Fact): Promise<unknown> => ({
+    status: (await keeper.submit(fact)) === undefined ? 'pending' : 'applied',
+  });
+  host.route('POST', PATHS.bans, async (request) => exclude({ kind: 'ban', ...(await request.body(banSchema)) }));
+  host.route('POST', PATHS.removals, async (request) =>
+    exclude({ kind: 'removal', ...(await request.body(removalSchema)) }),
+  );
+}
+
+function routeReads(host: ServiceHost, keeper: Keeper, view: View, cache: TopCache): void {
+  host.route('GET', PATHS.board(view), async ({ query }) => {
+    const { from, count } = pagingOf(query);
+    const nowMs = Date.now();
+    const isCached = from + count - 1 <= TOP;
+    const standings = isCached
+      ? cache.top.slice(from - 1, from - 1 + count)
+      : (await keeper.read({ board: boardOf(view, nowMs), from, count }))?.standings;
+    if (standings === undefined)
+      throw new Rejection('board', `Only the top ${TOP} can be read until the board is rebuilt.`, 503);
+    const places = standings.map((standing, index) => placeOf(standing, from + index, nowMs));
+    return { isStale: isCached && cache.isStale, places };
+  });
+}
+
+/** Takes runs, answers reads, and sends spectators each change of the top. */
+export const engine: Service<LeaderboardOptions, LeaderboardDesign> = async (host, setting) => {
+  const { seed, topics, options, design, publishEveryMs } = setting;
+  const keeper = new Keeper({
+    log: await host.log(FACTS_LOG),
+    boards: new Boards(await host.redis(), options, design.placeLua),
+    replayed: design.replayed,
+    record: host.record,
+  });
+  await keeper.catchUp();
+  host.every(CATCH_UP_EVERY_MS, () => keeper.catchUp());
+  routeWrites(host, keeper, ticketKeyOf(seed));
+
+  const live = await host.openTopics(rules);
+  for (const view of VIEWS) {
+    const watched = topics.filter((_, index) => viewOf(index) === view);
+    const cache = new TopCache(view, keeper, live, watched);
+    await cache.refresh(Date.now());
+    host.every(publishEveryMs, (dueAtMs) => cache.refresh(dueAtMs));
+    routeReads(host, keeper, view, cache);
+  }
+};

@@ -1,0 +1,103 @@
+import type { Log, ServiceHost } from '../../contract/service.ts';
+import type { Boards, Outcome, Page, Range } from './boards.ts';
+import type { LeaderboardDesign } from './design.ts';
+import type { Fact } from './facts.ts';
+
+/** Keeps a batch well under the log's limit of 1 MB. */
+const MAX_BATCH = 1000;
+
+interface Waiting {
+  readonly fact: Fact;
+  resolve(outcome: Outcome | undefined): void;
+  reject(error: unknown): void;
+}
+
+export interface KeeperParts extends Pick<ServiceHost, 'record'>, Pick<LeaderboardDesign, 'replayed'> {
+  readonly log: Log<readonly Fact[]>;
+  readonly boards: Boards;
+}
+
+/** The log's one writer. It keeps the boards level with the log, and gives no rank from boards that are not. */
+export class Keeper {
+  readonly #parts: KeeperParts;
+  readonly #waiting: Waiting[] = [];
+  #turns: Promise<unknown> = Promise.resolve();
+  /** The furthest that Redis has been. If it now has less, it was lost. */
+  #applied = 0;
+  #behindSinceMs: number | undefined = performance.now();
+
+  constructor(parts: KeeperParts) {
+    this.#parts = parts;
+  }
+
+  /** Resolves once the fact is logged, with no outcome if the boards are behind. */
+  submit(fact: Fact): Promise<Outcome | undefined> {
+    return new Promise((resolve, reject) => {
+      // Facts gather while the batch before theirs is written, so batches grow with the load and need no timer.
+      if (this.#waiting.push({ fact, resolve, reject }) % MAX_BATCH === 1) void this.#inTurn(() => this.#writeBatch());
+    });
+  }
+
+  /** Gives nothing while the boards are behind. */
+  read(range: Range): Promise<Page | undefined> {
+    return this.#whileLevel(() => this.#parts.boards.read(range, this.#applied));
+  }
+
+  /** Replays what Redis lacks, which after a loss is everything. Rejects while Redis or the log is away. */
+  async catchUp(): Promise<void> {
+    const behindSinceMs = this.#behindSinceMs;
+    if (behindSinceMs === undefined) return;
+    const wasLost = (await this.#parts.boards.through()) < this.#applied;
+    const beganMs = performance.now();
+    // The log grows meanwhile. Two passes leave little, and for the last one writes wait, or it would never be level.
+    await this.#replay();
+    await this.#replay();
+    await this.#inTurn(async () => {
+      await this.#replay();
+      this.#behindSinceMs = undefined;
+    });
+    if (!wasLost) return;
+    this.#parts.record('rebuildMs', performance.now() - beganMs);
+    this.#parts.record('outageMs', performance.now() - behindSinceMs);
+  }
+
+  async #replay(): Promise<void> {
+    const { log, boards, replayed } = this.#parts;
+    const end = await log.replay(await boards.through(), async (entries) => {
+      await Promise.all(entries.map(({ position, value }) => boards.apply(position, replayed(value))));
+    });
+    this.#applied = end;
+  }
+
+  async #writeBatch(): Promise<void> {
+    const batch = this.#waiting.splice(0, MAX_BATCH);
+    const facts = batch.map(({ fact }) => fact);
+    try {
+      const { position } = await this.#parts.log.append(facts);
+      const outcomes = await this.#whileLevel(() => this.#parts.boards.apply(position, facts));
+      if (outcomes !== undefined) this.#applied = position;
+      for (const [index, { resolve }] of batch.entries()) resolve(outcomes?.[index]);
+    } catch (error) {
+      // The batch may be in the log all the same.
+      this.#behindSinceMs ??= performance.now();
+      for (const { reject } of batch) reject(error);
+    }
+  }
+
+  async #whileLevel<Result>(call: () => Promise<Result>): Promise<Result | undefined> {
+    if (this.#behindSinceMs !== undefined) return undefined;
+    try {
+      return await call();
+    } catch (error) {
+      console.error(`The boards are behind the log: ${error}`);
+      this.#behindSinceMs ??= performance.now();
+      return undefined;
+    }
+  }
+
+  #inTurn(task: () => Promise<void>): Promise<void> {
+    const result = this.#turns.then(task);
+    this.#turns = result.catch(() => undefined);
+    return result;
+  }
+}

@@ -1,0 +1,26 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import { Rejection } from '../../contract/workload.ts';
+
+/** The server's word that a player began a run at a time. */
+export interface Ticket {
+  readonly runId: string;
+  readonly player: string;
+  readonly issuedAtMs: number;
+}
+
+/** From the seed, so that the driver can sign the tickets of runs that began before the test did. It is no secret. */
+export const ticketKeyOf = (seed: number): string => `tickets-${seed}`;
+
+export function signTicket({ runId, player, issuedAtMs }: Ticket, key: string): string {
+  const claim = `${player}.${issuedAtMs}`;
+  return `${claim}.${createHmac('sha256', key).update(`${runId}.${claim}`).digest('base64url')}`;
+}
+
+export function readTicket(text: string, runId: string, key: string): Ticket {
+  const [player = '', issuedAt] = text.split('.', 2);
+  const ticket = { runId, player, issuedAtMs: Number(issuedAt) };
+  const [given, signed] = [Buffer.from(text), Buffer.from(signTicket(ticket, key))];
+  if (given.length !== signed.length || !timingSafeEqual(given, signed))
+    throw new Rejection('ticket', 'The server did not sign this ticket for this run id.', 403);
+  return ticket;
+}

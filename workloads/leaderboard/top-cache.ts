@@ -1,0 +1,42 @@
+import { randomUUID } from 'node:crypto';
+import type { LiveTopics } from '../../contract/service.ts';
+import type { Keeper } from './keeper.ts';
+import { TOP } from './standing.ts';
+import { boardOf, diffOf, type Shown, type Top, type View } from './top.ts';
+
+/** One board's top 100, for readers and spectators alike. While the boards are behind it keeps the last that it had. */
+export class TopCache {
+  top: Top = [];
+  isStale = true;
+  readonly #view: View;
+  readonly #keeper: Keeper;
+  readonly #live: LiveTopics<Shown>;
+  readonly #topics: readonly string[];
+  #publishedThrough: number;
+
+  constructor(view: View, keeper: Keeper, live: LiveTopics<Shown>, topics: readonly string[]) {
+    this.#view = view;
+    this.#keeper = keeper;
+    this.#live = live;
+    this.#topics = topics;
+    this.#publishedThrough = Math.min(Number.MAX_SAFE_INTEGER, ...topics.map((topic) => live.state(topic).through));
+  }
+
+  async refresh(dueAtMs: number): Promise<void> {
+    const board = boardOf(this.#view, dueAtMs);
+    const page = await this.#keeper.read({ board, from: 1, count: TOP, changedAfter: this.#publishedThrough });
+    this.isStale = page === undefined;
+    if (page === undefined) return;
+    this.top = page.standings;
+    // A new week changes the top with no request behind it.
+    const sentAt = Math.min(dueAtMs, page.changedAtMs);
+    await Promise.all(
+      this.#topics.map(async (topic) => {
+        const data = diffOf(this.#live.state(topic).top, page.standings, page.through);
+        if (data.entered.length + data.left.length > 0)
+          await this.#live.submit(topic, { id: randomUUID(), sentAt, data });
+      }),
+    );
+    this.#publishedThrough = page.through;
+  }
+}

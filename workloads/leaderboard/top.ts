@@ -1,0 +1,60 @@
+import type { WireSnapshot } from '../../contract/wire.ts';
+import type { Rules, WorkloadViewer } from '../../contract/workload.ts';
+import { weekOf } from './calendar.ts';
+import { ALL_TIME, weeklyBoard } from './facts.ts';
+import { byRank, type Standing } from './standing.ts';
+
+/** The boards that can be read and watched. Topics take them in turn. */
+export const VIEWS = ['weekly', 'all-time'] as const;
+export type View = (typeof VIEWS)[number];
+
+export const viewOf = (index: number): View => VIEWS[index % VIEWS.length] ?? 'weekly';
+
+export const boardOf = (view: View, nowMs: number): string =>
+  view === 'weekly' ? weeklyBoard(weekOf(nowMs)) : ALL_TIME;
+
+/** What a spectator shows, best first. */
+export type Top = readonly Standing[];
+
+/** Ranks are not sent, since one new entry would change all those below it. */
+export interface Diff {
+  /** The position of the log that it brings the top to. */
+  readonly through: number;
+  readonly entered: readonly Standing[];
+  readonly left: readonly string[];
+}
+
+export function diffOf(before: Top, after: Top, through: number): Diff {
+  const old = new Map(before.map((standing) => [standing.player, standing]));
+  const entered = after.filter(({ player, score, second }) => {
+    const was = old.get(player);
+    old.delete(player);
+    return was?.score !== score || was.second !== second;
+  });
+  return { through, entered, left: [...old.keys()] };
+}
+
+export interface Shown {
+  readonly through: number;
+  readonly top: Top;
+}
+
+const NOBODY: Shown = { through: 0, top: [] };
+
+function advance({ top }: Shown, { through, entered, left }: Diff): Shown {
+  const gone = new Set([...left, ...entered.map(({ player }) => player)]);
+  return { through, top: [...top.filter(({ player }) => !gone.has(player)), ...entered].sort(byRank) };
+}
+
+/** Only the engine submits. */
+export const rules: Rules<Shown, Diff> = {
+  admit: (input) => input as Diff,
+  advance,
+  fold: (history) => history.reduce(advance, NOBODY),
+};
+
+export const viewer: WorkloadViewer<Shown, Diff> = {
+  initial: NOBODY,
+  fromSnapshot: (snapshot) => (snapshot as WireSnapshot<Shown>).state,
+  apply: (state, { data }) => advance(state, data),
+};

@@ -8,6 +8,7 @@ export const WORKLOADS: Readonly<Record<string, () => Promise<Workload>>> = {
   counter: async () => (await import('../workloads/counter/workload.ts')).counter,
   feed: async () => (await import('../workloads/feed/workload.ts')).feed,
   leaderboard: async () => (await import('../workloads/leaderboard/workload.ts')).leaderboard,
+  playback: async () => (await import('../workloads/playback/workload.ts')).playback,
 };
 
 export const WORKLOAD_NAMES: readonly string[] = Object.keys(WORKLOADS);

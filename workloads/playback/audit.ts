@@ -1,0 +1,19 @@
+import type { SystemAudit } from '../../contract/workload.ts';
+import type { PlaybackOptions } from './design.ts';
+import { type Diary, playCountsHold, wasAskedFor, wasOwner } from './history.ts';
+import type { Listener } from './rules.ts';
+
+/** A listener's devices may be in different workers, so only here is their whole history in one place. */
+export async function audit(system: SystemAudit<Listener, PlaybackOptions, Map<string, Diary>>): Promise<void> {
+  const { record, notes } = system;
+  // An input is answered only once it is in the log, so there is nothing to wait for.
+  for (const [listener, { playsByTrack }] of await system.topicStates()) {
+    const diaries = notes.flatMap((byListener) => byListener.get(listener) ?? []);
+    const sent = diaries.flatMap((diary) => diary.sent);
+    for (const resume of diaries.flatMap((diary) => diary.resumes))
+      record('resumesAskedFor', wasAskedFor(resume, sent));
+    for (const { kind, device, sequence } of sent)
+      if (kind === 'heartbeat' && sequence !== null) record('oneOwner', wasOwner(device, sequence, sent));
+    for (const holds of playCountsHold(playsByTrack, sent)) record('playsKept', holds);
+  }
+}

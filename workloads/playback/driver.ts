@@ -1,0 +1,91 @@
+import type { Driver, DriverHost, ViewerTurn } from '../../contract/driver.ts';
+import { deriveSeed, drawAt, type Random, seededRandom } from '../../contract/random.ts';
+import type { Receipt } from '../../contract/wire.ts';
+import type { PlaybackOptions } from './design.ts';
+import { type Absence, nextCommand, playedOn, returnFrom, somePositionMs } from './habits.ts';
+import type { Diary } from './history.ts';
+import { type Action, inputsPath, playsIn } from './inputs.ts';
+import type { Screen } from './screen.ts';
+
+const DEVICES = 3;
+const HEARTBEAT_STATUSES = [200, 409];
+
+type DeviceTurn = ViewerTurn<Screen>;
+
+/** The devices of one worker. What each sent, and each resume that it showed, goes in its listener's diary. */
+export function driver({ seed, topics, options }: DriverHost<PlaybackOptions>): Driver<Screen, Map<string, Diary>> {
+  const diaries = new Map<string, Diary>();
+  const absences = new Map<number, Absence>();
+
+  function diaryOf(listener: string): Diary {
+    const diary = diaries.get(listener) ?? { sent: [], resumes: [] };
+    diaries.set(listener, diary);
+    return diary;
+  }
+  const deviceOf = ({ viewer }: DeviceTurn): number => Math.floor(viewer.number / topics.length);
+  const randomOf = ({ viewer, dueAtMs }: DeviceTurn, purpose: string): Random =>
+    seededRandom(seed, `${purpose} ${viewer.number} ${dueAtMs}`);
+  const skewMsOf = (listener: string, device: number): number =>
+    Math.round((2 * drawAt(deriveSeed(seed, `clock ${listener}`), device) - 1) * options.clockSkew);
+
+  /** Stamps the action with the device's clock as it was when the turn was due. */
+  async function send(turn: DeviceTurn, name: string, device: number, action: Action): Promise<void> {
+    const { viewer, dueAtMs, dueAtEpochMs } = turn;
+    const isHeartbeat = action.kind === 'heartbeat';
+    const { status, body } = await turn.send({
+      name,
+      url: inputsPath(viewer.topic),
+      expect: isHeartbeat ? HEARTBEAT_STATUSES : undefined,
+      body: {
+        id: `${name}-${viewer.number}-${dueAtMs}`,
+        sentAt: dueAtEpochMs,
+        device,
+        deviceClockMs: dueAtEpochMs + skewMsOf(viewer.topic, device),
+        action,
+      },
+    });
+    if (isHeartbeat && HEARTBEAT_STATUSES.includes(status)) turn.record('heartbeatsRefused', status !== 200);
+    if (status >= 400 && status < 500) return;
+    const sequence = status === 200 ? (JSON.parse(body) as Receipt).sequence : null;
+    diaryOf(viewer.topic).sent.push({ kind: action.kind, device, played: playsIn(action), sequence });
+    if (sequence !== null && !isHeartbeat && device === deviceOf(turn))
+      turn.expectShown((screen) => screen.sequence >= sequence);
+  }
+
+  async function command(turn: DeviceTurn): Promise<void> {
+    if (!turn.viewer.isLive) return;
+    await send(turn, 'command', deviceOf(turn), nextCommand(turn.viewer.state.playback, randomOf(turn, 'command')));
+  }
+
+  async function heartbeat(turn: DeviceTurn): Promise<void> {
+    const device = deviceOf(turn);
+    const { owner, status, version } = turn.viewer.state.playback;
+    if (!turn.viewer.isLive || owner !== device || status !== 'playing') return;
+    const random = randomOf(turn, 'heartbeat');
+    // A delay matters only if a command gets in first, which chance alone would seldom arrange. So one is sent.
+    if (random() < options.delayedHeartbeats)
+      await send(turn, 'overtaking', (device + 1) % DEVICES, { kind: random() < 0.5 ? 'pause' : 'take-over' });
+    await send(turn, 'heartbeat', device, { kind: 'heartbeat', version, positionMs: somePositionMs(random) });
+  }
+
+  async function offline(turn: DeviceTurn): Promise<void> {
+    const { number, isLive, state } = turn.viewer;
+    const absence = absences.get(number);
+    if (!isLive) {
+      absences.set(number, playedOn(absence ?? { playback: state.playback, played: [] }, randomOf(turn, 'offline')));
+    } else if (absence !== undefined) {
+      absences.delete(number);
+      turn.record('offlinePlays', absence.played.length);
+      await send(turn, 'offline', deviceOf(turn), returnFrom(absence));
+    }
+  }
+
+  return {
+    writes: { command, heartbeat, offline },
+    shown(screen, previous) {
+      if (previous.playback.status !== 'paused' || screen.playback.status !== 'playing') return;
+      diaryOf(screen.listener).resumes.push({ after: previous.sequence, by: screen.sequence });
+    },
+    notes: () => diaries,
+  };
+}

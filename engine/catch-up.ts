@@ -6,6 +6,8 @@ const MAX_REPLY_BYTES = 900_000;
 
 type Tail = Pick<Topic, 'head' | 'eventText'>;
 
+const UNWRITTEN: Tail = { head: 0, eventText: () => '' };
+
 /** With the comma that follows it in a list. */
 function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value)) + 1;
@@ -14,12 +16,16 @@ function jsonBytes(value: unknown): number {
 /** What a gateway has missed, or as much of it as one reply holds. Heads go in first, as they say to ask again. */
 export function catchUp(
   request: CatchUpRequest,
-  tailOf: (topic: string) => Tail,
+  tailOf: (topic: string) => Tail | undefined,
   latestOnly: boolean = false,
 ): CatchUpReply {
-  const behind = Object.entries(request)
-    .map(([topic, have]) => ({ topic, have, tail: tailOf(topic), events: [] as string[] }))
-    .filter(({ have, tail }) => have === null || have < tail.head);
+  // Each gateway names all its topics twice a second, so one that is up to date must not allocate.
+  const behind: { topic: string; have: number | null; tail: Tail; events: string[] }[] = [];
+  for (const topic of Object.keys(request)) {
+    const have = request[topic] ?? null;
+    const tail = tailOf(topic) ?? UNWRITTEN;
+    if (have === null || have < tail.head) behind.push({ topic, have, tail, events: [] });
+  }
   const reply: CatchUpReply = Object.fromEntries(
     behind.map(({ topic, tail, events }) => [topic, { head: tail.head, events }]),
   );

@@ -33,6 +33,6 @@ export function answerGateways(
     topics.toRead(subject.slice(prefixLength)).state.snapshot(),
   );
   serve('catch_up', SUBJECTS.catchUp, (request) =>
-    JSON.stringify(catchUp(request.json<CatchUpRequest>(), (topic) => topics.toRead(topic), latestOnly)),
+    JSON.stringify(catchUp(request.json<CatchUpRequest>(), (topic) => topics.find(topic), latestOnly)),
   );
 }

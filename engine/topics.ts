@@ -30,9 +30,13 @@ export class Topics {
     return this.#byName.size;
   }
 
+  find(name: string): Topic | undefined {
+    return this.#byName.get(name);
+  }
+
   /** An unknown topic reads as empty and is not kept, so that viewers cannot fill the engine's memory with names. */
   toRead(name: string): Topic {
-    return this.#byName.get(name) ?? new Topic(name, this.#parts);
+    return this.find(name) ?? new Topic(name, this.#parts);
   }
 
   toWrite(name: string): Topic {

@@ -15,6 +15,8 @@ export class CatchUp {
   readonly #topics: ReadonlyMap<string, Topic>;
   readonly #inbox: string = createInbox();
   readonly #poll: NodeJS.Timeout = setInterval(() => this.ask(), POLL_MS);
+  /** The topics that may be behind, so that finding those that are does not take a look at every one. */
+  readonly #suspects: Set<string> = new Set();
   #requests = 0;
   /** Where the answer to the newest request will come, until it has. */
   #awaitedSubject: string | undefined;
@@ -26,8 +28,9 @@ export class CatchUp {
     nats.subscribe(`${this.#inbox}.*`, { callback: (error, reply) => void (error ?? this.#apply(reply)) });
   }
 
-  /** Asks about the topics that are known to be behind: now, or when the request in flight is answered. */
-  askSoon(): void {
+  /** Asks about this topic, and the others that are known to be behind: now, or when the request in flight is answered. */
+  askSoon(name: string): void {
+    this.#suspects.add(name);
     if (this.#awaitedSubject === undefined) this.#askBehind();
     else this.#isWantedAgain = true;
   }
@@ -44,9 +47,11 @@ export class CatchUp {
   /** Each new topic asks, so naming them all each time would cost the square of their number. */
   #askBehind(): void {
     const behind: [string, Topic][] = [];
-    this.#topics.forEach((topic, name) => {
-      if (topic.isBehind) behind.push([name, topic]);
-    });
+    for (const name of this.#suspects) {
+      const topic = this.#topics.get(name);
+      if (topic?.isBehind) behind.push([name, topic]);
+      else this.#suspects.delete(name);
+    }
     this.#request(behind);
   }
 
@@ -60,7 +65,11 @@ export class CatchUp {
 
   #apply(reply: Msg): void {
     let moved = false;
-    for (const [name, entry] of entriesOf(reply)) if (this.#topics.get(name)?.repair(entry)) moved = true;
+    for (const [name, entry] of entriesOf(reply)) {
+      const topic = this.#topics.get(name);
+      if (topic?.repair(entry)) moved = true;
+      if (topic?.isBehind) this.#suspects.add(name);
+    }
     if (reply.subject !== this.#awaitedSubject) return;
     this.#awaitedSubject = undefined;
     // After an answer that did not help, asking again at once would spin.

@@ -9,7 +9,7 @@ export interface TopicHost {
   readonly metrics: GatewayMetrics;
   readonly latestOnly: boolean;
   /** Asks for a catch-up. */
-  onGap(): void;
+  onGap(topic: string): void;
 }
 
 interface Arrival {
@@ -60,7 +60,7 @@ export class Topic {
     queueMicrotask(() => {
       this.#isFanOutQueued = false;
       this.#fanOut();
-      if (this.isBehind) this.#host.onGap();
+      if (this.isBehind) this.#host.onGap(this.#name);
     });
   }
 

@@ -26,7 +26,7 @@ export class Topics {
   constructor(upstream: Upstream, clock: AwakeClock, metrics: GatewayMetrics, latestOnly: boolean) {
     this.#upstream = upstream;
     this.#catchUp = new CatchUp(upstream.nats, this.#topics);
-    this.#host = { clock, metrics, latestOnly, onGap: () => this.#catchUp.askSoon() };
+    this.#host = { clock, metrics, latestOnly, onGap: (name) => this.#catchUp.askSoon(name) };
     upstream.on('reconnect', () => this.#catchUp.ask());
   }
 
@@ -65,7 +65,7 @@ export class Topics {
     });
     this.#topics.set(name, topic);
     this.#subscriptions.set(name, subscription);
-    this.#catchUp.askSoon();
+    this.#catchUp.askSoon(name);
     return topic;
   }
 

@@ -354,7 +354,8 @@ export class Run {
     if (isOver && (target.maxSilence ?? 0) >= durationMs && this.#newestSightingMs < durationMs) {
       problems.push('Nothing shows that the target was alive at the end. Make the run longer than target.maxSilence.');
     }
-    if (this.totals.all.counts.of('sequenceRestarts') > 0) {
+    // A log tells its own events apart, and with several writers to a topic their timestamps need not be in its order.
+    if (!this.#setup.plan.logged && this.totals.all.counts.of('sequenceRestarts') > 0) {
       problems.push(
         "The target's sequences went back while its timestamps went on, so its events cannot be told apart.",
       );

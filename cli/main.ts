@@ -129,6 +129,39 @@ program
   .option('--figure <PATH>', 'compare this figure in place of the usual ones; may be repeated', repeatable)
   .action(action(async () => (await import('./commands/compare.ts')).compare));
 
+scenarioCommand('capacity', 'find the largest audience that holds the budgets, and plan for a larger one')
+  .option('--out <DIR>', 'where capacity.json and capacity.html go; a new folder in grandstand-results/ by default')
+  .option('--max-viewers <N>', 'try no more viewers than this; as many as fit this machine by default')
+  .option(
+    '--join-rate <R>',
+    "the fastest joins while the audience grows; the scenario's own, or 1000/s if that is more",
+  )
+  .option('--cool-down <D>', 'the rest between trials; 5s by default')
+  .option('--pid <PID>', "read your server's CPU and memory from this process; may be repeated", repeatable)
+  .option('--prometheus <URL>', "read them from your server's /metrics; may be repeated", repeatable)
+  .option('--calibration <capacity.json>', 'plan again from an earlier search, and run no trial')
+  .option('--audience <N>', 'the audience to plan for; 4M by default')
+  .option('--headroom <SHARE>', "how much of a gateway's limit to leave unused; 30% by default")
+  .option('--zones <N>', 'how many zones the gateways are spread over; 3 by default')
+  .option('--gateway-memory <SIZE>', 'the memory that a gateway may use; 2GB by default')
+  .option('--gateway-bandwidth <RATE>', "a gateway's link; 1Gbit/s by default")
+  .option('--price-core <PRICE>', 'what you pay for a core for an hour')
+  .option('--price-memory <PRICE>', 'what you pay for a GB of memory for an hour')
+  .option('--price-traffic <PRICE>', 'what you pay for a GB sent to viewers')
+  .option('--hours <N>', 'the hours in a month that the audience is there; 730 by default')
+  .action(action(async () => (await import('./commands/capacity.ts')).capacity));
+
+scenarioCommand('simulate', 'play a scenario in virtual time, against gateways that capacity calibrated')
+  .requiredOption('--calibration <capacity.json>', 'what "grandstand capacity" wrote')
+  .option('--out <DIR>', 'where the result goes; a new folder in grandstand-results/ by default')
+  .option(
+    '--layout <NAME>',
+    'dedicated, with a core for each gateway (the default), or shared, as a run on one machine',
+  )
+  .option('--gateways <N>', "how many; the scenario's number by default, or else as many as the capacity plan needs")
+  .option('--gateway-bandwidth <RATE>', "a dedicated gateway's link; as in the capacity plan by default")
+  .action(action(async () => (await import('./commands/simulate.ts')).simulate));
+
 await program.parseAsync().catch((error: unknown) => {
   exitCode = exitCodeFor(error);
 });

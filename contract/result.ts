@@ -124,6 +124,8 @@ const timelinePoint = z.object({
   slowDrops: count,
   disconnects: count,
   generatorLag: time,
+  /** Received by viewers: all that came on their streams, above TCP and TLS, and the bodies of snapshots. */
+  bytes: z.object({ stream: count, snapshots: count }).optional(),
   /** By component, with this machine's workers as `generator` and all others as `agents`. `cpu` is in cores. */
   resources: z.record(z.string(), z.object({ cpu: count, memoryBytes: count })),
 });
@@ -249,6 +251,8 @@ export const resultSchema = z.object({
     flaw: z.string().nullable(),
     /** The audience that the bundled workload is designed for. */
     designViewers: measured,
+    /** For a modelled run: what the model stood for, and how far that is from its calibration. */
+    model: z.array(z.string()).optional(),
     /** From `--profile`. The file's name is relative to the result. */
     profile: z.object({ tool: z.string(), component: z.string(), file: z.string() }).nullable(),
   }),

@@ -12,7 +12,14 @@ export interface CacheSettings {
   nowMs(): number;
 }
 
-const USUAL: CacheSettings = { timeToLiveMs: 1000, coolDownMs: 200, maxTopics: 10_000, nowMs: () => performance.now() };
+export const CACHE_LIFE_MS = 1000;
+
+const USUAL: CacheSettings = {
+  timeToLiveMs: CACHE_LIFE_MS,
+  coolDownMs: 200,
+  maxTopics: 10_000,
+  nowMs: () => performance.now(),
+};
 
 type Answer = Awaited<ReturnType<SnapshotSource>>;
 

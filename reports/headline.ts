@@ -52,6 +52,7 @@ export function caveats(result: Result): string[] {
   const isRejudged = own.join('\n') !== scenario.budgets.map((rule) => rule.trim()).join('\n');
   return [
     mode === 'modelled' && 'Modelled: every figure here comes from a model, not from real connections.',
+    ...(run.model ?? []),
     run.interrupted &&
       `Interrupted after ${formatMs(run.elapsed)} of a planned ${formatMs(scenario.duration)}: the figures are partial.`,
     run.flaw !== null && `The flaw "${run.flaw}" was switched on: the system was wrong on purpose.`,

@@ -1,10 +1,9 @@
 import { parseRule } from '../contract/budget-rule.ts';
-import { messageOf, UsageError } from '../contract/errors.ts';
+import { messageOf } from '../contract/errors.ts';
 import { RESULT_FORMAT_VERSION, type Result, resultSchema } from '../contract/result.ts';
 import { missedTargets } from './headline.ts';
 import { percentileCurves } from './percentile-curves.ts';
-
-const damaged = (why: string): UsageError => new UsageError(`it is damaged: ${why}`);
+import { damaged, parseSaved } from './read-saved.ts';
 
 /** What the schema cannot see, and a report would trip over or repeat as fact. */
 function checkMeaning(result: Result): void {
@@ -29,25 +28,7 @@ function checkMeaning(result: Result): void {
 
 /** Reads the text of a `result.json`. Throws a `UsageError` that says why it cannot be used. */
 export function parseResult(text: string): Result {
-  let json: { formatVersion?: unknown; scenario?: object } | null;
-  try {
-    json = JSON.parse(text);
-  } catch (error) {
-    throw new UsageError(`it is not JSON in UTF-8, or it was cut short (${messageOf(error)})`);
-  }
-  const version = json?.formatVersion;
-  if (version === undefined) throw new UsageError('it has no formatVersion, so it is not the result.json of a run');
-  if (typeof version === 'number' && version > RESULT_FORMAT_VERSION) {
-    throw new UsageError(
-      `it is in format ${version}, and this Grandstand reads format ${RESULT_FORMAT_VERSION}. Use a newer Grandstand.`,
-    );
-  }
-  const parsed = resultSchema.safeParse(json);
-  if (!parsed.success) {
-    const issues = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
-    throw damaged(issues.slice(0, 3).join('; ') + (issues.length > 3 ? `; and ${issues.length - 3} more` : ''));
-  }
-  checkMeaning(parsed.data);
-  // The schema would reorder the scenario's keys, and a report made again should be the same report.
-  return { ...parsed.data, scenario: { ...json?.scenario, ...parsed.data.scenario } };
+  const result = parseSaved(text, resultSchema, RESULT_FORMAT_VERSION, 'the result.json of a run');
+  checkMeaning(result);
+  return result;
 }

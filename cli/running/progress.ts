@@ -51,11 +51,10 @@ function statusLine({ run, plan }: LiveRun): string {
   ].join(' | ');
 }
 
-/** States the plan, then shows one live line on a terminal, and a plain line every few seconds anywhere else. */
-export const showProgress: RunWatcher = async (live) => {
+/** Shows one live line on a terminal, and a plain line every few seconds anywhere else. */
+export const showStatus: RunWatcher = async (live) => {
   const { stdout } = process;
   const isLive = stdout.isTTY && !process.env.CI;
-  console.log(live.loaded.redact(planLines(live).join('\n')));
   const timer = setInterval(
     () =>
       stdout.write(
@@ -67,4 +66,10 @@ export const showProgress: RunWatcher = async (live) => {
     clearInterval(timer);
     if (isLive) stdout.write('\r\x1b[K');
   };
+};
+
+/** States the plan first. */
+export const showProgress: RunWatcher = (live) => {
+  console.log(live.loaded.redact(planLines(live).join('\n')));
+  return showStatus(live);
 };

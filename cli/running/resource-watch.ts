@@ -7,7 +7,7 @@ export interface WatchedProcess {
   pid(): number | undefined;
 }
 
-const SAMPLE_EVERY_MS = 1000;
+export const SAMPLE_EVERY_MS = 1000;
 
 /** Puts each component's CPU and memory on the run's timeline. */
 export function watchResources(run: Run, processes: readonly WatchedProcess[]): { usedBytes(): number; stop(): void } {

@@ -22,7 +22,7 @@ export interface FaultSite {
 }
 
 /** Those that are written, and then those that are drawn. */
-function specsOf(scenario: Scenario): FaultSpec[] {
+export function specsOf(scenario: Scenario): FaultSpec[] {
   const chaos = usesStack(scenario) ? scenario.chaos : undefined;
   return [...scenario.faults, ...(chaos ? drawChaos(chaos, scenario.seed) : [])];
 }
@@ -32,7 +32,11 @@ export function needsLinks(scenario: Scenario): boolean {
   return specsOf(scenario).some((spec) => FAULTS[kindOf(spec)].on === 'links');
 }
 
-function choose<Subject>(subjects: readonly Subject[], spec: FaultSpec, seed: number): readonly Subject[] {
+export function faultSeed(scenario: Scenario, index: number): number {
+  return deriveSeed(scenario.seed, `fault ${index}`);
+}
+
+export function choose<Subject>(subjects: readonly Subject[], spec: FaultSpec, seed: number): readonly Subject[] {
   const which = spec.which ?? (spec.rollingRestart ? 'all' : 1 + Math.floor(drawAt(seed, 0) * subjects.length));
   return which === 'all' ? subjects : subjects.slice(which - 1, which);
 }
@@ -60,7 +64,7 @@ export function planFaults(scenario: Scenario, site: FaultSite): Fault[] {
   function actionOf(spec: FaultSpec, index: number): FaultAction {
     const maker = FAULTS[kindOf(spec)];
     if (maker.on === 'anything') return ownFault(spec, site.shown[index]!, site.host);
-    const seed = deriveSeed(scenario.seed, `fault ${index}`);
+    const seed = faultSeed(scenario, index);
     if (maker.on === 'links') {
       const links = choose(site.links, spec, seed);
       const action = maker.make(links, spec, seed);

@@ -25,6 +25,7 @@ export type Counter =
   | 'checkedState'
   | `resync:${'gap' | 'reconnect' | 'correction'}`
   | `snapshot:${'hit' | 'miss' | 'unmarked' | 'failed'}`
+  | `bytes:${'stream' | 'snapshots'}`
   | `event:${'planned' | 'accepted' | 'refused' | 'unknown'}`
   | `request:${string}:${'turns' | 'failed' | 'missed'}`
   | `check:${string}:${'samples' | 'sum'}`

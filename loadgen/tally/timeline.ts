@@ -116,6 +116,7 @@ function pointOf(step: Step, at: number, viewers: number): TimelinePoint {
     slowDrops: counts.of('slowDrops'),
     disconnects: counts.of('disconnects'),
     generatorLag: step.lagTicks === undefined ? null : step.lagTicks / Math.round(1 / TICK_MS),
+    bytes: { stream: counts.of('bytes:stream'), snapshots: counts.of('bytes:snapshots') },
     resources: Object.fromEntries(resources),
   };
 }

@@ -41,6 +41,8 @@ const ENDED = 'connection ended';
 /** One real connection for each viewer, with its protocol on top. All share one read buffer and one set of callbacks. */
 export class Connections {
   readonly protocol: Protocol;
+  /** Since whoever tallies them last set it to zero. */
+  bytesRead = 0;
   readonly #parts: ConnectionParts;
   readonly #listener: ConnectionListener;
   readonly #buffer = Buffer.allocUnsafeSlow(READ_BUFFER_BYTES);
@@ -140,6 +142,7 @@ export class Connections {
   #receive(socket: StreamSocket, bytes: Buffer, length: number): void {
     const { viewer } = socket;
     if (this.#sockets[viewer] !== socket) return;
+    this.bytesRead += length;
     const link = this.#linkOf(viewer);
     if (link === undefined) this.protocol.read(viewer, bytes, 0, length);
     else this.#carry(link, viewer, Buffer.from(bytes.subarray(0, length)));

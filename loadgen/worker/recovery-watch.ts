@@ -6,7 +6,7 @@ import { JOIN, PHASE, type ViewerTable } from './viewer-table.ts';
 import type { Witness } from './witness.ts';
 
 /** A fault's harm may show a little after its healing, so everyone must stay right for this long. */
-const STAY_RIGHT_MS = 1500;
+export const STAY_RIGHT_MS = 1500;
 
 interface Watch {
   readonly fault: number;

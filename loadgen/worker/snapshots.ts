@@ -76,6 +76,7 @@ export class Snapshots {
           return;
         }
         recorder.count(viewer, cacheCounter(head.header(this.#cacheHeader)), pace.atMs, 1);
+        recorder.count(viewer, 'bytes:snapshots', pace.atMs, body.length);
         if (waiter.isWanted()) waiter.got(snapshot, pace.lagMs + queuedMs);
       },
     });

@@ -194,6 +194,8 @@ class Worker {
     const { intake, connected } = this.#parts.witness;
     const { user, system } = process.cpuUsage();
     this.#tickedAtMs = nowMs;
+    this.#tally.at(nowMs).count('bytes:stream', this.#crowd.connections.bytesRead);
+    this.#crowd.connections.bytesRead = 0;
     this.#channel.send({
       type: 'tick',
       tick: {

@@ -1,0 +1,57 @@
+/** What a capacity plan takes on trust, and what it could not know. */
+
+import { formatBytes, formatCount, formatMs, formatShare } from '../../contract/format.ts';
+import { audienceOf } from '../../loadgen/plan/sizing.ts';
+import { formatBandwidth, formatJoinRate, formatRoughly } from '../../reports/capacity/findings.ts';
+import { KERNEL_BYTES_PER_SOCKET, type Planning } from './bounds.ts';
+
+export function assumptionsOf(planning: Planning, hasModel: boolean, generatorLoad: number): string[] {
+  const { scenario, capacity, wishes, joinRate } = planning;
+  const { bytesPerDelivery, eventsPerSecond } = capacity.calibration;
+  const { coreHour, gigabyteHour, gigabyteSent } = wishes.prices;
+  const prices = [
+    coreHour !== null && `${coreHour} a core-hour`,
+    gigabyteHour !== null && `${gigabyteHour} a GB-hour of memory`,
+    gigabyteSent !== null && `${gigabyteSent} a GB sent`,
+  ].filter((price) => price !== false);
+  const scaledRate = (joinRate * wishes.audience) / audienceOf(scenario);
+  return [
+    `The audience behaves as in the scenario's ${formatMs(scenario.duration)}, with each group scaled up and its ramp as written. The fastest joins are then ${formatJoinRate(scaledRate < Infinity ? scaledRate : null)}.`,
+    bytesPerDelivery !== null &&
+      eventsPerSecond !== null &&
+      `Each viewer is sent ${formatRoughly(eventsPerSecond.value)} of the events a second, at ${formatBytes(bytesPerDelivery.value)} each, plus 52 B of TCP and IP headers a packet. Handshakes and snapshots are not in the bandwidth.`,
+    hasModel
+      ? `A gateway is one process with a core to itself, as fast as those that calibrated. It has ${formatBytes(wishes.gatewayMemoryBytes)}, a link of ${formatBandwidth(wishes.gatewayBytesPerSecond)} and an open-file limit above its viewers.`
+      : 'A gateway is an instance just like those that were tested, and twice as many hold twice as much.',
+    `${formatShare(wishes.headroom)} of a gateway's limit is left unused, also after a loss.`,
+    `The gateways are spread evenly over ${wishes.zones} zones, and the viewers evenly over the gateways.`,
+    `Each socket takes ${formatBytes(KERNEL_BYTES_PER_SOCKET)} of the kernel's memory, beside what was measured in the process.`,
+    prices.length > 0 &&
+      `You pay ${prices.join(', ')}, and the whole audience and fleet are there for ${formatCount(wishes.hoursPerMonth)} hours a month. Only the gateways and their traffic are in the cost.`,
+    `A load-generator machine is used to ${formatShare(generatorLoad)} of its cores and memory, at the scenario's fastest joins.`,
+  ].filter((assumption) => assumption !== false);
+}
+
+export function unknownsOf(
+  { scenario, capacity, joinRate }: Planning,
+  noModel: string | undefined,
+  unchecked: string[],
+): string[] {
+  const { conditions, calibration, maxJoinRate } = capacity;
+  const hasMeter = conditions.meter !== null;
+  return [
+    !hasMeter &&
+      "The server's CPU and memory, and so cores, memory, their cost and any model. Give --pid or --prometheus. This plan only multiplies what was seen to hold.",
+    hasMeter && noModel !== undefined && `Anything past the measured range, and so the cores. ${noModel}`,
+    hasMeter &&
+      calibration.target.memoryPerViewerBytes === null &&
+      'Memory: it did not grow measurably with the audience.',
+    calibration.bytesPerDelivery === null && 'Bandwidth: no trial had three seconds of events with no joins.',
+    noModel !== undefined &&
+      (maxJoinRate === null || joinRate === Infinity) &&
+      "Whether a gateway can take the scenario's joins as fast as they come at this audience.",
+    !scenario.budgets.some((rule) => rule.includes('deliveryAge')) &&
+      'How late is too late: the scenario has no budget on deliveryAge, so only loss and failed joins set its limits.',
+    ...unchecked.map((rule) => `Whether ${rule} holds past the measured range: the model has no such figure.`),
+  ].filter((unknown) => unknown !== false);
+}

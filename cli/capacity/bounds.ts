@@ -1,0 +1,112 @@
+/** The most viewers that one gateway can have, resource by resource. */
+
+import type { Bound, Capacity, Wishes } from '../../contract/capacity.ts';
+import { formatBytes } from '../../contract/format.ts';
+import type { Judgement, Measurements } from '../../contract/result.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import { searchOnce } from '../../loadgen/capacity/search.ts';
+import { audienceOf } from '../../loadgen/plan/sizing.ts';
+import type { Model } from '../../loadgen/simulation/model.ts';
+import { simulate } from '../../loadgen/simulation/simulate.ts';
+import { type CostLevel, FREE, withPacketHeaders } from '../../loadgen/simulation/unit-costs.ts';
+import { formatBandwidth, formatJoinRate } from '../../reports/capacity/findings.ts';
+import { judge } from '../../reports/verdict.ts';
+import type { Modeller } from './modelling.ts';
+
+export interface Planning {
+  readonly scenario: Scenario;
+  readonly capacity: Capacity & { readonly maxViewers: number };
+  readonly wishes: Wishes;
+  /** Joins a second of the scenario's fastest group, as it is written. */
+  readonly joinRate: number;
+}
+
+/** For one idle TCP socket on Linux, which a process's resident memory does not show. */
+export const KERNEL_BYTES_PER_SOCKET = 4000;
+const MOST_PER_GATEWAY = 5e6;
+
+/** Plays a model. A budget on a figure that the model does not have is neither kept nor missed. */
+export function tryModel(
+  model: Model,
+  { budgets }: Scenario,
+): { measurements: Measurements; missed: string[]; unchecked: string[] } {
+  const { measurements } = simulate(model);
+  const open = judge(measurements, budgets).budgets.filter(({ verdict }) => verdict !== null && verdict !== 'pass');
+  const rules = (some: Judgement['budgets']): string[] => some.map(({ rule }) => rule);
+  return {
+    measurements,
+    missed: rules(open.filter(({ value }) => value !== null)),
+    unchecked: rules(open.filter(({ value }) => value === null)),
+  };
+}
+
+/** By the model, with the other resource free. Undefined if the model holds the budgets at no audience. */
+export function modelledBound(
+  { scenario, capacity, wishes }: Planning,
+  { modelOf }: Modeller,
+  resource: 'cpu' | 'bandwidth',
+  level: CostLevel = 'value',
+): Bound | undefined {
+  const { gateways } = capacity.conditions;
+  const bytesPerSecond = resource === 'cpu' ? Infinity : wishes.gatewayBytesPerSecond;
+  const modelAt = (viewers: number): Model => {
+    const model = modelOf(viewers * gateways, { kind: 'dedicated', gateways, bytesPerSecond }, level);
+    return resource === 'cpu' ? model : { ...model, costs: { ...model.costs, gateway: FREE } };
+  };
+  const least = scenario.viewers.length;
+  const { costs, eventsPerSecond } = modelAt(least);
+  const secondsEach = Math.max(costs.gateway.deliveryMs / 1000, withPacketHeaders(costs.eventBytes) / bytesPerSecond);
+  // Past this a gateway falls further behind with each event, though a short scenario may end before that shows.
+  const most = Math.max(least, Math.floor(Math.min(MOST_PER_GATEWAY, 1 / eventsPerSecond / secondsEach)));
+  const missedAt = new Map<number, string[]>();
+  const { held, gaveOut } = searchOnce({ least, start: most, most }, (viewers) => {
+    const { missed } = tryModel(modelAt(viewers), scenario);
+    missedAt.set(viewers, missed);
+    return missed.length === 0;
+  });
+  if (held === undefined) return undefined;
+  const subject = resource === 'cpu' ? 'one core' : `a link of ${formatBandwidth(bytesPerSecond)}`;
+  const failing = gaveOut ? `misses ${missedAt.get(gaveOut.load)?.[0]}` : 'cannot keep up with the events';
+  const note = held === MOST_PER_GATEWAY ? 'No more was tried.' : `With more, ${subject} ${failing}.`;
+  return { resource, viewers: held, note };
+}
+
+export function memoryOf(
+  { calibration }: Capacity,
+  level: CostLevel,
+): { idleBytes: number; eachBytes: number } | undefined {
+  const { idleMemoryBytes, memoryPerViewerBytes } = calibration.target;
+  if (idleMemoryBytes === null || memoryPerViewerBytes === null) return undefined;
+  return { idleBytes: idleMemoryBytes[level], eachBytes: memoryPerViewerBytes[level] + KERNEL_BYTES_PER_SOCKET };
+}
+
+export function memoryBound({ capacity, wishes }: Planning, level: CostLevel): Bound | undefined {
+  const memory = memoryOf(capacity, level);
+  if (memory === undefined) return undefined;
+  return {
+    resource: 'memory',
+    viewers: Math.max(0, Math.floor((wishes.gatewayMemoryBytes - memory.idleBytes) / memory.eachBytes)),
+    note: `${formatBytes(memory.idleBytes)} idle and ${formatBytes(memory.eachBytes)} a viewer fill ${formatBytes(wishes.gatewayMemoryBytes)}.`,
+  };
+}
+
+/** A plan never goes past where the real target gave out, and with no model it never goes past what was tried. */
+export function measuredBounds({ scenario, capacity, joinRate }: Planning, hasModel: boolean): Bound[] {
+  const { maxViewers, viewersLimit, maxJoinRate, joinRateLimit, conditions } = capacity;
+  const why = (by: string): string =>
+    by === 'target' ? 'The target gave out above' : 'With no model, the plan stays within';
+  const bounds: Bound[] = [];
+  if (!hasModel || viewersLimit.by === 'target') {
+    const viewers = Math.max(1, Math.floor(maxViewers / conditions.gateways));
+    bounds.push({ resource: 'measuredViewers', viewers, note: `${why(viewersLimit.by)} the audience that held.` });
+  }
+  if ((!hasModel || joinRateLimit.by === 'target') && maxJoinRate !== null && joinRate < Infinity) {
+    const rate = maxJoinRate / conditions.gateways;
+    bounds.push({
+      resource: 'measuredJoins',
+      viewers: Math.max(1, Math.floor((rate * audienceOf(scenario)) / joinRate)),
+      note: `${why(joinRateLimit.by)} ${formatJoinRate(rate)}, which the scenario's ramps reach at this audience.`,
+    });
+  }
+  return bounds;
+}

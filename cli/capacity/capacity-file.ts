@@ -1,0 +1,59 @@
+import { join } from 'node:path';
+import { CAPACITY_FORMAT_VERSION, type Capacity, type Limit } from '../../contract/capacity.ts';
+import type { Result } from '../../contract/result.ts';
+import { type Scenario, targetUrlsOf, usesStack } from '../../contract/scenario.ts';
+import { calibrate } from '../../loadgen/capacity/calibrate.ts';
+import { gatewaysFor } from '../../loadgen/plan/sizing.ts';
+import { capacityHtml } from '../../reports/capacity/capacity-html.ts';
+import { parseCapacity } from '../../reports/capacity/read-capacity.ts';
+import { readSavedFile } from '../commands/result-file.ts';
+import { writeAtomically } from '../running/outputs.ts';
+import type { ResolvedScenario } from '../scenario-file/load.ts';
+import type { Meter } from './meter.ts';
+
+/** What kind of target it is. Costs that were measured on one kind say nothing of another. */
+export function protocolOf(scenario: Scenario): string {
+  if (usesStack(scenario)) return `bundled ${scenario.target.stack}`;
+  return typeof scenario.target.protocol === 'string' ? scenario.target.protocol : 'your own';
+}
+
+/** A search before its first trial. */
+export function emptyCapacity(
+  { scenario, shown }: ResolvedScenario,
+  machine: Result['machine'],
+  meter: Meter,
+): Capacity {
+  const urls = targetUrlsOf(scenario);
+  const unfinished: Limit = { by: 'unfinished', at: null, reasons: [] };
+  return {
+    formatVersion: CAPACITY_FORMAT_VERSION,
+    finished: false,
+    maxViewers: null,
+    viewersLimit: unfinished,
+    maxJoinRate: null,
+    joinRateLimit: unfinished,
+    joinCrowd: null,
+    trials: [],
+    calibration: calibrate([], 1),
+    conditions: {
+      gateways: meter.instances || gatewaysFor(scenario, machine),
+      protocol: protocolOf(scenario),
+      loopback: urls.every((url) => /^[^/]*\/\/([^/@]*@)?(127\.[\d.]+|localhost|\[::1\])([:/?]|$)/.test(url)),
+      tls: urls.some((url) => /^(wss|https|mqtts|tls):/i.test(url)),
+      meter: meter.kind,
+      startedAt: new Date().toISOString(),
+    },
+    plan: null,
+    scenario: shown,
+    machine,
+    versions: {},
+  };
+}
+
+export const readCapacityFile = (file: string): Promise<Capacity> =>
+  readSavedFile(file, 'capacity.json', parseCapacity);
+
+export async function saveCapacity(outDir: string, capacity: Capacity): Promise<void> {
+  await writeAtomically(join(outDir, 'capacity.json'), `${JSON.stringify(capacity, null, 2)}\n`);
+  await writeAtomically(join(outDir, 'capacity.html'), capacityHtml(capacity));
+}

@@ -1,0 +1,90 @@
+import type { Capacity } from '../../contract/capacity.ts';
+import { formatCount } from '../../contract/format.ts';
+import { RESULT_FORMAT_VERSION, type Result } from '../../contract/result.ts';
+import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
+import { audienceOf } from '../../loadgen/plan/sizing.ts';
+import { type Layout, LEFT_OUT, type Model } from '../../loadgen/simulation/model.ts';
+import { simulate } from '../../loadgen/simulation/simulate.ts';
+import { conditionsOf, formatBandwidth, formatJoinRate, reachOf } from '../../reports/capacity/findings.ts';
+import { counted } from '../../reports/headline.ts';
+import { judge } from '../../reports/verdict.ts';
+import { VERSION } from '../package-root.ts';
+import { newRunId } from '../running/run-scenario.ts';
+import type { ResolvedScenario } from '../scenario-file/load.ts';
+import { modellerFor } from './modelling.ts';
+
+function describe(layout: Layout): string {
+  const gateways = counted(layout.gateways, 'gateway');
+  return layout.kind === 'dedicated'
+    ? `Dedicated layout: ${gateways}, each with a core and ${formatBandwidth(layout.bytesPerSecond)} to itself, and no load generator.`
+    : `Shared layout: ${gateways} and ${counted(layout.workers, 'worker')} on the ${counted(layout.cores, 'core')} of one machine.`;
+}
+
+/** Pings go by the clock and not by the event, so their share of a delivery's cost depends on the rate. */
+function rateCaveat({ eventsPerSecond }: Model, { calibration }: Capacity): string[] {
+  const calibrated = calibration.eventsPerSecond?.value ?? eventsPerSecond;
+  if (eventsPerSecond >= calibrated / 1.5 && eventsPerSecond <= calibrated * 1.5) return [];
+  return [
+    `Costs were measured at ${formatCount(calibrated)} events a second. At ${formatCount(eventsPerSecond)}, a real delivery is likely to cost ${eventsPerSecond < calibrated ? 'more' : 'less'}, since it carries another share of the pings.`,
+  ];
+}
+
+/** A server may give out for reasons that no cost shows, such as a limit on connections. */
+function pastMeasuredLimits({ plan, layout }: Model, peakViewers: number, capacity: Capacity): string[] {
+  const { maxViewers, viewersLimit, maxJoinRate, joinRateLimit, conditions } = capacity;
+  const scale = conditions.gateways / layout.gateways;
+  const joinRate = Math.max(...plan.groups.map((group) => joinRateOf(group).mean));
+  return [
+    viewersLimit.by === 'target' &&
+      peakViewers * scale > (maxViewers ?? 0) &&
+      `Each gateway has more viewers than a real one held: the target gave out at ${formatCount(viewersLimit.at)} on ${counted(conditions.gateways, 'gateway')}.`,
+    joinRateLimit.by === 'target' &&
+      joinRate * scale > (maxJoinRate ?? 0) &&
+      `Each gateway gets joins faster than a real one took them: the target gave out at ${formatJoinRate(joinRateLimit.at)} on ${counted(conditions.gateways, 'gateway')}.`,
+  ].filter((doubt) => doubt !== false);
+}
+
+/** Simulates a scenario. It passes only if it does so at the highest costs that were measured too. */
+export async function modelledResult(loaded: ResolvedScenario, capacity: Capacity, layout: Layout): Promise<Result> {
+  const { scenario } = loaded;
+  const viewers = audienceOf(scenario);
+  const { modelOf, script } = await modellerFor(scenario, capacity);
+  const model = modelOf(viewers, layout);
+  const { measurements, elapsedMs, ...details } = simulate(model);
+  if (judge(measurements, scenario.budgets).verdict === 'pass') {
+    const dearer = judge(simulate(modelOf(viewers, layout, 'high')).measurements, scenario.budgets);
+    measurements.generator.problems.push(
+      ...dearer.reasons.map((reason) => `At the highest costs that the calibration measured: ${reason}`),
+      ...pastMeasuredLimits(model, measurements.viewers.peak, capacity),
+    );
+  }
+  const judgement = judge(measurements, scenario.budgets);
+  return {
+    formatVersion: RESULT_FORMAT_VERSION,
+    mode: 'modelled',
+    ...judgement,
+    notChecked: [...judgement.notChecked, ...LEFT_OUT.map((what) => `Left out of the model. ${what}`)],
+    ...measurements,
+    ...details,
+    examples: [],
+    finalState: null,
+    run: {
+      id: newRunId(),
+      startedAt: new Date().toISOString(),
+      elapsed: elapsedMs,
+      interrupted: false,
+      flaw: null,
+      designViewers: script.designViewers,
+      model: [
+        describe(layout),
+        `${reachOf(capacity, viewers, viewers / layout.gateways)} ${conditionsOf(capacity)}`,
+        ...rateCaveat(model, capacity),
+      ],
+      profile: null,
+    },
+    scenario: loaded.shown,
+    machine: capacity.machine,
+    agents: [],
+    versions: { ...capacity.versions, grandstand: VERSION },
+  };
+}

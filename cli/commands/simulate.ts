@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import type { Capacity } from '../../contract/capacity.ts';
+import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
+import { formatCount } from '../../contract/format.ts';
+import { bytesPerSecond, count } from '../../contract/quantity-schemas.ts';
+import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import { audienceOf, gatewaysFor, workersFor } from '../../loadgen/plan/sizing.ts';
+import type { Layout } from '../../loadgen/simulation/model.ts';
+import { printable } from '../../reports/markup.ts';
+import { terminalSummary } from '../../reports/terminal-summary.ts';
+import { readCapacityFile } from '../capacity/capacity-file.ts';
+import { modelledResult } from '../capacity/modelled-result.ts';
+import { USUAL_BANDWIDTH } from '../capacity/wishes.ts';
+import { prepareOutDir, writeOutputs } from '../running/outputs.ts';
+import { loadScenario, type Overrides } from '../scenario-file/load.ts';
+import { readFlag } from './flags.ts';
+
+export interface SimulateFlags extends Overrides {
+  readonly calibration: string;
+  readonly out?: string;
+  readonly layout?: string;
+  readonly gateways?: string;
+  readonly gatewayBandwidth?: string;
+}
+
+const MOST_GATEWAYS = 1e6;
+const layoutName = z.enum(['dedicated', 'shared'], { error: 'expected dedicated or shared' });
+const gatewayCount = count.refine(
+  (gateways) => gateways <= MOST_GATEWAYS,
+  `the limit is ${formatCount(MOST_GATEWAYS)}`,
+);
+
+export function layoutFor(scenario: Scenario, capacity: Capacity, flags: Omit<SimulateFlags, 'calibration'>): Layout {
+  const { machine, plan, conditions } = capacity;
+  const asked = flags.gateways === undefined ? undefined : readFlag('--gateways', flags.gateways, gatewayCount);
+  if (readFlag('--layout', flags.layout ?? 'dedicated', layoutName) === 'shared') {
+    if (flags.gatewayBandwidth !== undefined) throw new UsageError('--gateway-bandwidth needs the dedicated layout.');
+    if (!conditions.loopback)
+      throw new UsageError('--layout shared needs a calibration in which the target ran beside the generator.');
+    const gateways = asked ?? (usesStack(scenario) ? gatewaysFor(scenario, machine) : conditions.gateways);
+    return { kind: 'shared', gateways, workers: workersFor(scenario, machine), cores: machine.cores };
+  }
+  const planned = plan ? Math.ceil(audienceOf(scenario) / plan.viewersPerGateway) : undefined;
+  const gateways = asked ?? (usesStack(scenario) ? scenario.target.gateways : undefined) ?? planned;
+  if (gateways === undefined)
+    throw new UsageError('The calibration has no plan to take the gateways from: give --gateways.');
+  const bandwidth = readFlag('--gateway-bandwidth', flags.gatewayBandwidth ?? USUAL_BANDWIDTH, bytesPerSecond);
+  const plannedBandwidth = flags.gatewayBandwidth === undefined ? plan?.wishes.gatewayBytesPerSecond : undefined;
+  return { kind: 'dedicated', gateways, bytesPerSecond: plannedBandwidth ?? bandwidth };
+}
+
+export async function simulate(nameOrFile: string, flags: SimulateFlags): Promise<number> {
+  const loaded = await loadScenario(nameOrFile, flags);
+  const capacity = await readCapacityFile(flags.calibration);
+  const result = await modelledResult(loaded, capacity, layoutFor(loaded.scenario, capacity, flags));
+  const outDir = await prepareOutDir(flags.out, `${loaded.shown.name}-modelled`);
+  await writeOutputs(outDir, result);
+  const opening = ['Modelled: no connection was made.', ...(result.run.model ?? [])].map(printable).join('\n');
+  console.log(`${opening}\n\n${terminalSummary(result)}\n\nSaved in ${outDir}`);
+  return EXIT_CODES[result.verdict];
+}

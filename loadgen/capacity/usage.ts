@@ -1,0 +1,58 @@
+/** Reads what was spent, and on what, off one trial's timeline. */
+
+import type { Result, TimelinePoint } from '../../contract/result.ts';
+
+export type Side = 'target' | 'generator';
+
+/** The name on the timeline of a server that is not the bundled one. */
+export const OWN_TARGET = 'target';
+
+const COMPONENTS: Record<Side, RegExp> = {
+  target: new RegExp(`^(gateway-\\d+|${OWN_TARGET})$`),
+  generator: /^generator$/,
+};
+
+export function sumOf<Item>(items: readonly Item[], amount: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + amount(item), 0);
+}
+
+/** All of one side's processes together. Undefined for a step in which they were not read. */
+export function useOf({ resources }: TimelinePoint, side: Side): { cores: number; memoryBytes: number } | undefined {
+  const uses = Object.entries(resources).filter(([name]) => COMPONENTS[side].test(name));
+  if (uses.length === 0) return undefined;
+  return { cores: sumOf(uses, ([, { cpu }]) => cpu), memoryBytes: sumOf(uses, ([, use]) => use.memoryBytes) };
+}
+
+/**
+ * Splits a trial into the steps with nothing but deliveries, and the rest. CPU is read up to half a step early or
+ * late, and one join costs many deliveries, so a step beside a busy one is not steady.
+ */
+export function phasesOf({ timeline, scenario }: Result): { steady: TimelinePoint[]; busy: TimelinePoint[] } {
+  const { points, step } = timeline;
+  const isCalm = (index: number): boolean => {
+    const point = points[index];
+    if (point === undefined) return false;
+    const { joins, failedJoins, disconnects, snapshots, viewers } = point;
+    return (
+      joins + failedJoins + disconnects + snapshots.requests === 0 && viewers === (points[index - 1]?.viewers ?? 0)
+    );
+  };
+  const isSteady = (index: number): boolean => [index - 1, index, index + 1].every(isCalm);
+  const inRun = points.filter(({ at }) => at + step <= scenario.duration);
+  return { steady: inRun.filter((_, index) => isSteady(index)), busy: inRun.filter((_, index) => !isSteady(index)) };
+}
+
+/** The CPU above idle, and the deliveries, of those of the steps in which the side was read. */
+export function spentIn(
+  { timeline }: Result,
+  steps: readonly TimelinePoint[],
+  side: Side,
+  idleCores: number,
+): { cpuUs: number; deliveries: number; joins: number } {
+  const read = steps.filter((point) => useOf(point, side) !== undefined);
+  return {
+    cpuUs: sumOf(read, (point) => useOf(point, side)!.cores - idleCores) * timeline.step * 1000,
+    deliveries: sumOf(read, ({ deliveries }) => deliveries),
+    joins: sumOf(read, ({ joins }) => joins),
+  };
+}

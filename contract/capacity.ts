@@ -119,6 +119,8 @@ const plan = z.object({
   generatorMachines: whole.nullable(),
   /** Modelled, for each gateway with a core to itself. */
   curve: z.array(z.object({ viewers: positive, ageP50Ms: amount, ageP99Ms: amount })),
+  /** The model against the largest trial that held: p99 delivery age. It is a check, and not a test on new data. */
+  fit: z.object({ measuredMs: positive, modelledMs: positive }).nullable(),
   unknown: z.array(z.string()),
   assumptions: z.array(z.string()),
   leftOut: z.array(z.string()),

@@ -2,13 +2,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseRule } from '../../contract/budget-rule.ts';
 import type { Capacity, Trial } from '../../contract/capacity.ts';
-import { formatCount, formatMs } from '../../contract/format.ts';
+import { formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { calibrate, type TrialRun } from '../../loadgen/capacity/calibrate.ts';
 import { peakJoinRate, type Reshape } from '../../loadgen/capacity/trial-shapes.ts';
 import { audienceOf } from '../../loadgen/plan/sizing.ts';
 import { formatJoinRate, TRIAL_NAMES } from '../../reports/capacity/findings.ts';
+import { counted } from '../../reports/headline.ts';
 import { printable } from '../../reports/markup.ts';
 import { prepareOutDir, writeOutputs } from '../running/outputs.ts';
 import { type RunnableScenario, type RunWatcher, runScenario } from '../running/run-scenario.ts';
@@ -63,7 +64,7 @@ export class Laboratory {
       folder: `trials/${String(this.#runs.length + 1).padStart(2, '0')}-${kind}`,
     };
     console.log(
-      `Trial ${this.#runs.length + 1}, ${TRIAL_NAMES[kind].toLowerCase()}: ${formatCount(planned.viewers)} viewers, joining at ${formatJoinRate(planned.joinsPerSecond)}, for ${formatMs(scenario.duration)}`,
+      `Trial ${this.#runs.length + 1}, ${TRIAL_NAMES[kind].toLowerCase()}: ${counted(planned.viewers, 'viewer')}, joins ${formatJoinRate(planned.joinsPerSecond)}, for ${formatMs(scenario.duration)}`,
     );
     const trialDir = await prepareOutDir(join(outDir, planned.folder), kind);
     const result = await runScenario({ ...loaded, scenario, shown }, { outDir: trialDir, signal, watchers });

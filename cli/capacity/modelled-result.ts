@@ -1,5 +1,5 @@
 import type { Capacity } from '../../contract/capacity.ts';
-import { formatCount } from '../../contract/format.ts';
+import { formatCount, formatMs } from '../../contract/format.ts';
 import { RESULT_FORMAT_VERSION, type Result } from '../../contract/result.ts';
 import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
 import { audienceOf } from '../../loadgen/plan/sizing.ts';
@@ -29,12 +29,16 @@ function rateCaveat({ eventsPerSecond }: Model, { calibration }: Capacity): stri
   ];
 }
 
-/** A server may give out for reasons that no cost shows, such as a limit on connections. */
-function pastMeasuredLimits({ plan, layout }: Model, peakViewers: number, capacity: Capacity): string[] {
+/** What the real trials say against a pass. A server may give out for reasons that no cost shows, such as a limit. */
+function doubtsFromTrials({ plan, layout }: Model, peakViewers: number, capacity: Capacity): string[] {
   const { maxViewers, viewersLimit, maxJoinRate, joinRateLimit, conditions } = capacity;
   const scale = conditions.gateways / layout.gateways;
   const joinRate = Math.max(...plan.groups.map((group) => joinRateOf(group).mean));
+  const fit = capacity.plan?.fit ?? null;
   return [
+    fit !== null &&
+      fit.measuredMs > 2 * fit.modelledMs &&
+      `For the calibration's own largest trial the model gives a p99 age of ${formatMs(fit.modelledMs)}, and ${formatMs(fit.measuredMs)} was measured. Calibrate again on a machine with nothing else to do.`,
     viewersLimit.by === 'target' &&
       peakViewers * scale > (maxViewers ?? 0) &&
       `Each gateway has more viewers than a real one held: the target gave out at ${formatCount(viewersLimit.at)} on ${counted(conditions.gateways, 'gateway')}.`,
@@ -55,7 +59,7 @@ export async function modelledResult(loaded: ResolvedScenario, capacity: Capacit
     const dearer = judge(simulate(modelOf(viewers, layout, 'high')).measurements, scenario.budgets);
     measurements.generator.problems.push(
       ...dearer.reasons.map((reason) => `At the highest costs that the calibration measured: ${reason}`),
-      ...pastMeasuredLimits(model, measurements.viewers.peak, capacity),
+      ...doubtsFromTrials(model, measurements.viewers.peak, capacity),
     );
   }
   const judgement = judge(measurements, scenario.budgets);

@@ -2,8 +2,9 @@ import type { Bound, Capacity, CapacityPlan, Fleet, Wishes } from '../../contrac
 import { UsageError } from '../../contract/errors.ts';
 import { formatBytes } from '../../contract/format.ts';
 import type { Scenario } from '../../contract/scenario.ts';
-import { peakJoinRate } from '../../loadgen/capacity/trial-shapes.ts';
-import { audienceOf } from '../../loadgen/plan/sizing.ts';
+import { medianOf } from '../../loadgen/capacity/estimate.ts';
+import { audienceTrial, peakJoinRate } from '../../loadgen/capacity/trial-shapes.ts';
+import { audienceOf, workersFor } from '../../loadgen/plan/sizing.ts';
 import { type Layout, LEFT_OUT } from '../../loadgen/simulation/model.ts';
 import { type CostLevel, withPacketHeaders } from '../../loadgen/simulation/unit-costs.ts';
 import { fleetsFor } from '../../reports/capacity/fleets.ts';
@@ -25,7 +26,7 @@ const LOSS_AT_SHARE = 0.75;
 /** A generator that is busier than this blurs what it measures. */
 const GENERATOR_LOAD = 0.5;
 
-const dedicated = ({ wishes }: Planning, gateways: number): Layout => ({
+const dedicated = ({ wishes }: Pick<Planning, 'wishes'>, gateways: number): Layout => ({
   kind: 'dedicated',
   gateways,
   bytesPerSecond: wishes.gatewayBytesPerSecond,
@@ -59,6 +60,24 @@ function playFleet(
     gateways: Array.from({ length: fleet.spare }, (_, index) => index),
   };
   return tryModel(fleet.spare > 0 ? { ...model, outages: [loss] } : model, scenario);
+}
+
+/** Plays the largest trial that held, as it was run. */
+async function fitOf({ scenario, capacity, ...rest }: Planning): Promise<CapacityPlan['fit']> {
+  const { maxViewers, machine, conditions, calibration } = capacity;
+  const trials = capacity.trials.filter(
+    ({ kind, viewers, verdict }) => kind === 'viewers' && viewers === maxViewers && verdict === 'pass',
+  );
+  const asRun = audienceTrial(maxViewers, trials[0]?.joinsPerSecond ?? Infinity, await wavesOf(scenario))(scenario);
+  const { gateways, loopback } = conditions;
+  const layout: Layout =
+    loopback && calibration.generator.deliveryUs && calibration.generator.joinUs
+      ? { kind: 'shared', gateways, workers: workersFor(asRun, machine), cores: machine.cores }
+      : dedicated(rest, gateways);
+  const { modelOf } = await modellerFor(asRun, capacity);
+  const modelledMs = tryModel(modelOf(maxViewers, layout), asRun).measurements.deliveryAge.p99;
+  const measuredMs = medianOf(trials.flatMap(({ ageP99Ms }) => ageP99Ms ?? []));
+  return modelledMs && measuredMs ? { measuredMs, modelledMs } : null;
 }
 
 /** For the feed and the fastest joins together, or for the memory if that takes more. */
@@ -143,6 +162,7 @@ export async function planCapacity(scenario: Scenario, found: Capacity, wishes: 
     bytesPerSecond,
     generatorMachines: generatorMachinesFor(planning),
     curve: model ? curveOf(planning, model.modeller, limit) : [],
+    fit: model ? await fitOf(planning) : null,
     unknown: unknownsOf(planning, typeof modelled === 'string' ? modelled : undefined, plays[0]?.unchecked ?? []),
     assumptions: assumptionsOf(planning, model !== undefined, GENERATOR_LOAD),
     leftOut: [...LEFT_OUT],

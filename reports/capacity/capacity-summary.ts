@@ -6,13 +6,12 @@ import {
   type Answer,
   audienceAnswer,
   bindingOf,
-  conditionsOf,
   costRows,
   FLEET_NAMES,
   formatBandwidth,
   formatPrice,
   joinRateAnswer,
-  reachOf,
+  planCaveats,
 } from './findings.ts';
 
 function planLines(capacity: Capacity, plan: CapacityPlan): string[] {
@@ -26,8 +25,7 @@ function planLines(capacity: Capacity, plan: CapacityPlan): string[] {
   const notes = [
     bindingOf(plan),
     `They are sent ${formatBandwidth(plan.bytesPerSecond)} in all.`,
-    reachOf(capacity, plan.wishes.audience, plan.viewersPerGateway),
-    conditionsOf(capacity),
+    ...planCaveats(capacity, plan),
     ...plan.unknown.map((text) => `not known: ${text}`),
   ];
   return [

@@ -34,6 +34,14 @@ const ENDINGS: Record<Limit['by'], string> = {
   unfinished: 'The search did not reach its end.',
 };
 
+const LOSSES: Record<Fleet['survives'], string> = {
+  nothing: 'With the whole fleet up',
+  gateway: "While a lost gateway's viewers come back",
+  zone: "While a lost zone's viewers come back",
+};
+
+const FAR_OFF_SHARE = 0.5;
+
 const roughly = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 export const formatRoughly = (value: number): string => roughly.format(value);
 export const formatPrice = (price: number | null): string => (price === null ? 'no price' : formatRoughly(price));
@@ -49,17 +57,17 @@ export interface Answer {
   readonly reasons: readonly string[];
 }
 
-function answer(most: number | null, { by, at, reasons }: Limit, unit: string): Answer {
-  const amount = most === null ? 'none found' : `${by === 'target' ? '' : 'at least '}${formatCount(most)} ${unit}`;
+function answer(most: number | null, { by, at, reasons }: Limit, withUnit: (count: number) => string): Answer {
+  const amount = most === null ? 'none found' : `${by === 'target' ? '' : 'at least '}${withUnit(most)}`;
   const isGivenOut = by === 'target' || by === 'generator';
-  return { amount, ending: isGivenOut ? `${ENDINGS[by]} at ${formatCount(at)} ${unit}.` : ENDINGS[by], reasons };
+  return { amount, ending: isGivenOut ? `${ENDINGS[by]} at ${withUnit(at ?? 0)}.` : ENDINGS[by], reasons };
 }
 
 export const audienceAnswer = ({ maxViewers, viewersLimit }: Capacity): Answer =>
-  answer(maxViewers, viewersLimit, 'viewers');
+  answer(maxViewers, viewersLimit, (count) => counted(count, 'viewer'));
 
 export function joinRateAnswer({ maxJoinRate, joinRateLimit, joinCrowd }: Capacity): Answer {
-  const found = answer(maxJoinRate, joinRateLimit, 'joins/s');
+  const found = answer(maxJoinRate, joinRateLimit, (rate) => `${counted(rate, 'join')}/s`);
   return joinCrowd === null ? found : { ...found, ending: `For a crowd of ${formatCount(joinCrowd)}. ${found.ending}` };
 }
 
@@ -74,6 +82,23 @@ export function reachOf({ maxViewers, conditions }: Capacity, viewers: number, p
 export function conditionsOf({ conditions, machine }: Capacity): string {
   const { gateways, loopback, tls } = conditions;
   return `Calibrated on ${counted(gateways, 'gateway')}, ${loopback ? 'over loopback' : 'over a network'}, ${tls ? 'with' : 'without'} TLS, from a machine of ${counted(machine.cores, 'core')}${loopback ? ' that the target shared' : ''}.`;
+}
+
+/** All that a reader must know before quoting a plan. */
+export function planCaveats(capacity: Capacity, { wishes, viewersPerGateway, fit, fleets }: CapacityPlan): string[] {
+  const isFarOff = fit !== null && Math.abs(fit.modelledMs / fit.measuredMs - 1) > FAR_OFF_SHARE;
+  return [
+    reachOf(capacity, wishes.audience, Math.min(viewersPerGateway, wishes.audience)),
+    conditionsOf(capacity),
+    fit !== null &&
+      `For the largest trial that held, the model gives a p99 age of ${formatMs(fit.modelledMs)}, and ${formatMs(fit.measuredMs)} was measured.${isFarOff ? ' That is far off, so do not rely on this plan. A busy machine is the usual cause.' : ''}`,
+    ...fleets.map(
+      ({ survives, modelled }) =>
+        modelled !== null &&
+        modelled.missed.length > 0 &&
+        `${LOSSES[survives]}, the model misses ${modelled.missed.join(', ')}.`,
+    ),
+  ].filter((caveat) => caveat !== false);
 }
 
 export function bindingOf({ bounds: [bound] }: CapacityPlan): string {

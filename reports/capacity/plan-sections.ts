@@ -5,15 +5,7 @@ import { formatBytes, formatCount, formatMs, formatShare } from '../../contract/
 import { counted } from '../headline.ts';
 import { list, section, table, withNote } from '../html/blocks.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
-import {
-  bindingOf,
-  conditionsOf,
-  FLEET_NAMES,
-  formatBandwidth,
-  formatPrice,
-  RESOURCE_NAMES,
-  reachOf,
-} from './findings.ts';
+import { bindingOf, FLEET_NAMES, formatBandwidth, formatPrice, planCaveats, RESOURCE_NAMES } from './findings.ts';
 import { monthlyCosts, type Priced } from './fleets.ts';
 
 const PRICED_NAMES: Record<Priced, string> = { coreHour: 'cores', gigabyteHour: 'memory', gigabyteSent: 'traffic' };
@@ -30,7 +22,7 @@ function costNote({ wishes, bytesPerSecond }: CapacityPlan, fleet: Fleet): strin
     .join(', ');
 }
 
-export const tiles = (items: readonly (readonly [name: string, value: string, note: string])[]): Markup =>
+const tiles = (items: readonly (readonly [name: string, value: string, note: string])[]): Markup =>
   markup`<dl class="tiles">${items.map(([name, value, note]) => markup`<div class="card"><dt>${name}</dt><dd>${withNote(value, note)}</dd></div>`)}</dl>\n`;
 
 export function planOpening(capacity: Capacity, plan: CapacityPlan): Content {
@@ -40,12 +32,6 @@ export function planOpening(capacity: Capacity, plan: CapacityPlan): Content {
   const { low, value, high } = fewestGateways;
   const spread =
     low < high ? `, or from ${formatCount(low)} to ${formatCount(high)} across the spread of the measured costs` : '';
-  const missed = fleet.modelled?.missed ?? [];
-  const caveats = [
-    reachOf(capacity, wishes.audience, viewersPerGateway),
-    conditionsOf(capacity),
-    ...missed.map((rule) => `The model of the whole fleet misses ${rule}.`),
-  ];
   return [
     markup`<div class="card verdict planned">
 <p class="word">${formatCount(fleet.gateways)} <small>${fleet.gateways === 1 ? 'gateway' : 'gateways'} (modelled)</small></p>
@@ -53,7 +39,7 @@ export function planOpening(capacity: Capacity, plan: CapacityPlan): Content {
 <p class="headline">${formatCount(wishes.audience)} viewers need ${counted(fleet.gateways, 'gateway')} with ${formatShare(wishes.headroom)} headroom, and ${formatCount(zoned?.gateways ?? null)} to lose one of ${wishes.zones} zones.</p>
 <p>${bindingOf(plan)}</p>
 <p>With no headroom it would take ${formatCount(value)}${spread}.</p>
-${caveats.map((caveat) => markup`<p class="caveat">${caveat}</p>`)}
+${planCaveats(capacity, plan).map((caveat) => markup`<p class="caveat">${caveat}</p>`)}
 ${plan.unknown.length > 0 && markup`<div class="unchecked"><b>What this plan could not know</b>${list(plan.unknown)}</div>`}
 </div>
 </div>\n`,

@@ -1,0 +1,92 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import type { Capacity } from '../../contract/capacity.ts';
+import { parseCapacity } from '../../reports/capacity/read-capacity.ts';
+import { parseResult } from '../../reports/read-result.ts';
+import { planCapacity } from '../capacity/plan.ts';
+import { scratchDir, startCli } from '../cli.fixture.ts';
+import { resolveScenario } from '../scenario-file/load.ts';
+
+const saved = readFileSync(new URL('../../reports/fixtures/capacity-v1.json', import.meta.url), 'utf8');
+
+async function simulate(args: string[], change: (capacity: Capacity) => void = () => {}) {
+  const cwd = scratchDir();
+  const capacity = parseCapacity(saved);
+  // The fixture was measured on a busy machine.
+  capacity.plan!.fit = null;
+  change(capacity);
+  writeFileSync(join(cwd, 'capacity.json'), JSON.stringify(capacity));
+  const ended = await startCli(['simulate', ...args, '--calibration', 'capacity.json', '--out', '.'], { cwd }).finished;
+  const read = (name: string) => readFileSync(join(cwd, name), 'utf8');
+  return { ...ended, read, result: () => parseResult(read('result.json')) };
+}
+
+describe.concurrent('simulate', () => {
+  test('plays four million viewers, and every output says that it is modelled', async () => {
+    const { code, output, read, result } = await simulate(['wicket-burst', '--viewers', '4M']);
+    expect(code, output).toBe(0);
+    expect(result()).toMatchObject({ mode: 'modelled', viewers: { joined: 4e6 }, wrongState: null });
+    expect(result().notChecked).toContainEqual(expect.stringContaining('wrongState == 0'));
+    for (const text of [output, ...['report.html', 'summary.md', 'junit.xml'].map(read)])
+      expect(text).toMatch(/modelled/i);
+    expect(read('report.html')).toContain('Dedicated layout');
+  });
+
+  test('fails on too few gateways', async () => {
+    expect((await simulate(['steady', '--viewers', '1M', '--gateways', '2'])).code).toBe(1);
+  });
+
+  test('does not pass what the highest measured costs would fail', async () => {
+    const { code, output } = await simulate(['steady', '--layout', 'shared'], ({ calibration }) => {
+      calibration.target.deliveryUs!.high = 200;
+    });
+    expect([code, output]).toEqual([3, expect.stringContaining('At the highest costs')]);
+  });
+
+  test('does not pass more viewers for each gateway than the real target held', async () => {
+    const { code, output } = await simulate(['steady'], (capacity) => {
+      capacity.viewersLimit = { by: 'target', at: 3100, reasons: [] };
+    });
+    expect([code, output]).toEqual([3, expect.stringContaining('the target gave out at 3,100')]);
+  });
+
+  test('does not pass on a calibration whose own trials the model is far from', async () => {
+    const { code, output } = await simulate(['steady'], ({ plan }) => {
+      plan!.fit = { measuredMs: 300, modelledMs: 40 };
+    });
+    expect([code, output]).toEqual([3, expect.stringContaining('Calibrate again')]);
+  });
+
+  test('refuses a fault that it has no part for, and a size that it has no cost for', async () => {
+    expect(await simulate(['nats-outage'])).toMatchObject({
+      code: 2,
+      output: expect.stringContaining('no part for the fault'),
+    });
+    const sized = await simulate(['steady', '--set', 'publish.size=8KB'], ({ calibration }) => {
+      calibration.target.kilobyteUs = null;
+    });
+    expect(sized).toMatchObject({ code: 2, output: expect.stringContaining('no cost per byte') });
+  });
+});
+
+test('a plan is bound by whichever resource runs out first', async () => {
+  const capacity = parseCapacity(saved);
+  const input = {
+    duration: '6s',
+    target: { stack: 'match' },
+    publish: { rate: '2/s' },
+    viewers: [{ name: 'all', count: 3000, over: '1s' }],
+    budgets: ['deliveryAge.p99 < 100ms'],
+  };
+  const { scenario } = resolveScenario(input, { baseDir: '.' });
+  const plan = async (wishes: object, found: object = {}) =>
+    (await planCapacity(scenario, { ...capacity, ...found }, { ...capacity.plan!.wishes, ...wishes }))!;
+  const usual = await plan({});
+  expect(usual.bounds[0]?.resource).toBe('cpu');
+  expect(usual.fleets[0]?.modelled?.missed).toEqual([]);
+  expect((await plan({ gatewayBytesPerSecond: 5e6 })).bounds[0]?.resource).toBe('bandwidth');
+  expect((await plan({ gatewayMemoryBytes: 7e7 })).bounds[0]?.resource).toBe('memory');
+  const capped = await plan({}, { viewersLimit: { by: 'target', at: 3100, reasons: [] } });
+  expect(capped.bounds[0]).toMatchObject({ resource: 'measuredViewers', viewers: 3000 });
+});

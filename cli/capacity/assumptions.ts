@@ -24,7 +24,7 @@ export function assumptionsOf(planning: Planning, hasModel: boolean, generatorLo
       ? `A gateway is one process with a core to itself, as fast as those that calibrated. It has ${formatBytes(wishes.gatewayMemoryBytes)}, a link of ${formatBandwidth(wishes.gatewayBytesPerSecond)} and an open-file limit above its viewers.`
       : 'A gateway is an instance just like those that were tested, and twice as many hold twice as much.',
     `${formatShare(wishes.headroom)} of a gateway's limit is left unused, also after a loss.`,
-    `The gateways are spread evenly over ${wishes.zones} zones, and the viewers evenly over the gateways.`,
+    `The gateways are spread evenly over ${wishes.zones} zones, and the viewers evenly over the gateways. A viewer that reconnects may pick a dead gateway, and then backs off.`,
     `Each socket takes ${formatBytes(KERNEL_BYTES_PER_SOCKET)} of the kernel's memory, beside what was measured in the process.`,
     prices.length > 0 &&
       `You pay ${prices.join(', ')}, and the whole audience and fleet are there for ${formatCount(wishes.hoursPerMonth)} hours a month. Only the gateways and their traffic are in the cost.`,
@@ -45,7 +45,7 @@ export function unknownsOf(
     hasMeter && noModel !== undefined && `Anything past the measured range, and so the cores. ${noModel}`,
     hasMeter &&
       calibration.target.memoryPerViewerBytes === null &&
-      'Memory: it did not grow measurably with the audience.',
+      'Memory: the audience did not grow enough to measure it.',
     calibration.bytesPerDelivery === null && 'Bandwidth: no trial had three seconds of events with no joins.',
     noModel !== undefined &&
       (maxJoinRate === null || joinRate === Infinity) &&

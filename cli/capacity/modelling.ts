@@ -2,6 +2,7 @@ import type { Capacity } from '../../contract/capacity.ts';
 import { UsageError } from '../../contract/errors.ts';
 import { scaleViewers } from '../../contract/scale.ts';
 import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import { isServed } from '../../contract/workload.ts';
 import { outboxPolicy } from '../../gateways/outbox-policy.ts';
 import { CACHE_LIFE_MS } from '../../gateways/snapshot-cache.ts';
 import { choose, faultSeed, specsOf } from '../../loadgen/faults/plan-faults.ts';
@@ -9,6 +10,7 @@ import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import type { GatewayRules, Layout, Model, Outage } from '../../loadgen/simulation/model.ts';
 import { whatCannotBeModelled } from '../../loadgen/simulation/refusals.ts';
 import { type CostLevel, unitCostsOf } from '../../loadgen/simulation/unit-costs.ts';
+import { loadWorkload } from '../workloads.ts';
 import { protocolOf } from './capacity-file.ts';
 import { type Script, scriptOf } from './script.ts';
 
@@ -39,6 +41,8 @@ function outagesOf(scenario: Scenario, gateways: number): Outage[] {
 /** Throws a `UsageError` if the model or the calibration has no answer for this scenario. */
 export async function modellerFor(scenario: Scenario, { calibration, conditions }: Capacity): Promise<Modeller> {
   const unmodelled = whatCannotBeModelled(scenario);
+  if (usesStack(scenario) && isServed(await loadWorkload(scenario.target.stack)))
+    unmodelled.unshift('a workload whose own services publish');
   if (unmodelled.length > 0) throw new UsageError(`The model has no part for ${unmodelled.join('; ')}.`);
   if (protocolOf(scenario) !== conditions.protocol) {
     throw new UsageError(

@@ -5,9 +5,9 @@ import { planGroups, type TagTimes } from '../../loadgen/plan/plan-groups.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import type { ModelEvent } from '../../loadgen/simulation/model.ts';
 import { planTraffic } from '../targets/stack-traffic.ts';
-import { loadWorkload, loadWorkloadViewer } from '../workloads.ts';
+import { loadWorkload, SCRIPTED_VIEWERS } from '../workloads.ts';
 
-/** What a run would publish to its first topic, worked out with no target. */
+/** What a run would publish to its first topic, worked out with no target. A workload's own services have no script. */
 export interface Script {
   readonly events: readonly ModelEvent[];
   readonly tagTimes: TagTimes;
@@ -25,12 +25,12 @@ export async function scriptOf(scenario: Scenario): Promise<Script> {
     return { events, tagTimes: new Map(), designViewers: null };
   }
   const workload = await loadWorkload(scenario.target.stack);
-  const viewer = await loadWorkloadViewer(scenario.target.stack);
+  const viewer = await SCRIPTED_VIEWERS[scenario.target.stack]?.();
   const { schedule, items, tagTimes } = await planTraffic(scenario, workload, 'model');
   const events = (items[0] ?? []).map(({ data, tag }, item) => ({
     dueAtMs: schedule.dueAtMs(schedule.slotOf(0, item)),
     tag,
-    isCorrection: viewer.isCorrection?.({ data } as WireEvent) ?? false,
+    isCorrection: viewer?.isCorrection?.({ data } as WireEvent) ?? false,
   }));
   return { events, tagTimes, designViewers: workload.designViewers };
 }

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import type { Result } from '../../contract/result.ts';
 import { parseCapacity } from '../../reports/capacity/read-capacity.ts';
 import { scratchDir, startCli } from '../cli.fixture.ts';
 import { startFanOutServer } from '../fan-out-server.fixture.ts';
@@ -35,6 +36,10 @@ describe.concurrent('capacity', () => {
       reasons: expect.arrayContaining([expect.stringMatching(/viewers.failed/)]),
     });
     expect(calibration.target.deliveryUs).toBeNull();
+    const { timeline }: Result = JSON.parse(readFileSync(join(search.cwd, 'out/trials/01-viewers/result.json'), 'utf8'));
+    const received = timeline.points.map(({ bytes, deliveries }) => (bytes?.stream ?? 0) - 28 * deliveries);
+    // Each of the 15 viewers also read a handshake and a welcome, and no event is under 28 bytes.
+    expect(received.reduce((sum, bytes) => sum + bytes)).toBeGreaterThan(15 * 140);
     expect(plan?.viewersPerGateway).toBeLessThan(23);
     expect(plan?.fleets[0]).toMatchObject({ cores: null, memoryBytes: null, monthlyCost: null, modelled: null });
     expect(readFileSync(join(search.cwd, 'out/capacity.html'), 'utf8')).toContain('Give --pid or --prometheus');

@@ -38,6 +38,7 @@ function trial(kind: TrialRun['trial']['kind'], made: Made): TrialRun {
   const result = {
     verdict,
     viewers: { peak: viewers },
+    events: { planned: 10 },
     resyncs: { total: 0 },
     snapshots: { requests: viewers },
     deliveryAge,
@@ -79,6 +80,7 @@ test('the spread is of the busiest trials that passed', () => {
 test('what was not measured, or is too small to measure, is null and never zero', () => {
   const unmetered = calibrate([trial('viewers', { viewers: 8000, metered: false })], 1);
   expect(Object.values(unmetered.target)).toEqual([null, null, null, null, null, null]);
+  expect(calibrate([trial('viewers', { viewers: 2, deliveryUs: 50_000 })], 1).target.deliveryUs).toBeNull();
   expect(unmetered.bytesPerDelivery?.value).toBe(200);
   expect(calibrate([trial('viewers', { viewers: 20 }), idle], 1).target).toMatchObject({
     deliveryUs: null,

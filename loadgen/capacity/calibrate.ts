@@ -11,6 +11,8 @@ export interface TrialRun {
 
 /** The kernel counts CPU in ticks of 10 ms, so less than five of them is mostly rounding. */
 const LEAST_CPU_US = 50_000;
+/** Among fewer joins, deliveries or viewers, what a process spends on starting up is most of what is seen. */
+const LEAST_COUNT = 500;
 const MAX_FACTORS = 100;
 
 const ofKind = (runs: readonly TrialRun[], ...kinds: Trial['kind'][]): TrialRun[] =>
@@ -19,11 +21,19 @@ const ofKind = (runs: readonly TrialRun[], ...kinds: Trial['kind'][]): TrialRun[
 const readings = (runs: readonly TrialRun[], read: (result: Result) => number): Reading[] =>
   runs.map(({ result }) => ({ value: read(result), load: result.viewers.peak }));
 
-const cpuPer = (cpuUs: number, count: number): number => (cpuUs < LEAST_CPU_US ? NaN : cpuUs / count);
+const cpuPer = (cpuUs: number, count: number): number => (cpuUs < LEAST_CPU_US || count < LEAST_COUNT ? NaN : cpuUs / count);
 
 function bytesPerDelivery(result: Result): number {
   const { steady } = phasesOf(result);
   return sumOf(steady, ({ bytes }) => bytes?.stream ?? 0) / sumOf(steady, ({ deliveries }) => deliveries);
+}
+
+/** For each viewer. Where the target publishes by itself, it is what viewers were seen to get. */
+function eventRate(result: Result): number {
+  if (result.events.planned !== null) return (result.scenario.publish as { rate: number }).rate;
+  const { steady } = phasesOf(result);
+  const viewerSeconds = sumOf(steady, ({ viewers }) => (viewers * result.timeline.step) / 1000);
+  return sumOf(steady, ({ deliveries }) => deliveries) / viewerSeconds;
 }
 
 /** Past the start, when code is still being compiled, and short of the snapshot requests. */
@@ -44,7 +54,7 @@ function memoryReadings(runs: readonly TrialRun[], side: Side): { idle: Reading[
   let mostViewers = 0;
   const perViewer = series.flatMap((points) => {
     const viewers = Math.max(...points.map((point) => point.viewers));
-    if (viewers < mostViewers) return [];
+    if (viewers < Math.max(mostViewers, first.viewers + LEAST_COUNT)) return [];
     mostViewers = viewers;
     const grownBytes = Math.max(...points.map(({ bytes }) => bytes)) - first.bytes;
     return { value: grownBytes / (viewers - first.viewers), load: viewers };
@@ -118,15 +128,6 @@ export function calibrate(runs: readonly TrialRun[], gateways: number): Calibrat
   const idle = ofKind(runs, 'idle');
   const perSnapshot = ({ timeline, snapshots }: Result): number =>
     sumOf(timeline.points, ({ bytes }) => bytes?.snapshots ?? 0) / snapshots.requests;
-  const eventRate = (result: Result): number => {
-    const { points, step } = result.timeline;
-    const fed = points.slice(
-      points.findIndex(({ deliveries }) => deliveries > 0),
-      points.findLastIndex(({ deliveries }) => deliveries > 0) + 1,
-    );
-    const planned = (result.scenario.publish as { rate: number } | undefined)?.rate;
-    return planned ?? sumOf(fed, ({ deliveries }) => deliveries) / sumOf(fed, ({ viewers }) => (viewers * step) / 1000);
-  };
   return {
     target: costsOf(runs, sound, 'target', gateways),
     generator: costsOf(runs, sound, 'generator', 1),

@@ -71,6 +71,8 @@ function plain(scenario: Scenario, crowd: Pick<Group, 'count' | 'at' | 'over'>, 
   const bare = {
     duration,
     viewers: [{ name, reconnect, shape: 'ramp' as const, ...crowd }],
+    // They may be what makes the target publish.
+    requests: scaleDuration(scenario, duration).requests,
     faults: [],
     windows: {},
     budgets: [],

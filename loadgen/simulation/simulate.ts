@@ -122,6 +122,7 @@ export function simulate(model: Model): Simulated {
       faults,
       recoveryTime: faults.length > 0 ? Math.max(...faults.map(({ recoveryTime }) => recoveryTime ?? 0)) : null,
       system: { peakUnreadBytes: null, foldDivergences: null, logMismatches: null, crashes: null },
+      amplification: null,
       httpLoad: null,
       generator: {
         lag,
@@ -138,6 +139,7 @@ export function simulate(model: Model): Simulated {
       disconnects: totals.causes('disconnects'),
       snapshotFailures: {},
       publishFailures: {},
+      requestFailures: {},
     },
     timeline: totals.timeline.toResult(),
     histograms: totals.encodedHistograms(),

@@ -64,7 +64,8 @@ export class Connections {
 
     // The two reads here are the hot path: neither may allocate.
     const readAhead = new ReadAhead(roster.size, plan.target.url.length, buffer, {
-      bytes(viewer, length) {
+      bytes: (viewer, length) => {
+        this.bytesRead += length;
         pace.readAhead();
         protocol.read(viewer, buffer, 0, length);
       },
@@ -74,7 +75,8 @@ export class Connections {
     pace.afterNap = () => readAhead.follow();
     this.#bareListener = {
       buffer,
-      read({ viewer }, length) {
+      read: ({ viewer }, length) => {
+        this.bytesRead += length;
         pace.read();
         readAhead.learn(viewer, roster.endpoint[viewer]!);
         protocol.read(viewer, buffer, 0, length);

@@ -24,7 +24,7 @@ function planLines(capacity: Capacity, plan: CapacityPlan): string[] {
   ]);
   const notes = [
     bindingOf(plan),
-    `They are sent ${formatBandwidth(plan.bytesPerSecond)} in all.`,
+    `Bandwidth, with everyone watching: ${formatBandwidth(plan.bytesPerSecond)}.`,
     ...planCaveats(capacity, plan),
     ...plan.unknown.map((text) => `not known: ${text}`),
   ];

@@ -46,7 +46,7 @@ const roughly = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 export const formatRoughly = (value: number): string => roughly.format(value);
 export const formatPrice = (price: number | null): string => (price === null ? 'no price' : formatRoughly(price));
 export const formatBandwidth = (bytes: number | null): string =>
-  bytes === null ? 'unknown' : `${formatBytes(bytes * 8).replace(/B$/, 'bit')}/s`;
+  bytes === null ? 'not known' : `${formatBytes(bytes * 8).replace(/B$/, 'bit')}/s`;
 export const formatJoinRate = (rate: number | null): string =>
   rate === null ? 'all at once' : `${formatCount(Math.round(rate))}/s`;
 

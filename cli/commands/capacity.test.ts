@@ -36,7 +36,9 @@ describe.concurrent('capacity', () => {
       reasons: expect.arrayContaining([expect.stringMatching(/viewers.failed/)]),
     });
     expect(calibration.target.deliveryUs).toBeNull();
-    const { timeline }: Result = JSON.parse(readFileSync(join(search.cwd, 'out/trials/01-viewers/result.json'), 'utf8'));
+    const { timeline }: Result = JSON.parse(
+      readFileSync(join(search.cwd, 'out/trials/01-viewers/result.json'), 'utf8'),
+    );
     const received = timeline.points.map(({ bytes, deliveries }) => (bytes?.stream ?? 0) - 28 * deliveries);
     // Each of the 15 viewers also read a handshake and a welcome, and no event is under 28 bytes.
     expect(received.reduce((sum, bytes) => sum + bytes)).toBeGreaterThan(15 * 140);

@@ -21,7 +21,8 @@ const ofKind = (runs: readonly TrialRun[], ...kinds: Trial['kind'][]): TrialRun[
 const readings = (runs: readonly TrialRun[], read: (result: Result) => number): Reading[] =>
   runs.map(({ result }) => ({ value: read(result), load: result.viewers.peak }));
 
-const cpuPer = (cpuUs: number, count: number): number => (cpuUs < LEAST_CPU_US || count < LEAST_COUNT ? NaN : cpuUs / count);
+const cpuPer = (cpuUs: number, count: number): number =>
+  cpuUs < LEAST_CPU_US || count < LEAST_COUNT ? NaN : cpuUs / count;
 
 function bytesPerDelivery(result: Result): number {
   const { steady } = phasesOf(result);

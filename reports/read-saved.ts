@@ -4,7 +4,12 @@ import { messageOf, UsageError } from '../contract/errors.ts';
 export const damaged = (why: string): UsageError => new UsageError(`it is damaged: ${why}`);
 
 /** Reads a JSON file that Grandstand wrote, in a format up to `newest`. Throws a `UsageError` that says why not. */
-export function parseSaved<Saved>(text: string, schema: z.ZodType<Saved>, newest: number, what: string): Saved {
+export function parseSaved<Saved extends { scenario: object }>(
+  text: string,
+  schema: z.ZodType<Saved>,
+  newest: number,
+  what: string,
+): Saved {
   let json: { formatVersion?: unknown; scenario?: object } | null;
   try {
     json = JSON.parse(text);
@@ -23,5 +28,6 @@ export function parseSaved<Saved>(text: string, schema: z.ZodType<Saved>, newest
     const issues = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
     throw damaged(issues.slice(0, 3).join('; ') + (issues.length > 3 ? `; and ${issues.length - 3} more` : ''));
   }
-  return parsed.data;
+  // The schema would reorder the scenario's keys, and a report made again should be the same report.
+  return { ...parsed.data, scenario: { ...json?.scenario, ...parsed.data.scenario } };
 }

@@ -47,6 +47,43 @@ const CLEAN_SCENARIOS = [
   'engine-restart',
 ];
 
+/** The small form of each served workload, with each of its flaws and the figure that must catch it. */
+const WORKLOADS: readonly { scenario: string; flags: Flags; flaws: Record<string, string> }[] = [
+  {
+    scenario: 'counter',
+    flags: { viewers: '300', duration: '15s', set: ['target.gateways=2', 'requests.0.rate=50/s'] },
+    flaws: { 'push-every-click': 'betweenServersPerInput', 'double-count': 'exactTotal' },
+  },
+  {
+    scenario: 'leaderboard',
+    flags: { viewers: '100', duration: '15s', set: ['requests.0.rate=200/s'] },
+    flaws: { 'last-score-wins': 'boardEqualsModel', 'replay-revives-cheater': 'boardEqualsModel' },
+  },
+  {
+    scenario: 'feed',
+    flags: {
+      viewers: '100',
+      duration: '14s',
+      set: ['target.readers=500', 'requests.0.rate=150/s', 'requests.1.rate=10/s'],
+    },
+    flaws: { 'push-to-celebrities': 'writesPerPost', 'per-device-dedup': 'noRepeats', 'no-hedge': 'slowPages' },
+  },
+  {
+    scenario: 'playback',
+    flags: {
+      viewers: '600',
+      duration: '12s',
+      set: [
+        'topics.count=200',
+        'viewers.online.writes.0.every=10s',
+        'viewers.online.writes.1.every=2s',
+        'viewers.commuting.link.flap.every=4s',
+      ],
+    },
+    flaws: { 'last-write-wins': 'resumesAskedFor', 'unseeded-shuffle': 'wrongState' },
+  },
+];
+
 export const PRESETS: Readonly<Record<string, Preset>> = {
   chaos: { seeds: 50, cases: [clean('random-chaos', SHORT_CHAOS)] },
   flaws: {
@@ -62,6 +99,13 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
       clean('lossy-upstream', { ...SMALL, duration: '28s' }),
       clean('random-chaos', SHORT_CHAOS),
     ],
+  },
+  workloads: {
+    seeds: 10,
+    cases: WORKLOADS.flatMap(({ scenario, flags, flaws }) => [
+      clean(scenario, flags),
+      ...Object.entries(flaws).map(([flaw, figure]) => ({ ...flawed(scenario, flaw, figure), flags })),
+    ]),
   },
   cluster: {
     seeds: 5,

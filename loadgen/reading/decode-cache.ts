@@ -1,4 +1,4 @@
-const MOST_REMEMBERED = 1024;
+const MOST_REMEMBERED = 512;
 const MOST_BYTES = 16e6;
 /** Payloads that differ for each viewer are not worth comparing, but one pair in this many still is, in case that ends. */
 const RETRY_EVERY = 64;

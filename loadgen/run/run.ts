@@ -1,15 +1,15 @@
 import { messageOf, StartError } from '../../contract/errors.ts';
-import { formatCount } from '../../contract/format.ts';
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import type { Fault } from '../faults/fault.ts';
 import type { EventRecord } from '../ledger/topic-log.ts';
-import { type Plan, splitCohort, topicName } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { Tally } from '../tally/tally.ts';
 import { Totals } from '../tally/totals.ts';
-import { LOCAL_ERRORS } from '../worker/dialer.ts';
-import type { FinalPicture, FromWorker, Tick, ViewerExample } from '../worker/messages.ts';
+import type { FinalPicture, FromWorker, ViewerExample } from '../worker/messages.ts';
+import { Doubts } from './doubts.ts';
+import { describeExamples } from './examples.ts';
 import { FaultRunner } from './fault-runner.ts';
 import { type Conclusion, longestTurnMs, runConclusion, shortfalls } from './load-ending.ts';
 import { Newsroom } from './newsroom.ts';
@@ -17,6 +17,7 @@ import { type Feed, Publishing } from './publishing.ts';
 import { RunClock } from './run-clock.ts';
 import { auditStates, type TruthSource } from './state-audit.ts';
 import { type WorkerLine, WorkerPool } from './worker-pool.ts';
+import { WorkerVitals } from './worker-vitals.ts';
 
 export interface RunSetup {
   readonly scenario: Pick<Scenario, 'windows' | 'generator'>;
@@ -42,7 +43,6 @@ const BEAT_MS = 250;
 const SIGHTING_DELAY_MS = 600;
 const PREPARE_WITHIN_MS = 300_000;
 const ANSWER_WITHIN_MS = 15_000;
-const MAX_EXAMPLES = 10;
 
 /** Conducts one run: starts the workers, publishes, breaks things, drains, and settles the accounts. */
 export class Run {
@@ -58,16 +58,13 @@ export class Run {
   readonly #pool: WorkerPool;
   readonly #faults: FaultRunner;
   readonly #newsroom: Newsroom;
-  readonly #ticks = new Map<number, Tick>();
+  readonly #doubts: Doubts;
+  readonly #vitals = new WorkerVitals();
   readonly #pictures: FinalPicture[] = [];
   readonly #notes: unknown[] = [];
-  /** Publishes of unknown fate outside faults, by topic and sequence, until a viewer sees them. */
-  readonly #unknowns = new Set<string>();
-  #examples: (ViewerExample & { wrongState: boolean })[] = [];
+  readonly #missing: ViewerExample[] = [];
+  #wrong: ViewerExample[] = [];
   #publishing: Publishing | undefined;
-  #confirmedUnknowns = 0;
-  #newestSightingMs = -Infinity;
-  #peakMemoryBytes = 0;
 
   constructor(setup: RunSetup) {
     const { plan, scenario, gatewayNames } = setup;
@@ -90,6 +87,7 @@ export class Run {
       hasFaults: setup.faults.length > 0,
       can,
     });
+    this.#doubts = new Doubts(plan, this.totals);
     this.#faults = new FaultRunner(setup.faults);
     this.#pool = new WorkerPool(setup.workers, {
       message: (worker, message) => this.#hear(worker, message),
@@ -168,9 +166,7 @@ export class Run {
   measure(): Omit<Measurements, 'system' | 'amplification' | 'httpLoad'> {
     this.totals.add(this.tally.take());
     const tallied = this.totals.tallied();
-    const ticks = [...this.#ticks.values()];
     const lag = this.totals.all.latency('lag');
-    const { user, system } = process.cpuUsage();
     const faults = this.#faults.records;
     const recoveryTimes = faults.flatMap(({ recoveryTime }) => recoveryTime ?? []);
     return {
@@ -179,18 +175,17 @@ export class Run {
       recoveryTime: recoveryTimes.length > 0 ? Math.max(...recoveryTimes) : null,
       generator: {
         lag,
-        cpuSeconds: ticks.reduce((sum, tick) => sum + tick.cpuSeconds, (user + system) / 1e6),
-        peakMemoryBytes: this.#peakMemoryBytes,
+        cpuSeconds: this.#vitals.cpuSeconds,
+        peakMemoryBytes: this.#vitals.peakMemoryBytes,
         saturated: (lag.max ?? 0) > this.#setup.scenario.generator.maxLag,
         workers: this.#setup.workers.length,
-        clockError: Math.max(0, ...ticks.map((tick) => tick.clockErrorMs)) + (this.#setup.clockErrorMs?.() ?? 0),
-        problems: [...this.problems, ...this.#talliedProblems(tallied.undisturbed.events.unknown ?? 0)],
+        clockError: this.#vitals.clockErrorMs + (this.#setup.clockErrorMs?.() ?? 0),
+        problems: [...this.problems, ...this.#doubts.list(this.nowMs, tallied.undisturbed.events.unknown ?? 0)],
       },
     };
   }
 
   details(): Pick<Result, 'causes' | 'examples' | 'timeline'> {
-    const { plan, gatewayNames } = this.#setup;
     const { totals } = this;
     return {
       causes: {
@@ -200,17 +195,7 @@ export class Run {
         publishFailures: totals.causes('publishFailures'),
         requestFailures: totals.causes('requestFailures'),
       },
-      examples: this.#examples.slice(0, MAX_EXAMPLES).map(({ number, cohort, topic, missed, wrongState }) => {
-        const { group, endpoint } = splitCohort(plan, cohort);
-        return {
-          viewer: number,
-          group: plan.groups[group]!.name,
-          gateway: gatewayNames[endpoint]!,
-          topic: topicName(plan, topic),
-          missed,
-          wrongState,
-        };
-      }),
+      examples: describeExamples(this.#setup, this.#wrong, this.#missing),
       timeline: totals.timeline.toResult(),
     };
   }
@@ -221,7 +206,11 @@ export class Run {
     const giveUpAtMs = plan.durationMs + Math.max(plan.drainMs, 1000);
     this.#publishing = new Publishing(feed, clock, this.tally, giveUpAtMs, (record) => {
       this.#newsroom.tell(record);
-      if (!record.certain) this.#noteUnknown(record);
+      if (!record.certain) {
+        // Merged now, so that the totals put it on the same side of a fault as the doubts do.
+        this.totals.add(this.tally.take());
+        this.#doubts.unknownPublish(record);
+      }
       if (record.tag !== undefined) this.totals.timeline.mark(record.dueAtMs, record.tag);
       onPublished?.(record);
     });
@@ -246,13 +235,6 @@ export class Run {
     }
   }
 
-  /** Only those outside faults are a doubt, so seeing one from within a fault must not make up for them. */
-  #noteUnknown({ topic, sequence, dueAtMs }: EventRecord): void {
-    // Merged now, so that the totals put it on the same side of a fault as this does.
-    this.totals.add(this.tally.take());
-    if (!this.totals.isDisturbed(dueAtMs)) this.#unknowns.add(`${topic} ${sequence}`);
-  }
-
   #break(clock: RunClock): Promise<void> {
     return this.#faults.run(clock, this.#stop.signal, {
       begins: (disturbance) => {
@@ -270,14 +252,7 @@ export class Run {
   #beat(): void {
     this.#newsroom.flush();
     this.totals.add(this.tally.take());
-    const connected: number[] = [];
-    let memoryBytes = process.memoryUsage.rss();
-    for (const tick of this.#ticks.values()) {
-      for (const [cohort, count] of tick.connected.entries()) connected[cohort] = (connected[cohort] ?? 0) + count;
-      memoryBytes += tick.memoryBytes;
-    }
-    this.totals.attend(this.nowMs, connected);
-    this.#peakMemoryBytes = Math.max(this.#peakMemoryBytes, memoryBytes);
+    this.totals.attend(this.nowMs, this.#vitals.sample());
   }
 
   #hear(worker: number, message: FromWorker): void {
@@ -286,13 +261,12 @@ export class Run {
         for (const [group, count] of message.planned.entries()) this.totals.planned[group]! += count;
         break;
       case 'tick':
-        this.#ticks.set(worker, message.tick);
+        this.#vitals.heard(worker, message.tick);
         this.totals.add(message.tick.cells);
         for (const record of message.tick.sightings) {
           // A lone worker has nobody to tell, and reports each event once.
           if (this.#setup.workers.length > 1 && !this.#newsroom.sight(record)) continue;
-          if (this.#unknowns.delete(`${record.topic} ${record.sequence}`)) this.#confirmedUnknowns++;
-          this.#newestSightingMs = Math.max(this.#newestSightingMs, record.dueAtMs);
+          this.#doubts.sighted(record);
           if (!this.#setup.plan.published && record.dueAtMs >= 0)
             this.tally.at(record.dueAtMs).count('event:accepted', 1);
         }
@@ -305,13 +279,12 @@ export class Run {
         break;
       case 'settled':
         for (const picture of message.pictures) this.#pictures.push(picture);
-        this.#examples.push(...message.examples.map((example) => ({ ...example, wrongState: false })));
+        this.#missing.push(...message.examples);
     }
   }
 
   #lose(worker: number, how: string): void {
-    const tick = this.#ticks.get(worker);
-    if (tick !== undefined) this.#ticks.set(worker, { ...tick, connected: [], memoryBytes: 0 });
+    this.#vitals.lost(worker);
     const name = `Worker ${worker + 1}`;
     this.problems.push(
       this.clock === undefined
@@ -325,41 +298,9 @@ export class Run {
     const { truth } = this.#setup;
     if (truth === undefined) return;
     try {
-      const wrong = await auditStates(this.#pictures, truth, this.tally, this.nowMs);
-      const numbers = new Set(wrong.map(({ number }) => number));
-      this.#examples = [
-        ...wrong.slice(0, MAX_EXAMPLES / 2).map((example) => ({ ...example, wrongState: true })),
-        ...this.#examples.filter(({ number }) => !numbers.has(number)),
-      ];
+      this.#wrong = await auditStates(this.#pictures, truth, this.tally, this.nowMs);
     } catch (error) {
       this.problems.push(`The right final state could not be had, so no viewer's was checked: ${messageOf(error)}`);
     }
-  }
-
-  #talliedProblems(unknownPublishes: number): string[] {
-    const problems = Object.entries(this.totals.causes('generatorErrors')).map(
-      ([code, count]) => `${formatCount(count)} viewers were left out (${code}) because ${LOCAL_ERRORS[code]}.`,
-    );
-    for (const [problem, count] of Object.entries(this.totals.causes('loadProblems')))
-      problems.push(`${problem} (${formatCount(count)} times).`);
-    const unseen = unknownPublishes - this.#confirmedUnknowns;
-    if (unseen > 0) {
-      const causes = Object.keys(this.totals.causes('publishFailures')).join(', ');
-      problems.push(
-        `The fate of ${formatCount(unseen)} publishes is unknown (${causes}), so they could not be followed to viewers.`,
-      );
-    }
-    const { durationMs, target } = this.#setup.plan;
-    const isOver = this.nowMs > durationMs && !this.#setup.plan.published;
-    if (isOver && (target.maxSilence ?? 0) >= durationMs && this.#newestSightingMs < durationMs) {
-      problems.push('Nothing shows that the target was alive at the end. Make the run longer than target.maxSilence.');
-    }
-    // A log tells its own events apart, and with several writers to a topic their timestamps need not be in its order.
-    if (!this.#setup.plan.logged && this.totals.all.counts.of('sequenceRestarts') > 0) {
-      problems.push(
-        "The target's sequences went back while its timestamps went on, so its events cannot be told apart.",
-      );
-    }
-    return problems;
   }
 }

@@ -16,10 +16,10 @@ export interface Measurable {
   readonly checks?: Checks | undefined;
 }
 
-/** Of fixed size, from 0.1 ms to 29 hours. */
-export function newHistogram(digits: 2 | 3): Histogram {
+/** From 0.1 ms to 29 hours. A sparse one is slower, and holds only the values that it has had. */
+export function newHistogram(digits: 2 | 3, storage: 'fixed' | 'sparse' = 'fixed'): Histogram {
   return hdr.build({
-    bitBucketSize: 64,
+    bitBucketSize: storage === 'fixed' ? 64 : 'packed',
     autoResize: false,
     lowestDiscernibleValue: 1,
     highestTrackableValue: 2 ** 30,

@@ -34,7 +34,7 @@ export class Timeline {
     step.counts.add(cell);
     for (const { series, measured } of cell.samples) {
       if (series === 'joinTime') {
-        step.joinTimes ??= newHistogram(2);
+        step.joinTimes ??= newHistogram(2, 'sparse');
         recordPairs(step.joinTimes, measured);
       } else if (series === 'lag') {
         for (let at = 0; at < measured.length; at += 2) step.lagTicks = Math.max(step.lagTicks ?? 0, measured[at]!);
@@ -78,7 +78,7 @@ export class Timeline {
 }
 
 function addAges(step: Step, pairs: readonly number[]): void {
-  step.ages ??= newHistogram(2);
+  step.ages ??= newHistogram(2, 'sparse');
   recordPairs(step.ages, pairs);
   for (let at = 0; at < pairs.length; at += 2) {
     const ageMs = (pairs[at]! - 0.5) * TICK_MS;

@@ -91,7 +91,7 @@ export async function loneViewer(whole: Plan, code: ViewerCode, listener: Viewer
     const recorder = {
       ...tally.byViewer(() => 0),
       count(_viewer: number, counted: Counter): void {
-        counter = counted;
+        if (counted.startsWith('snapshot:')) counter = counted;
       },
     };
     return new Promise((resolve) => {

@@ -8,9 +8,12 @@ export interface WatchedProcess {
 }
 
 export const SAMPLE_EVERY_MS = 1000;
+/** More processes than this are read less often, so that reading them does not hold up the publisher. */
+const PROCESSES_A_SECOND = 25;
 
 /** Puts each component's CPU and memory on the run's timeline. */
 export function watchResources(run: Run, processes: readonly WatchedProcess[]): { usedBytes(): number; stop(): void } {
+  const everyMs = SAMPLE_EVERY_MS * Math.ceil(processes.length / PROCESSES_A_SECOND);
   let usedBytes = 0;
   const last = new Map<number, { atMs: number; cpuMs: number }>();
 
@@ -31,11 +34,12 @@ export function watchResources(run: Run, processes: readonly WatchedProcess[]): 
     }
     usedBytes = [...totals.values()].reduce((sum, { memoryBytes }) => sum + memoryBytes, 0);
     if (atMs <= 0) return;
-    for (const [name, { cpu, memoryBytes }] of totals)
-      run.totals.timeline.use(atMs - SAMPLE_EVERY_MS / 2, name, cpu, memoryBytes);
+    for (let agoMs = SAMPLE_EVERY_MS / 2; agoMs < everyMs; agoMs += SAMPLE_EVERY_MS) {
+      for (const [name, { cpu, memoryBytes }] of totals) run.totals.timeline.use(atMs - agoMs, name, cpu, memoryBytes);
+    }
   }
 
-  const timer = setInterval(sample, SAMPLE_EVERY_MS);
+  const timer = setInterval(sample, everyMs);
   void sample();
   return {
     usedBytes: () => usedBytes,

@@ -54,6 +54,7 @@ const NO_SYSTEM: Measurements['system'] = {
   logMismatches: null,
   crashes: null,
 };
+const CROWDED_WORKERS_PER_CORE = 4;
 const INTERRUPTED = 'The run was interrupted, so this is a partial result.';
 
 export function newRunId(): string {
@@ -133,7 +134,8 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
     const openFiles = Math.min(machine.openFiles, crew.openFiles);
     target = await openTarget({ ...context, machine: { ...machine, openFiles } });
     const { bundled } = target;
-    const plan: Plan = { ...planOf(context, target), workers: workers.length };
+    const crowded = options.crew === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
+    const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded };
     const httpLoad = scenario.httpLoad && (await startHttpLoad(scenario.httpLoad, plan, supervisor));
     const offerHttpLoad = async (clock: RunClock): Promise<void> => {
       run.problems.push(...((await httpLoad?.run(clock)) ?? []));

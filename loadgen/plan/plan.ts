@@ -46,6 +46,11 @@ export interface Plan {
   readonly drainMs: number;
   readonly joinTimeoutMs: number;
   readonly workers: number;
+  /**
+   * The workers far outnumber the cores. Waking each for a join or two would then cost several times the join, so
+   * they take their viewers one worker after another, each on one URL, and look up from their work less often.
+   */
+  readonly crowded?: boolean;
   /** Local addresses that viewers take turns to connect from. With none, the kernel chooses. */
   readonly sourceAddresses: readonly string[];
   readonly groups: readonly PlannedGroup[];
@@ -59,6 +64,11 @@ export interface Plan {
   readonly load?: PlannedLoad | undefined;
   /** Whether a target that publishes by itself has a log, from which the controller tells of every event at the end. */
   readonly logged?: boolean | undefined;
+}
+
+/** How often a worker looks at its timers, and how often it and the controller tell each other their news. */
+export function cadenceOf({ crowded }: Pick<Plan, 'crowded'>): { beatMs: number; newsMs: number } {
+  return crowded ? { beatMs: 250, newsMs: 1000 } : { beatMs: 25, newsMs: 250 };
 }
 
 export function topicName(plan: Pick<Plan, 'topics' | 'runId'>, topic: number): string {

@@ -87,6 +87,13 @@ it('plans the same crowd for any number of workers', () => {
   );
 });
 
+it('gives each of many workers on few cores its own span of the ramp, on one URL, and leaves nobody out', () => {
+  const plan = planWith({}, { workers: 7, crowded: true, target: { url: [...'abcdefg'] } });
+  const rosters = Array.from({ length: 7 }, (_, worker) => rosterOf(plan, worker));
+  expect(rosters.flatMap(({ dueAtMs }) => [...dueAtMs])).toEqual([...rosterOf(planWith({}), 0).dueAtMs]);
+  expect(rosters.map(({ endpoint }) => [...new Set(endpoint)])).toEqual([[0], [1], [2], [3], [4], [5], [6]]);
+});
+
 it('follows each tagged event that leaves time for the wave, and refuses when there is none', () => {
   const scenario = { duration: 30_000, viewers: [{ name: 'rush', after: 'wicket', at: 500, over: 5000 }] };
   expect(planGroups(scenario, new Map([['wicket', [2000, 20_000, 28_000]]]))[0].wavesAtMs).toEqual([2500, 20_500]);

@@ -37,7 +37,7 @@ function topicPicker({ count, spread, exponent }: Topics): (seat: number) => num
 
 /** Calls `visit` for each stay in each of a worker's seats. A seat has one stay, or with churn one after another. */
 export function forEachStay(
-  plan: Pick<Plan, 'groups' | 'seed' | 'durationMs' | 'workers'>,
+  plan: Pick<Plan, 'groups' | 'seed' | 'durationMs' | 'workers' | 'crowded'>,
   worker: number,
   visit: (seat: number, number: number, group: number, dueAtMs: number, leaveAtMs: number) => void,
 ): void {
@@ -48,7 +48,11 @@ export function forEachStay(
   for (const [index, group] of plan.groups.entries()) {
     const waves = group.wavesAtMs.length;
     const firstOwn = (((worker - firstSeat) % plan.workers) + plan.workers) % plan.workers;
-    for (let member = firstOwn; member < group.count; member += plan.workers) {
+    const blockStart = (of: number): number => Math.ceil((of * group.count) / plan.workers);
+    const [first, end, stride] = plan.crowded
+      ? [blockStart(worker), blockStart(worker + 1), 1]
+      : [firstOwn, group.count, plan.workers];
+    for (let member = first; member < end; member += stride) {
       const seat = firstSeat + member;
       const place = (member * waves) / group.count;
       const share = ARRIVAL_SHAPES[group.shape].at(place % 1, drawAt(arrivalSeed, seat));
@@ -65,7 +69,7 @@ export function forEachStay(
   }
 }
 
-/** The same seed gives each viewer the same times, topic and URL, however many workers share the crowd. */
+/** The same seed gives each viewer the same times and topic, however many workers share the crowd. */
 export function rosterOf(plan: Plan, worker: number): Roster {
   const dues: number[] = [];
   forEachStay(plan, worker, (_seat, _number, _group, dueAtMs) => dues.push(dueAtMs));
@@ -92,7 +96,10 @@ export function rosterOf(plan: Plan, worker: number): Roster {
     roster.number[viewer] = number;
     roster.group[viewer] = group;
     roster.topic[viewer] = topicOf(seat);
-    roster.endpoint[viewer] = Math.floor(((seat * GOLDEN_RATIO) % 1) * plan.target.url.length);
+    const spread = (seat * GOLDEN_RATIO) % 1;
+    roster.endpoint[viewer] = Math.floor(
+      (plan.crowded ? (worker + spread) / plan.workers : spread) * plan.target.url.length,
+    );
     roster.dueAtMs[viewer] = dueAtMs;
     roster.leaveAtMs[viewer] = leaveAtMs;
   });

@@ -3,7 +3,7 @@ import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import type { Fault } from '../faults/fault.ts';
 import type { EventRecord } from '../ledger/topic-log.ts';
-import type { Plan } from '../plan/plan.ts';
+import { cadenceOf, type Plan } from '../plan/plan.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { Tally } from '../tally/tally.ts';
 import { Totals } from '../tally/totals.ts';
@@ -38,9 +38,8 @@ export interface RunSetup {
   onPublished?(record: EventRecord): void;
 }
 
-const BEAT_MS = 250;
-/** A worker's sighting reaches all the others within this long. */
-const SIGHTING_DELAY_MS = 600;
+/** A worker's sighting reaches all the others within this many rounds of news. */
+const SIGHTING_ROUNDS = 2.4;
 const PREPARE_WITHIN_MS = 300_000;
 const ANSWER_WITHIN_MS = 15_000;
 
@@ -96,7 +95,7 @@ export class Run {
     this.#newsroom = new Newsroom(
       (news) => this.#pool.broadcast({ type: 'news', news }),
       () => {
-        const sightedThroughMs = this.nowMs - SIGHTING_DELAY_MS;
+        const sightedThroughMs = this.nowMs - SIGHTING_ROUNDS * cadenceOf(plan).newsMs;
         const { publishedThroughMs = sightedThroughMs, dueThroughMs = sightedThroughMs } = this.#publishing ?? {};
         return { publishedThroughMs, dueThroughMs };
       },
@@ -128,7 +127,7 @@ export class Run {
     const clock = new RunClock(this.#stop.signal);
     this.clock = clock;
     pool.broadcast({ type: 'start', atMachineMs: clock.startMachineMs, atEpochMs: clock.startEpochMs });
-    const beat = setInterval(() => this.#beat(), BEAT_MS);
+    const beat = setInterval(() => this.#beat(), cadenceOf(plan).newsMs);
     const patienceMs = ANSWER_WITHIN_MS + 2 * scenario.generator.maxLag;
     const healed = this.#break(clock);
     try {

@@ -1,7 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import type { Tally } from '../tally/tally.ts';
 
-const BEAT_MS = 25;
 /** A timer is up to this late with nothing wrong. */
 const TIMER_GRAIN_MS = 2;
 const NAP_MS = 0.5;
@@ -30,6 +29,7 @@ export class Pace {
   readonly #tally: Tally;
   readonly #napCell = new Int32Array(new SharedArrayBuffer(4));
   #originMs = 0;
+  #beatMs = Infinity;
   #timer: NodeJS.Timeout | undefined;
   #reads = 0;
   /** Of the broadcast in progress. */
@@ -49,20 +49,21 @@ export class Pace {
     return performance.now() - this.#originMs;
   }
 
-  /** `startsAtMs` is on the machine clock. `onBeat` is then called about forty times a second. */
-  start(startsAtMs: number, onBeat: (nowMs: number) => void): void {
+  /** `startsAtMs` is on the machine clock. `onBeat` is then called every `beatMs`. */
+  start(startsAtMs: number, onBeat: (nowMs: number) => void, beatMs: number): void {
+    this.#beatMs = beatMs;
     // The first reading of each clock is slow.
     for (let pass = 0; pass < 3; pass++) this.#originMs = startsAtMs - machineClockMs() + performance.now();
     this.#beatAtMs = this.now();
     this.#previousBeatAtMs = this.#beatAtMs;
     this.#timer = setInterval(() => {
       const nowMs = this.now();
-      this.late(nowMs, nowMs - this.#beatAtMs - BEAT_MS);
+      this.late(nowMs, nowMs - this.#beatAtMs - beatMs);
       this.#previousBeatAtMs = this.#beatAtMs;
       this.#beatAtMs = nowMs;
       this.#idleMs = performance.nodeTiming.idleTime;
       onBeat(nowMs);
-    }, BEAT_MS);
+    }, beatMs);
   }
 
   stop(): void {
@@ -99,7 +100,7 @@ export class Pace {
     const slept = performance.nodeTiming.idleTime - this.#idleMs > 0.05;
     const sinceMs = slept ? nowMs : Math.max(this.#batchAtMs, this.#previousBeatAtMs);
     // A process that was stopped or starved of CPU also looks asleep, but has missed its beat.
-    const missedBeat = nowMs - this.#beatAtMs > BEAT_MS + TIMER_GRAIN_MS;
+    const missedBeat = nowMs - this.#beatAtMs > this.#beatMs + TIMER_GRAIN_MS;
     this.#waitingSinceMs = missedBeat && slept ? this.#beatAtMs : sinceMs;
     this.#batchAtMs = nowMs;
     setImmediate(this.#endBatch);

@@ -2,7 +2,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { seededRandom } from '../../contract/random.ts';
 import { ImpairedLink } from '../links/impaired-link.ts';
 import { startLinkTimetable } from '../links/link-timetable.ts';
-import { cohortOf, type Plan } from '../plan/plan.ts';
+import { cadenceOf, cohortOf, type Plan } from '../plan/plan.ts';
 import { rosterOf } from '../plan/roster.ts';
 import { MessageReader } from '../reading/message-reader.ts';
 import { Pictures } from '../reading/pictures.ts';
@@ -21,7 +21,6 @@ import { type CodeLoader, protocolOf, viewerPlaceholders } from './viewer-code.t
 import { PHASE, ViewerTable } from './viewer-table.ts';
 import { Witness } from './witness.ts';
 
-const TICK_EVERY_MS = 250;
 /** Once everyone has the last event, a copy of it may still be on its way. */
 const LINGER_MS = 250;
 
@@ -130,7 +129,7 @@ class Worker {
     switch (message.type) {
       case 'start':
         witness.startedAtEpochMs = message.atEpochMs;
-        pace.start(message.atMachineMs, (nowMs) => this.#beat(nowMs));
+        pace.start(message.atMachineMs, (nowMs) => this.#beat(nowMs), cadenceOf(plan).beatMs);
         startLinkTimetable(plan, roster, links, pace, (viewer, awayMs) => this.#crowd.hangUp(viewer, awayMs));
         this.#agenda.admit();
         this.#load?.start(message.atEpochMs, this.#crowd.connections.protocol);
@@ -166,7 +165,7 @@ class Worker {
     this.#agenda.beat(nowMs);
     this.#recoveries.beat(nowMs);
     this.#watchDrain(nowMs);
-    if (nowMs - this.#tickedAtMs < TICK_EVERY_MS) return;
+    if (nowMs - this.#tickedAtMs < cadenceOf(this.#parts.plan).newsMs) return;
     this.#crowd.sweep(nowMs);
     this.#load?.sweep(nowMs);
     this.#tick(nowMs);

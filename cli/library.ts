@@ -26,13 +26,13 @@ export interface RunOptions extends Overrides {
  */
 export async function run(scenario: string | ScenarioInput, options: RunOptions = {}): Promise<Result> {
   const { loadScenario, resolveScenario } = await import('./scenario-file/load.ts');
-  const { prepareOutDir, writeOutputs } = await import('./running/outputs.ts');
+  const { prepareRunDir, writeOutputs } = await import('./running/outputs.ts');
   const { runScenario } = await import('./running/run-scenario.ts');
   const loaded =
     typeof scenario === 'string'
       ? await loadScenario(scenario, options)
       : resolveScenario(scenario, { baseDir: process.cwd(), overrides: options });
-  const outDir = await prepareOutDir(options.out, loaded.shown.name);
+  const outDir = await prepareRunDir(options.out, loaded.shown.name);
   const result = await runScenario(loaded, { outDir, flaw: options.flaw, signal: options.signal });
   await writeOutputs(outDir, result);
   return result;

@@ -1,12 +1,10 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from './driver.ts';
+import { PATH_NAME, PATH_NAME_RULE } from './path-name.ts';
 import { count, perSecond, positiveTimeMs, timeMs } from './quantity-schemas.ts';
 import { headers, messageText } from './target-schema.ts';
 
-/** Names become parts of budget paths and metric labels. */
-export const pathName = z
-  .string()
-  .regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u, 'must start with a letter and hold only letters, digits, - and _');
+export const pathName = z.string().regex(PATH_NAME, PATH_NAME_RULE);
 
 const timing = {
   name: pathName,

@@ -65,7 +65,7 @@ function mayBeGenerators(
   if (generator.saturated && !TARGETS_OWN_DOING.test(path)) return true;
   // Less load or less harm than was planned leaves any figure short.
   const isUnderplayed = generator.problems.length > 0 || faults.some(({ error }) => error !== null);
-  return isUnderplayed && isShortOfLimit && operator !== '<' && !path.endsWith('hitRate');
+  return isUnderplayed && isShortOfLimit && operator !== '<' && !/(hit|success)Rate$/.test(path);
 }
 
 /** Judges one budget. */

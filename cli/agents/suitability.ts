@@ -1,5 +1,6 @@
 import { BlockList, isIP } from 'node:net';
 import { StartError } from '../../contract/errors.ts';
+import { loadsOf } from '../../contract/load-schema.ts';
 import type { Result } from '../../contract/result.ts';
 import { launchesStack, type Scenario, targetUrlsOf, usesStack } from '../../contract/scenario.ts';
 import type { Offer } from '../../loadgen/agents/messages.ts';
@@ -24,7 +25,11 @@ export function requireReach(scenario: Scenario, offers: readonly Offer[], ownHo
     );
   }
   const snapshotUrls = usesStack(scenario) ? [] : (scenario.target.snapshot?.url ?? []);
-  if (remote !== undefined && [...targetUrlsOf(scenario), ...snapshotUrls].some(isLoopback)) {
+  const loadUrls = loadsOf(scenario).flatMap(({ load }) => [
+    load.url ?? '',
+    ('readBack' in load && load.readBack?.url) || '',
+  ]);
+  if (remote !== undefined && [...targetUrlsOf(scenario), ...snapshotUrls, ...loadUrls].some(isLoopback)) {
     throw new StartError(
       `The target has a loopback address, but agent ${remote.name} is on another host. Name the target by an address that the agents can reach.`,
     );

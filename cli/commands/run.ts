@@ -5,7 +5,7 @@ import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { type AgentFlags, crewFromFlags } from '../agents/run-flags.ts';
 import type { RunMetrics } from '../metrics/run-metrics.ts';
 import { Profiler } from '../profiling/profiler.ts';
-import { prepareOutDir, writeOutputs } from '../running/outputs.ts';
+import { prepareRunDir, writeOutputs } from '../running/outputs.ts';
 import { showProgress } from '../running/progress.ts';
 import { runScenario } from '../running/run-scenario.ts';
 import { type LoadedScenario, loadScenario, type Overrides } from '../scenario-file/load.ts';
@@ -57,7 +57,7 @@ export async function run(nameOrFile: string, flags: RunFlags): Promise<number> 
   const profiler = profilerFor(flags, loaded);
   const signal = interruptSignal();
   const crew = await crewFromFlags(flags, signal);
-  const outDir = await prepareOutDir(flags.out, loaded.shown.name);
+  const outDir = await prepareRunDir(flags.out, loaded.shown.name);
   let metrics: RunMetrics | undefined;
   try {
     // prom-client is loaded only for a run that asks for it.

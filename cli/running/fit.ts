@@ -13,9 +13,10 @@ export interface Need {
   readonly remedy: string | undefined;
 }
 
-const PROCESS_BYTES = 70e6;
+/** What a process does not share with the others. With the next, this puts `million` a tenth above what it uses. */
+const PROCESS_BYTES = 30e6;
 /** For one end of a connection: the process's share and the kernel's. */
-const SOCKET_BYTES = 7000;
+const SOCKET_BYTES = 5000;
 const PORT_RANGE_FILE = '/proc/sys/net/ipv4/ip_local_port_range';
 /** The range that macOS uses, and that IANA suggests. */
 const DEFAULT_SOURCE_PORTS = 16_384;

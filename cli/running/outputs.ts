@@ -1,4 +1,5 @@
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { messageOf, StartError } from '../../contract/errors.ts';
@@ -49,6 +50,16 @@ const RENDERERS: Record<string, (result: Result) => string | Promise<string>> = 
 };
 
 export const REPORT_FILES: readonly string[] = Object.keys(RENDERERS);
+
+/** The folder for a run. If it then cannot start or crashes, an earlier run's pass must not be taken for its own. */
+export async function prepareRunDir(chosen: string | undefined, name: string): Promise<string> {
+  const outDir = await prepareOutDir(chosen, name);
+  const result = join(outDir, 'result.json');
+  if (!existsSync(result)) return outDir;
+  await rename(result, `${result}.previous`);
+  for (const report of REPORT_FILES) await rm(join(outDir, report), { force: true });
+  return outDir;
+}
 
 export async function writeReports(outDir: string, result: Result): Promise<void> {
   for (const [name, render] of Object.entries(RENDERERS))

@@ -173,6 +173,9 @@ export class Load {
 
   #threw(error: unknown): void {
     const { tally, pace } = this.#parts;
-    tally.at(pace.now()).count(`cause:loadProblems:The driver threw: ${messageOf(error).slice(0, 120)}`, 1);
+    const text = messageOf(error);
+    // Only a whole secret can be found and blanked, so no word is cut short.
+    const shown = text.length > 120 ? text.slice(0, 120).replace(/\S*$/, '') : text;
+    tally.at(pace.now()).count(`cause:loadProblems:The driver threw: ${shown}`, 1);
   }
 }

@@ -1,4 +1,5 @@
 import type { Checks, Turn } from '../../contract/driver.ts';
+import { PATH_NAME, PATH_NAME_RULE } from '../../contract/path-name.ts';
 import type { Protocol } from '../../contract/protocol.ts';
 import { type Plan, topicName } from '../plan/plan.ts';
 import type { Roster } from '../plan/roster.ts';
@@ -26,6 +27,9 @@ export function turnOf(parts: TurnParts, caller: Caller, account: Account, index
     dueAtMs: account.dueAtMs,
     dueAtEpochMs: parts.startEpochMs + account.dueAtMs,
     send(request) {
+      // The name becomes part of a budget's path.
+      if (request.name !== undefined && !PATH_NAME.test(request.name))
+        throw new Error(`a request's name ${PATH_NAME_RULE}`);
       const timing = hasSent ? { ...account, dueAtMs: pace.now(), lagMs: 0 } : account;
       hasSent = true;
       return caller.send(request, request.name === undefined ? timing : { ...timing, name: request.name });

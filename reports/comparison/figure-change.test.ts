@@ -15,6 +15,8 @@ test.each([
   ['a real change within the tolerance', AGE, QUIET, times(QUIET, 1.08), 'pass'],
   ['a real change that may be within it', AGE, QUIET, times(QUIET, 1.11), 'inconclusive'],
   ['a real change beyond it', AGE, QUIET, times(QUIET, 1.16), 'fail'],
+  ['fewer requests that succeed', 'requests.post.successRate', [1, 1, 1, 1, 1], times(QUIET, 0.005), 'fail'],
+  ['more requests that succeed', 'requests.post.successRate', times(QUIET, 0.005), [1, 1, 1, 1, 1], 'pass'],
   ['an improvement', AGE, QUIET, times(QUIET, 0.5), 'pass'],
   ['a regression behind one slow baseline run', AGE, [100, 110, 90, 105, 900], times(QUIET, 1.5), 'fail'],
   ['a regression behind two', AGE, [100, 101, 99, 400, 400], times(QUIET, 1.5), 'inconclusive'],

@@ -30,7 +30,7 @@ export interface Strictness {
 /** A difference below this is within the harness's own timers and polling, or a request or two of a small run. */
 const GRAINS: Record<Unit, number> = { ms: 2, share: 0.002, bytes: 1000, count: 0 };
 const DEFECTS = /(^|\.)(lost|duplicated|reordered|wrongState|failed|foldDivergences|logMismatches|crashes)$/;
-const MORE_IS_BETTER = /\.(perSecond|joined|peak|delivered|accepted)$/;
+const MORE_IS_BETTER = /\.(perSecond|inputsPerSecond|joined|peak|delivered|accepted)$|^httpLoad\.requests$/;
 const NO_DIRECTION = /(\.(count|planned|expected|workers|viewersTouched)|At)$/;
 
 /** Multiples of the tolerated ratio. At a tolerance of 10% they come to 21%, 32% and 50% worse. */
@@ -56,7 +56,7 @@ function scaleOf(
   values: readonly number[],
 ): Record<'toLog' | 'fromLog' | 'amount', (of: number) => number> {
   // A hit rate that falls from 99% to 95% is five times the load on the origin, so it is the misses that are compared.
-  const amount = (value: number): number => (path.endsWith('hitRate') ? 1 - value : value);
+  const amount = (value: number): number => (/(hit|success)Rate$/.test(path) ? 1 - value : value);
   const sign = MORE_IS_BETTER.test(path) ? -1 : 1;
   // Zero has no logarithm, so it stands as half of one, of the grain, or of the least amount seen.
   const forZero = Math.min(...[1, grain, ...values.map(amount)].filter((value) => value > 0)) / 2;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
-import { launchesStack, type Scenario } from '../../contract/scenario.ts';
+import { launchesStack, type Scenario, targetUrlsOf } from '../../contract/scenario.ts';
 import { audienceOf, gatewaysFor, viewersPerProcess, workersFor } from '../../loadgen/plan/sizing.ts';
 import { destinationsOf, sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
 
@@ -17,6 +17,8 @@ export interface Need {
 const PROCESS_BYTES = 30e6;
 /** For one end of a connection: the process's share and the kernel's. */
 const SOCKET_BYTES = 5000;
+/** What TLS adds to that. */
+const TLS_BYTES = 45_000;
 const PORT_RANGE_FILE = '/proc/sys/net/ipv4/ip_local_port_range';
 /** The range that macOS uses, and that IANA suggests. */
 const DEFAULT_SOURCE_PORTS = 16_384;
@@ -51,8 +53,10 @@ export function needsOf(scenario: Scenario, machine: Result['machine'], agent?: 
   const moreFiles = (key: string): string =>
     `set ${key} to ${Math.ceil(audience / room)} or more, or raise the open-file limit (ulimit -n)`;
   const sources = sourceAddressesFor(scenario, gateways, machine.platform, '').length;
+  const usesTls = targetUrlsOf(scenario).some((url) => /^(wss|https|mqtts|tls):/i.test(url));
   const processes = 1 + workersHere + (isBundled ? gateways + 2 : 0);
-  const memoryBytes = processes * PROCESS_BYTES + viewersHere * SOCKET_BYTES * (isBundled ? 2 : 1);
+  const memoryBytes =
+    processes * PROCESS_BYTES + viewersHere * (SOCKET_BYTES * (isBundled ? 2 : 1) + (usesTls ? TLS_BYTES : 0));
   return [
     need('Sockets for each worker', audience / workers, room, moreFiles('generator.workers')),
     ...(isBundled ? [need('Sockets for each gateway', audience / gateways, room, moreFiles('target.gateways'))] : []),

@@ -14,6 +14,10 @@ interface Line {
 
 /** A capped link reads a tenth of a second's worth at a time, so that the rest stays where the server feels it. */
 const READS_PER_SECOND = 10;
+const WAKES_AT_ONCE = 16;
+const WAKE_EVERY_MS = 5;
+const BROADCAST_PAUSE_MS = 15;
+const LONGEST_YIELD_MS = 250;
 
 /** The poor link of one group's viewers. There is no proxy: a viewer that cannot take more stops reading its socket. */
 export class ImpairedLink {
@@ -50,7 +54,19 @@ export class ImpairedLink {
 
   setStalled(isStalled: boolean): void {
     this.#isStalled = isStalled;
-    for (const line of this.#lines.values()) this.#setFlow(line);
+    if (isStalled) for (const line of this.#lines.values()) this.#setFlow(line);
+    else this.#wake([...this.#lines.values()], this.#pace.now() + LONGEST_YIELD_MS);
+  }
+
+  /**
+   * Each viewer that wakes has a backlog to read, and often a dead connection to replace. All at once, that would hold
+   * up this worker's healthy viewers and look like the target's doing. So they wake a few at a time, between broadcasts.
+   */
+  #wake(lines: Line[], yieldUntilMs: number): void {
+    const nowMs = this.#pace.now();
+    const isBroadcasting = nowMs - this.#pace.readAheadAtMs < BROADCAST_PAUSE_MS;
+    if (!isBroadcasting || nowMs > yieldUntilMs) for (const line of lines.splice(-WAKES_AT_ONCE)) this.#setFlow(line);
+    if (lines.length > 0) setTimeout(() => this.#wake(lines, yieldUntilMs), WAKE_EVERY_MS);
   }
 
   setSilent(isSilent: boolean): void {

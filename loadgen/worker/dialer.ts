@@ -2,6 +2,7 @@ import dns from 'node:dns';
 import net from 'node:net';
 import tls from 'node:tls';
 import type { TlsMaterial } from '../plan/plan.ts';
+import { connectTls } from './tls-connect.ts';
 
 const SCHEMES: Record<string, { port: number; secure: boolean }> = {
   'ws:': { port: 80, secure: false },
@@ -51,7 +52,7 @@ export class Dialer {
     const port = portOf(url);
     const options = { host: hostOf(url), port, localAddress, onread, noDelay: true, lookup: this.#lookup };
     if (SCHEMES[url.protocol]?.secure)
-      return tls.connect({ ...options, ...this.#tlsOptions(url) }, onConnect).setNoDelay(true);
+      return connectTls({ ...options, ...this.#tlsOptions(url) }, onConnect).setNoDelay(true);
     const socket = net.connect(options, onConnect);
     return socket.once('connect', () => this.#learn(url.hostname, socket.remoteAddress));
   }
@@ -71,7 +72,7 @@ export class Dialer {
   }
 
   upgrade(socket: net.Socket, url: URL): tls.TLSSocket {
-    return tls.connect({ socket, host: hostOf(url), ...this.#tlsOptions(url) });
+    return connectTls({ socket, host: hostOf(url), ...this.#tlsOptions(url) });
   }
 
   #tlsOptions(url: URL): tls.ConnectionOptions {

@@ -23,6 +23,8 @@ export class Pace {
   /** When the bytes in hand were read, and the most that they can have waited. */
   atMs = 0;
   lagMs = 0;
+  /** When a broadcast was last seen in progress. */
+  readAheadAtMs = -Infinity;
   /** Reads what came during the nap, outside the event loop's poll, and gives the number of reads. */
   afterNap: () => number = () => 0;
 
@@ -114,7 +116,10 @@ export class Pace {
     if (this.#reads < NAP_BELOW_READS) Atomics.wait(this.#napCell, 0, 0, isLongBroadcast ? LONG_NAP_MS : NAP_MS);
     const readsAhead = this.afterNap();
     this.#readsAhead = readsAhead === 0 ? 0 : this.#readsAhead + readsAhead;
-    if (readsAhead > 0) this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, readsAhead);
+    if (readsAhead > 0) {
+      this.readAheadAtMs = this.atMs;
+      this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, readsAhead);
+    }
     this.#reads = 0;
     this.#idleMs = performance.nodeTiming.idleTime;
   };

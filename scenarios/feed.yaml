@@ -6,8 +6,8 @@ target: { stack: feed, gateways: 1, readers: 2000 }
 topics: { name: new-posts }
 requests:
   # The design's 15 opens to a post, which the cache's hit rate follows from.
-  - { name: open, rate: 150/s }
-  - { name: post, rate: 10/s }
+  - { name: open, rate: 450/s }
+  - { name: post, rate: 30/s }
   - { name: famousPost, rate: 100/min, at: 6s, until: 24s }
   - { name: coldOpen, rate: 90/s, at: 24s }
 viewers:

@@ -22,6 +22,14 @@ export const CLOCK_SLACK_MS = 2;
 /** Timestamps may be cut to whole seconds. */
 const STAMP_SLACK_MS = 1000;
 
+/** Whether any held event carries the very time at which its sequence was due. */
+function echoesAStamp(held: readonly number[], log: TopicLog): boolean {
+  for (let at = 0; at < held.length; at += HELD_FIELDS) {
+    if (held[at] === EVENT && log.find(held[at + 2]!)?.dueAtMs === held[at + 3]) return true;
+  }
+  return false;
+}
+
 /**
  * Feeds the ledger. A target may fan an event out before it answers the publisher, so what viewers see of a topic is
  * held, in order and with its time of arrival, until the publisher has said what became of that event.
@@ -73,6 +81,7 @@ export class Intake {
     this.publishedThroughMs = news.publishedThroughMs;
     this.dueThroughMs = news.dueThroughMs;
     for (const [topic, held] of this.#held) {
+      if (this.#published && !this.#stampsAreOurs) this.#stampsAreOurs = echoesAStamp(held, this.#logs[topic]!);
       let at = 0;
       while (
         at < held.length &&
@@ -159,6 +168,9 @@ export class Intake {
     const mayBeTold =
       !(log.head !== undefined && log.head.sequence >= sequence) && this.#latest(atMs) >= this.publishedThroughMs;
     if (entry === undefined && mayBeTold) return false;
+    // A stamp from before the run is an earlier run's event, or a slow clock of the target's own. What follows tells.
+    const isAmbiguous = this.#published && !this.#stampsAreOurs && sentAtMs < 0;
+    if (isAmbiguous && atMs + STAMP_SLACK_MS >= this.publishedThroughMs) return false;
     if (kind === SNAPSHOT) {
       this.#cover(viewer, log, sequence, atMs, lagMs);
       return true;

@@ -103,6 +103,25 @@ describe('with a publisher', () => {
     expect(counts).toEqual({ chatter: 4, delivered: 1, lost: 1 });
   });
 
+  it("tells an earlier run's first event from this run's, when a viewer joins just as that is published", () => {
+    const { ledger, intake, tell, settle, counts } = watch();
+    ledger.subscribed(0, 0, false);
+    tell(1, 1);
+    intake.event(0, 1, -60_000, 2, 0);
+    intake.event(0, 1, 1, 3, 0);
+    settle(1000);
+    expect(counts).toEqual({ chatter: 1, delivered: 1 });
+  });
+
+  it('counts events that the target stamps by a slow clock of its own', () => {
+    const { ledger, intake, tell, settle, counts } = watch();
+    ledger.subscribed(0, 0, true);
+    tell(1, 100);
+    intake.event(0, 1, -60_000, 105, 0);
+    settle(1000);
+    expect(counts).toEqual({ delivered: 1 });
+  });
+
   it('owes a publish of unknown fate to nobody, until somebody sees it', () => {
     for (const isSeen of [false, true]) {
       const { ledger, tell, settle, counts } = watch();

@@ -40,6 +40,6 @@ it("checks each agent's share against that agent, and not against the controller
     () =>
       requireFit(own('feed.example'), tiny, offers, [1, 1]);
   expect(check(offer('a'), offer('b'))).not.toThrow();
-  expect(check(offer('a'), offer('b', { memoryBytes: 2e8 }))).toThrow(/does not fit agent b.*\n {2}Memory/);
+  expect(check(offer('a'), offer('b', { memoryBytes: 1e8 }))).toThrow(/does not fit agent b.*\n {2}Memory/);
   expect(check(offer('a'), offer('a'))).toThrow('Source ports');
 });

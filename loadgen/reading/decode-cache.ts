@@ -1,11 +1,17 @@
+import type { Stencil } from './stencil.ts';
+
 const MOST_REMEMBERED = 512;
 const MOST_BYTES = 16e6;
-/** Payloads that differ for each viewer are not worth comparing, but one pair in this many still is, in case that ends. */
+/** Payloads that have nothing in common are not worth comparing, but one pair in this many still is, in case that ends. */
 const RETRY_EVERY = 64;
 /** Messages differ in a sequence or a timestamp, which is near one of their ends. */
 const HASHED_BYTES_AT_EACH_END = 128;
 
-type Decode<Value> = (bytes: Buffer, start: number, end: number, id: string | undefined) => Value;
+export interface Decoding<Value> {
+  decode(bytes: Buffer, start: number, end: number, id: string | undefined): Value;
+  /** Whatever fits the stencil must decode to the same value. */
+  stencilOf?(bytes: Buffer, value: Value): Stencil | undefined;
+}
 
 interface Remembered<Value> {
   readonly bytes: Buffer;
@@ -13,6 +19,8 @@ interface Remembered<Value> {
   readonly value: Value;
   /** The message that came after it, which is what a viewer with a backlog reads next. */
   next: Remembered<Value> | undefined;
+  /** Set once another viewer's message has fitted it. Until then bytes are compared, which is faster. */
+  stencil: Stencil | undefined;
 }
 
 function hashOf(bytes: Buffer, start: number, end: number): number {
@@ -31,12 +39,14 @@ function isSame(
   end: number,
   id: string | undefined,
 ): boolean {
-  return known.bytes.length === end - start && known.id === id && known.bytes.compare(bytes, start, end) === 0;
+  if (known.id !== id) return false;
+  if (known.stencil !== undefined) return known.stencil.fits(bytes, start, end);
+  return known.bytes.length === end - start && known.bytes.compare(bytes, start, end) === 0;
 }
 
 /** Nearly every viewer of a topic gets the same bytes, so they are decoded once and only compared for the others. */
 export class DecodeCache<Value> {
-  readonly #decode: Decode<Value>;
+  readonly #decoding: Decoding<Value>;
   readonly #capacity: number;
   /** Oldest first. Only a topic with many viewers has one. */
   readonly #byHash: Map<number, Remembered<Value>> | undefined;
@@ -45,8 +55,8 @@ export class DecodeCache<Value> {
   #misses = 0;
 
   /** After an outage each viewer reads the same long backlog, so the more `viewers` share it, the more it remembers. */
-  constructor(decode: Decode<Value>, viewers: number) {
-    this.#decode = decode;
+  constructor(decoding: Decoding<Value>, viewers: number) {
+    this.#decoding = decoding;
     this.#capacity = Math.min(MOST_REMEMBERED, viewers >> 2);
     this.#byHash = this.#capacity > 4 ? new Map() : undefined;
   }
@@ -55,7 +65,7 @@ export class DecodeCache<Value> {
   get(bytes: Buffer, start: number, end: number, id?: string): Value {
     if (this.#misses > RETRY_EVERY + this.#capacity && this.#misses % RETRY_EVERY > 1) {
       this.#misses++;
-      return this.#decode(bytes, start, end, id);
+      return this.#decoding.decode(bytes, start, end, id);
     }
     const last = this.#last;
     if (last !== undefined && isSame(last, bytes, start, end, id)) return this.#hit(last);
@@ -63,10 +73,18 @@ export class DecodeCache<Value> {
     const hash = this.#byHash === undefined ? 0 : hashOf(bytes, start, end);
     const known = this.#byHash?.get(hash);
     if (known !== undefined && isSame(known, bytes, start, end, id)) return this.#hit(known);
+    // Two misses running suggest that viewers' payloads differ.
+    if (this.#misses > 0 && last !== undefined && last.stencil === undefined && last.id === id) {
+      const stencil = this.#decoding.stencilOf?.(last.bytes, last.value);
+      if (stencil?.fits(bytes, start, end)) {
+        last.stencil = stencil;
+        return this.#hit(last);
+      }
+    }
 
     this.#misses++;
-    const value = this.#decode(bytes, start, end, id);
-    this.#last = { bytes: Buffer.from(bytes.subarray(start, end)), id, value, next: undefined };
+    const value = this.#decoding.decode(bytes, start, end, id);
+    this.#last = { bytes: Buffer.from(bytes.subarray(start, end)), id, value, next: undefined, stencil: undefined };
     if (this.#byHash !== undefined) {
       if (last !== undefined) last.next = this.#last;
       this.#remember(this.#byHash, hash, this.#last);
@@ -101,8 +119,8 @@ export class DecodeCache<Value> {
 }
 
 /** A cache for each topic that these viewers watch. */
-export function cachesByTopic<Value>(topicOf: Uint32Array, decode: Decode<Value>): DecodeCache<Value>[] {
+export function cachesByTopic<Value>(topicOf: Uint32Array, decoding: Decoding<Value>): DecodeCache<Value>[] {
   const viewers: number[] = [];
   for (const topic of topicOf) viewers[topic] = (viewers[topic] ?? 0) + 1;
-  return viewers.map((count) => new DecodeCache(decode, count));
+  return viewers.map((count) => new DecodeCache(decoding, count));
 }

@@ -49,7 +49,7 @@ it('gives from the cache just what decoding would', () => {
       fc.constantFrom(1, 24, 5000),
       (messages, viewers) => {
         const cache = new DecodeCache(
-          (bytes, start, end, id) => `${bytes.toString('utf8', start, end)} ${id}`,
+          { decode: (bytes, start, end, id) => `${bytes.toString('utf8', start, end)} ${id}` },
           viewers,
         );
         const shared = Buffer.alloc(8);
@@ -63,7 +63,7 @@ it('gives from the cache just what decoding would', () => {
 
 it('goes back to sharing once payloads are the same again', () => {
   let decodes = 0;
-  const cache = new DecodeCache(() => decodes++, 1000);
+  const cache = new DecodeCache({ decode: () => decodes++ }, 1000);
   for (let viewer = 0; viewer < 1000; viewer++) cache.get(Buffer.from(String(viewer).padEnd(4)), 0, 4);
   for (let viewer = 0; viewer < 1000; viewer++) cache.get(Buffer.from('same'), 0, 4);
   expect(decodes).toBeLessThan(1070);
@@ -71,7 +71,7 @@ it('goes back to sharing once payloads are the same again', () => {
 
 it('decodes a long backlog once, though each viewer reads it whole and from its own place', () => {
   let decodes = 0;
-  const cache = new DecodeCache(() => decodes++, 1000);
+  const cache = new DecodeCache({ decode: () => decodes++ }, 1000);
   for (let viewer = 0; viewer < 50; viewer++) {
     for (let sequence = viewer; sequence < 200; sequence++) cache.get(Buffer.from(String(sequence).padEnd(4)), 0, 4);
   }

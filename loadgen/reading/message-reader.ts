@@ -11,6 +11,7 @@ import {
   readTimestampMs,
 } from './fields.ts';
 import type { Pictures } from './pictures.ts';
+import { Stencil } from './stencil.ts';
 
 /** As `fields.sequence`, this names the protocol's own id for a message. */
 const PROTOCOL_ID = '@id';
@@ -78,6 +79,8 @@ export class MessageReader {
   readonly #snapshotSequence: PathReader;
   readonly #isEvent: (item: unknown) => boolean;
   readonly #isConfirmation: (message: unknown) => boolean;
+  /** Each step of each path into a message. Undefined where the scenario's code may read any part of one. */
+  readonly #keysRead: ReadonlySet<string> | undefined;
 
   constructor(plan: Pick<Plan, 'target' | 'sequenced' | 'published'>, code: ReaderCode, pictures: Pictures) {
     const { fields, subscribed, snapshot } = plan.target;
@@ -91,6 +94,15 @@ export class MessageReader {
     this.#snapshotSequence = optionalPath(snapshot?.sequence);
     this.#isEvent = matcher(fields.where ?? {});
     this.#isConfirmation = subscribed === undefined ? () => false : matcher(subscribed.where);
+    const paths = [fields.sequence, fields.sentAt, fields.events, subscribed?.sequence];
+    paths.push(...Object.keys({ ...fields.where, ...subscribed?.where }));
+    const isReadByCode = code.decode !== undefined || code.unwrap !== undefined || pictures.check !== undefined;
+    this.#keysRead = isReadByCode ? undefined : new Set(paths.flatMap((path) => path?.split('.') ?? []));
+  }
+
+  /** For messages that differ from this one only where nothing looks. Chatter has none, since it may not be JSON. */
+  stencilOf(bytes: Buffer, message: Message): Stencil | undefined {
+    return this.#keysRead && message.passedOver === undefined ? new Stencil(bytes, this.#keysRead) : undefined;
   }
 
   message(bytes: Buffer, start: number, end: number, id: string | undefined): Message {

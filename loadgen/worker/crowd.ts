@@ -44,7 +44,10 @@ export class Crowd implements ConnectionListener {
     this.connections = new Connections(parts, this);
     this.#awaitsConfirmation = this.connections.protocol.confirms || plan.target.subscribed !== undefined;
     const reader = parts.reader(this.connections);
-    this.#caches = cachesByTopic(roster.topic, reader.message.bind(reader));
+    this.#caches = cachesByTopic(roster.topic, {
+      decode: reader.message.bind(reader),
+      stencilOf: reader.stencilOf.bind(reader),
+    });
     this.#snapshots = plan.target.snapshot && new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader });
     this.#sync = parts.sync(this.#syncHost());
   }

@@ -51,7 +51,7 @@ export class Snapshots {
     const snapshot = target.snapshot!;
     const placeholders = { ...parts.placeholders, atLeast: () => this.#atLeast };
     this.#parts = parts;
-    this.#caches = cachesByTopic(parts.roster.topic, (bytes, start, end) => parts.reader.snapshot(bytes, start, end));
+    this.#caches = cachesByTopic(parts.roster.topic, { decode: parts.reader.snapshot.bind(parts.reader) });
     this.#cacheHeader = snapshot.cacheHeader.toLowerCase();
     this.#urls = snapshot.url.map((text) => compileTemplate(text, 'url', placeholders));
     this.#headers = compileHeaders(snapshot.headers, placeholders);

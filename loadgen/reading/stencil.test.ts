@@ -1,0 +1,95 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { DecodeCache } from './decode-cache.ts';
+import { MessageReader } from './message-reader.ts';
+import { Pictures } from './pictures.ts';
+import { Stencil } from './stencil.ts';
+
+const NOW = 1_800_000_000_000;
+const FIELDS = { sequence: 'data.seq', sentAt: 'ts', where: { type: 'score' } };
+
+function reading({ fields = FIELDS, code = {}, check = undefined } = {}) {
+  const plan = { target: { fields }, sequenced: true, published: false };
+  const reader = new MessageReader(plan, code, new Pictures(check, 1));
+  const counts = { decodes: 0 };
+  const decode = (...message) => {
+    counts.decodes++;
+    return reader.message(...message);
+  };
+  const cache = new DecodeCache({ decode, stencilOf: reader.stencilOf.bind(reader) }, 1000);
+  const meaning = ({ events, passedOver }) => [events.map(({ sequence, sentAt }) => [sequence, sentAt]), passedOver];
+  // What follows a message in the shared buffer must not be taken for part of it.
+  const from = (source) => (text) => meaning(source(Buffer.from(`x${text}1"}}`), 1, 1 + Buffer.byteLength(text)));
+  return { counts, cached: from(cache.get.bind(cache)), parsed: from(reader.message.bind(reader)) };
+}
+
+const personal = (seq, viewer) =>
+  JSON.stringify({
+    type: 'score',
+    to: `viewer "${viewer}"`,
+    data: { coins: viewer / 8, seq },
+    vip: viewer % 2 > 0,
+    ts: NOW,
+  });
+
+it('parses an event once, though its payload names each viewer', () => {
+  const { counts, cached } = reading();
+  for (let seq = 1; seq <= 3; seq++)
+    for (let viewer = 0; viewer < 1000; viewer++) expect(cached(personal(seq, viewer))[0]).toEqual([[seq, NOW]]);
+  expect(counts.decodes).toBeLessThanOrEqual(6);
+});
+
+it.each([
+  ['a state check', { check: { initial: 0, apply: (state) => state } }],
+  ['a decoder', { code: { decode: () => [{ sequence: 1, sentAt: NOW }] } }],
+  ["a protocol's envelope", { code: { unwrap: (parsed) => parsed } }],
+])('parses each payload where %s may read any part of it', (_, settings) => {
+  const { counts, cached } = reading(settings);
+  for (let viewer = 0; viewer < 100; viewer++) cached(personal(1, viewer));
+  expect(counts.decodes).toBe(100);
+});
+
+it('takes in a hole just what JSON takes as a plain value', () => {
+  const stencil = new Stencil(Buffer.from('{"a":0}'), new Set());
+  const piece = fc.constantFrom(...'"\\-+.eE019unt/\n\té'.split(''), 'true', 'null', 'fals', '00e9', '\\u', '"x"');
+  const value = fc.oneof(
+    fc.array(piece, { maxLength: 6 }).map((pieces) => pieces.join('')),
+    fc.array(piece, { maxLength: 4 }).map((pieces) => `"${pieces.join('')}"`),
+    fc.jsonValue({ maxDepth: 0 }).map((plain) => JSON.stringify(plain)),
+  );
+  fc.assert(
+    fc.property(value, (text) => {
+      const bytes = Buffer.from(`{"a":${text}}`);
+      let isPlain = text === text.trim() && !/^[[{]/.test(text);
+      try {
+        JSON.parse(text);
+      } catch {
+        isPlain = false;
+      }
+      expect(stencil.fits(bytes, 0, bytes.length)).toBe(isPlain);
+    }),
+    { seed: 1, numRuns: 20_000 },
+  );
+});
+
+it('reads every message as parsing it would, however like the last one it is', () => {
+  const shapes = [
+    (seq, free, type) => `{"type":${type},"to":${free},"data":{"seq":${seq}},"ts":${NOW}}`,
+    (seq, free, type) => `{ "to" : ${free}, "type": ${type}, "d\\u0061ta": { "s\\u0065q": ${seq} }, "ts": ${NOW} }`,
+    (seq, free, type) => `{"type":${type},"data":"{\\"seq\\":${seq}}","ts":${NOW},"to":${free}}`,
+    (seq, free, type) => `[{"tags":["to",":"],"type":${type},"data":{"seq":${seq}},"to":${free},"ts":${NOW}}]`,
+  ];
+  const free = fc.constantFrom('1', '22', '"a"', '"\\""', 'null', '01', '"', '1,"ts":5', '"a","type":"x"', '{}', '');
+  const type = fc.constantFrom('"score"', '"score"', '"score"', '"chats"');
+  const message = fc.tuple(fc.integer({ min: 1, max: 2 }), free, type, fc.constantFrom(0, 0, 0, 0, 1));
+  fc.assert(
+    fc.property(fc.constantFrom(...shapes), fc.array(message, { minLength: 30, maxLength: 60 }), (shape, messages) => {
+      const { cached, parsed } = reading();
+      for (const [seq, free, type, cut] of messages) {
+        const text = shape(seq, free, type).slice(0, -cut || undefined);
+        expect(cached(text)).toEqual(parsed(text));
+      }
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});

@@ -16,7 +16,8 @@ export interface Cell {
   /** Not counting the warm-up. */
   readonly deliveries: number;
   readonly deliveriesPerSecond: number;
-  readonly perViewerPayloads?: boolean;
+  /** What differs for each viewer: a plain value, or a list, which Grandstand has to parse each time. */
+  readonly perViewer?: 'value' | 'list';
   readonly snapshots?: boolean;
   readonly storm?: boolean;
   readonly tls?: boolean;
@@ -43,12 +44,15 @@ const BASE: Cell = {
 
 const PEERS: Variation[] = [
   BASE,
+  // Linux acknowledges a new connection's first messages on the sender's core, and later ones on the reader's.
+  { name: 'long', deliveries: 1_000_000 },
   { name: '1k-viewers', viewers: 1000, deliveriesPerSecond: 25_000 },
   { name: '100k-viewers', viewers: 100_000 },
   { name: '100B', eventBytes: 100 },
   { name: '16KB', eventBytes: 16_000, deliveriesPerSecond: 35_000 },
   { name: '1k-topics', topics: 1000 },
-  { name: 'per-viewer', perViewerPayloads: true },
+  { name: 'per-viewer', perViewer: 'value' },
+  { name: 'per-viewer-list', perViewer: 'list' },
   { name: 'snapshots', snapshots: true, joinsPerSecond: 3000 },
   { name: 'storm', storm: true },
 ];

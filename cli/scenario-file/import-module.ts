@@ -1,6 +1,5 @@
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { createJiti } from 'jiti';
 
 // Workers load this file to get a scenario's functions, so it imports neither zod nor yaml.
 
@@ -12,6 +11,7 @@ export function isScenarioModule(file: string): boolean {
 
 /** The default export of a TypeScript or JavaScript scenario, which can import `grandstand` wherever it is. */
 export async function importScenarioModule(file: string): Promise<unknown> {
+  const { createJiti } = await import('jiti');
   // A cache on disk would keep a copy of any credential in the file.
   const jiti = createJiti(import.meta.url, { alias: { grandstand: LIBRARY }, fsCache: false, moduleCache: false });
   return jiti.import(file, { default: true });

@@ -5,7 +5,7 @@ export type Range = [from: number, to: number];
 
 const NONE: readonly Range[] = [];
 
-/** A set of whole numbers for each viewer, as sorted ranges. A viewer with an empty set costs nothing. */
+/** A set of whole numbers for each viewer (or topic), as sorted ranges. An empty set costs nothing. */
 export class RangeSets {
   readonly #sets = new Map<number, Range[]>();
 

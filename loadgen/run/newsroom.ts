@@ -1,5 +1,6 @@
 import type { EventNews } from '../ledger/intake.ts';
-import { type EventRecord, TopicLog } from '../ledger/topic-log.ts';
+import { RangeSets } from '../ledger/range-sets.ts';
+import type { EventRecord } from '../ledger/topic-log.ts';
 
 type Watermarks = Omit<EventNews, 'records'>;
 
@@ -9,7 +10,8 @@ const LEAST_GAP_MS = 5;
 /** Tells all workers of each event, whether the publisher sent it or one of them saw it first. */
 export class Newsroom {
   readonly #send: (news: EventNews) => void;
-  readonly #sighted = new Map<number, TopicLog>();
+  /** By topic. Sequences come nearly in order, so this stays a range or two however long the run is. */
+  readonly #unsighted = new RangeSets();
   #watermarks: () => Watermarks;
   #records: EventRecord[] = [];
   #timer: NodeJS.Timeout | undefined;
@@ -26,10 +28,8 @@ export class Newsroom {
 
   /** Passes on what a worker saw. False if another had seen it already. */
   sight(record: EventRecord): boolean {
-    const log = this.#sighted.get(record.topic) ?? new TopicLog(false);
-    this.#sighted.set(record.topic, log);
-    if (log.find(record.sequence) !== undefined) return false;
-    log.add(record);
+    if (this.#unsighted.of(record.topic).length === 0) this.#unsighted.add(record.topic, 0, Infinity);
+    if (!this.#unsighted.take(record.topic, record.sequence)) return false;
     this.tell(record);
     return true;
   }

@@ -24,7 +24,7 @@ function openCrowd() {
     table: new ViewerTable(2, initial),
     witness: { waited() {}, opened() {}, subscribed: note('subscribed'), event: note('event'), caughtUp: note('live') },
     protocol: () => ({ confirms: false }),
-    reader: () => ({ message: (bytes) => messages[String(bytes)] }),
+    reader: () => ({ message: (bytes) => messages[String(bytes)], stencilOf() {} }),
     sync: streamSync,
     pace,
     initial,

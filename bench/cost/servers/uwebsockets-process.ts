@@ -35,10 +35,11 @@ function send(viewer: Viewer, payload: Buffer | string): void {
 function broadcast(seq: number, ts: number): void {
   head = seq;
   for (const [topic, viewers] of topics) {
-    const textFor = (viewer: number): string => eventText({ seq, ts, topic, viewer }, cell.eventBytes);
+    const textFor = (viewer: number): string =>
+      eventText({ seq, ts, topic, viewer: cell.perViewer === 'list' ? [viewer] : viewer }, cell.eventBytes);
     const shared = Buffer.from(cell.protocol === 'sse' ? `data: ${textFor(0)}\n\n` : textFor(0));
     let number = 0;
-    for (const viewer of viewers) send(viewer, cell.perViewerPayloads ? textFor(++number) : shared);
+    for (const viewer of viewers) send(viewer, cell.perViewer ? textFor(++number) : shared);
     counts.sent += viewers.size;
   }
 }

@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import type { Capacity } from '../../contract/capacity.ts';
 import { formatBytes, formatCount, formatMs } from '../../contract/format.ts';
 import { VERDICT_WORDS } from '../budget-rows.ts';
 import { facts, list, section, table, withNote } from '../html/blocks.ts';
+import { pageHtml } from '../html/page.ts';
 import { STYLE } from '../html/style.ts';
-import { type Content, Markup, markup } from '../markup.ts';
+import { type Content, type Markup, markup } from '../markup.ts';
 import { ageCurve, CURVE_STYLE } from './age-curve.ts';
 import { type Answer, audienceAnswer, costRows, formatJoinRate, joinRateAnswer, TRIAL_NAMES } from './findings.ts';
 import { assumptionSection, boundSection, fleetSection, planOpening } from './plan-sections.ts';
@@ -102,7 +102,6 @@ function conditionSection({ conditions, machine, versions, scenario }: Capacity)
 /** One file that needs no network and no script. */
 export function capacityHtml(capacity: Capacity): string {
   const { plan, scenario, conditions } = capacity;
-  const policy = `default-src 'none'; style-src 'sha256-${createHash('sha256').update(PAGE_STYLE).digest('base64')}'; base-uri 'none'; form-action 'none'`;
   const body = [
     plan !== null && [planOpening(capacity, plan), fleetSection(plan), boundSection(plan)],
     measuredSection(capacity),
@@ -112,24 +111,15 @@ export function capacityHtml(capacity: Capacity): string {
     trialSection(capacity),
     conditionSection(capacity),
   ];
-  return markup`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Capacity: ${scenario.name} · Grandstand</title>
-<style>${new Markup(PAGE_STYLE)}</style>
-</head>
-<body>
-<main>
+  return pageHtml({
+    title: `Capacity: ${scenario.name}`,
+    style: PAGE_STYLE,
+    body: markup`<main>
 <header>
 <p class="eyebrow"><b>Grandstand</b> capacity plan · ${conditions.startedAt.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC')}</p>
 <h1>${scenario.name}</h1>
 ${typeof scenario.description === 'string' && markup`<p class="description">${scenario.description}</p>`}
 </header>
-${body}</main>
-</body>
-</html>
-`.text;
+${body}</main>`,
+  });
 }

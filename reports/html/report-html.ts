@@ -1,12 +1,12 @@
-import { createHash } from 'node:crypto';
 import type { Result } from '../../contract/result.ts';
 import { verdictLabel } from '../headline.ts';
-import { type Content, embeddedJson, Markup, markup } from '../markup.ts';
+import { type Content, embeddedJson, type Markup, markup } from '../markup.ts';
 import { faultTable, latencyTable, ledger, loadTable, partTables } from './accounts.ts';
 import { section } from './blocks.ts';
 import type { ChartData } from './browser/chart-spec.ts';
 import { agentTable, componentTable, conditions } from './conditions.ts';
 import { opening } from './opening.ts';
+import { pageHtml } from './page.ts';
 import { curvePanel, type Panel, timePanels } from './panels.ts';
 import { STYLE } from './style.ts';
 import { ThinnedTimeline } from './thinned-timeline.ts';
@@ -26,12 +26,10 @@ export interface ChartCode {
   readonly modules: readonly string[];
 }
 
-/** Joined into one module they share a scope, and so need no imports. A browser hashes the text with LF line ends. */
+/** Joined into one module they share a scope, and so need no imports. */
 function scriptOf({ library, modules }: ChartCode): string {
-  return [library, ...modules.map((text) => text.replace(/^import .*$/gm, ''))].join('\n').replaceAll('\r', '');
+  return [library, ...modules.map((text) => text.replace(/^import .*$/gm, ''))].join('\n');
 }
-
-const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
 function figure({ title, note, chart }: Panel): Markup {
   const caption = markup`<figcaption><b>${title}</b> ${note}</figcaption>`;
@@ -63,9 +61,6 @@ export function reportHtml(result: Result, code: ChartCode): string {
     time: timeline.axis(),
     charts: [...panels, curve].flatMap(({ chart }) => (typeof chart === 'string' ? [] : chart)),
   };
-  const script = scriptOf(code);
-  const style = (code.libraryStyle + STYLE).replaceAll('\r', '');
-  const policy = `default-src 'none'; script-src ${hashOf(script)}; style-src ${hashOf(style)}; base-uri 'none'; form-action 'none'`;
   const body = [
     opening(result),
     timeSection(result, timeline, panels),
@@ -78,21 +73,12 @@ export function reportHtml(result: Result, code: ChartCode): string {
     agentTable(result),
     conditions(result),
   ];
-  return markup`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${verdictLabel(result)}: ${result.scenario.name} · Grandstand</title>
-<style>${new Markup(style)}</style>
-</head>
-<body>
-<main class="${result.mode}">
+  return pageHtml({
+    title: `${verdictLabel(result)}: ${result.scenario.name}`,
+    style: code.libraryStyle + STYLE,
+    body: markup`<main class="${result.mode}">
 ${body}</main>
-<script type="application/json" id="chart-data">${embeddedJson(data)}</script>
-<script type="module">${new Markup(script)}</script>
-</body>
-</html>
-`.text;
+<script type="application/json" id="chart-data">${embeddedJson(data)}</script>`,
+    script: scriptOf(code),
+  });
 }

@@ -40,13 +40,19 @@ const calibration = z.object({
   deliveryDelayMs: estimate,
   joinDelayMs: estimate,
   eventsPerSecond: estimate,
+  /** The time that one viewer adds to a gateway's fan-out, by the ages that were seen. */
+  fanOutUs: estimate.optional(),
+  /** More for the first event on a connection. */
+  firstEventUs: estimate.optional(),
+  /** A delivery's CPU on both sides when busy processes outnumber the cores, as a multiple of the usual. */
+  crowding: estimate.optional(),
   /** How long single fan-outs to so many viewers took, as multiples of the usual time. */
   unevenness: z.object({ viewers: amount, factors: z.array(positive) }),
 });
 
 const trial = z.object({
   /** The first two are the searches. The others only measure costs, and are not held to the budgets. */
-  kind: z.enum(['viewers', 'joinRate', 'idle', 'steady', 'size']),
+  kind: z.enum(['viewers', 'joinRate', 'idle', 'steady', 'size', 'crowded']),
   viewers: whole,
   /** Of the fastest group at its peak. null if one came all at once. */
   joinsPerSecond: positive.nullable(),

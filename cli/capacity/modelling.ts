@@ -49,8 +49,10 @@ export async function modellerFor(scenario: Scenario, { calibration, conditions 
       `The calibration is of another kind of target (${conditions.protocol}) than this scenario's (${protocolOf(scenario)}).`,
     );
   }
-  const size = scenario.publish?.size;
-  unitCostsOf(calibration, 'value', { size, generator: false });
+  const rules = rulesOf(scenario);
+  const eventsPerSecond = scenario.publish?.rate ?? 0;
+  const needs = { size: scenario.publish?.size, eventsPerSecond, pingWithinMs: rules?.pingWithinMs };
+  unitCostsOf(calibration, 'value', { ...needs, generator: false });
   const script = await scriptOf(scenario);
   return {
     script,
@@ -64,12 +66,12 @@ export async function modellerFor(scenario: Scenario, { calibration, conditions 
       },
       scenario,
       events: script.events,
-      eventsPerSecond: scenario.publish?.rate ?? 0,
+      eventsPerSecond,
       outages: outagesOf(scenario, layout.gateways),
       layout,
-      costs: unitCostsOf(calibration, level, { size, generator: layout.kind === 'shared' }),
+      costs: unitCostsOf(calibration, level, { ...needs, generator: layout.kind === 'shared' }),
       hasSnapshots: usesStack(scenario) || scenario.target.snapshot !== undefined,
-      rules: rulesOf(scenario),
+      rules,
     }),
   };
 }

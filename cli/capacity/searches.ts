@@ -7,6 +7,7 @@ import { firstIndex } from '../../loadgen/binary-search.ts';
 import { type Outcome, type SearchRange, type Standing, standingOf } from '../../loadgen/capacity/search.ts';
 import {
   audienceTrial,
+  crowdedTrial,
   idleTrial,
   joinRatesOf,
   joinRateTrial,
@@ -31,6 +32,9 @@ const GENTLE_JOINS_PER_SECOND = 1000;
 const JOIN_CROWD_SHARE = 0.8;
 /** Enough for costs to show, and few enough that larger messages do not swamp the target. */
 const COST_VIEWERS = 10_000;
+const CROWDED_WORKERS_PER_CORE = 2;
+/** With fewer, what a worker spends on being there is most of what is seen. */
+const LEAST_PER_CROWDED_WORKER = 1000;
 
 interface Search {
   readonly kind: Trial['kind'];
@@ -92,8 +96,14 @@ async function measureCosts(laboratory: Laboratory, maxViewers: number, joinsPer
   await laboratory.run('steady', steady);
   await laboratory.save();
   const bytes = capacity.calibration.bytesPerDelivery?.value;
-  if (bytes !== undefined && scenario.publish !== undefined)
-    await laboratory.run('size', (base) => sizeTrial(bytes)(steady(base)));
+  if (bytes === undefined || scenario.publish === undefined) return;
+  await laboratory.run('size', (base) => sizeTrial(bytes)(steady(base)));
+  await laboratory.save();
+  const workers = CROWDED_WORKERS_PER_CORE * capacity.machine.cores;
+  const crowded: Reshape = (base) => crowdedTrial(workers)(steady(base));
+  const isTelling = capacity.conditions.loopback && audienceOf(steady(scenario)) >= LEAST_PER_CROWDED_WORKER * workers;
+  if (isTelling && misfitOf(needsOf(crowded(scenario), capacity.machine)) === undefined)
+    await laboratory.run('crowded', crowded);
 }
 
 /** Finds the largest audience, then the fastest joins, and then what each thing costs. */

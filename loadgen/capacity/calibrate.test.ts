@@ -18,21 +18,22 @@ function trial(kind: TrialRun['trial']['kind'], made: Made): TrialRun {
   const requestsAt = (step: number) => (kind === 'idle' && step === 6 ? 20_000 : 0);
   const workUs = (step: number) =>
     100 * joinsAt(step) + 20 * requestsAt(step) + watching(step - 1) * (deliveryUs + (0.5 * (bytes - 200)) / 1000);
+  const useAt = (step: number) => ({
+    cpu: 0.05 + (2 * workUs(step) + workUs(step - 1)) / 3e6,
+    memoryBytes: 5e7 + 3000 * watching(step),
+  });
   const points = Array.from({ length: 10 }, (_, step) => ({
     at: 1000 * step,
     viewers: watching(step),
     joins: joinsAt(step),
     failedJoins: 0,
     disconnects: 0,
+    events: 1,
     deliveries: watching(step - 1),
-    deliveryAge: { p99: step === 5 ? 30 : 10 },
+    deliveryAge: { p99: (step === 5 ? 3 : 1) * (4 + 0.99 * viewers * (step === 2 ? 0.012 : 0.005)) },
     snapshots: { requests: joinsAt(step) },
     bytes: { stream: bytes * watching(step - 1), snapshots: 700 * joinsAt(step) },
-    resources: metered
-      ? {
-          target: { cpu: 0.05 + (2 * workUs(step) + workUs(step - 1)) / 3e6, memoryBytes: 5e7 + 3000 * watching(step) },
-        }
-      : {},
+    resources: metered ? { target: useAt(step), generator: useAt(step) } : {},
   }));
   const deliveryAge = { count: 1, p50: 4 };
   const result = {
@@ -55,7 +56,10 @@ const idle = trial('idle', { viewers: 1 });
 
 test('it recovers known costs, less what the server spends when idle', () => {
   const runs = [trial('viewers', { viewers: 8000 }), idle, trial('size', { viewers: 8000, bytes: 8200 })];
-  const { target, bytesPerDelivery, bytesPerSnapshot, unevenness } = calibrate(runs, 1);
+  const { target, bytesPerDelivery, bytesPerSnapshot, unevenness, fanOutUs, firstEventUs, crowding } = calibrate(
+    runs,
+    1,
+  );
   expect(target.deliveryUs?.value).toBeCloseTo(6, 1);
   expect(target.kilobyteUs?.value).toBeCloseTo(0.5, 2);
   expect(target.joinUs?.value).toBeCloseTo(99, -1);
@@ -63,6 +67,17 @@ test('it recovers known costs, less what the server spends when idle', () => {
   expect(target.memoryPerViewerBytes?.value).toBe(3000);
   expect([bytesPerDelivery?.value, bytesPerSnapshot?.value]).toEqual([200, 700]);
   expect(unevenness.factors.at(-1)).toBe(3);
+  expect(fanOutUs?.value).toBeCloseTo(5, 2);
+  expect(firstEventUs?.value).toBeCloseTo(7, 2);
+  expect(crowding).toBeNull();
+});
+
+test('crowding is what both sides spend with too many workers, against the usual, and leaves the usual alone', () => {
+  const crowdedBy = (deliveryUs: number) =>
+    calibrate([trial('viewers', { viewers: 8000 }), idle, trial('crowded', { viewers: 8000, deliveryUs })], 1);
+  expect(crowdedBy(9).crowding?.value).toBeCloseTo(1.5, 2);
+  expect(crowdedBy(9).target.deliveryUs?.high).toBeCloseTo(6, 1);
+  expect(crowdedBy(5).crowding?.value).toBe(1);
 });
 
 test('the spread is of the busiest trials that passed', () => {

@@ -1,6 +1,7 @@
 import type { Calibration, Costs, Estimate, Trial } from '../../contract/capacity.ts';
 import type { Result, TimelinePoint } from '../../contract/result.ts';
-import { estimateOf, heaviest, medianOf, type Reading, rounded } from './estimate.ts';
+import { estimateOf, LEAST_COUNT, medianOf, type Reading, rounded } from './estimate.ts';
+import { fanOutsOf } from './fan-outs.ts';
 import { IDLE_UNTIL_MS } from './trial-shapes.ts';
 import { phasesOf, type Side, spentIn, sumOf, useOf } from './usage.ts';
 
@@ -11,12 +12,12 @@ export interface TrialRun {
 
 /** The kernel counts CPU in ticks of 10 ms, so less than five of them is mostly rounding. */
 const LEAST_CPU_US = 50_000;
-/** Among fewer joins, deliveries or viewers, what a process spends on starting up is most of what is seen. */
-const LEAST_COUNT = 500;
-const MAX_FACTORS = 100;
+const SIDES: readonly Side[] = ['target', 'generator'];
 
 const ofKind = (runs: readonly TrialRun[], ...kinds: Trial['kind'][]): TrialRun[] =>
   runs.filter(({ trial }) => kinds.includes(trial.kind));
+
+const hasPassed = ({ result }: TrialRun): boolean => result.verdict === 'pass';
 
 const readings = (runs: readonly TrialRun[], read: (result: Result) => number): Reading[] =>
   runs.map(({ result }) => ({ value: read(result), load: result.viewers.peak }));
@@ -72,14 +73,20 @@ function kilobyteCost(baseUs: Estimate | null, otherUs: number, extraBytes: numb
   return value > 0 ? { value, low: Math.min(...ends), high: Math.max(...ends), trials: 1 } : null;
 }
 
+function idleCoresOf(runs: readonly TrialRun[], side: Side): number {
+  const steps = ofKind(runs, 'idle').flatMap(({ result }) => idleSteps(result));
+  return medianOf(steps.flatMap((point) => useOf(point, side)?.cores ?? [])) || 0;
+}
+
+function deliveryUsIn(result: Result, side: Side, idleCores: number): number {
+  const { cpuUs, deliveries } = spentIn(result, phasesOf(result).steady, side, idleCores);
+  return cpuPer(cpuUs, deliveries);
+}
+
 function costsOf(runs: readonly TrialRun[], sound: readonly TrialRun[], side: Side, processes: number): Costs {
   const idle = ofKind(runs, 'idle');
-  const idleUses = idle.flatMap(({ result }) => idleSteps(result).flatMap((point) => useOf(point, side) ?? []));
-  const idleCores = medianOf(idleUses.map(({ cores }) => cores)) || 0;
-  const perDelivery = (result: Result): number => {
-    const { cpuUs, deliveries } = spentIn(result, phasesOf(result).steady, side, idleCores);
-    return cpuPer(cpuUs, deliveries);
-  };
+  const idleCores = idleCoresOf(runs, side);
+  const perDelivery = (result: Result): number => deliveryUsIn(result, side, idleCores);
   const deliveryUs = estimateOf(readings(sound, perDelivery));
 
   const perJoin = ({ trial, result }: TrialRun): Reading => {
@@ -92,7 +99,7 @@ function costsOf(runs: readonly TrialRun[], sound: readonly TrialRun[], side: Si
     return errors > 0 ? NaN : cpuPer(spentIn(result, steps, side, idleCores).cpuUs, requests);
   };
 
-  const other = ofKind(runs, 'size').find(({ result }) => result.verdict === 'pass')?.result;
+  const other = ofKind(runs, 'size').find(hasPassed)?.result;
   const baseBytes = estimateOf(readings(sound, bytesPerDelivery))?.value ?? NaN;
   const memory = memoryReadings(ofKind(runs, 'viewers'), side);
   return {
@@ -107,36 +114,30 @@ function costsOf(runs: readonly TrialRun[], sound: readonly TrialRun[], side: Si
   };
 }
 
-function unevennessOf(sound: readonly TrialRun[]): Calibration['unevenness'] {
-  const trials = heaviest(sound.map(({ result }) => ({ result, load: result.viewers.peak })));
-  const factors = trials
-    .filter(({ result }) => result.undisturbed.deliveryAge.count === result.deliveryAge.count)
-    .flatMap(({ result }) => {
-      const ages = phasesOf(result).steady.flatMap(({ deliveryAge }) => deliveryAge.p99 || []);
-      return ages.map((ageMs) => rounded(ageMs / medianOf(ages)));
-    })
-    .sort((a, b) => a - b);
-  const stride = Math.ceil(factors.length / MAX_FACTORS);
-  return {
-    viewers: medianOf(trials.map(({ load }) => load)) || 0,
-    factors: factors.filter((_, index) => (factors.length - 1 - index) % stride === 0),
-  };
+/** Processes that take turns on a core find its caches cold, and a reader that falls behind does more for each read. */
+function crowdingOf(runs: readonly TrialRun[], costs: Record<Side, Costs>): Estimate | null {
+  const usualUs = sumOf(SIDES, (side) => costs[side].deliveryUs?.value ?? NaN);
+  const factor = (result: Result): number =>
+    Math.max(1, sumOf(SIDES, (side) => deliveryUsIn(result, side, idleCoresOf(runs, side))) / usualUs);
+  return estimateOf(readings(ofKind(runs, 'crowded').filter(hasPassed), factor));
 }
 
 /** The costs that the trials so far show. A trial that did not pass was not doing the work that it counted. */
 export function calibrate(runs: readonly TrialRun[], gateways: number): Calibration {
-  const sound = ofKind(runs, 'viewers', 'joinRate', 'steady').filter(({ result }) => result.verdict === 'pass');
+  const sound = ofKind(runs, 'viewers', 'joinRate', 'steady').filter(hasPassed);
   const idle = ofKind(runs, 'idle');
   const perSnapshot = ({ timeline, snapshots }: Result): number =>
     sumOf(timeline.points, ({ bytes }) => bytes?.snapshots ?? 0) / snapshots.requests;
+  const costs = { target: costsOf(runs, sound, 'target', gateways), generator: costsOf(runs, sound, 'generator', 1) };
+  const deliveryDelayMs = estimateOf(readings(idle, ({ deliveryAge }) => deliveryAge.p50 ?? NaN));
   return {
-    target: costsOf(runs, sound, 'target', gateways),
-    generator: costsOf(runs, sound, 'generator', 1),
+    ...costs,
     bytesPerDelivery: estimateOf(readings(sound, bytesPerDelivery)),
     bytesPerSnapshot: estimateOf(readings(sound, perSnapshot)),
-    deliveryDelayMs: estimateOf(readings(idle, ({ deliveryAge }) => deliveryAge.p50 ?? NaN)),
+    deliveryDelayMs,
     joinDelayMs: estimateOf(readings(idle, ({ joinTime }) => joinTime.p50 ?? NaN)),
     eventsPerSecond: estimateOf(readings(sound, eventRate)),
-    unevenness: unevennessOf(sound),
+    crowding: crowdingOf(runs, costs),
+    ...fanOutsOf(sound, gateways, deliveryDelayMs?.value ?? NaN),
   };
 }

@@ -6,6 +6,9 @@ export interface Reading {
   readonly load: number;
 }
 
+/** Among fewer joins, deliveries or viewers, what a process spends on starting up is most of what is seen. */
+export const LEAST_COUNT = 500;
+
 export function medianOf(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;

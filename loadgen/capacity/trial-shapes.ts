@@ -102,6 +102,11 @@ export function sizeTrial(bytes: number): Reshape {
   };
 }
 
+/** More workers than a machine has cores for, as in any run that is too large for one gateway and one worker a core. */
+export function crowdedTrial(workers: number): Reshape {
+  return (scenario) => ({ ...scenario, generator: { ...scenario.generator, workers } });
+}
+
 /** What the system costs and takes with next to nobody on it, and then snapshot requests with nothing else. */
 export function idleTrial(mostViewers: number): Reshape {
   return (scenario) => {

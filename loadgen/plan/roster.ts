@@ -19,7 +19,7 @@ export interface Roster {
 }
 
 // Multiples of an irrational number spread evenly, and stay even on every nth seat, which is what a worker gets.
-const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
+export const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
 function topicPicker({ count, spread, exponent }: Topics): (seat: number) => number {
   if (spread === 'even') return (seat) => seat % count;

@@ -1,4 +1,5 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
+import { GOLDEN_RATIO } from '../plan/roster.ts';
 import { eviction } from './connecting.ts';
 import { beginResync, fetchSnapshot, goLive, type Journey, travel, until } from './journey.ts';
 import type { Party } from './party.ts';
@@ -16,7 +17,7 @@ export class FanOut {
   arrived = 0;
   readonly #world: World;
   readonly #slices: number;
-  readonly #paceSeed: number;
+  readonly #firstDraw: number;
   readonly #unevenShare: number;
 
   constructor(world: World) {
@@ -24,7 +25,7 @@ export class FanOut {
     this.#world = world;
     const affordable = SLICES.inAll / events.length / plan.groups.length / world.pools.length;
     this.#slices = Math.max(SLICES.fewest, Math.min(SLICES.most, affordable));
-    this.#paceSeed = deriveSeed(plan.seed, 'pace');
+    this.#firstDraw = drawAt(deriveSeed(plan.seed, 'pace'), 0);
     const audience = plan.groups.reduce((sum, { count }) => sum + count, 0);
     const viewersInLine = layout.kind === 'shared' ? audience : audience / layout.gateways;
     // Hiccups come by chance, so they even out in a fan-out that is longer than those in which they were seen.
@@ -40,17 +41,22 @@ export class FanOut {
 
   #begin(pool: Pool, event: number): void {
     const world = this.#world;
-    const { gateway, generator, eventBytes, unevenness } = world.model.costs;
-    const factor = unevenness.factors[Math.floor(drawAt(this.#paceSeed, event) * unevenness.factors.length)] ?? 1;
-    const pace = 1 + (factor - 1) * this.#unevenShare;
-    const eachMs = world.sendMs(gateway.deliveryMs * pace, eventBytes);
+    const { gateway, generator, eventBytes, unevenness, crowding, firstEventMs } = world.model.costs;
+    // Any few events in a row get an even spread of paces, so that a short run's p99 is a typical one and not luck.
+    const draw = (this.#firstDraw + event * GOLDEN_RATIO) % 1;
+    const factor = unevenness.factors[Math.floor(draw * unevenness.factors.length)] ?? 1;
+    const dearer = world.isCrowded ? crowding : 1;
+    const pace = dearer * (1 + (factor - 1) * this.#unevenShare);
     const readMs = generator.deliveryMs * pace;
     pool.nextEvent = event + 1;
     const sends = this.#lineUp(pool, event).map((party): Job => {
-      const { epoch } = party;
+      const { epoch, isFresh } = party;
+      const eachMs = world.sendMs((gateway.deliveryMs + (isFresh ? firstEventMs : 0)) * pace, eventBytes);
+      party.isFresh = false;
       return { viewers: party.size, eachMs, done: () => party.epoch === epoch && this.#send(party, event, readMs) };
     });
-    pool.station.carryOn(sends);
+    const viewers = sends.reduce((sum, send) => sum + send.viewers, 0);
+    pool.station.carryOn([...sends, { viewers, eachMs: gateway.followUpMs * dearer, done: () => {} }]);
   }
 
   /** Those who are to get the event. Neighbours with nothing to tell them apart become one, which bounds the work. */
@@ -65,7 +71,7 @@ export class FanOut {
       if (hasLeft || !party.isSubscribed || party.next > event) continue;
       const { count, link } = world.groupOf(party);
       if (party.state === 'live' && link === undefined) {
-        const key = party.owedUntil * plan.groups.length + party.group;
+        const key = 2 * (party.owedUntil * plan.groups.length + party.group) + Number(party.isFresh);
         const neighbour = open.get(key);
         if (
           neighbour &&

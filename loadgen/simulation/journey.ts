@@ -71,6 +71,7 @@ export function* subscribe(world: World, party: Party, pool: Pool): Journey {
   if (pool.nextEvent > party.next) party.missed = [...party.missed, [party.next, pool.nextEvent]];
   party.next = Math.max(party.next || 0, pool.nextEvent);
   party.isSubscribed = true;
+  party.isFresh = true;
   yield* reply(world, party, readMs);
 }
 
@@ -78,6 +79,9 @@ export function* subscribe(world: World, party: Party, pool: Pool): Journey {
 export function* fetchSnapshot(world: World, party: Party, atLeast: number, cost: 'snapshotMs' | 'refetchMs'): Journey {
   const { costs, rules } = world.model;
   const serveMs = world.sendMs(costs.gateway[cost], costs.snapshotBytes);
+  // Asking is taken to cost the generator as much as reading the answer.
+  const halfMs = costs.generator[cost] / 2;
+  yield atViewer(world, party, 'push', halfMs);
   yield atGateway(party, cost === 'refetchMs' ? 'admit' : 'push', serveMs);
   if (rules === undefined) world.count(party, 'snapshot:unmarked');
   else {
@@ -88,7 +92,7 @@ export function* fetchSnapshot(world: World, party: Party, atLeast: number, cost
     world.count(party, 'snapshot:hit', world.nowMs, party.size - misses);
     yield until(world, readyAtMs);
   }
-  yield* reply(world, party, costs.generator[cost]);
+  yield* reply(world, party, halfMs);
 }
 
 /** The party has the right picture. */

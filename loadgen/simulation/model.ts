@@ -53,6 +53,7 @@ export const LEFT_OUT: readonly string[] = [
   "The network: distance, packet loss and TCP's own delays. TLS costs only what it cost in the calibration.",
   'Whatever gets dearer with size: garbage collection, cache misses and kernel tables.',
   'The saving when a gateway that is behind sends several events in one write, so overload looks worse than it is.',
+  "A process's first seconds, in which its code is still being compiled.",
   'The time that a killed gateway takes to start again.',
   'Bugs. Order, duplicates, gaps and final state are never checked by a model.',
 ];

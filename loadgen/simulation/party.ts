@@ -19,6 +19,8 @@ export interface Party {
   /** Where it is, or last tried to be. */
   pool: Pool | undefined;
   isSubscribed: boolean;
+  /** Whether its connection has yet to be sent an event. */
+  isFresh: boolean;
   /** Goes up when a connection ends, which calls off all that was under way on it. */
   epoch: number;
   failures: number;
@@ -70,6 +72,7 @@ export function partiesOf(model: Model): Party[] {
       state: 'joining',
       pool: undefined,
       isSubscribed: false,
+      isFresh: true,
       epoch: 0,
       failures: 0,
       next: NaN,

@@ -6,7 +6,19 @@ import type { Model } from './model.ts';
 import { whatCannotBeModelled } from './refusals.ts';
 import { simulate } from './simulate.ts';
 
-const side = { deliveryMs: 0.01, connectMs: 0.08, snapshotMs: 0.02, refetchMs: 0.02 };
+const side = { deliveryMs: 0.01, followUpMs: 0, connectMs: 0.08, snapshotMs: 0.02, refetchMs: 0.02 };
+const costs: Model['costs'] = {
+  gateway: side,
+  generator: side,
+  eventBytes: 948,
+  snapshotBytes: 0,
+  deliveryDelayMs: 5,
+  joinDelayMs: 0,
+  firstEventMs: 0,
+  crowding: 1,
+  unevenness: { viewers: 0, factors: [] },
+  memory: { idleBytes: 0, perViewerBytes: 0 },
+};
 const scenarioOf = (more: object) =>
   stackScenarioSchema.parse({ name: 'model', duration: '30s', target: { stack: 'match' }, ...more });
 const dedicated = (gateways: number, bytesPerSecond = Infinity) =>
@@ -28,16 +40,7 @@ function run(viewers: object[], more: Partial<Model> = {}, seed = 1) {
     eventsPerSecond: 1,
     outages: [],
     layout: dedicated(1),
-    costs: {
-      gateway: side,
-      generator: side,
-      eventBytes: 948,
-      snapshotBytes: 0,
-      deliveryDelayMs: 5,
-      joinDelayMs: 0,
-      unevenness: { viewers: 0, factors: [] },
-      memory: { idleBytes: 0, perViewerBytes: 0 },
-    },
+    costs,
     hasSnapshots: true,
     rules: { cacheLifeMs: 1000, unread: { bytes: 512_000, ms: 5000 }, pingWithinMs: 3750, fullGraceMs: 1000 },
     ...more,
@@ -64,6 +67,34 @@ test('gateways and workers on too few cores take as long as all their work', () 
   const on = (cores: number) => run(crowd(16_000), { layout: { kind: 'shared', gateways: 8, workers: 8, cores } });
   expect(on(2).deliveryAge.max).toEqual(near(5 + 160));
   expect(on(16).deliveryAge.max).toEqual(near(5 + 20));
+});
+
+test('a delivery is dearer only while processes outnumber the cores', () => {
+  const on = (cores: number) =>
+    run(crowd(16_000), {
+      layout: { kind: 'shared', gateways: 8, workers: 8, cores },
+      costs: { ...costs, crowding: 1.5 },
+    });
+  expect(on(2).deliveryAge.max).toEqual(near(5 + 240));
+  expect(on(16).deliveryAge.max).toEqual(near(5 + 20));
+});
+
+test('work that follows a fan-out adds no age, until the gateway cannot do it before the next event', () => {
+  const ageWith = (followUpMs: number) =>
+    run(crowd(20_000), { costs: { ...costs, gateway: { ...side, followUpMs } } }).deliveryAge.max;
+  expect(ageWith(0.03)).toEqual(near(205));
+  expect(ageWith(0.045)).toEqual(near(205 + 19 * 100));
+});
+
+test("only a connection's first event costs more", () => {
+  const { deliveryAge } = run(crowd(20_000), { costs: { ...costs, firstEventMs: 0.01 } });
+  expect(deliveryAge).toMatchObject({ p50: near(5 + 200 / 1.95), max: near(405) });
+});
+
+test('a short run has its share of slow fan-outs, whatever the seed', () => {
+  const unevenness = { viewers: 20_000, factors: [...new Array<number>(9).fill(1), 2] };
+  for (let seed = 1; seed <= 8; seed++)
+    expect(run(crowd(20_000), { costs: { ...costs, unevenness } }, seed).deliveryAge.max).toEqual(near(405));
 });
 
 test('a burst queues, and joins fail once the queue outlasts their timeout', () => {

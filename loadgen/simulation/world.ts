@@ -49,6 +49,17 @@ export class World {
     return this.clock.nowMs;
   }
 
+  /** Whether a fan-out now has more processes at work than there are cores. */
+  get isCrowded(): boolean {
+    const { layout } = this.model;
+    if (layout.kind !== 'shared') return false;
+    const serving = this.pools.reduce(
+      (sum, { members, gateways }) => sum + (members.size > 0 ? gateways.length : 0),
+      0,
+    );
+    return serving + layout.workers > layout.cores;
+  }
+
   groupOf(party: Party): PlannedGroup {
     return this.model.plan.groups[party.group]!;
   }

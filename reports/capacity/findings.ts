@@ -24,6 +24,7 @@ export const TRIAL_NAMES: Record<Trial['kind'], string> = {
   idle: 'Idle costs',
   steady: 'Steady costs',
   size: 'Second size',
+  crowded: 'Crowded cores',
 };
 
 const ENDINGS: Record<Limit['by'], string> = {
@@ -124,6 +125,9 @@ export function costRows({ calibration }: Capacity): [name: string, ...cells: [v
   return [
     ['CPU per delivery', ...both('deliveryUs')],
     ['And for each KB more', ...both('kilobyteUs')],
+    ['Fan-out time per viewer', cell(calibration.fanOutUs ?? null, microseconds)],
+    ["And for a viewer's first event", cell(calibration.firstEventUs ?? null, microseconds)],
+    ['Both sides on crowded cores', cell(calibration.crowding ?? null, (factor) => `${formatRoughly(factor)} times`)],
     ['CPU per join, with any snapshot', ...both('joinUs')],
     ['CPU per snapshot, by itself', ...both('snapshotUs')],
     ['Memory per viewer', ...both('memoryPerViewerBytes', formatBytes)],

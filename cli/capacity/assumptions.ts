@@ -4,8 +4,9 @@ import { formatBytes, formatCount, formatMs, formatShare } from '../../contract/
 import { audienceOf } from '../../loadgen/plan/sizing.ts';
 import { formatBandwidth, formatJoinRate, formatRoughly } from '../../reports/capacity/findings.ts';
 import { KERNEL_BYTES_PER_SOCKET, type Planning } from './bounds.ts';
+import { GENERATOR_LOAD } from './generator-machines.ts';
 
-export function assumptionsOf(planning: Planning, hasModel: boolean, generatorLoad: number): string[] {
+export function assumptionsOf(planning: Planning, hasModel: boolean): string[] {
   const { scenario, capacity, wishes, joinRate } = planning;
   const { bytesPerDelivery, eventsPerSecond } = capacity.calibration;
   const { coreHour, gigabyteHour, gigabyteSent } = wishes.prices;
@@ -16,10 +17,10 @@ export function assumptionsOf(planning: Planning, hasModel: boolean, generatorLo
   ].filter((price) => price !== false);
   const scaledRate = (joinRate * wishes.audience) / audienceOf(scenario);
   return [
-    `The audience behaves as in the scenario's ${formatMs(scenario.duration)}, with each group scaled up and its ramp as written. The fastest joins are then ${formatJoinRate(scaledRate < Infinity ? scaledRate : null)}.`,
+    `The audience behaves as in the scenario's ${formatMs(scenario.duration)}, with each group scaled up and its ramp as written. The fastest group's joins are then ${formatJoinRate(scaledRate < Infinity ? scaledRate : null)}.`,
     bytesPerDelivery !== null &&
       eventsPerSecond !== null &&
-      `Each viewer is sent ${formatRoughly(eventsPerSecond.value)} of the events a second, at ${formatBytes(bytesPerDelivery.value)} each, plus 52 B of TCP and IP headers a packet. Handshakes and snapshots are not in the bandwidth.`,
+      `Each viewer is sent events at ${formatRoughly(eventsPerSecond.value)}/s, of ${formatBytes(bytesPerDelivery.value)} each, plus 52 B of TCP and IP headers a packet. Handshakes and snapshots are not in the bandwidth.`,
     hasModel
       ? `A gateway is one process with a core to itself, as fast as those that calibrated. It has ${formatBytes(wishes.gatewayMemoryBytes)}, a link of ${formatBandwidth(wishes.gatewayBytesPerSecond)} and an open-file limit above its viewers.`
       : 'A gateway is an instance just like those that were tested, and twice as many hold twice as much.',
@@ -27,8 +28,8 @@ export function assumptionsOf(planning: Planning, hasModel: boolean, generatorLo
     `The gateways are spread evenly over ${wishes.zones} zones, and the viewers evenly over the gateways. A viewer that reconnects may pick a dead gateway, and then backs off.`,
     `Each socket takes ${formatBytes(KERNEL_BYTES_PER_SOCKET)} of the kernel's memory, beside what was measured in the process.`,
     prices.length > 0 &&
-      `You pay ${prices.join(', ')}, and the whole audience and fleet are there for ${formatCount(wishes.hoursPerMonth)} hours a month. Only the gateways and their traffic are in the cost.`,
-    `A load-generator machine is used to ${formatShare(generatorLoad)} of its cores and memory, at the scenario's fastest joins.`,
+      `You pay ${prices.join(', ')}, and the whole audience and fleet are there for ${formatCount(wishes.hoursPerMonth)} hours a month. Only the gateways and their traffic are in the cost, and their memory as far as it is used.`,
+    `A load-generator machine is used to ${formatShare(GENERATOR_LOAD)} of its cores and memory at the scenario's fastest joins, and reads an event in that share of generator.maxLag.`,
   ].filter((assumption) => assumption !== false);
 }
 
@@ -51,7 +52,9 @@ export function unknownsOf(
       (maxJoinRate === null || joinRate === Infinity) &&
       "Whether a gateway can take the scenario's joins as fast as they come at this audience.",
     !scenario.budgets.some((rule) => rule.includes('deliveryAge')) &&
-      'How late is too late: the scenario has no budget on deliveryAge, so only loss and failed joins set its limits.',
+      'How late is too late: the scenario has no budget on deliveryAge, so no delay sets a limit until events are lost.',
+    !scenario.budgets.some((rule) => rule.includes('joinTime')) &&
+      `How slow a join is too slow: the scenario has no budget on joinTime, so joins may take up to ${formatMs(scenario.joinTimeout)}.`,
     ...unchecked.map((rule) => `Whether ${rule} holds past the measured range: the model has no such figure.`),
   ].filter((unknown) => unknown !== false);
 }

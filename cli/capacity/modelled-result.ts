@@ -1,4 +1,5 @@
 import type { Capacity } from '../../contract/capacity.ts';
+import type { FaultSpec } from '../../contract/fault-schema.ts';
 import { formatCount, formatMs } from '../../contract/format.ts';
 import { RESULT_FORMAT_VERSION, type Result } from '../../contract/result.ts';
 import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
@@ -29,21 +30,42 @@ function rateCaveat({ eventsPerSecond }: Model, { calibration }: Capacity): stri
   ];
 }
 
+function crowdingCaveat({ layout }: Model, { calibration }: Capacity): string[] {
+  if (layout.kind !== 'shared' || layout.gateways + layout.workers <= layout.cores || calibration.crowding) return [];
+  return [
+    'Its processes outnumber the cores, which makes a delivery dearer. The calibration does not say by how much.',
+  ];
+}
+
+/** The gateways that carry the audience at the worst moment. If all are down, it comes back to all of them. */
+function fewestServing({ layout, outages }: Model): number {
+  const downAt = (ms: number): number =>
+    new Set(outages.flatMap(({ atMs, forMs, gateways }) => (atMs <= ms && ms < atMs + forMs ? gateways : []))).size;
+  return Math.min(layout.gateways, ...outages.map(({ atMs }) => layout.gateways - downAt(atMs) || layout.gateways));
+}
+
+/** The same for the calibration's trials, as far as its saved scenario shows. */
+function fewestTried({ conditions, scenario }: Capacity): number {
+  const faults = (scenario.faults ?? []) as readonly Partial<FaultSpec>[];
+  const losesOne = faults.some(({ kill, which }) => kill === 'gateway' && which !== 'all');
+  return Math.max(1, conditions.gateways - Number(losesOne));
+}
+
 /** What the real trials say against a pass. A server may give out for reasons that no cost shows, such as a limit. */
-function doubtsFromTrials({ plan, layout }: Model, peakViewers: number, capacity: Capacity): string[] {
+function doubtsFromTrials(model: Model, peakViewers: number, capacity: Capacity): string[] {
+  const { plan, layout } = model;
   const { maxViewers, viewersLimit, maxJoinRate, joinRateLimit, conditions } = capacity;
-  const scale = conditions.gateways / layout.gateways;
-  const joinRate = Math.max(...plan.groups.map((group) => joinRateOf(group).mean));
+  const joinRate = Math.max(...plan.groups.map((group) => joinRateOf(group).peak));
   const fit = capacity.plan?.fit ?? null;
   return [
     fit !== null &&
       fit.measuredMs > 2 * fit.modelledMs &&
       `For the calibration's own largest trial the model gives a p99 age of ${formatMs(fit.modelledMs)}, and ${formatMs(fit.measuredMs)} was measured. Calibrate again on a machine with nothing else to do.`,
     viewersLimit.by === 'target' &&
-      peakViewers * scale > (maxViewers ?? 0) &&
-      `Each gateway has more viewers than a real one held: the target gave out at ${formatCount(viewersLimit.at)} on ${counted(conditions.gateways, 'gateway')}.`,
+      peakViewers / fewestServing(model) > (maxViewers ?? 0) / fewestTried(capacity) &&
+      `A gateway has more viewers than a real one held: the target gave out at ${formatCount(viewersLimit.at)} on ${counted(conditions.gateways, 'gateway')}.`,
     joinRateLimit.by === 'target' &&
-      joinRate * scale > (maxJoinRate ?? 0) &&
+      joinRate / layout.gateways > (maxJoinRate ?? 0) / conditions.gateways &&
       `Each gateway gets joins faster than a real one took them: the target gave out at ${formatJoinRate(joinRateLimit.at)} on ${counted(conditions.gateways, 'gateway')}.`,
   ].filter((doubt) => doubt !== false);
 }
@@ -83,6 +105,7 @@ export async function modelledResult(loaded: ResolvedScenario, capacity: Capacit
         describe(layout),
         `${reachOf(capacity, viewers, viewers / layout.gateways)} ${conditionsOf(capacity)}`,
         ...rateCaveat(model, capacity),
+        ...crowdingCaveat(model, capacity),
       ],
       profile: null,
     },

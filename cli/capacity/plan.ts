@@ -4,27 +4,27 @@ import { formatBytes } from '../../contract/format.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { medianOf } from '../../loadgen/capacity/estimate.ts';
 import { audienceTrial, peakJoinRate } from '../../loadgen/capacity/trial-shapes.ts';
-import { audienceOf, workersFor } from '../../loadgen/plan/sizing.ts';
+import { workersFor } from '../../loadgen/plan/sizing.ts';
 import { type Layout, LEFT_OUT } from '../../loadgen/simulation/model.ts';
 import { type CostLevel, withPacketHeaders } from '../../loadgen/simulation/unit-costs.ts';
 import { fleetsFor } from '../../reports/capacity/fleets.ts';
 import { assumptionsOf, unknownsOf } from './assumptions.ts';
 import {
-  KERNEL_BYTES_PER_SOCKET,
+  gatheringTest,
   measuredBounds,
   memoryBound,
   memoryOf,
   modelledBound,
   type Planning,
+  type Play,
   tryModel,
 } from './bounds.ts';
+import { generatorMachinesFor } from './generator-machines.ts';
 import { type Modeller, modellerFor } from './modelling.ts';
 import { wavesOf } from './script.ts';
 
 const CURVE_POINTS = 12;
 const LOSS_AT_SHARE = 0.75;
-/** A generator that is busier than this blurs what it measures. */
-const GENERATOR_LOAD = 0.5;
 
 const dedicated = ({ wishes }: Pick<Planning, 'wishes'>, gateways: number): Layout => ({
   kind: 'dedicated',
@@ -32,25 +32,26 @@ const dedicated = ({ wishes }: Pick<Planning, 'wishes'>, gateways: number): Layo
   bytesPerSecond: wishes.gatewayBytesPerSecond,
 });
 
-/** From the smallest trial to a little past the limit, evenly on a logarithmic axis. */
-function curveOf(planning: Planning, { modelOf }: Modeller, limit: number): CapacityPlan['curve'] {
+/**
+ * From the smallest trial to a little past the limit, evenly on a logarithmic axis. It ends sooner where
+ * the crowd does not get in, since the ages are then those of fewer viewers than the axis says.
+ */
+function curveOf(planning: Planning, modeller: Modeller, limit: number): CapacityPlan['curve'] {
   const { scenario, capacity } = planning;
   const { gateways } = capacity.conditions;
   const tried = capacity.trials.flatMap(({ kind, viewers }) => (kind === 'viewers' ? viewers : []));
   const from = Math.max(scenario.viewers.length, Math.min(...tried, (limit * gateways) / 4));
   const to = Math.max(...tried, 1.5 * limit * gateways);
+  const hasGathered = gatheringTest(scenario, modeller, gateways);
   return Array.from({ length: CURVE_POINTS }, (_, index) => {
     const viewers = Math.round(from * (to / from) ** (index / (CURVE_POINTS - 1)));
-    const { p50, p99 } = tryModel(modelOf(viewers, dedicated(planning, gateways)), scenario).measurements.deliveryAge;
-    return p50 && p99 ? { viewers: viewers / gateways, ageP50Ms: p50, ageP99Ms: p99 } : [];
+    const play = tryModel(modeller.modelOf(viewers, dedicated(planning, gateways)), scenario);
+    const { p50, p99 } = play.measurements.deliveryAge;
+    return p50 && p99 && hasGathered(play) ? { viewers: viewers / gateways, ageP50Ms: p50, ageP99Ms: p99 } : [];
   }).flat();
 }
 
-function playFleet(
-  planning: Planning,
-  { modelOf }: Modeller,
-  fleet: Omit<Fleet, 'modelled'>,
-): ReturnType<typeof tryModel> {
+function playFleet(planning: Planning, { modelOf }: Modeller, fleet: Omit<Fleet, 'modelled'>): Play {
   const { scenario, wishes } = planning;
   const model = modelOf(wishes.audience, dedicated(planning, fleet.gateways));
   const atMs = Math.round(LOSS_AT_SHARE * scenario.duration);
@@ -78,19 +79,6 @@ async function fitOf({ scenario, capacity, ...rest }: Planning): Promise<Capacit
   const modelledMs = tryModel(modelOf(maxViewers, layout), asRun).measurements.deliveryAge.p99;
   const measuredMs = medianOf(trials.flatMap(({ ageP99Ms }) => ageP99Ms ?? []));
   return modelledMs && measuredMs ? { measuredMs, modelledMs } : null;
-}
-
-/** For the feed and the fastest joins together, or for the memory if that takes more. */
-function generatorMachinesFor({ scenario, capacity, wishes, joinRate }: Planning): number | null {
-  const { generator, eventsPerSecond } = capacity.calibration;
-  const { deliveryUs, joinUs, memoryPerViewerBytes } = generator;
-  if (!deliveryUs || !joinUs || !memoryPerViewerBytes || !eventsPerSecond) return null;
-  const joinsEach = Math.min(1, joinRate / audienceOf(scenario));
-  const cores = (wishes.audience * (deliveryUs.value * eventsPerSecond.value + joinUs.value * joinsEach)) / 1e6;
-  const memoryBytes = wishes.audience * (memoryPerViewerBytes.value + KERNEL_BYTES_PER_SOCKET);
-  return Math.ceil(
-    Math.max(cores / capacity.machine.cores, memoryBytes / capacity.machine.memoryBytes) / GENERATOR_LOAD,
-  );
 }
 
 /** The model and its bound on CPU, or why there is none. */
@@ -160,11 +148,11 @@ export async function planCapacity(scenario: Scenario, found: Capacity, wishes: 
       };
     }),
     bytesPerSecond,
-    generatorMachines: generatorMachinesFor(planning),
+    generatorMachines: await generatorMachinesFor(planning),
     curve: model ? curveOf(planning, model.modeller, limit) : [],
     fit: model ? await fitOf(planning) : null,
     unknown: unknownsOf(planning, typeof modelled === 'string' ? modelled : undefined, plays[0]?.unchecked ?? []),
-    assumptions: assumptionsOf(planning, model !== undefined, GENERATOR_LOAD),
+    assumptions: assumptionsOf(planning, model !== undefined),
     leftOut: [...LEFT_OUT],
   };
 }

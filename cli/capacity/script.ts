@@ -1,6 +1,7 @@
 import { type Scenario, usesStack } from '../../contract/scenario.ts';
 import type { WireEvent } from '../../contract/wire.ts';
 import type { Waves } from '../../loadgen/capacity/trial-shapes.ts';
+import type { PlannedGroup } from '../../loadgen/plan/plan.ts';
 import { planGroups, type TagTimes } from '../../loadgen/plan/plan-groups.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import type { ModelEvent } from '../../loadgen/simulation/model.ts';
@@ -35,8 +36,12 @@ export async function scriptOf(scenario: Scenario): Promise<Script> {
   return { events, tagTimes, designViewers: workload.designViewers };
 }
 
-export async function wavesOf(scenario: Scenario): Promise<Waves> {
+export async function plannedGroupsOf(scenario: Scenario): Promise<PlannedGroup[]> {
   const followsEvents = scenario.viewers.some(({ after }) => after !== undefined);
   const tagTimes = followsEvents ? (await scriptOf(scenario)).tagTimes : new Map();
-  return planGroups(scenario, tagTimes).map(({ wavesAtMs }) => wavesAtMs.length);
+  return planGroups(scenario, tagTimes);
+}
+
+export async function wavesOf(scenario: Scenario): Promise<Waves> {
+  return (await plannedGroupsOf(scenario)).map(({ wavesAtMs }) => wavesAtMs.length);
 }

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import type { Capacity } from '../../contract/capacity.ts';
 import { parseCapacity } from '../../reports/capacity/read-capacity.ts';
 import { parseResult } from '../../reports/read-result.ts';
+import { generatorMachinesFor } from '../capacity/generator-machines.ts';
 import { planCapacity } from '../capacity/plan.ts';
 import { scratchDir, startCli } from '../cli.fixture.ts';
 import { resolveScenario } from '../scenario-file/load.ts';
@@ -51,6 +52,21 @@ describe.concurrent('simulate', () => {
     expect([code, output]).toEqual([3, expect.stringContaining('the target gave out at 3,100')]);
   });
 
+  test("counts a dead gateway's viewers against the others, and a burst at its peak", async () => {
+    const limitAt = (at: number) => ({ by: 'target' as const, at, reasons: [] });
+    const gaveOut = (capacity: Capacity) => {
+      Object.assign(capacity, { viewersLimit: limitAt(3100), maxJoinRate: 1000, joinRateLimit: limitAt(1100) });
+    };
+    const on = (name: string, viewers: string, gateways: string) =>
+      simulate([name, '--viewers', viewers, '--gateways', gateways], gaveOut);
+    expect((await on('steady', '5000', '2')).code).toBe(0);
+    expect((await on('gateway-crash', '5000', '2')).output).toContain('more viewers than a real one held');
+    const brisk = await simulate(['wicket-burst', '--viewers', '9000', '--gateways', '1'], (capacity) => {
+      Object.assign(capacity, { maxJoinRate: 1000, joinRateLimit: limitAt(1100) });
+    });
+    expect([brisk.code, brisk.output]).toEqual([3, expect.stringContaining('joins faster than a real one')]);
+  });
+
   test('does not pass on a calibration whose own trials the model is far from', async () => {
     const { code, output } = await simulate(['steady'], ({ plan }) => {
       plan!.fit = { measuredMs: 300, modelledMs: 40 };
@@ -89,4 +105,35 @@ test('a plan is bound by whichever resource runs out first', async () => {
   expect((await plan({ gatewayMemoryBytes: 7e7 })).bounds[0]?.resource).toBe('memory');
   const capped = await plan({}, { viewersLimit: { by: 'target', at: 3100, reasons: [] } });
   expect(capped.bounds[0]).toMatchObject({ resource: 'measuredViewers', viewers: 3000 });
+});
+
+test('a crowd that is still queueing when the events end neither holds nor is on the modelled line', async () => {
+  const capacity = parseCapacity(saved);
+  const viewers = [{ name: 'all', count: 3000, over: '1s' }];
+  const input = { duration: '6s', joinTimeout: '1m', target: { stack: 'match' }, publish: { rate: '1/s' }, viewers };
+  const { scenario } = resolveScenario(input, { baseDir: '.' });
+  const { curve, bounds } = (await planCapacity(scenario, capacity, capacity.plan!.wishes))!;
+  expect(bounds[0]?.note).toContain('has not let the crowd in');
+  expect(curve.at(-1)?.viewers).toBeLessThan(1.1 * bounds[0]!.viewers);
+});
+
+test('generator machines are enough for groups that join together, and for one rare event', async () => {
+  const capacity = { ...parseCapacity(saved), maxViewers: 3000 };
+  const exactly = (value: number) => ({ value, low: value, high: value, trials: 1 });
+  Object.assign(capacity.calibration.generator, { deliveryUs: exactly(5), joinUs: exactly(100) });
+  capacity.calibration.eventsPerSecond = exactly(0.1);
+  const machinesFor = (over: string, secondAt: string) => {
+    const viewers = ['0s', secondAt].map((at, index) => ({ name: `g${index}`, count: 1000, at, over }));
+    const { scenario } = resolveScenario({ duration: '1h', target: { stack: 'match' }, viewers }, { baseDir: '.' });
+    return generatorMachinesFor({
+      scenario,
+      capacity,
+      wishes: { ...capacity.plan!.wishes, audience: 4e6 },
+      joinRate: 1,
+    });
+  };
+  // Each machine gives half of its two cores. An event is 20 s of CPU, and a group's joins are 200 s.
+  expect(await machinesFor('5s', '10s')).toBe(2 + 40);
+  expect(await machinesFor('5s', '2s')).toBe(2 + 80);
+  expect(await machinesFor('10m', '20m')).toBe(20);
 });

@@ -14,7 +14,7 @@ export interface Need {
 }
 
 /** What a process does not share with the others. With the next, this puts `million` a tenth above what it uses. */
-const PROCESS_BYTES = 30e6;
+export const PROCESS_BYTES = 30e6;
 /** For one end of a connection: the process's share and the kernel's. */
 const SOCKET_BYTES = 5000;
 /** What TLS adds to that. */

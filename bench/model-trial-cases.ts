@@ -8,6 +8,7 @@ export interface ModelCase {
 }
 
 interface Shape {
+  readonly seed?: number;
   readonly gateways?: number;
   readonly publish?: object;
   readonly viewers: readonly { readonly count: number; readonly [key: string]: unknown }[];
@@ -15,9 +16,10 @@ interface Shape {
 }
 
 function modelCase(name: string, title: string, seconds: number, shape: Shape): ModelCase {
-  const { gateways = 1, publish, viewers, faults } = shape;
+  const { seed, gateways = 1, publish, viewers, faults } = shape;
   const scenario = (scale: number): object => ({
     name,
+    seed,
     duration: `${seconds}s`,
     target: { stack: 'match', gateways },
     publish: { rate: '1/s', ...publish },
@@ -40,38 +42,73 @@ export const CALIBRATION: ModelCase = modelCase('calibration', 'Calibration', 10
   viewers: [crowd(CALIBRATION_VIEWERS, 4)],
 });
 
-/** The model is fitted to none of these. The largest comes first, so that it is not the one to run out of time. */
+/**
+ * The model was neither fitted to these nor developed on them. A change that is made to meet them needs new ones. The
+ * largest comes first, so that it is not the one to run out of time.
+ */
 export const CASES: readonly ModelCase[] = [
-  modelCase('100k', '100,000 viewers on 8 gateways, an event every 2 s', 62, {
+  modelCase('104k', '104,000 viewers on 8 gateways, an event every 2.5 s', 62, {
+    seed: 11,
     gateways: 8,
-    publish: { rate: '1/2s' },
-    viewers: [crowd(100_000, 50)],
+    publish: { rate: '2/5s' },
+    viewers: [crowd(104_000, 52)],
   }),
-  modelCase('eight-gateways', '20,000 viewers on 8 gateways', 15, { gateways: 8, viewers: [crowd(20_000, 9)] }),
-  modelCase('kill', '12,000 viewers, one of 2 gateways killed', 18, {
-    gateways: 2,
-    viewers: [{ ...crowd(12_000, 6), reconnect: { base: '3s', max: '3s' } }],
-    faults: [{ at: '9500ms', kill: 'gateway', for: '4s' }],
+  modelCase('40k', '40,000 viewers on 3 gateways, 700 B events', 26, {
+    seed: 12,
+    gateways: 3,
+    publish: { size: '700B' },
+    viewers: [crowd(40_000, 19)],
   }),
-  modelCase('2kb', '10,000 viewers, 2 KB events', 12, { publish: { size: '2KB' }, viewers: [crowd(10_000, 5)] }),
-  modelCase('14kb', '6,000 viewers, 14 KB events', 11, { publish: { size: '14KB' }, viewers: [crowd(6000, 4)] }),
-  modelCase('18k', '18,000 viewers on one gateway', 16, { viewers: [crowd(18_000, 9)] }),
-  modelCase('burst', '6,000 viewers, and 9,000 more after a wicket', 16, {
-    publish: { cues: [{ at: '6s', event: 'wicket' }] },
-    viewers: [crowd(6000, 4), { ...crowd(9000, 6), after: 'wicket', shape: 'burst' }],
+  modelCase('26k', '26,000 viewers on 8 gateways, 3 events in 4 s', 19, {
+    seed: 13,
+    gateways: 8,
+    publish: { rate: '3/4s' },
+    viewers: [crowd(26_000, 12)],
   }),
-  modelCase('50k', '50,000 viewers on 4 gateways', 30, { gateways: 4, viewers: [crowd(50_000, 24)] }),
-  modelCase('correction', '12,000 viewers, and a correction', 14, {
+  modelCase('15k-kill', '15,000 viewers, one of 3 gateways killed', 20, {
+    seed: 14,
+    gateways: 3,
+    viewers: [{ ...crowd(15_000, 8), reconnect: { base: '2500ms', max: '4s' } }],
+    faults: [{ at: '11300ms', kill: 'gateway', for: '5s' }],
+  }),
+  modelCase('16k', '16,000 viewers on one gateway, 3 events in 2 s', 15, {
+    seed: 15,
+    publish: { rate: '3/2s' },
+    viewers: [crowd(16_000, 9)],
+  }),
+  modelCase('13k-poisson', '13,000 viewers who arrive at random, 1 KB events', 14, {
+    seed: 16,
+    publish: { size: '1KB' },
+    viewers: [{ ...crowd(13_000, 7), shape: 'poisson' }],
+  }),
+  modelCase('9k-4kb', '9,000 viewers, 4 KB events', 12, {
+    seed: 17,
+    publish: { size: '4KB' },
+    viewers: [crowd(9000, 5)],
+  }),
+  modelCase('7k-11kb', '7,000 viewers, two 11 KB events a second', 11, {
+    seed: 18,
+    publish: { size: '11KB', rate: '2/s' },
+    viewers: [crowd(7000, 5)],
+  }),
+  modelCase('11k-burst', '5,000 viewers, and 11,000 more after a wicket', 17, {
+    seed: 19,
+    publish: { cues: [{ at: '5s', event: 'wicket' }] },
+    viewers: [crowd(5000, 3), { ...crowd(11_000, 8), after: 'wicket', shape: 'burst' }],
+  }),
+  modelCase('14k-correction', '14,000 viewers, and a correction', 15, {
+    seed: 20,
     publish: {
       cues: [
-        { at: '7s', event: 'wicket' },
-        { at: '10s', event: 'reversal' },
+        { at: '9s', event: 'wicket' },
+        { at: '11s', event: 'reversal' },
       ],
     },
-    viewers: [crowd(12_000, 6)],
+    viewers: [crowd(14_000, 7)],
   }),
-  modelCase('fast-feed', '8,000 viewers, 5 events a second', 11, {
-    publish: { rate: '5/s' },
-    viewers: [crowd(8000, 5)],
+  modelCase('11k-fast', '11,000 viewers, 4 events a second', 11, {
+    seed: 21,
+    publish: { rate: '4/s' },
+    viewers: [crowd(11_000, 6)],
   }),
 ];

@@ -1,4 +1,5 @@
-// Calibrates on one gateway, makes real runs that the model was not fitted to, and prints how far off it is. Build first.
+// Calibrates on one gateway, makes real runs that the model was not fitted to, and prints how far off it is,
+// as the table for docs/capacity.md. Build first.
 //   npx jiti bench/model-trial.ts [--cache DIR] [--scale 0.1] [--only NAME]...
 // Real runs are kept in the cache, so a second go takes seconds. They need a machine with nothing else to do.
 
@@ -103,10 +104,10 @@ const table = [
   ...rows,
   ['**Median error**', ...medians.map((median) => `**${percent(median)}**`)],
 ];
-const { cores, arch, platform } = capacity.machine;
+const { cpu, cores, arch, platform } = capacity.machine;
 console.log(table.map((row) => `| ${row.join(' | ')} |`).join('\n'));
 console.log(
-  `\nThe median of all ${errors.flat().length} errors is ${percent(medianOf(errors.flat()))}. Calibrated on one gateway with at most ${formatCount(capacity.maxViewers)} viewers, on ${cores} cores (${platform} ${arch}, Node ${capacity.versions.node}).`,
+  `\nThe median of all ${errors.flat().length} errors is ${percent(medianOf(errors.flat()))}. Calibrated on one gateway with at most ${formatCount(capacity.maxViewers)} viewers, on ${cores} ${cpu} cores (${platform} ${arch}, Node ${capacity.versions.node}).`,
 );
 if (scale < 1) console.log(`Every audience was ${percent(scale)} of what its row says.`);
 if (rows.length < CASES.length)

@@ -33,6 +33,8 @@ const program = new Command('grandstand')
 
 const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+const SET_WORKLOAD_HELP = "change the topics or one of the workload's own keys; may be repeated";
+
 function scenarioCommand(name: string, description: string): Command {
   return program
     .command(name)
@@ -81,10 +83,12 @@ scenarioCommand('probe', 'connect one viewer, and show each message and how it w
 program
   .command('stack')
   .description('keep the bundled system up, for k6, autocannon or a browser')
-  .option('--port <P>', "the scoreboard page's port")
+  .option('--workload <NAME>', 'which system; match by default')
+  .option('--port <P>', "the scoreboard page's port, or for another workload its API's")
   .option('--gateways <N>', 'how many gateways to start')
-  .option('--rate <R>', 'how fast to play the match, such as 2/s; 0 for no traffic')
-  .option('--seed <N>', 'the seed of the generated match')
+  .option('--rate <R>', "how fast to play the match or make the workload's requests, such as 2/s; 0 for no traffic")
+  .option('--seed <N>', 'the seed of the system and its traffic')
+  .option('--set <path=value>', SET_WORKLOAD_HELP, repeatable)
   .option('--match <FILE>', 'play a Cricsheet file')
   .option('--flaw <NAME>', 'switch on a known wrong design')
   .option('--out <DIR>', 'where the logs go')
@@ -102,11 +106,14 @@ program
 program
   .command('serve')
   .description('run one component of the bundled system in the foreground')
-  .argument('<engine|gateway>')
+  .argument('<component>', "gateway, engine, or another of the workload's services")
   .requiredOption('--nats <URL>', 'its NATS server, with JetStream; several are joined by commas')
   .option('--host <HOST>', 'the address to listen on; loopback by default')
-  .option('--port <P>', '8080 for the engine and 8081 for a gateway by default')
-  .option('--workload <NAME>', "the engine's workload; match by default")
+  .option('--port <P>', '8080 for the engine, 8081 for a gateway and any free one for another service by default')
+  .option('--workload <NAME>', 'which system it is a part of; match by default')
+  .option('--redis <URL>', "the services' Redis server, if the workload has one")
+  .option('--seed <N>', "the seed of the workload's services")
+  .option('--set <path=value>', SET_WORKLOAD_HELP, repeatable)
   .option('--replicas <N>', "how many NATS servers hold the engine's log; 1 by default")
   .option('--max-unread-bytes <SIZE>', 'a gateway evicts a viewer that leaves more unread; 512KB by default')
   .option('--max-unread-time <D>', 'or that leaves data unread for longer; 5s by default')

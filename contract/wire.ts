@@ -24,6 +24,8 @@ export const ENGINE_PATHS = {
   /** POST a `Submission`, and get a `Receipt`. GET gives the topic's `WireEvent`s, read afresh from the log. */
   events: (topic: string): string => `/topics/${topic}/events`,
   snapshot: (topic: string): string => `/topics/${topic}/snapshot`,
+  /** On every service: the workload's routes, each as `METHOD /path`. */
+  routes: '/routes',
 } as const;
 
 export const SUBJECTS = {

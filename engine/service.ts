@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../contract/errors.ts';
 import type { LiveTopics, ServiceHost } from '../contract/service.ts';
-import { GATEWAY_PATHS } from '../contract/wire.ts';
+import { ENGINE_PATHS, GATEWAY_PATHS } from '../contract/wire.ts';
 import type { Rules } from '../contract/workload.ts';
 import { openLiveTopics, type TopicsOptions } from './live-topics.ts';
 import { type EngineMetrics, engineMetrics } from './metrics.ts';
@@ -64,6 +64,7 @@ export async function startService(
   const metrics = engineMetrics();
   const counts = new ServiceCounts(options.report);
   const router = new Router();
+  const routes: string[] = [];
   const closing = new AbortController();
   const server = createServer(router.listener);
   // A client's connection is idle between requests, and closing it races with the next one.
@@ -72,7 +73,10 @@ export async function startService(
 
   const host: InnerHost = {
     metrics,
-    route: (method, path, route) => router.add(method, path, route),
+    route(method, path, route) {
+      routes.push(`${method} ${path}`);
+      router.add(method, path, route);
+    },
     log: (name) => storage.log(name),
     store: () => storage.store(),
     redis: () => storage.redis(),
@@ -90,7 +94,7 @@ export async function startService(
     },
     urlOf(service) {
       const url = options.urls?.[service];
-      if (url === undefined) throw new Error(`The workload has no service named ${service}.`);
+      if (url === undefined) throw new Error(`No address is known for a service named ${service}.`);
       return url;
     },
     every: (periodMs, task) => void repeat(periodMs, task, closing.signal),
@@ -99,6 +103,7 @@ export async function startService(
     },
     record: counts.record,
   };
+  router.add('GET', ENGINE_PATHS.routes, () => routes);
   router.add('GET', GATEWAY_PATHS.health, () => ({ status: 'ok' }));
   router.add('GET', GATEWAY_PATHS.metrics, async () => {
     const { registry } = metrics;

@@ -70,6 +70,19 @@ describe.concurrent('probe', () => {
     expect(code).toBe(0);
   });
 
+  test.for(['counter', 'leaderboard', 'feed', 'playback'])('makes the requests that %s publishes for', async (name) => {
+    const { code, output } = await startCli(['probe', name, '--messages', '2', '--timeout', '60s']).finished;
+    expect(output).toMatch(/request +POST \/v1\/.*HTTP 200.*OK: Read \d+ events/s);
+    expect(code).toBe(0);
+  });
+
+  test('says so when nothing in the scenario would make the bundled system publish', async () => {
+    const idle = { duration: '1s', target: { stack: 'counter' }, topics: { latestOnly: true } };
+    const { code, output } = await probe({ ...idle, viewers: [{ name: 'all', count: 1 }] });
+    expect(output).toContain('NOT READY: The scenario makes no request');
+    expect(code).toBe(1);
+  });
+
   test('suggests the right paths for wrong ones', async () => {
     const greeting = () => [JSON.stringify({ data: { runs: 4, offset: '17', at: new Date() } })];
     const { code, output } = await probe((await relay({ greeting })).watched, BRIEFLY);

@@ -75,11 +75,13 @@ export async function probe(nameOrFile: string, flags: ProbeFlags): Promise<numb
     say(`One viewer of ${topic} on ${target.bundled ? 'the bundled system' : target.gatewayNames[0]}.`);
     if (obstacle !== undefined) say(`Nothing can be published. ${obstacle}`);
     else if (target.feed) say(`It will publish ${counted(events, 'real event')}, which all who watch ${topic} get.`);
+    else if (target.prompter) say(`It will make the scenario's requests until it has ${counted(events, 'event')}.`);
     console.log();
     const { outcome, text } = await runProbe({
       plan,
       code: plan.code === undefined ? {} : await loadViewerCode(plan.code),
       feed: target.feed,
+      prompt: await target.prompter?.(),
       ackPath: usesStack(scenario) ? undefined : scenario.publish?.ack?.sequence,
       obstacle,
       events,

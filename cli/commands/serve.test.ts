@@ -54,3 +54,28 @@ it.for([
   const scenario = scenarioOn({ engine: 'http://engine.example', urls: 'http://gateway.example', ...target }, more);
   expect(() => resolveScenario(scenario, { baseDir: '.' })).toThrow(words);
 });
+
+it("serves each of a workload's services as a process of its own", async (context) => {
+  const nats = await startTestNats();
+  context.onTestFinished(() => nats.close());
+  const parts = ['engine', 'aggregator', 'gateway'].map((part) =>
+    startCli(['serve', part, '--workload', 'counter', '--nats', nats.url, '--port', '0', '--set', 'topics.name=home']),
+  );
+  const [engine, , gateway] = await Promise.all(parts.map(async (part) => (await part.waitFor(/serves (\S+)\n/))[1]));
+  const body = JSON.stringify({ id: 'a', link: 'home', users: [1, 2, 3] });
+  expect((await fetch(`${engine}/v1/clicks`, { method: 'POST', body })).status).toBe(200);
+  const snapshot = async () => (await fetch(`${gateway}/snapshot`, { headers: { 'x-topic': 'home' } })).json();
+  await expect.poll(snapshot, { timeout: 60_000 }).toMatchObject({ state: { total: 3 } });
+  for (const { child } of parts) child.kill('SIGTERM');
+  for (const { finished } of parts) expect((await finished).code).toBe(0);
+});
+
+it.for([
+  [['aggregator'], 'serve takes engine or gateway'],
+  [['billng', '--workload', 'counter'], 'serve takes engine, aggregator, analytics, billing or gateway'],
+  [['engine', '--workload', 'leaderboard'], 'needs the URL of a Redis server'],
+  [['engine', '--workload', 'leaderboard', '--redis', 'localhost'], 'must be a redis://'],
+] as const)('refuses to serve %j', async ([args, words]) => {
+  const { finished } = startCli(['serve', ...args, '--nats', 'nats://127.0.0.1:1']);
+  expect(await finished).toEqual({ code: 2, output: expect.stringContaining(words) });
+});

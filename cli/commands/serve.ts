@@ -3,17 +3,18 @@ import { z } from 'zod';
 import { EXIT_CODES, messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { wholeNumber } from '../../contract/quantity-schemas.ts';
 import { stackTargetSchema } from '../../contract/target-schema.ts';
-import { isServed } from '../../contract/workload.ts';
+import { isServed, type Workload } from '../../contract/workload.ts';
 import { LOOPBACK } from '../stack/ports.ts';
-import { loadWorkload } from '../workloads.ts';
+import { standingScenario, type WorkloadFlags, workloadOf } from '../stack/standing-scenario.ts';
+import { outlineOf } from '../stack/workload-setting.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 
-export interface ServeFlags {
+export interface ServeFlags extends WorkloadFlags {
   readonly nats: string;
   readonly host?: string;
   readonly port?: string;
-  readonly workload?: string;
+  readonly redis?: string;
   readonly replicas?: string;
   readonly maxUnreadBytes?: string;
   readonly maxUnreadTime?: string;
@@ -39,51 +40,60 @@ const natsUrlList = z
     (urls) => urls.every((url) => /^nats:\/\/[^/@\s]+\/?$/.test(url)),
     'must be nats:// URLs with no credentials, with commas between them',
   );
+const redisUrl = z.string().regex(/^rediss?:\/\/\S+$/, 'must be a redis:// or rediss:// URL');
 
-/** Each reads its flags, and gives what starts it. Nobody launched it, so its figures go to /metrics alone. */
-const COMPONENTS = {
-  engine: {
-    defaultPort: '8080',
-    async prepare(flags: ServeFlags): Promise<(place: Place) => Promise<Served>> {
-      const workload = await loadWorkload(flags.workload ?? 'match').catch((error: unknown) => {
-        throw new UsageError(`--workload: ${messageOf(error)}`);
-      });
-      if (isServed(workload))
-        throw new UsageError('--workload: this one has several services, which only a run starts.');
-      const { rules } = workload;
-      const replicas = readFlag('--replicas', flags.replicas ?? '1', replicaCount);
-      const { startEngine } = await import('../../engine/engine.ts');
-      return (place) => startEngine({ ...place, replicas, rules, report: () => undefined });
-    },
-  },
-  gateway: {
-    defaultPort: '8081',
-    async prepare({ maxUnreadBytes, maxUnreadTime }: ServeFlags): Promise<(place: Place) => Promise<Served>> {
-      const read = (flag: string, text: string | undefined, schema: z.ZodType<number>): number =>
-        text === undefined ? schema.parse(undefined) : readFlag(flag, text, schema);
-      const unread = {
-        bytes: read('--max-unread-bytes', maxUnreadBytes, shape.maxUnreadBytes),
-        ms: read('--max-unread-time', maxUnreadTime, shape.maxUnreadTime),
-      };
-      const { startGateway } = await import('../../gateways/gateway.ts');
-      return (place) => startGateway({ ...place, unread, report: () => undefined });
-    },
-  },
-} as const;
+const DEFAULT_PORTS: Readonly<Record<string, string>> = { engine: '8080', gateway: '8081' };
+
+/** Nobody launched it, so its figures go to /metrics alone. */
+const report = (): void => undefined;
+
+type Starter = (place: Place) => Promise<Served>;
+
+async function prepareGateway(workload: Workload, { maxUnreadBytes, maxUnreadTime }: ServeFlags): Promise<Starter> {
+  const read = (flag: string, text: string | undefined, schema: z.ZodType<number>): number =>
+    text === undefined ? schema.parse(undefined) : readFlag(flag, text, schema);
+  const unread = {
+    bytes: read('--max-unread-bytes', maxUnreadBytes, shape.maxUnreadBytes),
+    ms: read('--max-unread-time', maxUnreadTime, shape.maxUnreadTime),
+  };
+  const latestOnly = isServed(workload) && workload.latestOnly;
+  const { startGateway } = await import('../../gateways/gateway.ts');
+  return (place) => startGateway({ ...place, unread, latestOnly, report });
+}
+
+async function prepareService(workload: Workload, service: string, flags: ServeFlags): Promise<Starter> {
+  const replicas = readFlag('--replicas', flags.replicas ?? '1', replicaCount);
+  const needsRedis = isServed(workload) && workload.needsRedis;
+  if (needsRedis !== (flags.redis !== undefined))
+    throw new UsageError(`--redis: this workload ${needsRedis ? 'needs the URL of a Redis server' : 'has no Redis'}.`);
+  if (!isServed(workload)) {
+    const { startEngine } = await import('../../engine/engine.ts');
+    return (place) => startEngine({ ...place, replicas, rules: workload.rules, report });
+  }
+  const stores = {
+    replicas,
+    redisUrl: flags.redis === undefined ? undefined : readFlag('--redis', flags.redis, redisUrl),
+  };
+  const run = outlineOf(await standingScenario(workload, flags), '');
+  const { startServedService } = await import('../stack/served-service.ts');
+  return (place) => startServedService(workload, { service, run }, { ...place, ...stores, report });
+}
 
 /** Runs one component of the bundled system until it is interrupted, which is its normal end. */
 export async function serve(name: string, flags: ServeFlags): Promise<number> {
-  if (name !== 'engine' && name !== 'gateway') throw new UsageError('serve takes engine or gateway.');
-  const { defaultPort, prepare } = COMPONENTS[name];
+  const workload = await workloadOf(flags);
+  const services = isServed(workload) ? Object.keys(workload.services) : ['engine'];
+  if (name !== 'gateway' && !services.includes(name))
+    throw new UsageError(`serve takes ${services.join(', ')} or gateway.`);
   const place: Place = {
     // To Node an empty host means every address, and an unset shell variable must not.
     host: flags.host || LOOPBACK,
-    port: readFlag('--port', flags.port ?? defaultPort, portNumber),
+    port: readFlag('--port', flags.port ?? DEFAULT_PORTS[name] ?? '0', portNumber),
     natsUrls: readFlag('--nats', flags.nats, natsUrlList),
   };
-  const start = await prepare(flags);
+  const start = await (name === 'gateway' ? prepareGateway(workload, flags) : prepareService(workload, name, flags));
   const interrupted = once(interruptSignal(), 'abort').then(() => undefined);
-  console.log(`Waiting for NATS at ${place.natsUrls.join(', ')}.`);
+  console.log(`Waiting for NATS at ${place.natsUrls.join(', ')}${flags.redis === undefined ? '' : ', and for Redis'}.`);
   const served = await Promise.race([start(place), interrupted]).catch((error: unknown) => {
     throw new StartError(`The ${name} did not start: ${messageOf(error)}`);
   });

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
-import { startCli } from '../cli.fixture.ts';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { scratchDir, startCli } from '../cli.fixture.ts';
 import { startStack } from '../exhibition/stack.fixture.ts';
+import { PortClaims } from '../stack/ports.ts';
 
 const PATIENCE = { timeout: 60_000 };
 
@@ -55,5 +56,57 @@ describe('grandstand stack', () => {
       code: 2,
       output: expect.stringContaining(message),
     });
+  });
+});
+
+describe('grandstand stack --workload', () => {
+  async function keepUp(...args: string[]) {
+    const cli = startCli(['stack', '--gateways', '1', '--workload', ...args], {
+      env: { XDG_STATE_HOME: scratchDir() },
+    });
+    onTestFinished(async () => {
+      cli.child.kill('SIGINT');
+      expect((await cli.finished).code).toBe(0);
+    });
+    const [, snapshotUrl, api] = await cli.waitFor(/(http:\S+\/snapshot).*\nAPI +(\S+).*Ready\./s);
+    const snapshot = async (topic: string) => (await fetch(snapshotUrl!, { headers: { 'x-topic': topic } })).json();
+    const post = async (path: string, body: object) =>
+      (await fetch(api + path, { method: 'POST', body: JSON.stringify(body) })).json();
+    return { ...cli, api, snapshot, post };
+  }
+
+  test("serves a workload's API on the given port, with its Redis, and sends no traffic at rate 0", async () => {
+    const ports = new PortClaims();
+    onTestFinished(() => ports.release());
+    const port = String(await ports.claim());
+    const stack = await keepUp('leaderboard', '--rate', '0', '--port', port, '--set', 'topics.name=top-{{index}}');
+    expect(stack.api).toBe(`http://127.0.0.1:${port}`);
+    expect(stack.output()).toMatch(/^redis +pid.*POST \/v1\/runs.*Topics +top-1, top-2/ms);
+
+    const { ticket } = await stack.post('/v1/tickets', { player: 'ann', runId: 'a' });
+    const run = { runId: 'a', ticket, score: 900, durationMs: 1000, endedAtMs: Date.now() };
+    expect(await stack.post('/v1/runs', run)).toMatchObject({ allTime: { rank: 1, score: 900 } });
+    await expect.poll(async () => JSON.stringify(await stack.snapshot('top-2')), PATIENCE).toContain('ann');
+
+    const second = await startCli(['stack', '--workload', 'playback', '--port', port]).finished;
+    expect(second).toEqual({ code: 4, output: expect.stringContaining('EADDRINUSE') });
+  });
+
+  test("makes the workload's own requests, and says when they fail", async () => {
+    const stack = await keepUp('counter', '--rate', '10/s', '--set', 'target.batch=7');
+    await expect.poll(async () => (await stack.snapshot('link-1')).state.total, PATIENCE).toBeGreaterThan(0);
+    expect((await stack.snapshot('link-1')).state.total % 7).toBe(0);
+    process.kill(Number(/^engine +pid (\d+)/m.exec(stack.output())![1]), 'SIGKILL');
+    await stack.waitFor(/The traffic is failing: POST \/v1\/clicks got no answer/);
+  });
+
+  test.each([
+    [['--workload', 'countr'], 'did you mean "counter"'],
+    [['--workload', 'counter', '--match', 'final.json'], 'plays no match'],
+    [['--workload', 'counter', '--set', 'duration=5s'], 'topics.count, topics.name, publish.rate, target.batch'],
+    [['--workload', 'counter', '--set', 'target.batch=500'], 'the limit is 100'],
+    [['--set', 'topics.count=2'], 'nothing to set'],
+  ])('refuses %j', async (args, message) => {
+    expect(await startCli(['stack', ...args]).finished).toEqual({ code: 2, output: expect.stringContaining(message) });
   });
 });

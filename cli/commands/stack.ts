@@ -1,24 +1,25 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { EXIT_CODES } from '../../contract/errors.ts';
-import { formatCount } from '../../contract/format.ts';
+import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import { count, perSecond, wholeNumber } from '../../contract/quantity-schemas.ts';
-import { ENGINE_PATHS, GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../contract/wire.ts';
-import { type Exhibition, planExhibition, playExhibition } from '../exhibition/exhibition-match.ts';
-import { serveScoreboard } from '../exhibition/scoreboard-server.ts';
+import { GATEWAY_PATHS } from '../../contract/wire.ts';
+import { isServed } from '../../contract/workload.ts';
+import type { Exhibit, ExhibitOptions } from '../exhibition/exhibit.ts';
+import { matchExhibit } from '../exhibition/match-exhibit.ts';
+import { servedExhibit } from '../exhibition/served-exhibit.ts';
 import { announce, type MetricsSource } from '../metrics/discovery.ts';
 import { Supervisor } from '../processes/supervisor.ts';
 import { prepareOutDir } from '../running/outputs.ts';
 import { newRunId } from '../running/run-scenario.ts';
 import { launchStack, type Stack } from '../stack/launcher.ts';
+import { standingScenario, type WorkloadFlags, workloadOf } from '../stack/standing-scenario.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 
-export interface StackFlags {
+export interface StackFlags extends WorkloadFlags {
   readonly port?: string;
   readonly gateways?: string;
   readonly rate?: string;
-  readonly seed?: string;
   readonly match?: string;
   readonly flaw?: string;
   readonly out?: string;
@@ -27,86 +28,73 @@ export interface StackFlags {
 const MAX_GATEWAYS = 256;
 const gatewayCount = count.refine((gateways) => gateways <= MAX_GATEWAYS, `the limit is ${MAX_GATEWAYS}`);
 
-function sourcesOf({ gatewayUrls, engineUrl }: Stack): MetricsSource[] {
+function sourcesOf({ gatewayUrls, inside }: Stack): MetricsSource[] {
   return [
     ...gatewayUrls.map((url, index) => ({ name: `gateway-${index + 1}`, url })),
-    { name: 'engine', url: engineUrl },
+    ...Object.entries(inside?.urls ?? {}).map(([name, url]) => ({ name, url })),
   ];
 }
 
-function componentLines(system: Stack, topic: string): string[] {
+function componentLines(system: Stack, enginePath: string): string[] {
   const sources = sourcesOf(system);
-  return system.components.map((component) => {
-    const url = sources.find(({ name }) => name === component.name)?.url;
-    const urls =
-      url === undefined
-        ? []
-        : component.kind === 'engine'
-          ? [url + ENGINE_PATHS.events(topic), url + GATEWAY_PATHS.metrics]
-          : [
-              url.replace(/^http/, 'ws') + GATEWAY_PATHS.stream,
-              url + GATEWAY_PATHS.snapshot,
-              url + GATEWAY_PATHS.metrics,
-            ];
-    return [component.name.padEnd(10), `pid ${component.pid()}`, ...urls].join('  ');
-  });
+  function urlsOf({ name, kind }: Stack['components'][number]): string[] {
+    const url = sources.find((source) => source.name === name)?.url;
+    if (url === undefined) return [];
+    const metrics = url + GATEWAY_PATHS.metrics;
+    if (kind !== 'gateway') return kind === 'engine' ? [url + enginePath, metrics] : [metrics];
+    return [url.replace(/^http/, 'ws') + GATEWAY_PATHS.stream, url + GATEWAY_PATHS.snapshot, metrics];
+  }
+  return system.components.map((each) => [each.name.padEnd(10), `pid ${each.pid()}`, ...urlsOf(each)].join('  '));
 }
 
-function trafficLine({ scenario, traffic }: Exhibition): string {
-  const events = traffic.items[0]?.length ?? 0;
-  if (events === 0) return 'none';
-  const { match, rate } = scenario.publish;
-  return `${match ?? `a generated match, seed ${scenario.seed}`}: ${formatCount(events)} events at ${formatCount(rate)}/s`;
+async function exhibitOf(flags: StackFlags): Promise<Exhibit> {
+  const { rate = '1/s' } = flags;
+  const options: ExhibitOptions = {
+    port: readFlag('--port', flags.port ?? '0', portNumber),
+    perSecond: /^0(\/s)?$/.test(rate) ? 0 : readFlag('--rate', rate, perSecond),
+  };
+  const workload = await workloadOf(flags);
+  if (!isServed(workload))
+    return matchExhibit(options, { seed: readFlag('--seed', flags.seed ?? '1', wholeNumber), file: flags.match });
+  if (flags.match !== undefined) throw new UsageError(`--match: the ${flags.workload} workload plays no match.`);
+  return servedExhibit(options, workload, await standingScenario(workload, flags));
 }
 
 /** Keeps the bundled system up until it is interrupted, which is its normal end. */
 export async function stack(flags: StackFlags): Promise<number> {
-  const { rate = '1/s' } = flags;
-  const port = readFlag('--port', flags.port ?? '0', portNumber);
-  const gatewayTotal = readFlag('--gateways', flags.gateways ?? '2', gatewayCount);
-  const exhibition = await planExhibition({
-    eventsPerSecond: /^0(\/s)?$/.test(rate) ? 0 : readFlag('--rate', rate, perSecond),
-    seed: readFlag('--seed', flags.seed ?? '1', wholeNumber),
-    file: flags.match,
-  });
-  const [topic = ''] = exhibition.traffic.topics;
-  const outDir = await prepareOutDir(flags.out, 'stack');
-  const logDir = join(outDir, 'logs');
-  const signal = interruptSignal();
-  const interrupted = once(signal, 'abort');
-  const supervisor = new Supervisor();
-  const closers: (() => Promise<void>)[] = [() => supervisor.close()];
+  const gateways = readFlag('--gateways', flags.gateways ?? '2', gatewayCount);
+  const exhibit = await exhibitOf(flags);
+  const closers: (() => Promise<void>)[] = [exhibit.close];
   try {
-    let gateways: MetricsSource[] = [];
-    const scoreboard = await serveScoreboard({ port, topic, gateways: () => gateways });
-    closers.push(scoreboard.close);
+    const outDir = await prepareOutDir(flags.out, 'stack');
+    const logDir = join(outDir, 'logs');
+    const signal = interruptSignal();
+    const interrupted = once(signal, 'abort');
+    const supervisor = new Supervisor();
+    closers.push(() => supervisor.close());
     const system = await launchStack({
+      ...exhibit.launch,
       supervisor,
-      target: exhibition.scenario.target,
-      gateways: gatewayTotal,
+      gateways,
       flaw: flags.flaw,
       logDir,
       onReport: () => undefined,
       onCrash: (component, detail) => console.error(`${component} is down, and stays down: it ${detail}`),
     });
     closers.push(system.close);
-    gateways = sourcesOf(system).filter(({ name }) => name !== 'engine');
     const discovery = await announce(sourcesOf(system), newRunId(), outDir);
     closers.push(discovery.withdraw);
+    const facts = [...(await exhibit.open(system)), ['Discovery', discovery.file], ['Logs', logDir]];
     console.log(
       [
-        ...componentLines(system, topic),
+        ...componentLines(system, exhibit.enginePath),
         '',
-        `Scoreboard  ${scoreboard.url}/`,
-        `Topic       ${topic} (a snapshot request names it in ${SNAPSHOT_HEADERS.topic})`,
-        `Traffic     ${trafficLine(exhibition)}`,
-        `Discovery   ${discovery.file}`,
-        `Logs        ${logDir}`,
+        ...facts.map(([label = '', text]) => label.padEnd(12) + text),
         '',
         'Ready. Ctrl-C stops it.',
       ].join('\n'),
     );
-    await Promise.all([playExhibition(exhibition, system.engineUrl, signal), interrupted]);
+    await Promise.all([exhibit.play(system, signal), interrupted]);
     return EXIT_CODES.pass;
   } finally {
     for (const close of closers.reverse()) await close();

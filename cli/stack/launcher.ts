@@ -23,6 +23,8 @@ export interface StackOptions {
   readonly flaw?: string | undefined;
   /** Needed by a workload with services of its own. */
   readonly run?: RunOutline | undefined;
+  /** Any free one, when left out. */
+  readonly enginePort?: number | undefined;
   readonly instrument?: Instrument | undefined;
   /** Each component appends to `<name>.log` in it. */
   readonly logDir: string;
@@ -93,7 +95,7 @@ export async function launchStack(options: StackOptions): Promise<Stack> {
       urls[service] = add(service, service, {
         ...shared,
         ...inside,
-        port: await ports.claim(),
+        port: (service === 'engine' && options.enginePort) || (await ports.claim()),
         service,
         run: options.run,
       });

@@ -6,6 +6,7 @@ import { insist } from '../../engine/streams.ts';
 import { Pictures } from '../../loadgen/reading/pictures.ts';
 import type { Stack } from '../stack/launcher.ts';
 import { outlineOf, settingOf } from '../stack/workload-setting.ts';
+import { loneDriver } from './lone-driver.ts';
 import type { StackWork } from './target.ts';
 
 /**
@@ -15,9 +16,10 @@ import type { StackWork } from './target.ts';
 export async function openServedWork(
   scenario: StackScenario,
   workload: ServedWorkload,
-  { engineUrl, inside }: Pick<Stack, 'engineUrl' | 'inside'>,
+  stack: Pick<Stack, 'engineUrl' | 'gatewayUrls' | 'inside'>,
   runId: string,
 ): Promise<StackWork> {
+  const { engineUrl, inside } = stack;
   if (inside === undefined) throw new Error('This workload needs a stack that the run starts itself.');
   const setting = settingOf(outlineOf(scenario, runId));
   const storage = await Storage.connect(inside);
@@ -40,6 +42,7 @@ export async function openServedWork(
     feed: undefined,
     load: { requests: scenario.requests, checks: workload.checks, baseUrl: engineUrl, options: setting.options },
     logged: true,
+    prompter: () => loneDriver(scenario, workload, stack, runId),
     onPublished: () => undefined,
     async conclude(audit, startEpochMs) {
       await workload.audit({

@@ -3,6 +3,7 @@ import type { ComponentReport } from '../../contract/stack.ts';
 import type { Fault } from '../../loadgen/faults/fault.ts';
 import type { EventRecord } from '../../loadgen/ledger/topic-log.ts';
 import type { CodeReference, PlannedGroup, PlannedLoad, PlannedTarget } from '../../loadgen/plan/plan.ts';
+import type { Prompter } from '../../loadgen/probe/prompter.ts';
 import type { Conclusion } from '../../loadgen/run/load-ending.ts';
 import type { Feed } from '../../loadgen/run/publishing.ts';
 import type { TruthSource } from '../../loadgen/run/state-audit.ts';
@@ -38,6 +39,8 @@ export interface Target {
   readonly truth: TruthSource | undefined;
   readonly load?: PlannedLoad | undefined;
   readonly logged?: boolean;
+  /** For a probe, which runs no load, where the target publishes only when requests come. */
+  prompter?(): Promise<Prompter>;
   readonly conclude?: Conclusion | undefined;
   onPublished(record: EventRecord): void;
   /** Set for the bundled system, which can be seen from the inside too. */
@@ -59,7 +62,7 @@ export interface BundledView {
 
 /** How the bundled system is given work and is checked, which depends on the kind of its workload. */
 export interface StackWork
-  extends Pick<Target, 'feed' | 'truth' | 'load' | 'logged' | 'conclude' | 'onPublished' | 'close'>,
+  extends Pick<Target, 'feed' | 'truth' | 'load' | 'logged' | 'prompter' | 'conclude' | 'onPublished' | 'close'>,
     Pick<BundledView, 'audit'> {
   logMismatches(): number | null;
 }

@@ -6,6 +6,7 @@ import type { Feed } from '../run/publishing.ts';
 import type { ViewerCode } from '../worker/viewer-code.ts';
 import { type Conclusion, conclude, type Evidence, echoOf, liveArrivals, misread, missing } from './findings.ts';
 import { sequenceHints } from './hints.ts';
+import { failureOf, type Prompter } from './prompter.ts';
 import { type Terminal, Transcript } from './transcript.ts';
 import { type LoneViewer, loneViewer, type SeenMessage, type SeenSnapshot, type ViewerListener } from './viewer.ts';
 
@@ -13,6 +14,8 @@ export interface ProbeSetup {
   readonly plan: Plan;
   readonly code: ViewerCode;
   readonly feed: Feed | undefined;
+  /** With no feed: what makes the target publish. */
+  readonly prompt?: Prompter | undefined;
   /** Why there is no feed, where the scenario has one. */
   readonly obstacle: string | undefined;
   /** `publish.ack.sequence`, if the scenario has it. */
@@ -133,11 +136,15 @@ class Probe implements ViewerListener {
   }
 
   async #watch(): Promise<Conclusion> {
-    const { plan, feed, obstacle, events } = this.#setup;
+    const { plan, feed, prompt, obstacle, events } = this.#setup;
     if (obstacle !== undefined)
       return { outcome: 'unreachable', text: `The viewer joined, but nothing can be published. ${obstacle}` };
     const evidence = this.#evidence;
-    if (feed === undefined) await this.#until(() => liveArrivals(evidence, plan).length >= events);
+    const hasEnough = (): boolean => liveArrivals(evidence, plan).length >= events;
+    if (prompt !== undefined) {
+      const refusal = await this.#prompt(prompt, hasEnough);
+      if (refusal !== undefined) return refusal;
+    } else if (feed === undefined) await this.#until(hasEnough);
     else {
       const refusal = await this.#publish(feed);
       if (refusal !== undefined) return refusal;
@@ -150,6 +157,23 @@ class Probe implements ViewerListener {
     }
     if (this.#endCause === undefined) return conclude(evidence, plan);
     return misread(`The connection ended (${this.#endCause}), which a run counts as a disconnect.`);
+  }
+
+  /** Only the first round is shown, since the others are like it, and any request that fails. */
+  async #prompt(prompt: Prompter, hasEnough: () => boolean): Promise<Conclusion | undefined> {
+    const deadlineMs = performance.now() + this.#setup.timeoutMs;
+    for (let round = 0; !hasEnough() && this.#endCause === undefined && performance.now() < deadlineMs; round++) {
+      const exchanges = await prompt();
+      if (round === 0 && exchanges.length === 0)
+        return misread('The scenario makes no request, so nothing is published. Check its requests and writes.');
+      for (const exchange of exchanges) {
+        const failure = failureOf(exchange);
+        if (round === 0 || failure !== undefined) this.#transcript.exchange(exchange);
+        if (failure !== undefined) return misread(`A request failed: ${failure}.`);
+      }
+      await this.#until(hasEnough, PUBLISH_EVERY_MS);
+    }
+    return undefined;
   }
 
   /** Numbers its events as a run does, so that to a later run it is just an earlier one. */

@@ -3,6 +3,7 @@ import type { Plan } from '../plan/plan.ts';
 import { parseJson } from '../reading/fields.ts';
 import { type Arrival, counted, type Evidence, isHistory } from './findings.ts';
 import { fieldHints, mismatchHints, sequenceHints } from './hints.ts';
+import type { Exchange } from './prompter.ts';
 import type { SeenMessage, SeenSnapshot } from './viewer.ts';
 
 export interface Terminal {
@@ -69,6 +70,10 @@ export class Transcript {
         notes.push(...mismatchHints(subscribed.where, payload).map((hint) => `no confirmation: ${hint}`));
     }
     this.step('message', id === undefined ? text : `[id ${id}] ${text}`, notes);
+  }
+
+  exchange({ route, body = '', reply }: Exchange): void {
+    this.step('request', `${route} ${body}`, reply.status === 0 ? [] : [`HTTP ${reply.status} ${reply.body}`]);
   }
 
   snapshot(seen: SeenSnapshot): void {

@@ -4,6 +4,7 @@ import type { Tally } from '../tally/tally.ts';
 import { type Dialer, LOCAL_ERRORS } from '../worker/dialer.ts';
 import type { Pace } from '../worker/pace.ts';
 import { type PoolLimits, RequestPool } from '../worker/request-pool.ts';
+import { isExpected, methodAndBodyOf } from './driver-request.ts';
 
 /** Where a request is counted, and when its time began. */
 export interface Account {
@@ -46,7 +47,7 @@ export class Caller {
   send(request: DriverRequest, account: Account): Promise<DriverReply> {
     const { pace, tally } = this.#parts;
     const url = new URL(request.url, this.#baseUrl);
-    const body = typeof request.body === 'string' ? request.body : (JSON.stringify(request.body) as string | undefined);
+    const { method, body } = methodAndBodyOf(request);
     const expiresAtMs = pace.now() + this.#limits.timeoutMs;
     return new Promise((resolve) => {
       const unanswered = (): void =>
@@ -60,14 +61,14 @@ export class Caller {
       };
       this.#poolFor(url).send({
         url,
-        method: request.method ?? (body === undefined ? 'GET' : 'POST'),
+        method,
         headerLines: request.headers ? headerLines(request.headers) : '',
         body,
         isWanted: () =>
           pace.now() <= expiresAtMs ||
           unsent('every connection was busy until they timed out: raise its connections, or lower its rate'),
         answered({ status }, bytes, queuedMs) {
-          const ok = request.expect?.includes(status) ?? (status >= 200 && status < 300);
+          const ok = isExpected(request, status);
           const latencyMs = pace.atMs - account.dueAtMs;
           countRequest(tally, account, latencyMs, queuedMs + pace.lagMs, ok ? undefined : `HTTP ${status}`);
           resolve({ ok, status, body: bytes.toString(), latencyMs });

@@ -33,7 +33,7 @@ test.concurrent('devices in different workers keep every rule through late heart
 }) => {
   const { result, output } = await runCli(scenario);
   expect(result?.verdict, output).toBe('pass');
-  for (const name of ['resumesAskedFor', 'oneOwner', 'playsKept', 'offlinePlays'])
+  for (const name of ['resumesAskedFor', 'oneOwner', 'heartbeatsCurrent', 'playsKept', 'offlinePlays'])
     expect(result.checks[name].count, name).toBeGreaterThan(0);
   expect(result.checks.heartbeatsRefused.share).toBeGreaterThan(0);
 });
@@ -42,6 +42,7 @@ test.concurrent('last-write-wins resumes playback that nobody asked for', async 
   const { result, output } = await runCli(scenario, ['--flaw', 'last-write-wins']);
   expect(result?.verdict, output).toBe('fail');
   expect(result.reasons).toContainEqual(expect.stringContaining('checks.resumesAskedFor.failed'));
+  expect(result.checks.heartbeatsCurrent.failed).toBeGreaterThan(0);
   expect(result.wrongState).toBe(0);
 });
 

@@ -65,6 +65,52 @@ test.concurrent('a viewer that never sees its own write fails the run', async (c
   context.expect(result.verdict).toBe('fail');
 });
 
+test.concurrent('a write is still missed if its viewer is due to leave before the timeout', async (context) => {
+  const { scenario } = await start(context);
+  const writes = [{ name: 'chat', at: '2s', every: '500ms', timeout: '5s', send: { say: '{{id}}' } }];
+  const { result } = await runCli(
+    scenario({ duration: '4s', viewers: [{ name: 'all', count: 5, stay: '3s', writes }] }),
+  );
+  context.expect(result.requests.chat).toMatchObject({ count: 10, ownWrites: { checked: 10, missed: 2 } });
+  context.expect(result.verdict).toBe('fail');
+});
+
+/** A fan-out server that counts three messages on its bus for each publish, and had counted some before the run. */
+async function startCounting({ onTestFinished }) {
+  const server = await startFanOutServer({
+    snapshot: (response) => response.end(`sent{to="bus"} ${500 + 3 * server.published.length}\nsent{to="disk"} 9\n`),
+  });
+  onTestFinished(server.close);
+  return { ...server, url: `http://${server.host}/metrics` };
+}
+
+test.concurrent("amplification in the user's system comes from its counters and from what the run saw", async (context) => {
+  const { scenario, url, host } = await startCounting(context);
+  const { result, outDir } = await runCli(
+    scenario({
+      requests: [{ name: 'read', rate: '5/s', url: `http://${host}/` }],
+      amplification: { url, betweenServers: 'sent{to="bus"}' },
+      budgets: ['amplification.betweenServersPerInput <= 2'],
+    }),
+  );
+  context.expect(result.amplification).toMatchObject({ inputs: 10, betweenServers: 30, toViewers: 200 });
+  context.expect(result.reasons).toEqual([context.expect.stringContaining('betweenServersPerInput was 3')]);
+  context.expect(readFileSync(join(outDir, 'report.html'), 'utf8')).toContain('10 inputs made 30 messages between');
+});
+
+test.concurrent('a counter that cannot be had never passes', async (context) => {
+  const { scenario, url } = await startCounting(context);
+  const budgets = ['amplification.betweenServers <= 100'];
+  const misspelt = await runCli(scenario({ amplification: { url, betweenServers: 'snet' }, budgets }));
+  context.expect(misspelt.result).toMatchObject({ verdict: 'inconclusive', amplification: { betweenServers: null } });
+  const unnamed = await runCli(scenario({ amplification: { url }, budgets }));
+  context.expect(unnamed.output).toMatch(/no counter is named.*needs amplification.betweenServers/s);
+  const down = await startCounting(context);
+  down.close();
+  const unread = await runCli(scenario({ amplification: { url: down.url, betweenServers: 'sent' } }));
+  context.expect(unread).toMatchObject({ code: 4, output: context.expect.stringContaining('ECONNREFUSED') });
+});
+
 test.concurrent('requests that never got a connection make the run inconclusive', async (context) => {
   const { scenario, api } = await start(context);
   const requests = [{ name: 'read', rate: '20/s', url: `${api}/hang`, connections: 1, timeout: '500ms' }];

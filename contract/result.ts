@@ -157,12 +157,12 @@ export const measurementsSchema = figures.extend({
     /** Components that exited when no fault told them to. */
     crashes: measured,
   }),
-  /** What the bundled system sent for its inputs: live messages from NATS to gateways, and events to viewers. */
+  /** What the system sent for its inputs: messages between its servers, and events to viewers. */
   amplification: z
     .object({
-      inputs: count,
-      betweenServers: count,
-      toViewers: count,
+      inputs: measured,
+      betweenServers: measured,
+      toViewers: measured,
       inputsPerSecond: measured,
       betweenServersPerSecond: measured,
       toViewersPerSecond: measured,

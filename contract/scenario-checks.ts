@@ -1,3 +1,4 @@
+import { amplificationProblems } from './checks/amplification.ts';
 import { budgetProblems } from './checks/budgets.ts';
 import { faultProblems } from './checks/faults.ts';
 import { groupProblems } from './checks/groups.ts';
@@ -31,7 +32,7 @@ export function checkScenario(
     ...faultProblems(scenario),
     ...(usesStack(scenario)
       ? runningStackProblems(scenario, isWritten)
-      : [...protocolProblems(scenario, isWritten), ...measuringProblems(scenario)]),
+      : [...protocolProblems(scenario, isWritten), ...measuringProblems(scenario), ...amplificationProblems(scenario)]),
     ...requestProblems(scenario),
     ...loadProblems(scenario, isWritten, workload),
     ...placeholderProblems(scenario),

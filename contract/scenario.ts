@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { amplificationSchema } from './amplification-schema.ts';
 import type { Auditor, DriverFactory } from './driver.ts';
 import { chaosSchema, faultSchema } from './fault-schema.ts';
 import { checksSchema, pathName, requestLoadSchema, writeLoadSchema } from './load-schema.ts';
@@ -148,6 +149,7 @@ export const ownScenarioSchema = z.strictObject({
   ...common,
   target: ownTargetSchema,
   publish: ownPublish.optional(),
+  amplification: amplificationSchema.optional(),
   checks: checksSchema.default({}),
   driver: code<DriverFactory>().optional(),
   audit: code<Auditor>().optional(),

@@ -8,7 +8,7 @@ export type ProtocolName = (typeof PROTOCOL_NAMES)[number];
 
 export const code = <T>(): z.ZodType<T, T> =>
   z.custom<T>((value) => typeof value === 'function', 'expected a function');
-const oneOrMore = z.union([z.string(), z.array(z.string()).min(1)]).transform((value) => [value].flat());
+export const oneOrMore = z.union([z.string(), z.array(z.string()).min(1)]).transform((value) => [value].flat());
 
 /** A dotted path into a JSON message, such as `data.items.0.seq`. */
 export const fieldPath = z.string().min(1);

@@ -42,6 +42,12 @@ export function loadRows({ requests, checks, amplification }: Measurements): Loa
   ];
   if (!amplification) return rows;
   const { inputs, betweenServers, toViewers, betweenServersPerInput, toViewersPerInput } = amplification;
-  const value = `${formatCount(inputs)} inputs made ${formatCount(betweenServers)} messages between servers (${formatCount(betweenServersPerInput)} each) and ${formatCount(toViewers)} to viewers (${formatCount(toViewersPerInput)} each)`;
-  return [...rows, { name: 'Amplification', value, description: 'Counted at the gateways' }];
+  const sent = (count: number | null, where: string, each: number | null): string[] =>
+    count === null ? [] : [`${formatCount(count)} messages ${where} (${formatCount(each)} each)`];
+  const made = [
+    ...sent(betweenServers, 'between servers', betweenServersPerInput),
+    ...sent(toViewers, 'to viewers', toViewersPerInput),
+  ];
+  const value = `${formatCount(inputs)} inputs made ${made.join(' and ') || 'messages that were not counted'}`;
+  return [...rows, { name: 'Amplification', value, description: 'What the system sent for each input' }];
 }

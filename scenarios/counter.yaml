@@ -20,12 +20,15 @@ budgets:
   - undisturbed.deliveryAge.p99 < 500ms
   - windows.serviceDown.deliveryAge.p99 < 500ms
   - requests.clicks.successRate == 100%
-  # One total a second, and one more when the aggregator comes back.
-  - amplification.betweenServersPerSecond <= 21
-  - amplification.toViewersPerSecond <= 2100
+  - amplification.betweenServersPerSecond <= 20
+  - amplification.toViewersPerSecond <= 2000
   - amplification.betweenServersPerInput < 0.005
   - checks.neverBackwards.failed == 0
   - checks.clicksLogged.failed == 0
   - checks.exactTotal.failed == 0
   - checks.servicesReadAll.failed == 0
+  # A slow viewer is coalesced, and not dropped.
+  - groups.tunnel.deliveries.superseded > 0
   - slowDrops == 0
+designTargets:
+  - amplification.inputsPerSecond >= 50000

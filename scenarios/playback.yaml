@@ -24,6 +24,7 @@ viewers:
 budgets:
   - checks.resumesAskedFor.failed == 0
   - checks.oneOwner.failed == 0
+  - checks.heartbeatsCurrent.failed == 0
   - checks.playsKept.failed == 0
   - wrongState == 0
   - groups.online.deliveryAge.max < 500ms

@@ -20,7 +20,7 @@ type Read = (view: RunView) => Sample[];
 export const RUN_PREFIX = 'grandstand_run_';
 
 /** Figures that only the end of the drain settles. Before it, a budget on one has not passed. */
-const SETTLED_AT_END = /deliveries\.(lost|expected)|wrongState|logMismatches|checks\./;
+const SETTLED_AT_END = /deliveries\.(lost|expected)|wrongState|logMismatches|checks\.|ownWrites\.missed/;
 const VERDICTS = ['pass', 'fail', 'inconclusive'] as const;
 const BUDGET_STATES = [...VERDICTS, 'pending', 'not_checked'] as const;
 
@@ -211,7 +211,7 @@ export const RUN_FAMILIES: readonly Family<RunView>[] = [
   ),
   counter(
     'system_messages_total',
-    "The bundled system's inputs, and what it sent for them.",
+    "The target's inputs, and what it sent for them.",
     ({ figures: { amplification: sent } }) =>
       sent
         ? split('stage', { input: sent.inputs, between_servers: sent.betweenServers, to_viewers: sent.toViewers })

@@ -8,8 +8,8 @@ import { runCli, scratchDir, startRun } from '../cli.fixture.ts';
 import { ScrapeRhythm } from './scrape-rhythm.ts';
 import { churning, expectCountsOf } from './scraping.fixture.ts';
 
-async function startServing(stateDir = scratchDir()) {
-  const run = startRun(churning('4s'), ['--metrics-port', '0'], { XDG_STATE_HOME: stateDir });
+async function startServing(stateDir = scratchDir(), scenario: object = churning('4s'), flags: string[] = []) {
+  const run = startRun(scenario, ['--metrics-port', '0', ...flags], { XDG_STATE_HOME: stateDir });
   const [, url] = await run.waitFor(/Metrics at (http:\/\/127\.0\.0\.1:\d+\/metrics)/);
   const scrape = async () => {
     const lines = (await (await fetch(url!)).text()).matchAll(/^(\w.*) (\S+)$/gm);
@@ -34,6 +34,50 @@ describe.concurrent('--metrics-port', () => {
     await expectCountsOf((await run.finished).result, (selector) => final.get(selector));
     expect(final.get(budget('deliveries.lost == 0', 'pass'))).toBe(1);
     expect(final.get(budget('viewers.joined < 1 when snapshots.requests > 1M', 'not_checked'))).toBe(1);
+  });
+
+  test("serves the result's requests, checks and amplification", async () => {
+    const writes = ['command', 'heartbeat', 'offline'].map((name) => ({ name, every: '250ms', timeout: '60s' }));
+    const link = { flap: { at: '1s', every: '2s', for: '500ms' } };
+    const scenario = {
+      duration: '5s',
+      target: { stack: 'playback', gateways: 1, delayedHeartbeats: '50%' },
+      topics: { count: 20, latestOnly: true },
+      viewers: [{ name: 'all', count: 60, link, reconnect: { base: '50ms' }, writes }],
+      generator: { workers: 2, maxLag: '30s' },
+    };
+    const run = await startServing(scratchDir(), scenario, ['--flaw', 'last-write-wins']);
+    await run.scrape();
+    await run.waitFor(/Waiting up to/);
+    const final = await run.scrape();
+    const { requests, checks, amplification } = (await run.finished).result;
+    const expected: Record<string, number | null> = {
+      'system_messages_total{stage="input"}': amplification!.inputs,
+      'system_messages_total{stage="between_servers"}': amplification!.betweenServers,
+      'system_messages_total{stage="to_viewers"}': amplification!.toViewers,
+    };
+    for (const [name, { count, failed, ownWrites }] of Object.entries(requests))
+      Object.assign(expected, {
+        [`requests_total{request="${name}",outcome="succeeded"}`]: count - failed!,
+        [`requests_total{request="${name}",outcome="failed"}`]: failed ?? 0,
+        [`request_duration_seconds_count{request="${name}"}`]: count,
+        [`own_write_seconds_count{request="${name}"}`]: ownWrites.checked,
+        [`own_writes_missed_total{request="${name}"}`]: ownWrites.missed,
+      });
+    for (const [name, { count, failed, share, mean }] of Object.entries(checks))
+      Object.assign(expected, {
+        [`check_samples_total{check="${name}"}`]: count,
+        [`check_failures_total{check="${name}"}`]: failed,
+        [`check_value{check="${name}"}`]: share ?? mean,
+      });
+    const found = Object.keys(expected).map((key) => [key, final.get(`grandstand_run_${key}`) ?? null]);
+    expect(Object.fromEntries(found)).toEqual(expected);
+    const telling = [checks.resumesAskedFor!.failed, checks.offlinePlays!.mean, requests.command!.ownWrites.checked];
+    for (const figure of [...telling, amplification!.betweenServers]) expect(figure).toBeGreaterThan(0);
+    // Each accepted input is one event, so this ties the engine's count to the workers'.
+    const refused = Math.round(checks.heartbeatsRefused!.share! * checks.heartbeatsRefused!.count);
+    const succeeded = Object.values(requests).reduce((sum, { count, failed }) => sum + count - failed!, 0);
+    expect(amplification!.inputs).toBe(succeeded - refused);
   });
 
   test("keeps the verdict's exit code when Ctrl-C ends the wait", async () => {

@@ -133,7 +133,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
     const { workers, agents } = crew;
     const openFiles = Math.min(machine.openFiles, crew.openFiles);
     target = await openTarget({ ...context, machine: { ...machine, openFiles } });
-    const { bundled } = target;
+    const { bundled, amplification } = target;
     const crowded = options.crew === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
     const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded };
     const httpLoad = scenario.httpLoad && (await startHttpLoad(scenario.httpLoad, plan, supervisor));
@@ -149,12 +149,15 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
       clockErrorMs: () => Math.max(0, ...agents().map(({ clockError }) => clockError)),
       sideTasks: [offerHttpLoad],
     });
-    const measure = (): Measurements => ({
-      ...run.measure(),
-      system: bundled?.system() ?? NO_SYSTEM,
-      amplification: bundled?.amplification(Math.min(run.nowMs, plan.durationMs)) ?? null,
-      httpLoad: httpLoad?.figures() ?? null,
-    });
+    const measure = (): Measurements => {
+      const seen = run.measure();
+      return {
+        ...seen,
+        system: bundled?.system() ?? NO_SYSTEM,
+        amplification: amplification?.figures(seen, Math.min(run.nowMs, plan.durationMs)) ?? null,
+        httpLoad: httpLoad?.figures() ?? null,
+      };
+    };
     live = { loaded, plan, target, run, measure };
     await crew.prepare?.(plan, run);
     if (options.signal?.aborted) interrupt();
@@ -166,8 +169,10 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
     const resources = watchResources(run, [...generator, ...(bundled?.processes ?? [])]);
     finishers.push(resources.stop, guardMemory(run, machine.memoryBytes, resources.usedBytes));
 
+    await amplification?.start?.();
     await run.execute();
     const elapsed = Math.round(run.nowMs);
+    run.problems.push(...((await amplification?.finish?.()) ?? []));
     await crew.finish?.();
     const startEpochMs = run.clock?.startEpochMs ?? 0;
     const finalState = await bundled?.audit(startEpochMs).catch((error: unknown) => {
@@ -205,6 +210,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
   } finally {
     options.signal?.removeEventListener('abort', interrupt);
     for (const finish of finishers) await finish(result);
+    target?.amplification?.close?.();
     if (result === undefined) await target?.close();
     await crew?.close?.();
     await supervisor.close();

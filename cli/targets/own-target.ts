@@ -8,6 +8,7 @@ import { pathReader, readSequence } from '../../loadgen/reading/fields.ts';
 import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
 import type { Truth } from '../../loadgen/run/state-audit.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
+import { meterOwnAmplification } from './own-amplification.ts';
 import { openOwnFeed } from './own-feed.ts';
 import { planOwnTarget } from './own-plan.ts';
 import type { Target, TargetContext } from './target.ts';
@@ -106,6 +107,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     onPublished({ topic, sequence, certain }) {
       if (certain) heads[topic] = sequence;
     },
+    amplification: scenario.amplification && meterOwnAmplification(scenario, scenario.amplification),
     bundled: undefined,
     close: async () => feed?.publisher.close(),
   };

@@ -104,6 +104,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
       reports.add({ inputs: 1 });
       work.onPublished(record);
     },
+    amplification: isLaunched ? { figures: (_seen, spanMs) => reports.amplification(spanMs) } : undefined,
     bundled: {
       designViewers: workload.designViewers,
       versions: stack.versions,
@@ -114,7 +115,6 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
       })),
       audit,
       system: () => ({ ...(isLaunched ? reports.figures : UNSEEN), logMismatches: logMismatches() }),
-      amplification: (spanMs) => (isLaunched ? reports.amplification(spanMs) : null),
     },
     async close() {
       await work.close();

@@ -1,5 +1,6 @@
 import type { Measurements } from '../../contract/result.ts';
 import type { ComponentReport } from '../../contract/stack.ts';
+import { amplificationOf } from './amplification.ts';
 
 /** Adds up what the bundled system's components report of themselves. */
 export class SystemReports {
@@ -24,16 +25,7 @@ export class SystemReports {
 
   /** `spanMs` is how long the load has lasted. */
   amplification(spanMs: number): Measurements['amplification'] {
-    const per = (count: number, units: number): number | null => (units > 0 ? count / units : null);
-    return {
-      inputs: this.#inputs,
-      betweenServers: this.#betweenServers,
-      toViewers: this.#toViewers,
-      inputsPerSecond: per(this.#inputs, spanMs / 1000),
-      betweenServersPerSecond: per(this.#betweenServers, spanMs / 1000),
-      toViewersPerSecond: per(this.#toViewers, spanMs / 1000),
-      betweenServersPerInput: per(this.#betweenServers, this.#inputs),
-      toViewersPerInput: per(this.#toViewers, this.#inputs),
-    };
+    const counts = { inputs: this.#inputs, betweenServers: this.#betweenServers, toViewers: this.#toViewers };
+    return amplificationOf(counts, spanMs);
   }
 }

@@ -43,6 +43,7 @@ export interface Target {
   prompter?(): Promise<Prompter>;
   readonly conclude?: Conclusion | undefined;
   onPublished(record: EventRecord): void;
+  readonly amplification: AmplificationMeter | undefined;
   /** Set for the bundled system, which can be seen from the inside too. */
   readonly bundled: BundledView | undefined;
   close(): Promise<void>;
@@ -56,8 +57,20 @@ export interface BundledView {
   /** Reads the log afresh and checks it against what the engine acknowledged. Gives the first topic's fold. */
   audit(startEpochMs: number): Promise<unknown>;
   system(): Measurements['system'];
+}
+
+/** Counts a target's inputs, and the messages that it sends for them. */
+export interface AmplificationMeter {
+  /** Just before the run. Throws a `StartError` if there is no way to count. */
+  start?(): Promise<void>;
+  /** After the drain. Gives each way in which the counts may be wrong. */
+  finish?(): Promise<string[]>;
   /** `spanMs` is how long the load has lasted. */
-  amplification(spanMs: number): Measurements['amplification'];
+  figures(
+    seen: Pick<Measurements, 'events' | 'requests' | 'deliveries'>,
+    spanMs: number,
+  ): Measurements['amplification'];
+  close?(): void;
 }
 
 /** How the bundled system is given work and is checked, which depends on the kind of its workload. */

@@ -48,7 +48,12 @@ function whyAbsent(keys: string[], scenario: Scenario): string | undefined {
   if ((section === 'faults' || section === 'recoveryTime') && faults === 0) return 'the scenario has no faults';
   if (section === 'faults' && Number(name) >= faults) return `faults count from 0, and the last is ${faults - 1}`;
   if (section === 'httpLoad' && !scenario.httpLoad) return 'the scenario has no httpLoad';
-  const isOfStack = section === 'system' || section === 'amplification' || keys.at(-4) === 'tags';
+  if (section === 'amplification' && !usesStack(scenario)) {
+    if (scenario.amplification === undefined) return 'the scenario has no amplification';
+    if (name.startsWith('betweenServers') && scenario.amplification.betweenServers === undefined)
+      return 'needs amplification.betweenServers, a counter of your own: viewers cannot see these messages';
+  }
+  const isOfStack = section === 'system' || keys.at(-4) === 'tags';
   if (isOfStack && !usesStack(scenario)) return 'only the bundled stack has this figure';
   return undefined;
 }

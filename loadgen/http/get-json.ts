@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { json } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import type { TlsMaterial } from '../plan/plan.ts';
 
 export interface GetOptions {
@@ -12,10 +12,10 @@ export interface GetOptions {
 }
 
 /** One GET from the controller, off the fast path. Its errors never quote the URL or the body, which may hold secrets. */
-export async function getJson(
+export async function getText(
   url: string,
   { headers, tls, maxBytes = Infinity, timeoutMs }: GetOptions,
-): Promise<unknown> {
+): Promise<string> {
   const signal = AbortSignal.timeout(timeoutMs);
   try {
     const request = (url.startsWith('https:') ? https : http).get(url, { ...tls, headers, signal, agent: false });
@@ -26,12 +26,20 @@ export async function getJson(
       if (bytes > maxBytes) throw new Error('the reply is larger than target.maxMessageSize');
       return chunk;
     });
-    if (response.statusCode === 200) return await json(body);
+    if (response.statusCode === 200) return await text(body);
     response.destroy();
     throw new Error(`HTTP ${response.statusCode}`);
   } catch (error) {
-    if (error instanceof SyntaxError) throw new Error('the reply is not JSON');
     if (signal.aborted) throw new Error('no answer in time');
     throw new Error((error as NodeJS.ErrnoException).code ?? (error as Error).message);
+  }
+}
+
+export async function getJson(url: string, options: GetOptions): Promise<unknown> {
+  const body = await getText(url, options);
+  try {
+    return JSON.parse(body);
+  } catch {
+    throw new Error('the reply is not JSON');
   }
 }

@@ -35,6 +35,8 @@ export class Load {
   readonly #ownWrites: OwnWrites;
   readonly #callers: Caller[] = [];
   readonly #timetables: ((parts: TurnParts) => Timetable)[];
+  /** By viewer: its turns that are not over. */
+  readonly #writing: Uint32Array;
   /** Timetables and turns that are not over. */
   #busy = 0;
 
@@ -47,6 +49,7 @@ export class Load {
   private constructor(parts: LoadParts, driver: Driver) {
     this.#parts = parts;
     this.#driver = driver;
+    this.#writing = new Uint32Array(parts.roster.size);
     this.#ownWrites = new OwnWrites(parts);
     this.#timetables = [
       ...parts.planned.requests.map((load, index) => this.#requests(load, `r${index}`)),
@@ -58,6 +61,11 @@ export class Load {
 
   get isOver(): boolean {
     return this.#busy === 0 && this.#ownWrites.isIdle;
+  }
+
+  /** A viewer must not leave while this holds, or only the writes that came back quickly would be counted. */
+  isWriting(viewer: number): boolean {
+    return this.#writing[viewer]! > 0 || this.#ownWrites.isAwaitedBy(viewer);
   }
 
   /** Wraps the protocol, if writes are to be looked for in its messages. Other runs' deliveries pay nothing. */
@@ -137,9 +145,14 @@ export class Load {
         const isIn = table.join[viewer] === JOIN.joined && table.phase[viewer] !== PHASE.gone;
         if (!isIn || dueAtMs >= roster.leaveAtMs[viewer]!) return;
         const account = { name, cohort: this.#cohortOf(viewer), dueAtMs, lagMs };
-        this.#take(account, () =>
-          act(viewerTurnOf(parts, turnOf(parts, caller, account, round), account, viewer, timeout)),
-        );
+        this.#take(account, async () => {
+          this.#writing[viewer]!++;
+          try {
+            await act(viewerTurnOf(parts, turnOf(parts, caller, account, round), account, viewer, timeout));
+          } finally {
+            this.#writing[viewer]!--;
+          }
+        });
       });
   }
 

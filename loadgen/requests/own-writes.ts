@@ -34,6 +34,10 @@ export class OwnWrites {
     return this.#byViewer.size === 0;
   }
 
+  isAwaitedBy(viewer: number): boolean {
+    return this.#byViewer.has(viewer);
+  }
+
   /** Gives what to call if the write turns out to have failed, and so is not to be looked for. */
   expect(viewer: number, write: AwaitedWrite): () => void {
     this.#byViewer.set(viewer, (this.#byViewer.get(viewer) ?? new Set()).add(write));
@@ -54,6 +58,7 @@ export class OwnWrites {
         const { account, timeoutMs } = write;
         const isOverdue = nowMs > account.dueAtMs + account.lagMs + timeoutMs;
         if (isOverdue) countOwnWrite(this.#tally, account, nowMs, 0, false);
+        // A viewer does not leave while it waits, so one that is gone was taken out by the generator's own failure.
         if (isOverdue || this.#table.phase[viewer] === PHASE.gone) this.#forget(viewer, write);
       }
     }

@@ -62,7 +62,8 @@ export class Agenda {
     else setTimeout(this.admit, Math.max(JOIN_GRAIN_MS, Math.ceil(waitMs)));
   };
 
-  beat(nowMs: number): void {
+  /** `load` keeps a viewer from leaving until its writes are accounted for. */
+  beat(nowMs: number, load: { isWriting(viewer: number): boolean } | undefined): void {
     this.#failLateJoins(nowMs);
     const { leaveAtMs } = this.#roster;
     for (; this.#nextLeaver < this.#leavers.length; this.#nextLeaver++) {
@@ -75,6 +76,7 @@ export class Agenda {
       if (phase[viewer] !== PHASE.gone) {
         const isOverdue = nowMs > this.#witness.ledger.owedUntilMs[viewer]! + this.#plan.drainMs;
         if (join[viewer] === JOIN.pending || !(isOverdue || this.#isDrained(viewer, nowMs))) continue;
+        if (load?.isWriting(viewer)) continue;
         this.#crowd.dismiss(viewer, nowMs);
       }
       this.#draining.delete(viewer);

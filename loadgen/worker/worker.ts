@@ -162,7 +162,7 @@ class Worker {
   }
 
   #beat(nowMs: number): void {
-    this.#agenda.beat(nowMs);
+    this.#agenda.beat(nowMs, this.#load);
     this.#recoveries.beat(nowMs);
     this.#watchDrain(nowMs);
     if (nowMs - this.#tickedAtMs < cadenceOf(this.#parts.plan).newsMs) return;

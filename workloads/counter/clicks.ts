@@ -6,7 +6,7 @@ export const CLICKS_PATH = '/v1/clicks';
 export const MAX_BATCH = 100;
 
 export const batchSchema = z.strictObject({
-  /** A batch that is sent again with the same id is logged once. */
+  /** A batch that is sent again with the same id and link is logged once. */
   id: z.string().regex(/^[\w-]{1,64}$/, 'An id is 1 to 64 letters, digits, hyphens and underscores.'),
   /** Each link is a topic. */
   link: z.string().regex(TOPIC_PATTERN, 'A link is 1 to 64 letters, digits, hyphens and underscores.'),

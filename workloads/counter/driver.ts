@@ -9,23 +9,25 @@ const USERS = 1_000_000;
 /** By link: the clicks that were acknowledged, and those that may or may not have reached the log. */
 export type SentClicks = Map<string, { acknowledged: number; doubtful: number }>;
 
-export function driver({ seed, topics, options }: DriverHost<CounterOptions>): Driver<Total, SentClicks> {
+export function driver({ seed, worker, topics, options }: DriverHost<CounterOptions>): Driver<Total, SentClicks> {
   const userSeed = deriveSeed(seed, 'users');
   const sent: SentClicks = new Map();
+  let batches = 0;
   return {
     requests: {
-      async clicks({ index, dueAtMs, dueAtEpochMs, send }) {
+      async clicks({ index, dueAtEpochMs, send }) {
         const link = topics[index % topics.length] ?? '';
         const users: number[] = [];
         for (let click = 0; click < options.batch; click++)
           users.push(Math.floor(drawAt(userSeed, index * options.batch + click) * USERS));
-        // Two entries of `requests` count their turns apart, so the index alone would repeat.
-        const body: Batch = { id: `${dueAtMs}-${index}`, link, at: dueAtEpochMs, users };
+        // Two entries of `requests` count their turns apart, so an index would repeat, and so may a due time.
+        const body: Batch = { id: `driver-${worker}-${batches++}`, link, at: dueAtEpochMs, users };
         const reply = await send({ url: CLICKS_PATH, body });
         const clicks = sent.get(link) ?? { acknowledged: 0, doubtful: 0 };
         sent.set(link, clicks);
-        if (!reply.ok) clicks.doubtful += users.length;
-        else if (!JSON.parse(reply.body).isRepeat) clicks.acknowledged += users.length;
+        // A 4xx promises that nothing changed, so those clicks must not be in the log.
+        const isRefused = reply.status >= 400 && reply.status < 500;
+        if (!isRefused) clicks[reply.ok ? 'acknowledged' : 'doubtful'] += users.length;
       },
     },
     shown: (state, previous, record) => record('neverBackwards', state.total >= previous.total),

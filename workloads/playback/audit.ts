@@ -1,6 +1,6 @@
 import type { SystemAudit } from '../../contract/workload.ts';
 import type { PlaybackOptions } from './design.ts';
-import { type Diary, playCountsHold, wasAskedFor, wasOwner } from './history.ts';
+import { type Diary, playCountsHold, wasAskedFor, wasOwner, wasRightlyAnswered } from './history.ts';
 import type { Listener } from './rules.ts';
 
 /** A listener's devices may be in different workers, so only here is their whole history in one place. */
@@ -14,6 +14,8 @@ export async function audit(system: SystemAudit<Listener, PlaybackOptions, Map<s
       record('resumesAskedFor', wasAskedFor(resume, sent));
     for (const { kind, device, sequence } of sent)
       if (kind === 'heartbeat' && sequence !== null) record('oneOwner', wasOwner(device, sequence, sent));
+    for (const beat of diaries.flatMap((diary) => diary.beats))
+      record('heartbeatsCurrent', wasRightlyAnswered(beat, sent));
     for (const holds of playCountsHold(playsByTrack, sent)) record('playsKept', holds);
   }
 }

@@ -12,13 +12,19 @@ const HEARTBEAT_STATUSES = [200, 409];
 
 type DeviceTurn = ViewerTurn<Screen>;
 
+interface Answer {
+  readonly status: number;
+  /** Null unless the input is known to have been applied. */
+  readonly sequence: number | null;
+}
+
 /** The devices of one worker. What each sent, and each resume that it showed, goes in its listener's diary. */
 export function driver({ seed, topics, options }: DriverHost<PlaybackOptions>): Driver<Screen, Map<string, Diary>> {
   const diaries = new Map<string, Diary>();
   const absences = new Map<number, Absence>();
 
   function diaryOf(listener: string): Diary {
-    const diary = diaries.get(listener) ?? { sent: [], resumes: [] };
+    const diary = diaries.get(listener) ?? { beats: [], sent: [], resumes: [] };
     diaries.set(listener, diary);
     return diary;
   }
@@ -29,7 +35,7 @@ export function driver({ seed, topics, options }: DriverHost<PlaybackOptions>): 
     Math.round((2 * drawAt(deriveSeed(seed, `clock ${listener}`), device) - 1) * options.clockSkew);
 
   /** Stamps the action with the device's clock as it was when the turn was due. */
-  async function send(turn: DeviceTurn, name: string, device: number, action: Action): Promise<void> {
+  async function send(turn: DeviceTurn, name: string, device: number, action: Action): Promise<Answer> {
     const { viewer, dueAtMs, dueAtEpochMs } = turn;
     const isHeartbeat = action.kind === 'heartbeat';
     const { status, body } = await turn.send({
@@ -44,12 +50,12 @@ export function driver({ seed, topics, options }: DriverHost<PlaybackOptions>): 
         action,
       },
     });
-    if (isHeartbeat && HEARTBEAT_STATUSES.includes(status)) turn.record('heartbeatsRefused', status !== 200);
-    if (status >= 400 && status < 500) return;
+    if (status >= 400 && status < 500) return { status, sequence: null };
     const sequence = status === 200 ? (JSON.parse(body) as Receipt).sequence : null;
     diaryOf(viewer.topic).sent.push({ kind: action.kind, device, played: playsIn(action), sequence });
     if (sequence !== null && !isHeartbeat && device === deviceOf(turn))
       turn.expectShown((screen) => screen.sequence >= sequence);
+    return { status, sequence };
   }
 
   async function command(turn: DeviceTurn): Promise<void> {
@@ -59,13 +65,18 @@ export function driver({ seed, topics, options }: DriverHost<PlaybackOptions>): 
 
   async function heartbeat(turn: DeviceTurn): Promise<void> {
     const device = deviceOf(turn);
-    const { owner, status, version } = turn.viewer.state.playback;
+    const { sequence: seen, playback } = turn.viewer.state;
+    const { owner, status, version } = playback;
     if (!turn.viewer.isLive || owner !== device || status !== 'playing') return;
     const random = randomOf(turn, 'heartbeat');
     // A delay matters only if a command gets in first, which chance alone would seldom arrange. So one is sent.
     if (random() < options.delayedHeartbeats)
       await send(turn, 'overtaking', (device + 1) % DEVICES, { kind: random() < 0.5 ? 'pause' : 'take-over' });
-    await send(turn, 'heartbeat', device, { kind: 'heartbeat', version, positionMs: somePositionMs(random) });
+    const action: Action = { kind: 'heartbeat', version, positionMs: somePositionMs(random) };
+    const answer = await send(turn, 'heartbeat', device, action);
+    if (!HEARTBEAT_STATUSES.includes(answer.status)) return;
+    turn.record('heartbeatsRefused', answer.sequence === null);
+    diaryOf(turn.viewer.topic).beats.push({ seen, sequence: answer.sequence });
   }
 
   async function offline(turn: DeviceTurn): Promise<void> {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { playCountsHold, wasAskedFor, wasOwner } from './history.ts';
+import { playCountsHold, wasAskedFor, wasOwner, wasRightlyAnswered } from './history.ts';
 
 const sent = (kind, sequence, device = 0, played = []) => ({ kind, sequence, device, played });
 
@@ -14,6 +14,13 @@ test('the owner is the last device to claim playback, or any whose claim got no 
   const owners = (at, more = []) => [0, 1, 2].filter((device) => wasOwner(device, at, [...history, ...more]));
   expect([owners(1), owners(3), owners(6)]).toEqual([[], [0], [1]]);
   expect(owners(6, [sent('play', null, 2)])).toEqual([1, 2]);
+});
+
+test('a heartbeat must be refused if a command overtook it, even one that left its device the owner, and only then', () => {
+  const answers = (history) => [5, null].map((sequence) => wasRightlyAnswered({ seen: 3, sequence }, history));
+  expect(answers([sent('play', 3), sent('pause', 4, 1)])).toEqual([false, true]);
+  expect(answers([sent('play', 3), sent('heartbeat', 4)])).toEqual([true, false]);
+  expect(answers([sent('play', 3), sent('pause', null, 1)])).toEqual([true, true]);
 });
 
 test('a lost, doubled or invented play is a breach, and one that got no answer may go either way', () => {

@@ -17,7 +17,16 @@ export interface Resume {
   readonly by: number;
 }
 
+/** A heartbeat that was answered. */
+export interface Beat {
+  /** The sequence that its device showed when it was made. */
+  readonly seen: number;
+  /** Null if it was refused. */
+  readonly sequence: number | null;
+}
+
 export interface Diary {
+  readonly beats: Beat[];
   readonly sent: Sent[];
   readonly resumes: Resume[];
 }
@@ -38,6 +47,13 @@ export function wasOwner(device: number, atSequence: number, sent: readonly Sent
     } else if (sequence < atSequence && sequence > last.sequence) last = { device: claimant, sequence };
   }
   return last.device === device;
+}
+
+/** A heartbeat must not be applied if a command came between what its device saw and it, and only a command may stop it. */
+export function wasRightlyAnswered({ seen, sequence: appliedAt }: Beat, sent: readonly Sent[]): boolean {
+  const commands = sent.flatMap(({ kind, sequence }) => (kind === 'heartbeat' ? [] : [sequence]));
+  if (appliedAt === null) return commands.some((sequence) => sequence === null || sequence > seen);
+  return !commands.some((sequence) => sequence !== null && sequence > seen && sequence < appliedAt);
 }
 
 /** For each track that was played or counted, whether its count has each acknowledged play and none that was not sent. */

@@ -39,6 +39,7 @@ export const playback: ServedWorkload<
   checks: {
     resumesAskedFor: { kind: 'rule', description: 'Playback never resumes by itself' },
     oneOwner: { kind: 'rule', description: 'Only the device that last claimed playback has a heartbeat applied' },
+    heartbeatsCurrent: { kind: 'rule', description: 'A heartbeat is refused if a command overtook it, and only then' },
     playsKept: { kind: 'rule', description: 'Each acknowledged play is counted once' },
     heartbeatsRefused: { kind: 'share', description: 'Heartbeats that a command had overtaken' },
     offlinePlays: { kind: 'amount', description: 'The plays that a device brings back from being offline' },

@@ -1,9 +1,5 @@
 import { test } from 'vitest';
-import { startService } from '../engine/service.ts';
-import { partitionOf } from '../workloads/counter/clicks.ts';
-import { intake } from '../workloads/counter/intake.ts';
 import { runCli } from './cli.fixture.ts';
-import { startTestNats } from './stack/nats.fixture.ts';
 
 const scenario = (more = {}) => ({
   duration: '4s',
@@ -43,39 +39,6 @@ test.concurrent('two equal loads are both counted, and a total goes only to the 
   expect(result).toMatchObject({ finalState: { total: 4000 }, amplification: { inputs: 8000 } });
   // One may come before the viewer's subscription is confirmed, and so not be passed on.
   expect(result.amplification.betweenServers).toBeLessThanOrEqual(result.amplification.toViewers + 2);
-});
-
-test.concurrent('a bad batch gets a 4xx that names its cause and logs nothing, and ids are for one link', async ({
-  expect,
-  onTestFinished,
-}) => {
-  const links = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i'];
-  const [link, neighbour] = links
-    .map((one) => links.filter((other) => partitionOf(other) === partitionOf(one)))
-    .find((shared) => shared.length > 1);
-  const nats = await startTestNats();
-  const service = await startService(
-    { host: '127.0.0.1', port: 0, natsUrls: [nats.url], replicas: 1, report: () => undefined },
-    (host) => intake(host, { topics: links }),
-  );
-  onTestFinished(async () => {
-    await service.close();
-    await nats.close();
-  });
-  async function post(more) {
-    const body = JSON.stringify({ id: 'one', link, users: [1], ...more });
-    const reply = await fetch(`http://127.0.0.1:${service.port}/v1/clicks`, { method: 'POST', body });
-    const { field, position } = await reply.json();
-    return [reply.status, field ?? position];
-  }
-
-  expect(await post({ link: 'unknown' })).toEqual([404, 'link']);
-  expect(await post({ users: [] })).toEqual([422, 'users']);
-  expect(await post({ users: Array(101).fill(1) })).toEqual([422, 'users']);
-  expect(await post({ clicks: 5 })).toEqual([422, 'clicks']);
-  expect(await post({})).toEqual([200, 1]);
-  expect(await post({})).toEqual([200, 1]);
-  expect(await post({ link: neighbour })).toEqual([200, 2]);
 });
 
 test.concurrent('double-count fails on the final total alone', async ({ expect }) => {

@@ -9,6 +9,12 @@ import { insist } from './streams.ts';
 const ACK_AFTER_MS = 1000;
 const REDELIVER_AFTER_MS = 5000;
 const MAX_UNACKNOWLEDGED = 200_000;
+/**
+ * NATS 2.9 drops a pull without a word if an entry comes just as it expires, and the consumer then stalls until it has
+ * missed two heartbeats. So pulls are left to be used up, and heartbeats alone find one that was lost.
+ */
+const PULL_LASTS_MS = 3_600_000;
+const HEARTBEAT_MS = 1000;
 
 export interface Consumption<Value> {
   readonly stream: string;
@@ -76,7 +82,10 @@ export async function consumeDurably<Value>(
   const consumer = manager.jetstream().consumers.getConsumerFromInfo(info);
   await consumer.consume({
     max_messages: 1000,
-    expires: 2000,
+    expires: PULL_LASTS_MS,
+    idle_heartbeat: HEARTBEAT_MS,
+    // Otherwise a failed attempt to resume waits for as long as a pull lasts.
+    bind: true,
     callback(message) {
       arrived.push(message);
       if (isWorking) return;

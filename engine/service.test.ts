@@ -1,6 +1,7 @@
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startTestNats } from '../cli/stack/nats.fixture.ts';
 import type { ServiceHost } from '../contract/service.ts';
+import { partitionOf } from '../workloads/counter/clicks.ts';
 import { intake } from '../workloads/counter/intake.ts';
 import { eventually, sums, watch } from './engine.fixture.ts';
 import { startService } from './service.ts';
@@ -82,7 +83,8 @@ test('the store and the topics outlive their service, and a latest-only catch-up
 });
 
 test('a bad batch of clicks gets a 4xx that names the field, and neither it nor a repeat is logged', async () => {
-  const { port, reports, close } = await serve((host) => intake(host, {}));
+  const neighbour = [...'abcdefghijklmnop'].find((link) => partitionOf(link) === partitionOf('home'));
+  const { port, reports, close } = await serve((host) => intake(host, { topics: ['home', neighbour] }));
   const good = { id: 'a', link: 'home', users: [1, 2] };
   async function post(body) {
     const response = await fetch(`http://127.0.0.1:${port}/v1/clicks`, {
@@ -96,11 +98,13 @@ test('a bad batch of clicks gets a 4xx that names the field, and neither it nor 
     [{ ...good, users: Array(101).fill(1) }, 422, 'users'],
     [{ ...good, users: [1, -1] }, 422, 'users.1'],
     [{ ...good, link: 'a.b' }, 422, 'link'],
+    [{ ...good, link: 'unknown' }, 404, 'link'],
     [{ ...good, extra: 1 }, 422, 'extra'],
   ])
     expect(await post(body)).toMatchObject({ status, field });
   expect(await post(good)).toMatchObject({ status: 200, position: 1, isRepeat: false });
   expect(await post(good)).toMatchObject({ status: 200, position: 1, isRepeat: true });
+  expect(await post({ ...good, link: neighbour })).toMatchObject({ status: 200, position: 2, isRepeat: false });
   await close();
-  expect(reports.map(({ inputs }) => inputs)).toEqual([2]);
+  expect(reports.reduce((sum, { inputs }) => sum + inputs, 0)).toBe(4);
 });

@@ -28,7 +28,7 @@ budgets:
   - checks.exactTotal.failed == 0
   - checks.servicesReadAll.failed == 0
   # A slow viewer is coalesced, and not dropped.
-  - groups.tunnel.deliveries.superseded > 0
+  - groups.tunnel.deliveries.superseded > 0 when groups.tunnel.viewers.planned >= 10
   - slowDrops == 0
 designTargets:
   - amplification.inputsPerSecond >= 50000

@@ -9,26 +9,31 @@ const ELECTED_WITHIN_MS = 30_000;
 const ANSWER_WITHIN_MS = 500;
 const ASK_AGAIN_MS = 50;
 
-async function askLeader(natsUrls: string[]): Promise<void> {
+/** A workload with services has logs of its own beside the events', and each elects its leader by itself. */
+type Logs = 'events' | 'all';
+
+async function askLeaders(natsUrls: string[], logs: Logs): Promise<void> {
   const nats = await connect({ servers: natsUrls, reconnect: false, timeout: 4 * ANSWER_WITHIN_MS });
   try {
     const { streams } = await jetstreamManager(nats, { checkAPI: false, timeout: ANSWER_WITHIN_MS });
-    const { cluster } = await streams.info(STREAM);
-    if (natsUrls.length > 1 && !cluster?.leader) throw new Error('it has no leader');
+    for await (const stream of logs === 'all' ? streams.names() : [STREAM]) {
+      const { cluster } = await streams.info(stream);
+      if (natsUrls.length > 1 && !cluster?.leader) throw new Error(`${stream} has no leader`);
+    }
   } finally {
     await nats.close();
   }
 }
 
 /**
- * Resolves once NATS serves the event log, which on a cluster can be seconds after its servers greet clients. It asks
+ * Resolves once NATS serves the logs, which on a cluster can be seconds after its servers greet clients. It asks
  * NATS itself, so whatever the engine and the gateways need after that still counts as their recovery.
  */
-export async function untilLogServes(natsUrls: string[], stopped: AbortSignal): Promise<void> {
+export async function untilLogServes(natsUrls: string[], stopped: AbortSignal, logs: Logs = 'events'): Promise<void> {
   const deadlineMs = performance.now() + ELECTED_WITHIN_MS;
   while (!stopped.aborted) {
     try {
-      return await askLeader(natsUrls);
+      return await askLeaders(natsUrls, logs);
     } catch (error) {
       if (performance.now() > deadlineMs) throw new Error(`NATS does not serve the event log: ${messageOf(error)}`);
       await sleep(ASK_AGAIN_MS);

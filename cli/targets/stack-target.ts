@@ -98,7 +98,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     faults: faultsOf(context, {
       components: stack.components,
       links,
-      untilNatsServes: (stopped) => untilLogServes(natsUrls, stopped),
+      untilNatsServes: (stopped) => untilLogServes(natsUrls, stopped, isServed(workload) ? 'all' : 'events'),
     }),
     onPublished(record) {
       reports.add({ inputs: 1 });

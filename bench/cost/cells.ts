@@ -16,8 +16,8 @@ export interface Cell {
   /** Not counting the warm-up. */
   readonly deliveries: number;
   readonly deliveriesPerSecond: number;
-  /** What differs for each viewer: a plain value, or a list, which Grandstand has to parse each time. */
-  readonly perViewer?: 'value' | 'list';
+  /** What differs for each viewer: its name, or the timestamp too, which makes Grandstand parse each message. */
+  readonly perViewer?: 'name' | 'stamp';
   readonly snapshots?: boolean;
   readonly storm?: boolean;
   readonly tls?: boolean;
@@ -51,8 +51,8 @@ const PEERS: Variation[] = [
   { name: '100B', eventBytes: 100 },
   { name: '16KB', eventBytes: 16_000, deliveriesPerSecond: 35_000 },
   { name: '1k-topics', topics: 1000 },
-  { name: 'per-viewer', perViewer: 'value' },
-  { name: 'per-viewer-list', perViewer: 'list' },
+  { name: 'per-viewer', perViewer: 'name' },
+  { name: 'own-stamp', perViewer: 'stamp' },
   { name: 'snapshots', snapshots: true, joinsPerSecond: 3000 },
   { name: 'storm', storm: true },
 ];

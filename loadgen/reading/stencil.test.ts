@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { DecodeCache } from './decode-cache.ts';
+import { parseJson } from './fields.ts';
 import { MessageReader } from './message-reader.ts';
 import { Pictures } from './pictures.ts';
 import { Stencil } from './stencil.ts';
@@ -29,6 +30,7 @@ const personal = (seq, viewer) =>
     to: `viewer "${viewer}"`,
     data: { coins: viewer / 8, seq },
     vip: viewer % 2 > 0,
+    friends: Array(viewer % 3).fill({ seq: viewer }),
     ts: NOW,
   });
 
@@ -49,27 +51,42 @@ it.each([
   expect(counts.decodes).toBe(100);
 });
 
-it('takes in a hole just what JSON takes as a plain value', () => {
+it('takes in a hole just what JSON takes as a value', () => {
   const stencil = new Stencil(Buffer.from('{"a":0}'), new Set());
-  const piece = fc.constantFrom(...'"\\-+.eE019unt/\n\té'.split(''), 'true', 'null', 'fals', '00e9', '\\u', '"x"');
+  const piece = fc.constantFrom(
+    ...'"\\-+.eE019unt/\n\t\fé[]{},: '.split(''),
+    'true',
+    'null',
+    'fals',
+    '00e9',
+    '\\u',
+    '"x"',
+  );
+  const valid = fc
+    .tuple(fc.jsonValue({ maxDepth: 3 }), fc.constantFrom('', '\r\n\t '))
+    .map(([json, space]) => JSON.stringify(json, null, space));
   const value = fc.oneof(
     fc.array(piece, { maxLength: 6 }).map((pieces) => pieces.join('')),
     fc.array(piece, { maxLength: 4 }).map((pieces) => `"${pieces.join('')}"`),
-    fc.jsonValue({ maxDepth: 0 }).map((plain) => JSON.stringify(plain)),
+    valid,
+    fc
+      .tuple(valid, fc.nat(), fc.nat(1), fc.option(piece, { nil: '' }))
+      .map(([text, at, cut, put]) => [...text].toSpliced(at % text.length, cut, put).join('')),
   );
   fc.assert(
     fc.property(value, (text) => {
       const bytes = Buffer.from(`{"a":${text}}`);
-      let isPlain = text === text.trim() && !/^[[{]/.test(text);
-      try {
-        JSON.parse(text);
-      } catch {
-        isPlain = false;
-      }
-      expect(stencil.fits(bytes, 0, bytes.length)).toBe(isPlain);
+      const isValue = text === text.trim() && parseJson(text) !== undefined;
+      expect(stencil.fits(bytes, 0, bytes.length)).toBe(isValue);
     }),
     { seed: 1, numRuns: 20_000 },
   );
+});
+
+it('leaves a value that is nested too deep to the parser', () => {
+  const { cached } = reading();
+  const deep = (viewer) => personal(1, 0).replace('false', `${'['.repeat(50_000)}${viewer}${']'.repeat(50_000)}`);
+  for (let viewer = 0; viewer < 4; viewer++) expect(cached(deep(viewer))[0]).toEqual([[1, NOW]]);
 });
 
 it('reads every message as parsing it would, however like the last one it is', () => {
@@ -79,7 +96,21 @@ it('reads every message as parsing it would, however like the last one it is', (
     (seq, free, type) => `{"type":${type},"data":"{\\"seq\\":${seq}}","ts":${NOW},"to":${free}}`,
     (seq, free, type) => `[{"tags":["to",":"],"type":${type},"data":{"seq":${seq}},"to":${free},"ts":${NOW}}]`,
   ];
-  const free = fc.constantFrom('1', '22', '"a"', '"\\""', 'null', '01', '"', '1,"ts":5', '"a","type":"x"', '{}', '');
+  const free = fc.constantFrom(
+    '1',
+    '22',
+    '"a"',
+    '"\\""',
+    'null',
+    '01',
+    '"',
+    '1,"ts":5',
+    '"a","type":"x"',
+    '{}',
+    '[{"seq":9}]',
+    '[',
+    '',
+  );
   const type = fc.constantFrom('"score"', '"score"', '"score"', '"chats"');
   const message = fc.tuple(fc.integer({ min: 1, max: 2 }), free, type, fc.constantFrom(0, 0, 0, 0, 1));
   fc.assert(

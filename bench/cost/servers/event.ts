@@ -6,7 +6,7 @@ const PADDING = createHash('shake256', { outputLength: 16_384 }).update('padding
 export const FIRST_TOPIC = 'topic-1';
 
 /** These fields as JSON, padded to exactly `bytes`. */
-export function eventText(fields: Record<string, unknown>, bytes: number): string {
+export function eventText(fields: Record<string, string | number>, bytes: number): string {
   const head = `${JSON.stringify(fields).slice(0, -1)},"text":"`;
   return `${head}${PADDING.slice(0, bytes - head.length - 2)}"}`;
 }

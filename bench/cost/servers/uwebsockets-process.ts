@@ -36,7 +36,10 @@ function broadcast(seq: number, ts: number): void {
   head = seq;
   for (const [topic, viewers] of topics) {
     const textFor = (viewer: number): string =>
-      eventText({ seq, ts, topic, viewer: cell.perViewer === 'list' ? [viewer] : viewer }, cell.eventBytes);
+      eventText(
+        { seq, ts: cell.perViewer === 'stamp' ? ts + (viewer % 1000) / 1000 : ts, topic, viewer },
+        cell.eventBytes,
+      );
     const shared = Buffer.from(cell.protocol === 'sse' ? `data: ${textFor(0)}\n\n` : textFor(0));
     let number = 0;
     for (const viewer of viewers) send(viewer, cell.perViewer ? textFor(++number) : shared);

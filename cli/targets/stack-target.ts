@@ -14,6 +14,7 @@ import { untilLogServes } from './log-leader.ts';
 import { attachToStack } from './running-stack.ts';
 import { openScriptedWork } from './scripted-work.ts';
 import { openServedWork } from './served-work.ts';
+import { areHealthy } from './service-health.ts';
 import { planTraffic } from './stack-traffic.ts';
 import { SystemReports } from './system-reports.ts';
 import type { Target, TargetContext } from './target.ts';
@@ -99,6 +100,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
       components: stack.components,
       links,
       untilNatsServes: (stopped) => untilLogServes(natsUrls, stopped, isServed(workload) ? 'all' : 'events'),
+      isRedisRebuilt: () => areHealthy(Object.values(stack.inside?.urls ?? {})),
     }),
     onPublished(record) {
       reports.add({ inputs: 1 });

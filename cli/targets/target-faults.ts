@@ -5,7 +5,7 @@ import type { Fault } from '../../loadgen/faults/fault.ts';
 import { type FaultSite, planFaults } from '../../loadgen/faults/plan-faults.ts';
 import type { TargetContext } from './target.ts';
 
-type Breakable = Pick<FaultSite, 'components' | 'links' | 'untilNatsServes'>;
+type Breakable = Pick<FaultSite, 'components' | 'links' | 'untilNatsServes' | 'isRedisRebuilt'>;
 
 /** The scenario's faults. Its commands run in its folder, and what they print goes to a log without its secrets. */
 export function faultsOf(context: TargetContext, breakable: Breakable = { components: [], links: [] }): Fault[] {

@@ -1,5 +1,11 @@
 import type { FaultKind } from '../../contract/fault-schema.ts';
 
+/** What the system must do after the healing that no viewer can see, such as filling a store that came back empty. */
+export interface Rebuild {
+  isDone(): Promise<boolean>;
+  readonly giveUpAtMs: number;
+}
+
 /** One thing to break, with its healing step. */
 export interface Fault {
   /** For people, such as `kill gateway-2`. It holds no secret. */
@@ -17,6 +23,8 @@ export interface Fault {
    * if it could not heal, or if the fault turns out to have had no effect.
    */
   heal(): Promise<void>;
+  /** It counts as part of the recovery. */
+  readonly rebuild?: Rebuild | undefined;
 }
 
 /** What each kind of fault supplies. Its times come from the scenario. */

@@ -16,6 +16,8 @@ export interface FaultSite {
   readonly links: readonly UpstreamLink[];
   /** Resolves once NATS serves, or at once if the run is cut short. */
   readonly untilNatsServes?: (stopped: AbortSignal) => Promise<void>;
+  /** Whether the services have put back what Redis lost. */
+  readonly isRedisRebuilt?: () => Promise<boolean>;
   readonly host: OwnFaultHost;
   /** The scenario's faults less their secrets. */
   readonly shown: readonly FaultSpec[];
@@ -81,6 +83,8 @@ export function planFaults(scenario: Scenario, site: FaultSite): Fault[] {
     const kind = kindOf(spec);
     // How long someone's own command takes is no part of the plan, so it keeps its time whatever is still going on.
     const latestAtMs = FAULTS[kind].on === 'anything' ? spec.at : scenario.duration - spec.for;
-    return { ...actionOf(spec, index), kind, atMs: spec.at, latestAtMs, forMs: spec.for };
+    const isDone = spec[kind] === 'redis' ? site.isRedisRebuilt : undefined;
+    const rebuild = isDone && { isDone, giveUpAtMs: scenario.duration + scenario.drain };
+    return { ...actionOf(spec, index), kind, atMs: spec.at, latestAtMs, forMs: spec.for, rebuild };
   });
 }

@@ -61,3 +61,20 @@ test('a failure to apply does not hide a failure to undo', async () => {
   const [{ error }] = await run(fault('a', 0, 10, { apply: failing('no docker'), heal: failing('HTTP 500') }));
   expect(error).toBe('could not be applied: no docker. It also did not end as planned: HTTP 500');
 });
+
+test.each([
+  ['counts as recovery', 60_000, true],
+  ['that outlasts the run is no recovery', 0, false],
+])('a rebuild after the healing %s', async (_, giveUpAtMs, recovered) => {
+  const { stop, clock, fault } = rig();
+  let asked = 0;
+  const runner = new FaultRunner([{ ...fault('a', 0, 10), rebuild: { isDone: async () => ++asked > 3, giveUpAtMs } }]);
+  await runner.run(clock, stop.signal, {
+    begins() {},
+    healed: (index, _began, atMs) =>
+      runner.recovered(0, { fault: index, touched: 0, recovered: true, atMs }, [0], atMs),
+  });
+  expect(runner.records[0].recovered).toBe(recovered);
+  // It was asked again three times, 50 ms apart.
+  if (recovered) expect(runner.records[0].recoveryTime).toBeGreaterThan(149);
+});

@@ -1,6 +1,6 @@
 import { messageOf } from '../../contract/errors.ts';
 import type { FaultRecord } from '../../contract/result.ts';
-import type { Fault } from '../faults/fault.ts';
+import type { Fault, Rebuild } from '../faults/fault.ts';
 import type { Disturbance } from '../tally/totals.ts';
 import type { Recovery } from '../worker/messages.ts';
 import type { RunClock } from './run-clock.ts';
@@ -14,9 +14,22 @@ interface Progress {
   readonly record: FaultRecord;
   readonly recoveries: Map<number, Recovery>;
   disturbance?: Disturbance;
+  isRebuilt?: boolean;
 }
 
 const rounded = (ms: number): number => Math.round(ms * 10) / 10;
+
+const ASK_AGAIN_MS = 50;
+
+/** False if the run ends first. */
+async function untilRebuilt({ isDone, giveUpAtMs }: Rebuild, clock: RunClock): Promise<boolean> {
+  while (!clock.isStopped) {
+    if (await isDone()) return true;
+    if (clock.now() >= giveUpAtMs) break;
+    await clock.until(clock.now() + ASK_AGAIN_MS);
+  }
+  return false;
+}
 
 /** Applies and heals each fault on time, and keeps the record of what really happened. */
 export class FaultRunner {
@@ -63,13 +76,13 @@ export class FaultRunner {
 
   /** A fault is over once each of the `working` workers has said how its viewers fared. */
   recovered(worker: number, recovery: Recovery, working: readonly number[], nowMs: number): void {
-    const { record, recoveries, disturbance } = this.#progress[recovery.fault]!;
+    const { record, recoveries, disturbance, isRebuilt } = this.#progress[recovery.fault]!;
     recoveries.set(worker, recovery);
     if (!working.every((other) => recoveries.has(other))) return;
     const all = [...recoveries.values()];
     record.viewersTouched = all.reduce((sum, { touched }) => sum + touched, 0);
     record.recoveryTime = rounded(Math.max(0, ...all.map(({ atMs }) => atMs - record.endedAt!)));
-    record.recovered = all.every(({ recovered }) => recovered);
+    record.recovered = isRebuilt === true && all.every(({ recovered }) => recovered);
     disturbance!.untilMs = nowMs;
   }
 
@@ -94,6 +107,8 @@ export class FaultRunner {
       record.error = `${first}did not end as planned: ${messageOf(error)}`;
     });
     record.endedAt = rounded(clock.now());
+    // Viewers that are owed nothing new look right, so they are watched only once the system is whole again.
+    progress.isRebuilt = fault.rebuild === undefined || (await untilRebuilt(fault.rebuild, clock));
     listener.healed(index, beganAtMs, clock.now());
   }
 }

@@ -41,6 +41,9 @@ export function missedTargets(result: Result): string[] {
     const value = readFigure(result, rule.path);
     if (value === null || holds(value, rule)) return [];
     const [target, found] = [rule.limit, value].map((figure) => formatFigure(figure, rule.unit));
+    // A rate follows the load that the scenario offers, so a low one says nothing of what the hardware can do.
+    if (rule.path.endsWith('PerSecond') && value < rule.limit)
+      return `The design's scale is ${target} for ${rule.path}, and this run had ${found}. The verdict is for that scale only.`;
     return `The design's target of ${target} was missed on this hardware (${counted(result.machine.cores, 'core')}): ${rule.path} was ${found}.`;
   });
 }

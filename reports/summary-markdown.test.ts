@@ -23,6 +23,13 @@ test.each([
     (result) => Object.assign(result.scenario, { designTargets: ['deliveryAge.max < 2ms'] }),
     /target of 2 ms was missed on this hardware/,
   ],
+  [
+    (result) => {
+      Object.assign(result, { amplification: { ...result.amplification, inputsPerSecond: 300 } });
+      Object.assign(result.scenario, { designTargets: ['amplification.inputsPerSecond >= 35000'] });
+    },
+    /scale is 35,000 for amplification.inputsPerSecond, and this run had 300\./,
+  ],
   [withInterrupt, /Inconclusive[\s\S]*Interrupted after/],
   [withNoSamples, /Lost deliveries \| \*\*n\/a\*\*/],
 ])('what limits the figures is said: %#', (change, said) => {

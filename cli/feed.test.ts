@@ -111,7 +111,7 @@ describe('the engine, with no fan-out running', () => {
     const { id } = await send('posts', { author, text: 'missed', at: at + DAY_MS });
     expect(await open(4, { at: at + 9 * DAY_MS })).toEqual([id]);
     expect(await open(4, { at: at + 9 * DAY_MS })).toEqual([]);
-    expect(await redis.llen('list:4')).toBe(0);
+    expect(await redis.strlen('list:4')).toBe(0);
     expect(await open(5, { at: at + 7 * DAY_MS })).not.toContain(id);
   });
 

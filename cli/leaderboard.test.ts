@@ -22,6 +22,8 @@ test.concurrent("sharded boards are the model's after Redis is lost", async ({ e
   expect(result?.verdict, output).toBe('pass');
   expect(result).toMatchObject({
     wrongState: 0,
+    faults: [{ recovered: true }],
+    undisturbed: { checks: { ranked: { share: 1 } } },
     requests: { runs: { count: 404, successRate: 1 }, top: { successRate: 1 } },
     checks: {
       boardEqualsModel: { failed: 0 },

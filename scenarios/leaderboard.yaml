@@ -14,7 +14,7 @@ viewers:
   - { name: spectators, count: 1000, over: 3s }
 faults:
   - { at: 20s, kill: redis, for: 2s }
-# `undisturbed` would not do: it knows neither that a change waits a second in the cache, nor when the rebuild ends.
+# These leave out the warm-up, and changes that were waiting in the cache when Redis went. The second sets the rebuild a deadline.
 windows:
   steady: { from: 4s, until: 16s }
   rebuilt: { from: 32s }
@@ -30,6 +30,10 @@ budgets:
   - windows.rebuilt.checks.ranked.share >= 99.95%
   - windows.steady.requests.pages.successRate >= 99.9%
   - windows.rebuilt.requests.pages.successRate >= 99.9%
+  - windows.steady.checks.freshTop.share >= 99.9%
+  - windows.rebuilt.checks.freshTop.share >= 99.9%
+  - undisturbed.checks.ranked.share >= 99.95%
+  - undisturbed.requests.pages.successRate >= 99.9%
   - windows.steady.deliveryAge.max < 2s
   - windows.rebuilt.deliveryAge.max < 2s
   # Pages past the top 100 are refused from the kill until the rebuild ends, which has 30% of the run to happen in.
@@ -37,10 +41,12 @@ budgets:
   # Five minutes to rebuild, and ten until service is back.
   - checks.rebuildMs.total < 300000
   - checks.outageMs.total < 600000
+  - recoveryTime < 10min
   - checks.boardEqualsModel.failed == 0
   - checks.topEqualsModel.failed == 0
   - checks.acceptedLogged.failed == 0
   - checks.impossibleNotLogged.failed == 0
   - checks.rightReceipt.failed == 0
+  - checks.pageInOrder.failed == 0
 designTargets:
   - amplification.inputsPerSecond >= 35000

@@ -35,13 +35,13 @@ export const likeSchema = z.strictObject({ post: z.int().min(1) });
 export type Open = z.output<typeof openSchema>;
 
 export interface Page {
-  /** Where its impressions are in their log. */
+  /** The entry of the log that holds its impressions, among those of other pages. */
   readonly position: number;
   readonly model: number;
   readonly items: readonly { readonly post: Post; readonly score: number }[];
 }
 
-/** One entry of the impression log. Ranks are from 1. */
+/** One page's part of an entry of the impression log. Ranks are from 1. */
 export interface Impressions {
   readonly reader: number;
   readonly model: number;

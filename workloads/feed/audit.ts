@@ -12,22 +12,27 @@ import { digestOf, type ShownPages } from './readership.ts';
 
 /** Each page that was shown must be in the log as it was shown, and each other entry be that of a failed open. */
 export async function auditImpressions(
-  log: LogReader<Impressions>,
+  log: LogReader<Impressions[]>,
   notes: readonly ShownPages[],
   record: RecordCheck,
 ): Promise<void> {
-  const unclaimed = new Map<number, { reader: number; digest: string }>();
+  const unclaimed = new Map<number, { reader: number; digest: string }[]>();
   await log.replay(0, (entries) => {
     for (const { position, value } of entries)
-      unclaimed.set(position, { reader: value.reader, digest: digestOf(value) });
+      unclaimed.set(
+        position,
+        value.map((page) => ({ reader: page.reader, digest: digestOf(page) })),
+      );
   });
   for (const [position, digest] of notes.flatMap(({ pages }) => pages)) {
-    record('impressionsLogged', unclaimed.get(position)?.digest === digest);
-    unclaimed.delete(position);
+    const logged = unclaimed.get(position) ?? [];
+    const at = logged.findIndex((page) => page.digest === digest);
+    record('impressionsLogged', at !== -1);
+    if (at !== -1) logged.splice(at, 1);
   }
   const excuses = new Map<number, number>();
   for (const reader of notes.flatMap(({ doubtful }) => doubtful)) excuses.set(reader, (excuses.get(reader) ?? 0) + 1);
-  for (const { reader } of unclaimed.values()) {
+  for (const { reader } of [...unclaimed.values()].flat()) {
     const left = excuses.get(reader) ?? 0;
     excuses.set(reader, left - 1);
     if (left <= 0) record('impressionsLogged', false);
@@ -50,7 +55,7 @@ async function auditLists(system: SystemAudit<Banner, FeedOptions, ShownPages>):
   for (let reader = 1; reader <= graph.readers; reader++) {
     const owed = [reader, ...graph.followedBy(reader)].flatMap((author) => byAuthor.get(author) ?? []);
     if (owed.length === 0) continue;
-    const held = new Set((await lists.read(reader)).map(({ post }) => post));
+    const held = new Set([...(await lists.read(reader)).list].map(({ post }) => post));
     const hasAll = owed.every((post) => held.has(post));
     system.record('listsComplete', hasAll);
   }

@@ -1,3 +1,4 @@
+import { Batches } from '../../contract/batches.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { seededRandom } from '../../contract/random.ts';
 import type { Route } from '../../contract/service.ts';
@@ -12,15 +13,22 @@ import { type Post, Posts, referenceTo } from './posts.ts';
 import { OWN } from './references.ts';
 
 const REFRESH_LIKES_MS = 1000;
+/** Keeps an entry well under the log's limit of 1 MB. */
+const MAX_PAGES_PER_ENTRY = 500;
 
 /** Takes posts and likes, and serves opens. */
 export const engine: Service<FeedOptions, FeedDesign> = async (host, { seed, options, design }) => {
   const redis = await host.redis();
   const [graph, lists, posts] = [new Graph(seed, options.readers), new Lists(redis), new Posts(redis)];
   const postLog = await host.log<Post>(LOGS.posts);
-  const impressions = await host.log<Impressions>(LOGS.impressions);
+  const impressionLog = await host.log<Impressions[]>(LOGS.impressions);
+  const impressions = new Batches(MAX_PAGES_PER_ENTRY, async (pages: Impressions[]) => {
+    const { position } = await impressionLog.append(pages);
+    return () => position;
+  });
+  const logImpressions = (page: Impressions): Promise<number> => impressions.add(page);
   const random = seededRandom(seed, 'slow reads');
-  const opener = new Opener({ graph, lists, posts, design, impressions, record: host.record, random });
+  const opener = new Opener({ graph, lists, posts, design, logImpressions, record: host.record, random });
   // After a restart the history is there already, and the cache starts cold.
   if ((await posts.get(1)) === undefined)
     opener.cache.warm(await writeHistory({ graph, lists, posts }, seed, Date.now()));

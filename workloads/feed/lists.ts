@@ -1,39 +1,38 @@
 import type { Redis } from 'ioredis';
 import { KEPT_MS, type ListChange } from './page.ts';
-import { pack, REFERENCE_BYTES, type Reference, unpack } from './references.ts';
+import { PackedReferences, pack, REFERENCE_BYTES, type Reference } from './references.ts';
 
 /** How far back a pull or a scan reads in each author's outbox. */
 const OUTBOX_POSTS = 100;
 /** Redis does nothing else while a script runs, so a large audience is pushed to in parts. */
 const LISTS_PER_PUSH = 1000;
 
-/** References travel joined into one string, since the client's cost is for each element and not for each byte. */
 const SCRIPTS = {
-  joinLists: `
+  joinTails: `
     local parts = {}
-    for i, key in ipairs(KEYS) do parts[i] = table.concat(redis.call('LRANGE', key, ARGV[1], -1)) end
+    for i, key in ipairs(KEYS) do parts[i] = redis.call('GETRANGE', key, ARGV[1], '-1') end
     return table.concat(parts)`,
   // A list that nobody opens expires whole, by which time its reader is due a scan.
   pushToLists: `
     for _, key in ipairs(KEYS) do
-      if redis.call('RPUSH', key, ARGV[1]) == 1 then redis.call('PEXPIRE', key, ${KEPT_MS}) end
+      if redis.call('APPEND', key, ARGV[1]) == ${REFERENCE_BYTES} then redis.call('PEXPIRE', key, ${KEPT_MS}) end
     end
     return #KEYS`,
   changeList: `
-    local function nth(joined, n) return joined:sub((n - 1) * ${REFERENCE_BYTES} + 1, n * ${REFERENCE_BYTES}) end
-    for n, index in ipairs(cjson.decode(ARGV[1])) do redis.call('LSET', KEYS[1], index, nth(ARGV[2], n)) end
-    local appended = {}
-    for n = 1, #ARGV[3] / ${REFERENCE_BYTES} do appended[n] = nth(ARGV[3], n) end
-    if #appended > 0 then redis.call('RPUSH', KEYS[1], unpack(appended)) end
-    redis.call('LTRIM', KEYS[1], ARGV[4], -1)
-    redis.call('PEXPIRE', KEYS[1], ${KEPT_MS})
+    local offsets = string.gmatch(ARGV[1], '%d+')
+    for at = 1, #ARGV[2], ${REFERENCE_BYTES} do
+      redis.call('SETRANGE', KEYS[1], offsets(), ARGV[2]:sub(at, at + ${REFERENCE_BYTES - 1}))
+    end
+    if #ARGV[3] > 0 then redis.call('APPEND', KEYS[1], ARGV[3]) end
+    if ARGV[4] ~= '0' then redis.call('SET', KEYS[1], redis.call('GETRANGE', KEYS[1], ARGV[4], '-1')) end
+    redis.call('PEXPIRE', KEYS[1], '${KEPT_MS}')
     redis.call('SET', KEYS[2], ARGV[5])`,
 };
 
 type Script<Reply> = (keyCount: number, keys: string[], ...values: (string | number | Buffer)[]) => Promise<Reply>;
 
 interface ScriptedRedis extends Redis {
-  joinListsBuffer: Script<Buffer>;
+  joinTailsBuffer: Script<Buffer>;
   pushToLists: Script<number>;
   changeList: Script<null>;
 }
@@ -42,7 +41,12 @@ const listKey = (reader: number): string => `list:${reader}`;
 const outboxKey = (author: number): string => `outbox:${author}`;
 const lastOpenKey = (reader: number): string => `opened:${reader}`;
 
-/** Each reader's list and each author's outbox, as Redis lists of references with the newest last. */
+const NOTHING = Buffer.alloc(0);
+
+/**
+ * Each reader's list and each author's outbox, with the newest reference last. Each is one Redis string, which is read
+ * as one copy, where a Redis list would cost both ends something for each element.
+ */
 export class Lists {
   readonly #redis: ScriptedRedis;
 
@@ -51,22 +55,20 @@ export class Lists {
     this.#redis = redis as ScriptedRedis;
   }
 
-  async read(reader: number): Promise<Reference[]> {
-    return unpack(await this.#redis.joinListsBuffer(1, [listKey(reader)], 0));
+  /** `lastOpenMs` is 0 for a reader who has never opened. */
+  async read(reader: number): Promise<{ list: PackedReferences; lastOpenMs: number }> {
+    const [list, lastOpen] = await this.#redis.mgetBuffer(listKey(reader), lastOpenKey(reader));
+    return { list: new PackedReferences(list ?? NOTHING), lastOpenMs: Number(lastOpen?.toString() ?? 0) };
   }
 
-  async pull(authors: readonly number[]): Promise<Reference[]> {
-    if (authors.length === 0) return [];
-    return unpack(await this.#redis.joinListsBuffer(authors.length, authors.map(outboxKey), -OUTBOX_POSTS));
-  }
-
-  /** 0 for a reader who has never opened. */
-  async lastOpenMs(reader: number): Promise<number> {
-    return Number(await this.#redis.get(lastOpenKey(reader)));
+  async pull(authors: readonly number[]): Promise<PackedReferences> {
+    if (authors.length === 0) return new PackedReferences(NOTHING);
+    const keys = authors.map(outboxKey);
+    return new PackedReferences(await this.#redis.joinTailsBuffer(keys.length, keys, -OUTBOX_POSTS * REFERENCE_BYTES));
   }
 
   async addToOutbox(author: number, reference: Reference): Promise<void> {
-    await this.#redis.rpush(outboxKey(author), pack([reference]));
+    await this.#redis.append(outboxKey(author), pack([reference]));
   }
 
   /** Gives how many lists Redis wrote to. */
@@ -84,10 +86,10 @@ export class Lists {
     await this.#redis.changeList(
       2,
       [listKey(reader), lastOpenKey(reader)],
-      JSON.stringify(replaced.map(([index]) => index)),
+      replaced.map(([index]) => index * REFERENCE_BYTES).join(),
       pack(replaced.map(([, reference]) => reference)),
       pack(appended),
-      droppedFromHead,
+      droppedFromHead * REFERENCE_BYTES,
       atMs,
     );
   }

@@ -1,6 +1,5 @@
 import type { RecordCheck } from '../../contract/driver.ts';
 import type { Random } from '../../contract/random.ts';
-import type { Log } from '../../contract/service.ts';
 import type { Impressions, Open, Page } from './api.ts';
 import type { FeedDesign } from './design.ts';
 import type { Graph } from './graph.ts';
@@ -15,7 +14,8 @@ export interface OpenerParts {
   readonly lists: Lists;
   readonly posts: Posts;
   readonly design: FeedDesign;
-  readonly impressions: Pick<Log<Impressions>, 'append'>;
+  /** Resolves with their position, once they are in the log. */
+  logImpressions(impressions: Impressions): Promise<number>;
   readonly record: RecordCheck;
   /** Decides which reads are slow. */
   readonly random: Random;
@@ -43,18 +43,14 @@ export class Opener {
     const posts = await this.#fetch(ids, open.cache);
     const items = page.flatMap(({ score }, index) => (posts[index] ? [{ post: posts[index], score }] : []));
     const shown = items.map(({ post, score }, index) => [post.id, score, index + 1] as const);
-    const { position } = await this.#parts.impressions.append({ reader, model: MODEL_VERSION, shown });
+    const position = await this.#parts.logImpressions({ reader, model: MODEL_VERSION, shown });
     return { position, model: MODEL_VERSION, items };
   }
 
   async #choose({ reader, device, at }: Open): Promise<Candidate[]> {
     const { graph, lists, posts, design, record } = this.#parts;
     const famous = graph.famousFollowedBy(reader).filter((author) => design.isPulled(graph.followerCount(author)));
-    const [lastOpenMs, list, fromFamous] = await Promise.all([
-      lists.lastOpenMs(reader),
-      lists.read(reader),
-      lists.pull(famous),
-    ]);
+    const [{ lastOpenMs, list }, fromFamous] = await Promise.all([lists.read(reader), lists.pull(famous)]);
     // A reader's time never goes back, or a post whose seen flag has been dropped would be new again.
     const nowMs = Math.max(at, lastOpenMs);
     const isScan = needsScan(nowMs, lastOpenMs);

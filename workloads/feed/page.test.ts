@@ -1,21 +1,22 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { choosePage, DAY_MS, KEPT_MS, type ListChange, needsScan, type Opening } from './page.ts';
-import { OWN, pack, type Reference, SEEN, unpack } from './references.ts';
+import { OWN, PackedReferences, pack, type Reference, SEEN } from './references.ts';
 
 const NOW_MS = 100 * DAY_MS;
 const seeded = { seed: 7, numRuns: 200 };
 
-const opening = (more: Partial<Opening>): Opening => ({
+const packed = (references: Reference[]) => new PackedReferences(pack(references));
+const opening = ({ list = [], pulled = [], ...more }): Opening => ({
   nowMs: NOW_MS,
   lastOpenMs: NOW_MS - DAY_MS,
-  list: [],
-  pulled: [],
+  list: packed(list),
+  pulled: packed(pulled),
   seenFlag: SEEN,
   likesOf: () => 0,
   ...more,
 });
-const idsOf = (more: Partial<Opening>) => choosePage(opening(more)).page.map(({ reference }) => reference.post);
+const idsOf = (more) => choosePage(opening(more)).page.map(({ reference }) => reference.post);
 const aged = (post: number, ageMs: number, flags = 0) => ({ post, atMs: NOW_MS - ageMs, flags });
 
 function changed(list: Reference[], { replaced, appended, droppedFromHead }: ListChange) {
@@ -29,7 +30,7 @@ test('a reference is 16 bytes, and comes back as it was', () => {
   fc.assert(
     fc.property(fc.array(reference), (references) => {
       expect(pack(references)).toHaveLength(16 * references.length);
-      expect(unpack(pack(references))).toEqual(references);
+      expect([...packed(references)]).toEqual(references);
     }),
     seeded,
   );

@@ -1,4 +1,5 @@
-import { OWN, type Reference } from './references.ts';
+import { PostSet } from './post-set.ts';
+import { OWN, type PackedReferences, type Reference } from './references.ts';
 
 export const PAGE_SIZE = 30;
 export const MAX_CANDIDATES = 500;
@@ -14,9 +15,9 @@ export interface Opening {
   readonly nowMs: number;
   readonly lastOpenMs: number;
   /** In order of arrival. A post may be in it twice, since fan-out is at least once. */
-  readonly list: readonly Reference[];
+  readonly list: PackedReferences;
   /** From authors' outboxes: the famous ones', or after a long absence everyone's. */
-  readonly pulled: readonly Reference[];
+  readonly pulled: PackedReferences;
   readonly seenFlag: number;
   likesOf(post: number): number;
 }
@@ -43,21 +44,24 @@ function scoreOf(likes: number, ageMs: number): number {
   return Math.round((1e6 * (1 + likes)) / (hours * Math.sqrt(hours)));
 }
 
+const taken = new PostSet();
+
+/** Roughly the oldest first. */
 function candidatesOf({ nowMs, lastOpenMs, list, pulled, seenFlag, likesOf }: Opening): Candidate[] {
   // A seen flag goes only with a post of before this time, and so no post outlives its flag.
   const sinceMs = needsScan(nowMs, lastOpenMs) ? lastOpenMs : nowMs - KEPT_MS;
-  const taken = new Set<number>();
-  for (const { post, flags } of list) if (flags & seenFlag) taken.add(post);
+  taken.clear();
+  for (let index = 0; index < list.length; index++) if (list.flags(index) & seenFlag) taken.add(list.post(index));
   const candidates: Candidate[] = [];
-  function consider(reference: Reference, index?: number): void {
-    if (reference.atMs < sinceMs || taken.has(reference.post)) return;
-    taken.add(reference.post);
-    candidates.push({ reference, index, score: scoreOf(likesOf(reference.post), nowMs - reference.atMs) });
-  }
-  list.forEach(consider);
-  for (const reference of pulled) consider(reference);
+  for (const source of [list, pulled])
+    for (let index = 0; index < source.length; index++) {
+      if (source.atMs(index) < sinceMs || !taken.add(source.post(index))) continue;
+      const reference = source.at(index);
+      const score = scoreOf(likesOf(reference.post), nowMs - reference.atMs);
+      candidates.push({ reference, index: source === list ? index : undefined, score });
+    }
   if (candidates.length <= MAX_CANDIDATES) return candidates;
-  return candidates.sort((a, b) => ownFirst(a, b) || b.reference.atMs - a.reference.atMs).slice(0, MAX_CANDIDATES);
+  return candidates.sort((a, b) => ownFirst(b, a) || a.reference.atMs - b.reference.atMs).slice(-MAX_CANDIDATES);
 }
 
 const ownFirst = (a: Candidate, b: Candidate): number => (b.reference.flags & OWN) - (a.reference.flags & OWN);
@@ -65,11 +69,23 @@ const ownFirst = (a: Candidate, b: Candidate): number => (b.reference.flags & OW
 const byRank = (a: Candidate, b: Candidate): number =>
   ownFirst(a, b) || b.score - a.score || b.reference.post - a.reference.post;
 
+/** Newer posts mostly score higher, so from that end most candidates cost one comparison. */
+function bestOf(candidates: readonly Candidate[]): Candidate[] {
+  const page: Candidate[] = [];
+  for (const candidate of candidates.toReversed()) {
+    const last = page[PAGE_SIZE - 1];
+    if (last !== undefined && byRank(last, candidate) < 0) continue;
+    page.splice(page.findLastIndex((better) => byRank(better, candidate) < 0) + 1, 0, candidate);
+    if (page.length > PAGE_SIZE) page.pop();
+  }
+  return page;
+}
+
 /** The best of the newest unseen posts, with the reader's own on top, and what makes the list remember them. */
 export function choosePage(opening: Opening): { page: Candidate[]; candidates: number; change: ListChange } {
   const { list, nowMs, seenFlag } = opening;
   const candidates = candidatesOf(opening);
-  const page = candidates.sort(byRank).slice(0, PAGE_SIZE);
+  const page = bestOf(candidates);
   const replaced: [number, Reference][] = [];
   const appended: Reference[] = [];
   for (const { reference, index } of page) {
@@ -77,7 +93,7 @@ export function choosePage(opening: Opening): { page: Candidate[]; candidates: n
     if (index === undefined) appended.push(seen);
     else replaced.push([index, seen]);
   }
-  const firstKept = list.findIndex(({ atMs }) => atMs >= nowMs - KEPT_MS);
-  const droppedFromHead = firstKept === -1 ? list.length : firstKept;
+  let droppedFromHead = 0;
+  while (droppedFromHead < list.length && list.atMs(droppedFromHead) < nowMs - KEPT_MS) droppedFromHead++;
   return { page, candidates: candidates.length, change: { replaced, appended, droppedFromHead } };
 }

@@ -24,10 +24,33 @@ export function pack(references: readonly Reference[]): Buffer {
   return bytes;
 }
 
-export function unpack(bytes: Buffer): Reference[] {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const references: Reference[] = [];
-  for (let at = 0; at < bytes.length; at += REFERENCE_BYTES)
-    references.push({ post: view.getUint32(at), atMs: view.getFloat64(at + 4), flags: view.getUint32(at + 12) });
-  return references;
+/** Reads references where they lie, since an open looks through a whole list and needs only a part of it. */
+export class PackedReferences {
+  readonly length: number;
+  readonly #view: DataView;
+
+  constructor(bytes: Buffer) {
+    this.length = bytes.length / REFERENCE_BYTES;
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  post(index: number): number {
+    return this.#view.getUint32(index * REFERENCE_BYTES);
+  }
+
+  atMs(index: number): number {
+    return this.#view.getFloat64(index * REFERENCE_BYTES + 4);
+  }
+
+  flags(index: number): number {
+    return this.#view.getUint32(index * REFERENCE_BYTES + 12);
+  }
+
+  at(index: number): Reference {
+    return { post: this.post(index), atMs: this.atMs(index), flags: this.flags(index) };
+  }
+
+  *[Symbol.iterator](): Iterator<Reference> {
+    for (let index = 0; index < this.length; index++) yield this.at(index);
+  }
 }

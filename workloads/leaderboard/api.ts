@@ -21,6 +21,12 @@ export interface Receipt {
   readonly allTime: Place | null;
 }
 
+export interface BoardPage {
+  /** Only the cached top can be, while the boards are behind. */
+  readonly isStale: boolean;
+  readonly places: readonly Place[];
+}
+
 export function receiptOf({ player, week }: RunFact, outcome: Outcome | undefined, nowMs: number): Receipt {
   if (outcome === undefined) return { status: 'pending', weekly: null, allTime: null };
   const [counts, allTimeRank, allTime, weeklyRank, weekly] = outcome;

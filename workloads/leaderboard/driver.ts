@@ -1,10 +1,10 @@
 import type { Driver, DriverHost, Turn } from '../../contract/driver.ts';
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Run } from './admit.ts';
-import { LAST_RANK, PATHS, type Receipt } from './api.ts';
+import { type BoardPage, LAST_RANK, PATHS, type Receipt } from './api.ts';
 import { WEEK_MS } from './calendar.ts';
 import type { LeaderboardOptions } from './design.ts';
-import { TOP } from './standing.ts';
+import { byRank, TOP } from './standing.ts';
 import { signTicket, ticketKeyOf } from './ticket.ts';
 import { type Shown, viewOf } from './top.ts';
 
@@ -31,6 +31,15 @@ interface Play {
   readonly score: number;
   readonly durationMs?: number;
   readonly isLate?: boolean;
+}
+
+async function readBoard({ index, send, record }: Turn, from: number): Promise<void> {
+  const reply = await send({ url: `${PATHS.board(viewOf(index))}?from=${from}` });
+  if (!reply.ok) return;
+  const { isStale, places }: BoardPage = JSON.parse(reply.body);
+  const isInOrder = places.toSorted(byRank).every((place, at) => place === places[at] && place.rank === from + at);
+  record('pageInOrder', isInOrder);
+  if (from === 1) record('freshTop', !isStale && places.length > 0);
 }
 
 export function driver({ seed, options }: DriverHost<LeaderboardOptions>): Driver<Shown, Sent> {
@@ -97,13 +106,9 @@ export function driver({ seed, options }: DriverHost<LeaderboardOptions>): Drive
           await turn.send({ url: PATHS.runs, body, expect: [422] });
         }
       },
-      async top({ index, send }) {
-        await send({ url: PATHS.board(viewOf(index)) });
-      },
-      async pages({ index, send }) {
-        const from = 1 + TOP * (1 + Math.floor(drawAt(scoreSeed, index) * (LAST_RANK / TOP - 1)));
-        await send({ url: `${PATHS.board(viewOf(index))}?from=${from}` });
-      },
+      top: (turn) => readBoard(turn, 1),
+      pages: (turn) =>
+        readBoard(turn, 1 + TOP * (1 + Math.floor(drawAt(scoreSeed, turn.index) * (LAST_RANK / TOP - 1)))),
     },
     notes: () => sent,
   };

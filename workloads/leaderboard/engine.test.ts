@@ -79,8 +79,11 @@ test('runs are ranked, are accepted while Redis is lost, and come back without t
   expect(await call('runs', runOf('dan', 50))).toMatchObject({ code: 200, status: 'pending', allTime: null });
   expect(await call('boards/all-time?from=101')).toMatchObject({ code: 503, field: 'board' });
   await eventually(async () => expect(await top()).toEqual([true, 'bob', 'ann']));
+  const health = async () => (await fetch(`http://127.0.0.1:${service.port}/health`)).status;
+  expect(await health()).toBe(503);
   await redis.server.start();
-  await eventually(async () => expect(await top()).toEqual([false, 'bob', 'dan', 'ann']));
+  await eventually(async () => expect(await health()).toBe(200));
+  expect(await top()).toEqual([false, 'bob', 'dan', 'ann']);
 });
 
 test('a batch that reached the log and not Redis is replayed, and paging stops at rank 10,000', async () => {

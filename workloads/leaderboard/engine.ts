@@ -1,10 +1,11 @@
 import type { ServiceHost } from '../../contract/service.ts';
+import { GATEWAY_PATHS } from '../../contract/wire.ts';
 import { Rejection, type Service } from '../../contract/workload.ts';
 import { admitRun, banSchema, removalSchema, runSchema, ticketRequestSchema } from './admit.ts';
-import { PATHS, pagingOf, receiptOf } from './api.ts';
+import { type BoardPage, PATHS, pagingOf, receiptOf } from './api.ts';
 import { Boards } from './boards.ts';
 import type { LeaderboardDesign, LeaderboardOptions } from './design.ts';
-import { FACTS_LOG, type Fact } from './facts.ts';
+import { ALL_TIME, FACTS_LOG, type Fact } from './facts.ts';
 import { Keeper } from './keeper.ts';
 import { placeOf, TOP } from './standing.ts';
 import { signTicket, ticketKeyOf } from './ticket.ts';
@@ -33,7 +34,7 @@ function routeWrites(host: ServiceHost, keeper: Keeper, key: string): void {
 }
 
 function routeReads(host: ServiceHost, keeper: Keeper, view: View, cache: TopCache): void {
-  host.route('GET', PATHS.board(view), async ({ query }) => {
+  host.route('GET', PATHS.board(view), async ({ query }): Promise<BoardPage> => {
     const { from, count } = pagingOf(query);
     const nowMs = Date.now();
     const isCached = from + count - 1 <= TOP;
@@ -44,6 +45,15 @@ function routeReads(host: ServiceHost, keeper: Keeper, view: View, cache: TopCac
       throw new Rejection('board', `Only the top ${TOP} can be read until the board is rebuilt.`, 503);
     const places = standings.map((standing, index) => placeOf(standing, from + index, nowMs));
     return { isStale: isCached && cache.isStale, places };
+  });
+}
+
+/** Asks Redis itself, since with no traffic nothing else may have noticed a loss. */
+function routeHealth(host: ServiceHost, keeper: Keeper, caches: readonly TopCache[]): void {
+  host.route('GET', GATEWAY_PATHS.health, async () => {
+    const isLevel = (await keeper.read({ board: ALL_TIME, from: 1, count: 1 })) !== undefined;
+    if (isLevel && !caches.some(({ isStale }) => isStale)) return { status: 'ok' };
+    throw new Rejection('board', 'The boards are being rebuilt.', 503);
   });
 }
 
@@ -61,11 +71,14 @@ export const engine: Service<LeaderboardOptions, LeaderboardDesign> = async (hos
   routeWrites(host, keeper, ticketKeyOf(seed));
 
   const live = await host.openTopics(rules);
+  const caches: TopCache[] = [];
   for (const view of VIEWS) {
     const watched = topics.filter((_, index) => viewOf(index) === view);
     const cache = new TopCache(view, keeper, live, watched);
     await cache.refresh(Date.now());
     host.every(publishEveryMs, (dueAtMs) => cache.refresh(dueAtMs));
     routeReads(host, keeper, view, cache);
+    caches.push(cache);
   }
+  routeHealth(host, keeper, caches);
 };

@@ -1,3 +1,4 @@
+import { Batches } from '../../contract/batches.ts';
 import type { Log, ServiceHost } from '../../contract/service.ts';
 import type { Boards, Outcome, Page, Range } from './boards.ts';
 import type { LeaderboardDesign } from './design.ts';
@@ -5,12 +6,6 @@ import type { Fact } from './facts.ts';
 
 /** Keeps a batch well under the log's limit of 1 MB. */
 const MAX_BATCH = 1000;
-
-interface Waiting {
-  readonly fact: Fact;
-  resolve(outcome: Outcome | undefined): void;
-  reject(error: unknown): void;
-}
 
 export interface KeeperParts extends Pick<ServiceHost, 'record'>, Pick<LeaderboardDesign, 'replayed'> {
   readonly log: Log<readonly Fact[]>;
@@ -20,8 +15,7 @@ export interface KeeperParts extends Pick<ServiceHost, 'record'>, Pick<Leaderboa
 /** The log's one writer. It keeps the boards level with the log, and gives no rank from boards that are not. */
 export class Keeper {
   readonly #parts: KeeperParts;
-  readonly #waiting: Waiting[] = [];
-  #turns: Promise<unknown> = Promise.resolve();
+  readonly #batches = new Batches(MAX_BATCH, (facts: Fact[]) => this.#write(facts));
   /** The furthest that Redis has been. If it now has less, it was lost. */
   #applied = 0;
   #behindSinceMs: number | undefined = performance.now();
@@ -32,10 +26,7 @@ export class Keeper {
 
   /** Resolves once the fact is logged, with no outcome if the boards are behind. */
   submit(fact: Fact): Promise<Outcome | undefined> {
-    return new Promise((resolve, reject) => {
-      // Facts gather while the batch before theirs is written, so batches grow with the load and need no timer.
-      if (this.#waiting.push({ fact, resolve, reject }) % MAX_BATCH === 1) void this.#inTurn(() => this.#writeBatch());
-    });
+    return this.#batches.add(fact);
   }
 
   /** Gives nothing while the boards are behind. */
@@ -52,7 +43,7 @@ export class Keeper {
     // The log grows meanwhile. Two passes leave little, and for the last one writes wait, or it would never be level.
     await this.#replay();
     await this.#replay();
-    await this.#inTurn(async () => {
+    await this.#batches.between(async () => {
       await this.#replay();
       this.#behindSinceMs = undefined;
     });
@@ -69,18 +60,16 @@ export class Keeper {
     this.#applied = end;
   }
 
-  async #writeBatch(): Promise<void> {
-    const batch = this.#waiting.splice(0, MAX_BATCH);
-    const facts = batch.map(({ fact }) => fact);
+  async #write(facts: readonly Fact[]): Promise<(index: number) => Outcome | undefined> {
     try {
       const { position } = await this.#parts.log.append(facts);
       const outcomes = await this.#whileLevel(() => this.#parts.boards.apply(position, facts));
       if (outcomes !== undefined) this.#applied = position;
-      for (const [index, { resolve }] of batch.entries()) resolve(outcomes?.[index]);
+      return (index) => outcomes?.[index];
     } catch (error) {
       // The batch may be in the log all the same.
       this.#behindSinceMs ??= performance.now();
-      for (const { reject } of batch) reject(error);
+      throw error;
     }
   }
 
@@ -93,11 +82,5 @@ export class Keeper {
       this.#behindSinceMs ??= performance.now();
       return undefined;
     }
-  }
-
-  #inTurn(task: () => Promise<void>): Promise<void> {
-    const result = this.#turns.then(task);
-    this.#turns = result.catch(() => undefined);
-    return result;
   }
 }

@@ -39,6 +39,8 @@ export const leaderboard: ServedWorkload<Shown, Diff, LeaderboardOptions, Leader
     acceptedLogged: { kind: 'rule', description: 'The log has each accepted run, ban and removal' },
     impossibleNotLogged: { kind: 'rule', description: 'The log has no impossible run' },
     rightReceipt: { kind: 'rule', description: 'A receipt has the right status, and a best no lower than its run' },
+    pageInOrder: { kind: 'rule', description: 'A page of a board has consecutive ranks, best first' },
+    freshTop: { kind: 'share', description: 'Reads of the top 100 that were neither stale nor empty' },
     ranked: { kind: 'share', description: 'Accepted runs that were answered from the boards, and not left pending' },
     rebuildMs: { kind: 'amount', description: 'From an empty Redis to boards that are level with the log, in ms' },
     outageMs: { kind: 'amount', description: 'From the first failed call to Redis until ranks are given again, in ms' },

@@ -27,7 +27,8 @@ test.each([1, 2, 5])("any order and any retries give the model's boards and page
   for (let seed = 1; seed <= 10; seed++) {
     await redis.flushall();
     const facts = reorderedWithRetries(someFacts(seed), seed + shards);
-    for (let position = 1; facts.length > 0; position++) await boards.apply(position, facts.splice(0, 100));
+    for (let position = 1; facts.length > 0; position++)
+      await boards[position % 2 ? 'apply' : 'reapply'](position, facts.splice(0, 100));
     for (const [board, standings] of boardsOf(someFacts(seed)))
       for (const [from, count] of [
         [1, 100],

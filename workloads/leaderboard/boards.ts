@@ -55,10 +55,14 @@ export class Boards {
     return Number(await this.#redis.get(THROUGH_KEY));
   }
 
-  /** The one applier, for the live path, replay and rebuild. Only the outcomes of runs mean anything. */
+  /** Only the outcomes of runs mean anything. */
   async apply(position: number, facts: readonly Fact[]): Promise<Outcome[]> {
-    const batch = JSON.stringify(facts.map(argumentsOf));
-    return JSON.parse(await this.#call<string>(this.#applyScript, position - 1, [position, batch]));
+    return JSON.parse(await this.#apply(position, facts, 'answers'));
+  }
+
+  /** For a batch that nobody waits on. */
+  async reapply(position: number, facts: readonly Fact[]): Promise<void> {
+    await this.#apply(position, facts, 'silence');
   }
 
   async read({ board, from, count, changedAfter }: Range, atLeast: number): Promise<Page> {
@@ -68,6 +72,11 @@ export class Boards {
     for (let at = 0; at < rows.length; at += 2) standings.push(standingOf(rows[at] ?? '', Number(rows[at + 1])));
     const changedAtMs = causes.reduce((oldest, cause) => Math.min(oldest, Number.parseFloat(cause)), Infinity);
     return { through, standings, changedAtMs };
+  }
+
+  /** The one applier, for the live path, replay and rebuild. */
+  #apply(position: number, facts: readonly Fact[], reply: 'answers' | 'silence'): Promise<string> {
+    return this.#call(this.#applyScript, position - 1, [position, JSON.stringify(facts.map(argumentsOf)), reply]);
   }
 
   async #call<Reply>(script: string, atLeast: number, rest: readonly (string | number)[]): Promise<Reply> {

@@ -22,7 +22,8 @@ export interface Sent {
 }
 
 export function markOf(kind: string, fact: { player: string; runId?: string; score?: number }): string {
-  return `${kind} ${fact.player} ${fact.runId} ${fact.score}`;
+  // A template would keep each of its pieces alive for the whole run.
+  return [kind, fact.player, fact.runId, fact.score].join(' ');
 }
 
 interface Play {

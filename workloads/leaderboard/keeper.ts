@@ -55,7 +55,7 @@ export class Keeper {
   async #replay(): Promise<void> {
     const { log, boards, replayed } = this.#parts;
     const end = await log.replay(await boards.through(), async (entries) => {
-      await Promise.all(entries.map(({ position, value }) => boards.apply(position, replayed(value))));
+      await Promise.all(entries.map(({ position, value }) => boards.reapply(position, replayed(value))));
     });
     this.#applied = end;
   }

@@ -13,10 +13,10 @@ const PRELUDE = `
 
 /**
  * Applies one batch, and gives five values for each run: whether it counts, then the player's rank and member score on
- * the all-time board and on the weekly one. Member scores stay strings, since Lua prints only 14 digits of a number.
+ * the all-time board and on the weekly one. Where no answer is wanted it looks up only the ranks of changes. Member scores stay strings, since Lua prints only 14 digits of a number.
  */
 export const applyScript = (placeLua: string): string => `${PRELUDE}
-  local position = ARGV[4]
+  local position, answers = ARGV[4], ARGV[6] == 'answers'
   local function shardOf(value)
     return math.min(shards - 1, math.floor(math.floor(tonumber(value) / ${SECONDS}) / shardPoints))
   end
@@ -43,14 +43,17 @@ export const applyScript = (placeLua: string): string => `${PRELUDE}
   end
 
   local function run(player, sentAt, runId, value, weekly)
-    redis.call('ZADD', 'runs:' .. player, 'GT', value, weekly .. ' ' .. runId)
+    -- A retry is listed twice, which changes no board.
+    redis.call('APPEND', 'runs:' .. player, weekly .. ' ' .. runId .. ' ' .. value .. ';')
     local outcome = { counts(player, runId) and 1 or 0, 0, '', 0, '' }
     for index, board in ipairs(boardsOf(weekly)) do
       local changed = outcome[1] == 1 and place(board, player, value)
-      local rank, holder = rankOf(board, player)
-      if changed then noteCause(board, rank, sentAt) end
-      outcome[2 * index] = rank
-      if holder then outcome[2 * index + 1] = changed and value or redis.call('ZSCORE', holder, player) end
+      if changed or answers then
+        local rank, holder = rankOf(board, player)
+        if changed then noteCause(board, rank, sentAt) end
+        outcome[2 * index] = rank
+        if holder then outcome[2 * index + 1] = changed and value or redis.call('ZSCORE', holder, player) end
+      end
     end
     return outcome
   end
@@ -58,16 +61,15 @@ export const applyScript = (placeLua: string): string => `${PRELUDE}
   -- Takes the player off each board, and puts back the runs that still count, so a removal uncovers the next best.
   local function exclude(player, sentAt, runId)
     if redis.call('SADD', 'excluded', runId and player .. ' ' .. runId or player) == 0 then return {} end
-    local runs, erased = redis.call('ZRANGE', 'runs:' .. player, 0, -1, 'WITHSCORES'), {}
-    for at = 1, #runs, 2 do
-      local weekly, id = string.match(runs[at], '(.*) (.*)')
+    local erased = {}
+    for weekly, id, value in string.gmatch(redis.call('GET', 'runs:' .. player) or '', '(%S*) (%S+) (%d+);') do
       for _, board in ipairs(boardsOf(weekly)) do
         if not erased[board] then
           erased[board] = true
           noteCause(board, (rankOf(board, player)), sentAt)
           erase(board, player)
         end
-        if counts(player, id) then place(board, player, runs[at + 1]) end
+        if counts(player, id) then place(board, player, value) end
       end
     end
     return {}
@@ -76,7 +78,7 @@ export const applyScript = (placeLua: string): string => `${PRELUDE}
   local outcomes = {}
   for index, fact in ipairs(cjson.decode(ARGV[5])) do outcomes[index] = (fact[4] and run or exclude)(unpack(fact)) end
   if tonumber(position) > through then redis.call('SET', '${THROUGH_KEY}', position) end
-  return cjson.encode(outcomes)`;
+  return answers and cjson.encode(outcomes) or ''`;
 
 /** Gives the position, a range of a board across its shards, and what has changed the top since a position. */
 export const READ_SCRIPT = `${PRELUDE}

@@ -7,6 +7,8 @@ export function connectForGood(urls: string[]): Promise<NatsConnection> {
     servers: urls,
     // The URLs may be proxies, which the cluster's own addresses would bypass.
     ignoreClusterUpdates: true,
+    // Each request would otherwise capture stack traces, in case it fails.
+    noAsyncTraces: true,
     waitOnFirstConnect: true,
     maxReconnectAttempts: -1,
     reconnectTimeWait: 100,

@@ -28,8 +28,10 @@ budgets:
   - checks.cacheHits.share >= 99.7%
   # 400 followers, and the author's own list and outbox.
   - checks.writesPerPost.mean <= 402
-  - windows.burst.requests.open.latency.p99 < 1s
-  - windows.burst.checks.fanOutMs.mean < 500
+  # The famous author's burst delays nobody else.
+  - windows.burst.requests.open.latency.p99 < 300ms
+  - windows.burst.requests.post.latency.p99 < 300ms
+  - windows.burst.checks.fanOutMs.mean < 150
   - deliveryAge.p99 < 2s
   # 0.9% and 26% are predicted. The margins allow for chance in a run of a third of this length.
   - checks.slowPages.share < 4.5%

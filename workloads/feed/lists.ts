@@ -7,17 +7,23 @@ const OUTBOX_POSTS = 100;
 /** Redis does nothing else while a script runs, so a large audience is pushed to in parts. */
 const LISTS_PER_PUSH = 1000;
 
+const LIST_PREFIX = 'list:';
+
 const SCRIPTS = {
   joinTails: `
     local parts = {}
     for i, key in ipairs(KEYS) do parts[i] = redis.call('GETRANGE', key, ARGV[1], '-1') end
     return table.concat(parts)`,
   // A list that nobody opens expires whole, by which time its reader is due a scan.
+  // Readers come as one string, since the client's cost is for each argument.
   pushToLists: `
-    for _, key in ipairs(KEYS) do
-      if redis.call('APPEND', key, ARGV[1]) == ${REFERENCE_BYTES} then redis.call('PEXPIRE', key, ${KEPT_MS}) end
+    local writes = 0
+    for reader in string.gmatch(ARGV[1], '%d+') do
+      local key = '${LIST_PREFIX}' .. reader
+      if redis.call('APPEND', key, ARGV[2]) == ${REFERENCE_BYTES} then redis.call('PEXPIRE', key, '${KEPT_MS}') end
+      writes = writes + 1
     end
-    return #KEYS`,
+    return writes`,
   changeList: `
     local offsets = string.gmatch(ARGV[1], '%d+')
     for at = 1, #ARGV[2], ${REFERENCE_BYTES} do
@@ -37,7 +43,7 @@ interface ScriptedRedis extends Redis {
   changeList: Script<null>;
 }
 
-const listKey = (reader: number): string => `list:${reader}`;
+const listKey = (reader: number): string => LIST_PREFIX + reader;
 const outboxKey = (author: number): string => `outbox:${author}`;
 const lastOpenKey = (reader: number): string => `opened:${reader}`;
 
@@ -75,8 +81,8 @@ export class Lists {
   async push(readers: readonly number[], reference: Reference): Promise<number> {
     let writes = 0;
     for (let from = 0; from < readers.length; from += LISTS_PER_PUSH) {
-      const keys = readers.slice(from, from + LISTS_PER_PUSH).map(listKey);
-      writes += await this.#redis.pushToLists(keys.length, keys, pack([reference]));
+      const part = readers.slice(from, from + LISTS_PER_PUSH).join();
+      writes += await this.#redis.pushToLists(0, [], part, pack([reference]));
     }
     return writes;
   }

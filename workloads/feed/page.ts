@@ -46,35 +46,29 @@ function scoreOf(likes: number, ageMs: number): number {
 
 const taken = new PostSet();
 
-/** Roughly the oldest first. */
-function candidatesOf({ nowMs, lastOpenMs, list, pulled, seenFlag, likesOf }: Opening): Candidate[] {
+/** Their places in `all`, roughly the oldest first. */
+function candidatesOf(all: PackedReferences, { nowMs, lastOpenMs, seenFlag }: Opening): number[] {
   // A seen flag goes only with a post of before this time, and so no post outlives its flag.
   const sinceMs = needsScan(nowMs, lastOpenMs) ? lastOpenMs : nowMs - KEPT_MS;
   taken.clear();
-  for (let index = 0; index < list.length; index++) if (list.flags(index) & seenFlag) taken.add(list.post(index));
-  const candidates: Candidate[] = [];
-  for (const source of [list, pulled])
-    for (let index = 0; index < source.length; index++) {
-      if (source.atMs(index) < sinceMs || !taken.add(source.post(index))) continue;
-      const reference = source.at(index);
-      const score = scoreOf(likesOf(reference.post), nowMs - reference.atMs);
-      candidates.push({ reference, index: source === list ? index : undefined, score });
-    }
-  if (candidates.length <= MAX_CANDIDATES) return candidates;
-  return candidates.sort((a, b) => ownFirst(b, a) || a.reference.atMs - b.reference.atMs).slice(-MAX_CANDIDATES);
+  for (let at = 0; at < all.length; at++) if (all.flags(at) & seenFlag) taken.add(all.post(at));
+  const places: number[] = [];
+  for (let at = 0; at < all.length; at++) if (all.atMs(at) >= sinceMs && taken.add(all.post(at))) places.push(at);
+  if (places.length <= MAX_CANDIDATES) return places;
+  places.sort((a, b) => (all.flags(a) & OWN) - (all.flags(b) & OWN) || Math.sign(all.atMs(a) - all.atMs(b)));
+  return places.slice(-MAX_CANDIDATES);
 }
 
-const ownFirst = (a: Candidate, b: Candidate): number => (b.reference.flags & OWN) - (a.reference.flags & OWN);
-
 const byRank = (a: Candidate, b: Candidate): number =>
-  ownFirst(a, b) || b.score - a.score || b.reference.post - a.reference.post;
+  (b.reference.flags & OWN) - (a.reference.flags & OWN) || b.score - a.score || b.reference.post - a.reference.post;
 
-/** Newer posts mostly score higher, so from that end most candidates cost one comparison. */
-function bestOf(candidates: readonly Candidate[]): Candidate[] {
+/** Newer posts mostly score higher, so from that end most candidates cost one comparison and no allocation. */
+function bestOf(all: PackedReferences, places: readonly number[], { list, nowMs, likesOf }: Opening): Candidate[] {
   const page: Candidate[] = [];
-  for (const candidate of candidates.toReversed()) {
-    const last = page[PAGE_SIZE - 1];
-    if (last !== undefined && byRank(last, candidate) < 0) continue;
+  for (const at of places.toReversed()) {
+    const score = scoreOf(likesOf(all.post(at)), nowMs - all.atMs(at));
+    if (score < (page[PAGE_SIZE - 1]?.score ?? 0) && !(all.flags(at) & OWN)) continue;
+    const candidate = { reference: all.at(at), index: at < list.length ? at : undefined, score };
     page.splice(page.findLastIndex((better) => byRank(better, candidate) < 0) + 1, 0, candidate);
     if (page.length > PAGE_SIZE) page.pop();
   }
@@ -83,13 +77,14 @@ function bestOf(candidates: readonly Candidate[]): Candidate[] {
 
 /** The best of the newest unseen posts, with the reader's own on top, and what makes the list remember them. */
 export function choosePage(opening: Opening): { page: Candidate[]; candidates: number; change: ListChange } {
-  const { list, nowMs, seenFlag } = opening;
-  const candidates = candidatesOf(opening);
-  const page = bestOf(candidates);
+  const { list, pulled, nowMs, seenFlag } = opening;
+  const all = list.concat(pulled);
+  const candidates = candidatesOf(all, opening);
+  const page = bestOf(all, candidates, opening);
   const replaced: [number, Reference][] = [];
   const appended: Reference[] = [];
   for (const { reference, index } of page) {
-    const seen = { ...reference, flags: reference.flags | seenFlag };
+    const seen = { post: reference.post, atMs: reference.atMs, flags: reference.flags | seenFlag };
     if (index === undefined) appended.push(seen);
     else replaced.push([index, seen]);
   }

@@ -27,10 +27,12 @@ export function pack(references: readonly Reference[]): Buffer {
 /** Reads references where they lie, since an open looks through a whole list and needs only a part of it. */
 export class PackedReferences {
   readonly length: number;
+  readonly #bytes: Buffer;
   readonly #view: DataView;
 
   constructor(bytes: Buffer) {
     this.length = bytes.length / REFERENCE_BYTES;
+    this.#bytes = bytes;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
@@ -44,6 +46,10 @@ export class PackedReferences {
 
   flags(index: number): number {
     return this.#view.getUint32(index * REFERENCE_BYTES + 12);
+  }
+
+  concat(other: PackedReferences): PackedReferences {
+    return new PackedReferences(Buffer.concat([this.#bytes, other.#bytes]));
   }
 
   at(index: number): Reference {

@@ -151,6 +151,8 @@ export interface ServedWorkload<State = unknown, Data = unknown, Options = unkno
   /** The choices that its flaws replace. */
   readonly design: Design;
   readonly needsRedis: boolean;
+  /** Its changes wait for the next beat of `publish.rate`, so after a fault viewers are not behind for that long. */
+  readonly holdsChanges?: boolean;
   /** Whether each event holds its topic's whole state, so that only the newest counts. */
   readonly latestOnly: boolean;
   readonly viewer: WorkloadViewer<State, Data>;

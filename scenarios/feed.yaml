@@ -6,7 +6,7 @@ target: { stack: feed, gateways: 1, readers: 2000 }
 topics: { name: new-posts }
 requests:
   # The design's 15 opens to a post, which the cache's hit rate follows from.
-  - { name: open, rate: 450/s }
+  - { name: open, rate: 450/s, connections: 512 }
   - { name: post, rate: 30/s }
   - { name: famousPost, rate: 100/min, at: 6s, until: 24s }
   - { name: coldOpen, rate: 90/s, at: 24s }
@@ -32,6 +32,8 @@ budgets:
   - windows.burst.requests.open.latency.p99 < 300ms
   - windows.burst.requests.post.latency.p99 < 300ms
   - windows.burst.checks.fanOutMs.mean < 150
+  # Nor do cold reads. Without this, a backlog that began after the burst would pass.
+  - windows.cold.requests.open.latency.p99 < 300ms
   - deliveryAge.p99 < 2s
   # 0.9% and 26% are predicted. The margins allow for chance in a run of a third of this length.
   - checks.slowPages.share < 4.5%

@@ -40,7 +40,13 @@ export async function openServedWork(
 
   return {
     feed: undefined,
-    load: { requests: scenario.requests, checks: workload.checks, baseUrl: engineUrl, options: setting.options },
+    load: {
+      requests: scenario.requests,
+      checks: workload.checks,
+      baseUrl: engineUrl,
+      options: setting.options,
+      heldMs: workload.holdsChanges ? setting.publishEveryMs : 0,
+    },
     logged: true,
     prompter: () => loneDriver(scenario, workload, stack, runId),
     onPublished: () => undefined,

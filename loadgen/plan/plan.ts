@@ -34,6 +34,8 @@ export interface PlannedLoad {
   readonly checks: Checks;
   /** What a driver's URLs are relative to. */
   readonly baseUrl?: string | undefined;
+  /** How long the target holds a change by design before it sends it. */
+  readonly heldMs?: number | undefined;
   /** For the driver. */
   readonly options?: unknown;
 }

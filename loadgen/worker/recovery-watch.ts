@@ -44,8 +44,9 @@ export class RecoveryWatch {
   }
 
   beat(nowMs: number): void {
+    const lateMs = LATE_MS + (this.#parts.plan.load?.heldMs ?? 0);
     for (const watch of this.#watches) {
-      if (!this.#isEveryoneRight(watch.endedAtMs, Math.max(watch.endedAtMs, nowMs - LATE_MS)))
+      if (!this.#isEveryoneRight(watch.endedAtMs, Math.max(watch.endedAtMs, nowMs - lateMs)))
         watch.rightSinceMs = undefined;
       else if (watch.rightSinceMs === undefined) watch.rightSinceMs = nowMs;
       else if (nowMs - watch.rightSinceMs >= STAY_RIGHT_MS) this.#end(watch, nowMs);

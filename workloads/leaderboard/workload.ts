@@ -27,6 +27,7 @@ export const leaderboard: ServedWorkload<Shown, Diff, LeaderboardOptions, Leader
   services: { engine },
   design,
   needsRedis: true,
+  holdsChanges: true,
   latestOnly: false,
   rules,
   viewer,

@@ -35,11 +35,9 @@ export const fanout: Service<FeedOptions, FeedDesign> = async (host, { seed, opt
   await log.consume(
     'fanout',
     async (entries) => {
-      for (const { position, value } of entries) {
-        if (position <= through) continue;
-        await deliver(value);
-        through = position;
-      }
+      // Together they share a trip to Redis. If one fails all are pushed again, which lists allow for.
+      await Promise.all(entries.filter(({ position }) => position > through).map(({ value }) => deliver(value)));
+      through = Math.max(through, entries.at(-1)?.position ?? 0);
       await store.put(FANNED_OUT_THROUGH, through);
     },
     GATHER_MS,

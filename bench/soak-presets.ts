@@ -56,7 +56,7 @@ const WORKLOADS: readonly { scenario: string; flags: Flags; flaws: Record<string
   },
   {
     scenario: 'leaderboard',
-    flags: { viewers: '100', duration: '15s', set: ['requests.0.rate=200/s'] },
+    flags: { viewers: '100', duration: '20s', set: ['requests.0.rate=200/s'] },
     flaws: { 'last-score-wins': 'boardEqualsModel', 'replay-revives-cheater': 'boardEqualsModel' },
   },
   {

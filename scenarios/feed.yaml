@@ -6,8 +6,8 @@ target: { stack: feed, gateways: 1, readers: 2000 }
 topics: { name: new-posts }
 requests:
   # The design's 15 opens to a post, which the cache's hit rate follows from.
-  - { name: open, rate: 450/s, connections: 512 }
-  - { name: post, rate: 30/s }
+  - { name: open, rate: 1200/s, connections: 512 }
+  - { name: post, rate: 80/s }
   - { name: famousPost, rate: 100/min, at: 6s, until: 24s }
   - { name: coldOpen, rate: 90/s, at: 24s }
 viewers:
@@ -39,3 +39,6 @@ budgets:
   - checks.slowPages.share < 4.5%
   - checks.slowPagesUnhedged.share > 11%
   - checks.slowPagesUnhedged.share < 43%
+# The inputs are posts.
+designTargets:
+  - amplification.inputsPerSecond >= 174

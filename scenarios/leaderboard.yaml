@@ -6,7 +6,7 @@ target: { stack: leaderboard, gateways: 2, players: 20000, shards: 1 }
 # The first topic is the weekly board, and the second the all-time one.
 topics: { name: "board-{{index}}", count: 2 }
 requests:
-  - { name: runs, rate: 3000/s, connections: 512 }
+  - { name: runs, rate: 4500/s, connections: 512 }
   - { name: cheats, rate: 3/s }
   - { name: top, rate: 100/s }
   - { name: pages, rate: 20/s }

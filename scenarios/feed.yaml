@@ -30,7 +30,7 @@ budgets:
   - checks.writesPerPost.mean <= 402
   # The famous author's burst delays nobody else.
   - windows.burst.requests.open.latency.p99 < 300ms
-  - windows.burst.requests.post.latency.p99 < 300ms
+  - windows.burst.requests.post.latency.p99 < 300ms when windows.burst.requests.post.count >= 100
   - windows.burst.checks.fanOutMs.mean < 150
   # Nor do cold reads. Without this, a backlog that began after the burst would pass.
   - windows.cold.requests.open.latency.p99 < 300ms

@@ -4,6 +4,7 @@ const MOST_REMEMBERED = 512;
 const MOST_BYTES = 16e6;
 /** Payloads that have nothing in common are not worth comparing, but one pair in this many still is, in case that ends. */
 const RETRY_EVERY = 64;
+const LONGEST_STENCIL_WAIT = 64;
 /** Messages differ in a sequence or a timestamp, which is near one of their ends. */
 const HASHED_BYTES_AT_EACH_END = 128;
 
@@ -53,6 +54,7 @@ export class DecodeCache<Value> {
   #last: Remembered<Value> | undefined;
   #bytes = 0;
   #misses = 0;
+  #chancesSinceFit = 0;
 
   /** After an outage each viewer reads the same long backlog, so the more `viewers` share it, the more it remembers. */
   constructor(decoding: Decoding<Value>, viewers: number) {
@@ -74,13 +76,8 @@ export class DecodeCache<Value> {
     const known = this.#byHash?.get(hash);
     if (known !== undefined && isSame(known, bytes, start, end, id)) return this.#hit(known);
     // Two misses running suggest that viewers' payloads differ.
-    if (this.#misses > 0 && last !== undefined && last.stencil === undefined && last.id === id) {
-      const stencil = this.#decoding.stencilOf?.(last.bytes, last.value);
-      if (stencil?.fits(bytes, start, end)) {
-        last.stencil = stencil;
-        return this.#hit(last);
-      }
-    }
+    if (this.#misses > 0 && last !== undefined && last.id === id && this.#tryStencil(last, bytes, start, end))
+      return this.#hit(last);
 
     this.#misses++;
     const value = this.#decoding.decode(bytes, start, end, id);
@@ -90,6 +87,18 @@ export class DecodeCache<Value> {
       this.#remember(this.#byHash, hash, this.#last);
     }
     return value;
+  }
+
+  /** Making a stencil costs more than decoding, so after each that does not fit it waits twice as long. */
+  #tryStencil(known: Remembered<Value>, bytes: Buffer, start: number, end: number): boolean {
+    if (known.stencil !== undefined || this.#capacity === 0) return false;
+    const chances = ++this.#chancesSinceFit;
+    if ((chances & (chances - 1)) !== 0 && chances % LONGEST_STENCIL_WAIT !== 0) return false;
+    const stencil = this.#decoding.stencilOf?.(known.bytes, known.value);
+    if (!stencil?.fits(bytes, start, end)) return false;
+    known.stencil = stencil;
+    this.#chancesSinceFit = 0;
+    return true;
   }
 
   #hit(known: Remembered<Value>): Value {

@@ -1,32 +1,44 @@
-/** Finds where JSON values end, and checks them on the way, without building them. Only an escape allocates. */
+/** Finds where JSON values end, and checks them on the way, without building them. Nothing here allocates. */
 
 /** In place of an end, where there is no valid value. */
 export const NONE = -1;
 export const QUOTE = 0x22;
 export const COLON = 0x3a;
 const [BACKSLASH, COMMA, OPEN_LIST, OPEN_OBJECT] = [0x5c, 0x2c, 0x5b, 0x7b] as const;
-const [MINUS, PLUS, DOT, ZERO, NINE, LETTER_E] = [0x2d, 0x2b, 0x2e, 0x30, 0x39, 0x65] as const;
+const [MINUS, PLUS, DOT, ZERO, NINE, LETTER_E, LETTER_U] = [0x2d, 0x2b, 0x2e, 0x30, 0x39, 0x65, 0x75] as const;
 const [SPACE, TAB, LINE_FEED, RETURN] = [0x20, 0x09, 0x0a, 0x0d] as const;
 const LOWER_CASE = 0x20;
 /** Each closing bracket is this far after its opening one in ASCII. */
 const TO_CLOSING = 2;
 const DEEPEST = 16;
-const ESCAPE = /^\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/;
+const tableOf = (letters: string): Uint8Array =>
+  Uint8Array.from({ length: 256 }, (_, byte) => Number(letters.includes(String.fromCharCode(byte))));
+const IS_ESCAPED = tableOf('"\\/bfnrt');
+const IS_HEX = tableOf('0123456789abcdefABCDEF');
+/** From this length on, a native comparison is faster than a loop. */
+export const LONG_BYTES = 64;
 const WORDS = ['true', 'false', 'null'].map((word) => Buffer.from(word));
 
 /** Whether the part of `known` between `from` and `to` is next. */
 export function hasAt(bytes: Buffer, at: number, end: number, known: Buffer, from: number, to: number): boolean {
   if (to - from > end - at) return false;
+  if (to - from >= LONG_BYTES) return known.compare(bytes, at, at + to - from, from, to) === 0;
   for (let offset = 0; offset < to - from; offset++) if (bytes[at + offset] !== known[from + offset]) return false;
   return true;
 }
 
+/** `start` is the backslash. */
+function escapeEnd(bytes: Buffer, start: number): number {
+  if (bytes[start + 1] !== LETTER_U) return IS_ESCAPED[bytes[start + 1]!] ? start + 2 : NONE;
+  for (let at = start + 2; at < start + 6; at++) if (!IS_HEX[bytes[at]!]) return NONE;
+  return start + 6;
+}
+
 export function stringEnd(bytes: Buffer, start: number, end: number): number {
-  for (let at = start + 1; at < end; at++) {
+  for (let at = start + 1; at < end && at !== NONE; ) {
     const byte = bytes[at]!;
-    if (byte > QUOTE && byte !== BACKSLASH) continue;
     if (byte === QUOTE) return at + 1;
-    if (byte < SPACE || (byte === BACKSLASH && !ESCAPE.test(bytes.toString('latin1', at++, at + 5)))) break;
+    at = byte === BACKSLASH ? escapeEnd(bytes, at) : byte < SPACE ? NONE : at + 1;
   }
   return NONE;
 }

@@ -12,12 +12,16 @@ const FIELDS = { sequence: 'data.seq', sentAt: 'ts', where: { type: 'score' } };
 function reading({ fields = FIELDS, code = {}, check = undefined } = {}) {
   const plan = { target: { fields }, sequenced: true, published: false };
   const reader = new MessageReader(plan, code, new Pictures(check, 1));
-  const counts = { decodes: 0 };
+  const counts = { decodes: 0, stencils: 0 };
   const decode = (...message) => {
     counts.decodes++;
     return reader.message(...message);
   };
-  const cache = new DecodeCache({ decode, stencilOf: reader.stencilOf.bind(reader) }, 1000);
+  const stencilOf = (...message) => {
+    counts.stencils++;
+    return reader.stencilOf(...message);
+  };
+  const cache = new DecodeCache({ decode, stencilOf }, 1000);
   const meaning = ({ events, passedOver }) => [events.map(({ sequence, sentAt }) => [sequence, sentAt]), passedOver];
   // What follows a message in the shared buffer must not be taken for part of it.
   const from = (source) => (text) => meaning(source(Buffer.from(`x${text}1"}}`), 1, 1 + Buffer.byteLength(text)));
@@ -39,6 +43,22 @@ it('parses an event once, though its payload names each viewer', () => {
   for (let seq = 1; seq <= 3; seq++)
     for (let viewer = 0; viewer < 1000; viewer++) expect(cached(personal(seq, viewer))[0]).toEqual([[seq, NOW]]);
   expect(counts.decodes).toBeLessThanOrEqual(6);
+});
+
+it('seldom makes a stencil where none fits, and shares again once they do', () => {
+  const { counts, cached } = reading();
+  for (let seq = 1; seq <= 2000; seq++) cached(personal(seq % 8 === 0 ? seq - 1 : seq, 0));
+  expect(counts.stencils).toBeLessThan(40);
+  counts.decodes = 0;
+  for (let viewer = 0; viewer < 1000; viewer++) cached(personal(3000, viewer));
+  expect(counts.decodes).toBeLessThan(70);
+});
+
+it('passes over a long value that is the same for all, and leaves one that differs to the parser', () => {
+  const message = (text) => Buffer.from(JSON.stringify({ to: text.length, text }));
+  const stencil = new Stencil(message('é\n'.repeat(4000)), new Set());
+  const fits = (bytes) => stencil.fits(bytes, 0, bytes.length);
+  expect(['é\n'.repeat(4000), 'short', 'é\n'.repeat(4001)].map(message).map(fits)).toEqual([true, true, false]);
 });
 
 it.each([
@@ -76,6 +96,7 @@ it('takes in a hole just what JSON takes as a value', () => {
   fc.assert(
     fc.property(value, (text) => {
       const bytes = Buffer.from(`{"a":${text}}`);
+      fc.pre(bytes.length < 1000);
       const isValue = text === text.trim() && parseJson(text) !== undefined;
       expect(stencil.fits(bytes, 0, bytes.length)).toBe(isValue);
     }),

@@ -1,4 +1,7 @@
-import { afterSpace, COLON, hasAt, NONE, QUOTE, stringEnd, valueEnd } from './json-value.ts';
+import { afterSpace, COLON, hasAt, LONG_BYTES, NONE, QUOTE, stringEnd, valueEnd } from './json-value.ts';
+
+/** The native parser is the faster on longer text. */
+const LONGEST_CHECKED_BYTES = 1024;
 
 /**
  * A JSON message with holes in place of the values that nothing reads. Another message that fits it is valid JSON
@@ -31,9 +34,12 @@ export class Stencil {
     let from = 0;
     for (let hole = 0; hole < holes.length; hole += 2) {
       if (!hasAt(bytes, at, end, json, from, holes[hole]!)) return false;
-      at = valueEnd(bytes, at + holes[hole]! - from, end);
-      if (at === NONE) return false;
+      at += holes[hole]! - from;
       from = holes[hole + 1]!;
+      const length = from - holes[hole]!;
+      const isUnchanged = length >= LONG_BYTES && hasAt(bytes, at, end, json, from - length, from);
+      at = isUnchanged ? at + length : valueEnd(bytes, at, Math.min(end, at + LONGEST_CHECKED_BYTES));
+      if (at === NONE) return false;
     }
     return end - at === json.length - from && hasAt(bytes, at, end, json, from, json.length);
   }

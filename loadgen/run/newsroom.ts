@@ -10,7 +10,7 @@ const LEAST_GAP_MS = 5;
 /** Tells all workers of each event, whether the publisher sent it or one of them saw it first. */
 export class Newsroom {
   readonly #send: (news: EventNews) => void;
-  /** By topic. Sequences come nearly in order, so this stays a range or two however long the run is. */
+  /** By topic. Where sequences have no gaps, this stays a range or two however long the run is. */
   readonly #unsighted = new RangeSets();
   #watermarks: () => Watermarks;
   #records: EventRecord[] = [];

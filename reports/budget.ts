@@ -63,9 +63,10 @@ function mayBeGenerators(
   if (path.startsWith('generator.')) return true;
   if (UNTIMED.test(path) && generator.problems.length === 0) return false;
   if (generator.saturated && !TARGETS_OWN_DOING.test(path)) return true;
-  // Less load or less harm than was planned leaves any figure short.
+  // Less load or less harm than was planned leaves any figure short, except the share of requests that succeed.
+  // Even a hit rate falls: a cache fetches by the clock, however few viewers share each fetch.
   const isUnderplayed = generator.problems.length > 0 || faults.some(({ error }) => error !== null);
-  return isUnderplayed && isShortOfLimit && operator !== '<' && !/(hit|success)Rate$/.test(path);
+  return isUnderplayed && isShortOfLimit && operator !== '<' && !path.endsWith('successRate');
 }
 
 /** Judges one budget. */

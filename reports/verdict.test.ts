@@ -75,6 +75,13 @@ it.each([
     { generator: { problems: ['dead'] } },
     ['viewers.joined >= 5'],
   ],
+  ['a low hit rate', 'fail', { snapshots: { hitRate: 0.98 } }, ['snapshots.hitRate >= 99%']],
+  [
+    'a low hit rate with fewer viewers to share each fetch',
+    'inconclusive',
+    { snapshots: { hitRate: 0.98 }, generator: { problems: ['dead'] } },
+    ['snapshots.hitRate >= 99%'],
+  ],
   ['a fault that could not be applied', 'inconclusive', { faults: [{ name: 'x', error: 'could not be applied' }] }, []],
   [
     'a recovery that the run did not see',

@@ -10,3 +10,18 @@ it('stops the run once its processes near the limit, and not before', async () =
   end();
   expect([uses, problem]).toEqual([[], expect.stringContaining('1 MB of memory left')]);
 });
+
+it("stops the run once its container nears the limit, by that limit's own reserve", async () => {
+  const rooms = [4e6, 2e6, 1e6].map((leftBytes) => [{ limitBytes: 30e6, leftBytes }]);
+  let end = () => {};
+  const problem = await new Promise((stop) => {
+    end = guardMemory(
+      { stop },
+      100e6,
+      () => 0,
+      () => rooms.shift(),
+    );
+  });
+  end();
+  expect([rooms, problem]).toEqual([[], expect.stringContaining('1 MB of memory left')]);
+});

@@ -24,6 +24,8 @@ const namespaceOf = (host: number): string => `grandstand-${process.pid}-${host}
 const addressOf = (host: number): string => `10.77.0.${host + 1}`;
 const HUB = addressOf(0);
 const NATS_URL = `nats://${HUB}:4222`;
+/** Only the trial's own processes are on the bridge. */
+const CONTROL_FLAGS = ['--nats', NATS_URL, '--allow-insecure-nats'];
 
 const scenario = {
   name: 'agents-trial',
@@ -137,11 +139,11 @@ try {
     await startOn(0, grandstand('serve', part, '--nats', NATS_URL, '--host', HUB), 'serves');
   }
   for (const host of AGENTS) {
-    const command = grandstand('agent', '--nats', NATS_URL, '--name', `agent-${host}`);
+    const command = grandstand('agent', ...CONTROL_FLAGS, '--name', `agent-${host}`);
     await startOn(host, command, 'Waiting for a run', host === 2 ? skewed : {});
   }
   const alone = await run('one machine');
-  const spread = await run('three agents', '--agents', `${AGENTS.length}`, '--nats', NATS_URL);
+  const spread = await run('three agents', '--agents', `${AGENTS.length}`, ...CONTROL_FLAGS);
   process.exitCode = compare(alone, spread) ? 0 : 1;
 } finally {
   await supervisor.close();

@@ -46,6 +46,11 @@ function scenarioCommand(name: string, description: string): Command {
     .option('--set <path=value>', 'change one value of the scenario; may be repeated', repeatable);
 }
 
+const ALLOW_INSECURE_NATS = [
+  '--allow-insecure-nats',
+  'on a trusted network, use a remote NATS server without a login or TLS',
+] as const;
+
 scenarioCommand('run', 'run a scenario and give a verdict')
   .option('--out <DIR>', 'where the result goes; a new folder in grandstand-results/ by default')
   .option('--flaw <NAME>', 'switch on a known wrong design in the bundled system')
@@ -56,6 +61,7 @@ scenarioCommand('run', 'run a scenario and give a verdict')
   .option('--agents <N>', 'put the viewers on this many agents')
   .option('--nats <URL>', 'the NATS server that the agents wait on')
   .option('--agents-wait <D>', 'how long to wait for them; 60s by default')
+  .option(...ALLOW_INSECURE_NATS)
   .action(action(async () => (await import('./commands/run.ts')).run));
 
 program
@@ -100,6 +106,8 @@ program
   .requiredOption('--nats <URL>', 'the NATS server to wait on')
   .option('--name <NAME>', 'what results call it; the host name and process id by default')
   .option('--once', 'exit after one run')
+  .option('--wait <D>', 'exit with 4 if no run comes for this long; no limit by default')
+  .option(...ALLOW_INSECURE_NATS)
   .option('--allow-code', "run the functions of a controller's TypeScript scenario")
   .action(action(async () => (await import('./commands/agent.ts')).agent));
 

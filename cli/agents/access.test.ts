@@ -11,10 +11,11 @@ const SECRET = 'very-s3cret-words';
 const getIn = async (url: string, env = {}) =>
   closeControl(await connectControl(await readControlAccess(url, env), 'test'));
 
-/** One certificate for 127.0.0.1, which is its own authority and serves both ends. */
+/** One certificate for 127.0.0.1 and nats.invalid, which is its own authority and serves both ends. */
 function makeCertificate() {
   const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(scratchDir(), name));
-  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1'.split(' ');
+  const request =
+    'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1,DNS:nats.invalid'.split(' ');
   execFileSync('openssl', [...request, '-out', cert, '-keyout', key], { stdio: 'ignore' });
   return { cert, key };
 }
@@ -90,5 +91,46 @@ describe.concurrent('the connection between a controller and its agents', () => 
     await getIn(url, { GRANDSTAND_NATS_CREDS: creds });
     await context.expect(getIn(url)).rejects.toThrow(/Authorization Violation/i);
     await context.expect(getIn(url, { GRANDSTAND_NATS_CREDS: `${creds}.gone` })).rejects.toThrow('readable file');
+  });
+});
+
+describe.concurrent('a NATS server that is not on loopback', () => {
+  const { cert, key } = makeCertificate();
+  const tls = (more = '') => `tls { cert_file: "${cert}", key_file: "${key}", timeout: 60, ${more} }\n`;
+  const token = `authorization { token: "${SECRET}", timeout: 60 }\n`;
+  const guest = 'authorization { users: [{ user: guest, password: x }], timeout: 60 }\nno_auth_user: guest\n';
+  const withToken = { GRANDSTAND_NATS_TOKEN: SECRET };
+  const withCertificate = { GRANDSTAND_NATS_CERT: cert, GRANDSTAND_NATS_KEY: key };
+  const withCa = { GRANDSTAND_NATS_CA: cert };
+
+  /** Judged by a remote name, and then dialled on loopback. */
+  async function getInFromAfar(servers: string, env, allowsInsecure = false) {
+    const access = await readControlAccess('nats://nats.invalid', env, allowsInsecure);
+    await closeControl(await connectControl({ ...access, options: { ...access.options, servers } }, 'test'));
+  }
+
+  it.for([
+    ['no login', tls() + token, withCa, 'needs a login and TLS'],
+    ['no TLS', token, withToken, 'has no TLS'],
+    ['a token that it ignores', tls(), { ...withCa, ...withToken }, 'lets anyone in'],
+    ['a client certificate that it ignores', tls(), { ...withCa, ...withCertificate }, 'lets anyone in'],
+    [
+      'a guest account',
+      tls() + guest,
+      { ...withCa, GRANDSTAND_NATS_USER: 'guest', GRANDSTAND_NATS_PASSWORD: 'x' },
+      'lets anyone in',
+    ],
+  ])('is refused with %s, before any login is sent', async ([, config, env, words], context) => {
+    const { address, log } = await startControlNats(context, `${config}trace: true`);
+    await context.expect(getInFromAfar(address, env)).rejects.toThrow(new RegExp(`${words}.*--allow-insecure-nats`));
+    context.expect(log()).not.toMatch(/"(auth_token|pass)"/);
+  });
+
+  it.for([
+    ['TLS and a token', tls() + token, { ...withCa, ...withToken }, false],
+    ['a client certificate', tls(`verify: true, ca_file: "${cert}"`), { ...withCa, ...withCertificate }, false],
+    ['neither, when that is allowed', '', {}, true],
+  ])('is used with %s', async ([, config, env, allowsInsecure], context) => {
+    await getInFromAfar((await startControlNats(context, config)).address, env, allowsInsecure);
   });
 });

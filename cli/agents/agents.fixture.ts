@@ -22,7 +22,7 @@ export async function startControlNats({ onTestFinished }: TestContext, config =
     if (heard instanceof Error) throw heard;
   }
   const address = /client connections on (\S+)/.exec(log)![1]!;
-  return { address, url: `nats://${address}`, log: () => log };
+  return { address, url: `nats://${address}`, log: () => log, kill: () => server.kill('SIGKILL') };
 }
 
 /** It is ended with its test. */

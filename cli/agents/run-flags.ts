@@ -7,6 +7,7 @@ export interface AgentFlags {
   readonly agents?: string;
   readonly nats?: string;
   readonly agentsWait?: string;
+  readonly allowInsecureNats?: boolean;
 }
 
 /** The crew that `run`'s flags ask for, or none for a run on this machine, which then loads no NATS client. */
@@ -15,8 +16,8 @@ export async function crewFromFlags(
   signal: AbortSignal,
 ): Promise<CrewSource | undefined> {
   if (flags.agents === undefined) {
-    if (flags.nats === undefined && flags.agentsWait === undefined) return undefined;
-    throw new UsageError('--nats and --agents-wait need --agents.');
+    if (flags.nats === undefined && flags.agentsWait === undefined && !flags.allowInsecureNats) return undefined;
+    throw new UsageError('--nats, --agents-wait and --allow-insecure-nats need --agents.');
   }
   if (flags.nats === undefined) throw new UsageError('--agents needs --nats, the server that the agents wait on.');
   if (flags.profile !== undefined) throw new UsageError('--profile works only in a run without --agents.');
@@ -25,5 +26,6 @@ export async function crewFromFlags(
   const { readControlAccess } = await import('../../loadgen/agents/control-connection.ts');
   const { agentCrew } = await import('./agent-crew.ts');
   const onWait = (state: string): void => console.log(`Waiting: ${state}`);
-  return agentCrew(await readControlAccess(flags.nats, process.env), { agents, waitMs, signal, onWait });
+  const access = await readControlAccess(flags.nats, process.env, flags.allowInsecureNats);
+  return agentCrew(access, { agents, waitMs, signal, onWait });
 }

@@ -1,20 +1,10 @@
-import { BlockList, isIP } from 'node:net';
 import { StartError } from '../../contract/errors.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
 import type { Result } from '../../contract/result.ts';
 import { launchesStack, type Scenario, targetUrlsOf, usesStack } from '../../contract/scenario.ts';
+import { isLoopback } from '../../loadgen/agents/loopback.ts';
 import type { Offer } from '../../loadgen/agents/messages.ts';
 import { misfitOf, needsOf } from '../running/fit.ts';
-
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet('127.0.0.0', 8);
-LOOPBACK.addAddress('0.0.0.0');
-LOOPBACK.addAddress('::1', 'ipv6');
-
-function isLoopback(url: string): boolean {
-  const host = URL.parse(url.replace(/\{\{\w+\}\}/g, '1'))?.hostname.replace(/^\[|\]$/g, '') ?? '';
-  return isIP(host) ? LOOPBACK.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4') : /(^|\.)localhost$/i.test(host);
-}
 
 /** Viewers that dial their own machine would be refused, and the target would be blamed. */
 export function requireReach(scenario: Scenario, offers: readonly Offer[], ownHost: string): void {

@@ -1,23 +1,35 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from '@nats-io/transport-node';
-import { EXIT_CODES, messageOf, UsageError } from '../../contract/errors.ts';
+import { EXIT_CODES, messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { formatBytes, formatCount } from '../../contract/format.ts';
+import { positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import { serveOneController } from '../../loadgen/agents/agent.ts';
 import { closeControl, connectControl, readControlAccess } from '../../loadgen/agents/control-connection.ts';
 import { offerOfThisMachine } from '../agents/offer.ts';
 import { openWorkshop } from '../agents/workshop.ts';
 import { WORKLOAD_NAMES } from '../workloads.ts';
+import { readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 
 export interface AgentCommandFlags {
   readonly nats: string;
   readonly name?: string;
   readonly once?: boolean;
+  readonly wait?: string;
   readonly allowCode?: boolean;
+  readonly allowInsecureNats?: boolean;
 }
 
 const RECONNECT_AFTER_MS = 1000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** A wait too long for a timer, which is over 24 days, has no end. */
+function patienceFor(waitMs: number): AbortSignal {
+  const patience = new AbortController();
+  if (waitMs <= LONGEST_TIMER_MS) setTimeout(() => patience.abort(), waitMs).unref();
+  return patience.signal;
+}
 
 /** Tries until it succeeds or is interrupted, and says each new reason for the wait. */
 async function reconnect(
@@ -35,11 +47,12 @@ async function reconnect(
   return undefined;
 }
 
-/** Lends this machine to one controller after another, until it is interrupted. */
+/** Lends this machine to one controller after another, until it is interrupted or has waited too long. */
 export async function agent(flags: AgentCommandFlags): Promise<number> {
   const { name = `${hostname()}-${process.pid}` } = flags;
   if (!/^[\w.-]{1,200}$/.test(name)) throw new UsageError('--name: use up to 200 letters, digits, ".", "-" and "_"');
-  const access = await readControlAccess(flags.nats, process.env);
+  const waitMs = flags.wait === undefined ? Infinity : readFlag('--wait', flags.wait, positiveTimeMs);
+  const access = await readControlAccess(flags.nats, process.env, flags.allowInsecureNats);
   const offer = offerOfThisMachine(name, flags.allowCode === true);
   const dial = (): Promise<NatsConnection> => connectControl(access, `grandstand agent ${name}`);
   // A first failure is likely a wrong address or credential, which waiting would only hide.
@@ -48,12 +61,16 @@ export async function agent(flags: AgentCommandFlags): Promise<number> {
   console.log(
     `Agent ${name} offers ${offer.cores} cores, ${formatBytes(offer.memoryBytes)} and ${formatCount(offer.openFiles)} open files a process.`,
   );
+  let patience = patienceFor(waitMs);
   try {
     while (!signal.aborted) {
+      if (patience.aborted)
+        throw new StartError(`No run came in ${flags.wait}. Start the controller, or wait longer with --wait.`);
       console.log(`Waiting for a run on ${access.address}.`);
       const outcome = await serveOneController(nats, {
         offer,
         signal,
+        patience,
         workloads: WORKLOAD_NAMES,
         openWorkshop: (quit) => openWorkshop(offer.memoryBytes, quit),
         onRun: ({ runId }) => console.log(`Serving run ${runId}.`),
@@ -61,7 +78,8 @@ export async function agent(flags: AgentCommandFlags): Promise<number> {
       if (outcome?.trouble !== undefined) console.error(`Stopped all workers: ${outcome.trouble}.`);
       else if (outcome?.plan !== undefined) console.log(`Run ${outcome.plan.runId} is over.`);
       if (outcome?.plan !== undefined && flags.once) return outcome.trouble ? EXIT_CODES.crash : EXIT_CODES.pass;
-      if (nats.isClosed()) nats = (await reconnect(dial, signal)) ?? nats;
+      if (outcome?.plan !== undefined) patience = patienceFor(waitMs);
+      if (nats.isClosed()) nats = (await reconnect(dial, AbortSignal.any([signal, patience]))) ?? nats;
     }
     return EXIT_CODES.pass;
   } finally {

@@ -35,7 +35,13 @@ spec:
       containers:
         - name: agent
           image: grandstand
-          args: [agent, --nats, "nats://control-nats:4222", --once, --name, agent-$(INDEX)]
+          args:
+            - agent
+            - --nats=tls://control-nats:4222
+            - --name=agent-$(INDEX)
+            - --once
+            # Longer than the controller's --agents-wait, so that the first agent is still there when the last comes.
+            - --wait=20m
           env:
             - name: INDEX
               valueFrom:
@@ -44,6 +50,9 @@ spec:
             - name: GRANDSTAND_NATS_TOKEN
               valueFrom:
                 secretKeyRef: { name: control-nats, key: token }
+            - { name: GRANDSTAND_NATS_CA, value: /etc/control-nats/ca.crt }
+          volumeMounts:
+            - { name: control-nats, mountPath: /etc/control-nats, readOnly: true }
           # The CPU limit is what the agent offers. Without one it would offer the whole node.
           resources:
             requests: { cpu: "4", memory: 2Gi }
@@ -51,3 +60,9 @@ spec:
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
+      volumes:
+        - name: control-nats
+          secret:
+            secretName: control-nats
+            items:
+              - { key: ca.crt, path: ca.crt }

@@ -23,11 +23,17 @@ spec:
       containers:
         - name: nats
           image: nats:2.10
-          args: [--auth, $(GRANDSTAND_NATS_TOKEN)]
+          args:
+            - --auth=$(GRANDSTAND_NATS_TOKEN)
+            - --tls
+            - --tlscert=/etc/control-nats/tls.crt
+            - --tlskey=/etc/control-nats/tls.key
           env:
             - name: GRANDSTAND_NATS_TOKEN
               valueFrom:
                 secretKeyRef: { name: control-nats, key: token }
+          volumeMounts:
+            - { name: control-nats, mountPath: /etc/control-nats, readOnly: true }
           readinessProbe:
             tcpSocket: { port: 4222 }
           resources:
@@ -36,6 +42,13 @@ spec:
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
+      volumes:
+        - name: control-nats
+          secret:
+            secretName: control-nats
+            items:
+              - { key: tls.crt, path: tls.crt }
+              - { key: tls.key, path: tls.key }
 ---
 apiVersion: v1
 kind: Service

@@ -27,7 +27,7 @@ spec:
             - four-million
             - --agents=100
             - --agents-wait=15m
-            - --nats=nats://control-nats:4222
+            - --nats=tls://control-nats:4222
             - --out=/results
             - --metrics-host=0.0.0.0
             - --metrics-port=9464
@@ -37,9 +37,11 @@ spec:
             - name: GRANDSTAND_NATS_TOKEN
               valueFrom:
                 secretKeyRef: { name: control-nats, key: token }
+            - { name: GRANDSTAND_NATS_CA, value: /etc/control-nats/ca.crt }
           ports:
             - { name: metrics, containerPort: 9464 }
           volumeMounts:
+            - { name: control-nats, mountPath: /etc/control-nats, readOnly: true }
             - { name: results, mountPath: /results }
           resources:
             requests: { cpu: "2", memory: 4Gi }
@@ -48,6 +50,11 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
       volumes:
+        - name: control-nats
+          secret:
+            secretName: control-nats
+            items:
+              - { key: ca.crt, path: ca.crt }
         - name: results
           persistentVolumeClaim: { claimName: results }
 ---

@@ -7,14 +7,16 @@ import { HIRED, hireSchema, type Offer, SUBJECTS } from './messages.ts';
 export interface AgentSettings extends Pick<EngagementSettings, 'workloads' | 'openWorkshop' | 'onRun'> {
   readonly offer: Offer;
   readonly signal: AbortSignal;
+  /** Ends the offer, but not the work for a controller that has taken it. */
+  readonly patience?: AbortSignal;
 }
 
 /**
- * Offers this machine until one controller hires it, and serves that controller to the end. Gives nothing if the
+ * Offers this machine until one controller hires it, and serves that controller to the end. Gives nothing if either
  * signal or the loss of NATS comes first.
  */
 export function serveOneController(nats: NatsConnection, settings: AgentSettings): Promise<Outcome | undefined> {
-  const { offer, signal } = settings;
+  const { offer, signal, patience } = settings;
   return new Promise((resolve, reject) => {
     let engagement: Engagement | undefined;
     const refused = (error: Error): void => reject(new StartError(`NATS refused this agent: ${error.message}`));
@@ -39,6 +41,7 @@ export function serveOneController(nats: NatsConnection, settings: AgentSettings
 
     function finish(outcome?: Outcome): void {
       signal.removeEventListener('abort', stop);
+      patience?.removeEventListener('abort', withdraw);
       for (const subscription of subscriptions) subscription.unsubscribe();
       resolve(outcome);
     }
@@ -48,6 +51,12 @@ export function serveOneController(nats: NatsConnection, settings: AgentSettings
       else engagement.quit(signal.aborted ? 'it was told to stop' : 'the connection to NATS was lost');
     }
 
+    function withdraw(): void {
+      if (engagement === undefined) finish();
+    }
+
+    patience?.addEventListener('abort', withdraw);
+    if (patience?.aborted) withdraw();
     signal.addEventListener('abort', stop);
     if (signal.aborted) stop();
     void nats.closed().then(stop);

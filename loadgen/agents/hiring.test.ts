@@ -16,7 +16,7 @@ async function dial() {
 }
 
 /** An agent whose workers only note what they are sent. */
-async function startAgent(name: string, more = {}) {
+async function startAgent(name: string, more = {}, patience = undefined) {
   const nats = await dial();
   const sent = [];
   const modules = [];
@@ -30,6 +30,7 @@ async function startAgent(name: string, more = {}) {
   const over = serveOneController(nats, {
     offer,
     signal: new AbortController().signal,
+    patience,
     workloads: ['match'],
     openWorkshop,
     onRun() {},
@@ -45,6 +46,16 @@ it('gives no agent to two controllers', async () => {
   const hired = (await Promise.all([hire(2), hire(2)])).flat();
   expect(hired.map(({ offer }) => offer.name).sort()).toEqual(['a', 'b', 'c', 'd']);
   await expect(hire(1, 1)).rejects.toThrow('0 of 1 agents are free');
+});
+
+it('keeps an agent whose wait ends after it was hired', async () => {
+  const patience = new AbortController();
+  const agent = await startAgent('a', {}, patience.signal);
+  const [hired] = await hire(1);
+  patience.abort();
+  hired.addWorker(0, () => {}).send({ type: 'plan', plan: { target: {} }, worker: 0 });
+  hired.dismiss();
+  expect(await agent.over).toEqual({ plan: { target: {} }, trouble: undefined });
 });
 
 it('refuses an agent of another version, and names it', async () => {

@@ -47,68 +47,67 @@ export const CALIBRATION: ModelCase = modelCase('calibration', 'Calibration', 10
  * largest comes first, so that it is not the one to run out of time.
  */
 export const CASES: readonly ModelCase[] = [
-  modelCase('104k', '104,000 viewers on 8 gateways, an event every 2.5 s', 62, {
-    seed: 11,
+  modelCase('110k', '110,000 viewers on 8 gateways, an event every 3 s', 62, {
+    seed: 31,
     gateways: 8,
-    publish: { rate: '2/5s' },
-    viewers: [crowd(104_000, 52)],
+    publish: { rate: '1/3s' },
+    viewers: [crowd(110_000, 48)],
   }),
-  modelCase('40k', '40,000 viewers on 3 gateways, 700 B events', 26, {
-    seed: 12,
-    gateways: 3,
-    publish: { size: '700B' },
-    viewers: [crowd(40_000, 19)],
+  modelCase('45k', '45,000 viewers on 5 gateways, 500 B events', 27, {
+    seed: 32,
+    gateways: 5,
+    publish: { size: '500B' },
+    viewers: [crowd(45_000, 20)],
   }),
-  modelCase('26k', '26,000 viewers on 8 gateways, 3 events in 4 s', 19, {
-    seed: 13,
+  modelCase('24k', '24,000 viewers on 8 gateways', 18, {
+    seed: 33,
     gateways: 8,
-    publish: { rate: '3/4s' },
-    viewers: [crowd(26_000, 12)],
+    viewers: [crowd(24_000, 10)],
   }),
-  modelCase('15k-kill', '15,000 viewers, one of 3 gateways killed', 20, {
-    seed: 14,
-    gateways: 3,
-    viewers: [{ ...crowd(15_000, 8), reconnect: { base: '2500ms', max: '4s' } }],
-    faults: [{ at: '11300ms', kill: 'gateway', for: '5s' }],
+  modelCase('14k-kill', '14,000 viewers, one of 4 gateways killed', 20, {
+    seed: 34,
+    gateways: 4,
+    viewers: [{ ...crowd(14_000, 7), reconnect: { base: '2s', max: '5s' } }],
+    faults: [{ at: '10600ms', kill: 'gateway', for: '5s' }],
   }),
-  modelCase('16k', '16,000 viewers on one gateway, 3 events in 2 s', 15, {
-    seed: 15,
-    publish: { rate: '3/2s' },
-    viewers: [crowd(16_000, 9)],
+  modelCase('17k', '17,000 viewers on one gateway, 2 events a second', 15, {
+    seed: 35,
+    publish: { rate: '2/s' },
+    viewers: [crowd(17_000, 8)],
   }),
-  modelCase('13k-poisson', '13,000 viewers who arrive at random, 1 KB events', 14, {
-    seed: 16,
-    publish: { size: '1KB' },
-    viewers: [{ ...crowd(13_000, 7), shape: 'poisson' }],
+  modelCase('11k-poisson', '11,000 viewers who arrive at random, 1.5 KB events', 14, {
+    seed: 36,
+    publish: { size: '1500B' },
+    viewers: [{ ...crowd(11_000, 6), shape: 'poisson' }],
   }),
-  modelCase('9k-4kb', '9,000 viewers, 4 KB events', 12, {
-    seed: 17,
-    publish: { size: '4KB' },
-    viewers: [crowd(9000, 5)],
+  modelCase('12k-3kb', '12,000 viewers, 3 KB events', 13, {
+    seed: 37,
+    publish: { size: '3KB' },
+    viewers: [crowd(12_000, 6)],
   }),
-  modelCase('7k-11kb', '7,000 viewers, two 11 KB events a second', 11, {
-    seed: 18,
-    publish: { size: '11KB', rate: '2/s' },
-    viewers: [crowd(7000, 5)],
+  modelCase('8k-12kb', '8,000 viewers, 12 KB events', 12, {
+    seed: 38,
+    publish: { size: '12KB' },
+    viewers: [crowd(8000, 5)],
   }),
-  modelCase('11k-burst', '5,000 viewers, and 11,000 more after a wicket', 17, {
-    seed: 19,
-    publish: { cues: [{ at: '5s', event: 'wicket' }] },
-    viewers: [crowd(5000, 3), { ...crowd(11_000, 8), after: 'wicket', shape: 'burst' }],
+  modelCase('10k-burst', '7,000 viewers, and 10,000 more after a wicket', 17, {
+    seed: 39,
+    publish: { cues: [{ at: '6s', event: 'wicket' }] },
+    viewers: [crowd(7000, 4), { ...crowd(10_000, 7), after: 'wicket', shape: 'burst' }],
   }),
-  modelCase('14k-correction', '14,000 viewers, and a correction', 15, {
-    seed: 20,
+  modelCase('13k-correction', '13,000 viewers, and a correction', 15, {
+    seed: 40,
     publish: {
       cues: [
-        { at: '9s', event: 'wicket' },
-        { at: '11s', event: 'reversal' },
+        { at: '8s', event: 'wicket' },
+        { at: '10s', event: 'reversal' },
       ],
     },
-    viewers: [crowd(14_000, 7)],
+    viewers: [crowd(13_000, 6)],
   }),
-  modelCase('11k-fast', '11,000 viewers, 4 events a second', 11, {
-    seed: 21,
-    publish: { rate: '4/s' },
-    viewers: [crowd(11_000, 6)],
+  modelCase('9k-fast', '9,000 viewers, 3 events a second', 11, {
+    seed: 41,
+    publish: { rate: '3/s' },
+    viewers: [crowd(9000, 5)],
   }),
 ];

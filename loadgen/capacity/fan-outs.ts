@@ -14,14 +14,18 @@ const isHealthy = ({ result }: TrialRun): boolean => result.undisturbed.delivery
 const withAges = (steps: readonly TimelinePoint[]): TimelinePoint[] =>
   steps.filter(({ deliveryAge }) => deliveryAge.p99);
 
+/** From the trial whose worst fan-out is the median one, so that a spell of noise on the machine sets no p99. */
 function unevennessOf(runs: readonly TrialRun[]): Calibration['unevenness'] {
   const trials = heaviest(runs.map(({ result }) => ({ result, load: result.viewers.peak })));
-  const factors = trials
-    .flatMap(({ result }) => {
+  const byWorst = trials
+    .map(({ result }) => {
       const ages = withAges(phasesOf(result).steady).map(({ deliveryAge }) => deliveryAge.p99!);
-      return ages.map((ageMs) => rounded(ageMs / medianOf(ages)));
+      const usualMs = medianOf(ages);
+      return ages.map((ageMs) => rounded(ageMs / usualMs)).sort((a, b) => a - b);
     })
-    .sort((a, b) => a - b);
+    .filter(({ length }) => length > 0)
+    .sort((a, b) => a.at(-1)! - b.at(-1)!);
+  const factors = byWorst[byWorst.length >> 1] ?? [];
   const stride = Math.ceil(factors.length / MAX_FACTORS);
   return {
     viewers: medianOf(trials.map(({ load }) => load)) || 0,

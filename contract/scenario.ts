@@ -166,7 +166,9 @@ export const stackScenarioSchema = z.strictObject({
 export type Scenario = OwnScenario | StackScenario;
 export type OwnScenario = z.output<typeof ownScenarioSchema>;
 export type StackScenario = z.output<typeof stackScenarioSchema>;
-export type ScenarioInput = z.input<typeof ownScenarioSchema> | z.input<typeof stackScenarioSchema>;
+/** The loader fills in a name before the schema sees the scenario. */
+type AsWritten<Schema extends z.ZodType> = Omit<z.input<Schema>, 'name'> & { name?: string };
+export type ScenarioInput = AsWritten<typeof ownScenarioSchema> | AsWritten<typeof stackScenarioSchema>;
 export type Group = z.output<typeof group>;
 export type Link = z.output<typeof link>;
 export type Backoff = z.output<typeof backoff>;

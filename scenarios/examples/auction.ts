@@ -20,7 +20,6 @@ const state: StateCheck<number[], Bid> = {
 };
 
 export default defineScenario({
-  name: 'auction',
   description: 'A text feed with its own decoder, a snapshot, and a check of what each viewer ends up showing.',
   duration: '20s',
   target: {

@@ -69,7 +69,7 @@ export function interpret(root: unknown, schema: Schema, otherKind: Schema, envi
     }
     const word = text.trim().toLowerCase();
     const literal = literalsOf(schema).find((one) => String(one).toLowerCase() === (YAML_WORDS.get(word) ?? word));
-    const isNumber = choices.some((choice) => choice instanceof z.ZodNumber) && /^-?\d*\.?\d+$/.test(word);
+    const isNumber = choices.some((choice) => choice instanceof z.ZodNumber) && /^-?\d*\.?\d+(e[+-]?\d+)?$/.test(word);
     return literal ?? (isNumber ? Number(word) : text);
   }
 

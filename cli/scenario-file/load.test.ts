@@ -27,6 +27,10 @@ describe('a file as people save it means the same', () => {
     expect((await load(text, {}, name)).scenario).toEqual((await load(OWN)).scenario);
   });
 
+  test.each(['1.25E+00', '125e-2'])('a plain number may have an exponent, as in %s', async (typed) => {
+    expect((await load(`${OWN}topics: { spread: zipf, exponent: ${typed} }\n`)).scenario.topics.exponent).toBe(1.25);
+  });
+
   test('text that looks like a number stays as typed, and JSON data keeps its types', async () => {
     const lines = ['headers: { x-version: 1.10, x-id: 007 }', 'subscribe: { v: 1.0, ok: true }', 'compress: yes'];
     expect((await load(ownWith(...lines))).scenario.target).toMatchObject({

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../contract/errors.ts';
+import { messageOf, StartError } from '../contract/errors.ts';
 import type { LiveTopics, ServiceHost } from '../contract/service.ts';
 import { ENGINE_PATHS, GATEWAY_PATHS } from '../contract/wire.ts';
 import type { Rules } from '../contract/workload.ts';
@@ -121,7 +121,9 @@ export async function startService(
 
   try {
     await start(host);
-    await once(server.listen(options.port, options.host), 'listening');
+    await once(server.listen(options.port, options.host), 'listening').catch((error: unknown) => {
+      throw new StartError(messageOf(error));
+    });
   } catch (error) {
     await close();
     throw error;

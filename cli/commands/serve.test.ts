@@ -71,7 +71,7 @@ it("serves each of a workload's services as a process of its own", async (contex
 });
 
 it.for([
-  [['aggregator'], 'serve takes engine or gateway'],
+  [['aggregator'], "serve takes engine or gateway. Another workload's services need --workload"],
   [['billng', '--workload', 'counter'], 'serve takes engine, aggregator, analytics, billing or gateway'],
   [['engine', '--workload', 'leaderboard'], 'needs the URL of a Redis server'],
   [['engine', '--workload', 'leaderboard', '--redis', 'localhost'], 'must be a redis://'],

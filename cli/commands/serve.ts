@@ -83,8 +83,10 @@ async function prepareService(workload: Workload, service: string, flags: ServeF
 export async function serve(name: string, flags: ServeFlags): Promise<number> {
   const workload = await workloadOf(flags);
   const services = isServed(workload) ? Object.keys(workload.services) : ['engine'];
-  if (name !== 'gateway' && !services.includes(name))
-    throw new UsageError(`serve takes ${services.join(', ')} or gateway.`);
+  if (name !== 'gateway' && !services.includes(name)) {
+    const hint = flags.workload === undefined ? " Another workload's services need --workload." : '';
+    throw new UsageError(`serve takes ${services.join(', ')} or gateway.${hint}`);
+  }
   const place: Place = {
     // To Node an empty host means every address, and an unset shell variable must not.
     host: flags.host || LOOPBACK,

@@ -89,7 +89,7 @@ describe('grandstand stack --workload', () => {
     await expect.poll(async () => JSON.stringify(await stack.snapshot('top-2')), PATIENCE).toContain('ann');
 
     const second = await startCli(['stack', '--workload', 'playback', '--port', port]).finished;
-    expect(second).toEqual({ code: 4, output: expect.stringContaining('EADDRINUSE') });
+    expect(second).toEqual({ code: 4, output: expect.stringMatching(`address already in use 127.0.0.1:${port}\n$`) });
   });
 
   test("makes the workload's own requests, and says when they fail", async () => {

@@ -8,11 +8,12 @@ interface Made {
   deliveryUs?: number;
   verdict?: string;
   metered?: boolean;
+  slowest?: number;
 }
 
 /** Ten seconds of a server with known costs. Its CPU is read a third of a step late, as a real one's may be. */
 function trial(kind: TrialRun['trial']['kind'], made: Made): TrialRun {
-  const { viewers, bytes = 200, deliveryUs = 6, verdict = 'pass', metered = true } = made;
+  const { viewers, bytes = 200, deliveryUs = 6, verdict = 'pass', metered = true, slowest = 3 } = made;
   const joinsAt = (step: number) => (step === (kind === 'idle' ? 0 : 1) ? viewers : 0);
   const watching = (step: number) => (step >= 1 ? viewers : 0);
   const requestsAt = (step: number) => (kind === 'idle' && step === 6 ? 20_000 : 0);
@@ -30,7 +31,7 @@ function trial(kind: TrialRun['trial']['kind'], made: Made): TrialRun {
     disconnects: 0,
     events: 1,
     deliveries: watching(step - 1),
-    deliveryAge: { p99: (step === 5 ? 3 : 1) * (4 + 0.99 * viewers * (step === 2 ? 0.012 : 0.005)) },
+    deliveryAge: { p99: (step === 5 ? slowest : 1) * (4 + 0.99 * viewers * (step === 2 ? 0.012 : 0.005)) },
     snapshots: { requests: joinsAt(step) },
     bytes: { stream: bytes * watching(step - 1), snapshots: 700 * joinsAt(step) },
     resources: metered ? { target: useAt(step), generator: useAt(step) } : {},
@@ -78,6 +79,11 @@ test('crowding is what both sides spend with too many workers, against the usual
   expect(crowdedBy(9).crowding?.value).toBeCloseTo(1.5, 2);
   expect(crowdedBy(9).target.deliveryUs?.high).toBeCloseTo(6, 1);
   expect(crowdedBy(5).crowding?.value).toBe(1);
+});
+
+test('one noisy trial does not make all fan-outs uneven', () => {
+  const runs = [1.2, 9, 1.5].map((slowest) => trial('viewers', { viewers: 8000, slowest }));
+  expect(calibrate([...runs, idle], 1).unevenness.factors.at(-1)).toBe(1.5);
 });
 
 test('the spread is of the busiest trials that passed', () => {

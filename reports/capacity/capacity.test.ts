@@ -18,6 +18,12 @@ test('a file in format 1 is still read, and its page tells measured from modelle
   expect(html).not.toMatch(/NaN|undefined|Infinity|<script/);
 });
 
+test('a file in format 1 with a crowded trial and the time of a fan-out opens whole', () => {
+  const crowded = readFileSync(new URL('../fixtures/capacity-v1-crowded.json', import.meta.url), 'utf8');
+  expect(parseCapacity(crowded)).toEqual(JSON.parse(crowded));
+  expect(capacityHtml(parseCapacity(crowded))).not.toMatch(/NaN|undefined|Infinity/);
+});
+
 test('a plan whose model is far from its own trials says so', () => {
   const withFit = (measuredMs: number) =>
     capacitySummary({ ...saved, plan: { ...saved.plan!, fit: { measuredMs, modelledMs: 40 } } });

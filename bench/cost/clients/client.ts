@@ -15,6 +15,8 @@ export interface Setting {
 
 /** One process's share of a cell. */
 export interface Job extends Setting {
+  /** Among the client's processes. */
+  readonly index: number;
   /** Its own scratch folder, and its working directory. */
   readonly dir: string;
   readonly viewers: number;

@@ -21,6 +21,7 @@ export function launchClient(client: Client, setting: Setting, supervisor: Super
   const processes = Array.from({ length }, (_, index) => {
     const job: Job = {
       ...setting,
+      index,
       dir: supervisor.scratchDir(),
       viewers: Math.floor((cell.viewers + index) / length),
       leadMs: LEAD_MS * length,

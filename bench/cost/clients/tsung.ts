@@ -9,7 +9,8 @@ const program = findProgram('tsung');
 /** One node needs no epmd and no port of its own. Schedulers that spin while idle would be charged for waiting. */
 const ERLANG_FLAGS = '-start_epmd false -dist_listen false +sbwt none +sbwtdcpu none +sbwtdio none';
 
-function configOf({ cell, server, viewers, joinOverMs }: Job): string {
+/** It binds each socket before it connects, so each process needs a source address of its own to have enough ports. */
+function configOf({ cell, server, index, viewers, joinOverMs }: Job): string {
   const dtd = join(realpathSync(program ?? ''), '../../share/tsung/tsung-1.0.dtd');
   if (!existsSync(dtd)) throw new Error(`has no ${dtd}`);
   const hasTopics = cell.topics > 1;
@@ -17,7 +18,7 @@ function configOf({ cell, server, viewers, joinOverMs }: Job): string {
   return `<?xml version="1.0"?>
 <!DOCTYPE tsung SYSTEM "${dtd}">
 <tsung loglevel="error">
-  <clients><client host="localhost" use_controller_vm="true" maxusers="${viewers + 1}"/></clients>
+  <clients><client host="localhost" use_controller_vm="true" maxusers="${viewers + 1}"><ip value="127.0.0.${index + 1}"/></client></clients>
   <servers>${server.ports.map((port) => `<server host="${LOOPBACK}" port="${port}" type="tcp"/>`).join('')}</servers>
   <load>
     <arrivalphase phase="1" duration="${STAY_SECONDS}" unit="second">

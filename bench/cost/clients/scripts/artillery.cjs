@@ -1,7 +1,11 @@
-const { nextUrl, watch } = require('./watcher.cjs');
+const { job, nextUrl, watch } = require('./watcher.cjs');
+
+let arrivals = 0;
 
 module.exports = {
   address(connection, _context, next) {
+    // Artillery rounds its pace, and so may start a few users too many. Those are left waiting.
+    if (++arrivals > job.viewers) return;
     connection.target = nextUrl();
     next();
   },

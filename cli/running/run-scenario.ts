@@ -4,8 +4,6 @@ import { messageOf, UsageError } from '../../contract/errors.ts';
 import { type Measurements, RESULT_FORMAT_VERSION, type Result } from '../../contract/result.ts';
 import { launchesStack, usesStack } from '../../contract/scenario.ts';
 import { cohortOf, type Plan } from '../../loadgen/plan/plan.ts';
-import { workersFor } from '../../loadgen/plan/sizing.ts';
-import { sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
 import { Run } from '../../loadgen/run/run.ts';
 import type { RunClock } from '../../loadgen/run/run-clock.ts';
 import { countCheck } from '../../loadgen/tally/checks.ts';
@@ -19,6 +17,8 @@ import { type Crew, type CrewSource, localCrew } from './crew.ts';
 import { startHttpLoad } from './http-load.ts';
 import { describeMachine } from './machine.ts';
 import { guardMemory } from './memory-guard.ts';
+import { planOf } from './plan-of.ts';
+import { redacted } from './redacted.ts';
 import { watchResources } from './resource-watch.ts';
 
 export type RunnableScenario = ResolvedScenario & { readonly file?: string };
@@ -66,26 +66,6 @@ export async function openTarget(context: TargetContext): Promise<Target> {
   if (usesStack(scenario)) return (await import('../targets/stack-target.ts')).startStackTarget(scenario, context);
   if (context.flaw !== undefined) throw new UsageError('--flaw needs a scenario whose target is the bundled system.');
   return (await import('../targets/own-target.ts')).openOwnTarget(scenario, context);
-}
-
-export function planOf({ scenario, runId, machine }: TargetContext, target: Target): Plan {
-  return {
-    runId,
-    seed: scenario.seed,
-    durationMs: scenario.duration,
-    drainMs: scenario.drain,
-    joinTimeoutMs: scenario.joinTimeout,
-    workers: workersFor(scenario, machine),
-    sourceAddresses: sourceAddressesFor(scenario, target.gatewayNames.length, machine.platform, runId),
-    groups: target.groups,
-    topics: scenario.topics,
-    target: target.planned,
-    published: target.feed !== undefined,
-    sequenced: target.sequenced,
-    code: target.code,
-    load: target.load,
-    logged: target.logged,
-  };
 }
 
 /** Runs a scenario from start to verdict, and leaves nothing running. */
@@ -215,15 +195,4 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
     await crew?.close?.();
     await supervisor.close();
   }
-}
-
-/** Causes, faults and problems can quote what a scenario's own code or a command said. */
-function redacted<Value>(value: Value, redact: (text: string) => string): Value {
-  return JSON.parse(JSON.stringify(value), (key, item) => {
-    if (typeof item === 'string') return key === 'kind' ? item : redact(item);
-    if (key !== 'causes' || !Object.hasOwn(item, 'connectFailures')) return item;
-    const scrub = (causes: object): object =>
-      Object.fromEntries(Object.entries(causes).map(([cause, count]) => [redact(cause), count]));
-    return Object.fromEntries(Object.entries<object>(item).map(([kind, causes]) => [kind, scrub(causes)]));
-  });
 }

@@ -1,0 +1,24 @@
+import type { Plan } from '../../loadgen/plan/plan.ts';
+import { workersFor } from '../../loadgen/plan/sizing.ts';
+import { sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
+import type { Target, TargetContext } from '../targets/target.ts';
+
+export function planOf({ scenario, runId, machine }: TargetContext, target: Target): Plan {
+  return {
+    runId,
+    seed: scenario.seed,
+    durationMs: scenario.duration,
+    drainMs: scenario.drain,
+    joinTimeoutMs: scenario.joinTimeout,
+    workers: workersFor(scenario, machine),
+    sourceAddresses: sourceAddressesFor(scenario, target.gatewayNames.length, machine.platform, runId),
+    groups: target.groups,
+    topics: scenario.topics,
+    target: target.planned,
+    published: target.feed !== undefined,
+    sequenced: target.sequenced,
+    code: target.code,
+    load: target.load,
+    logged: target.logged,
+  };
+}

@@ -16,6 +16,10 @@ const percentiles = { p50: time, p90: time, p99: time, p999: time, max: time };
 /** `floor` is the same figure with the generator's own lag taken off each sample. The truth lies between the two. */
 const latency = z.object({ count, ...percentiles, floor: z.object(percentiles) });
 
+const NO_PERCENTILES = { p50: null, p90: null, p99: null, p999: null, max: null };
+/** For a time that results of the first release do not have. */
+const addedLatency = latency.default({ count: 0, ...NO_PERCENTILES, floor: NO_PERCENTILES });
+
 /** One name of `requests` or `writes`. A failure has a latency too, so percentiles are never of survivors alone. */
 const requestFigures = z.object({
   count,
@@ -49,9 +53,19 @@ const figures = z.object({
     lost: measured,
     duplicated: measured,
     reordered: measured,
+    /** Events of this run that came to a viewer that did not hold their topic. They settle nothing that was owed. */
+    misrouted: measured.default(null),
+    /** Deliveries in which a value that the run wrote came back changed, or is missing though others have it. */
+    corrupted: measured.default(null),
   }),
   deliveryAge: latency,
+  /** As `deliveryAge`, without the lost events. */
+  arrivedAge: addedLatency,
   joinTime: latency,
+  /** Changes of topic, and those whose new subscription was not live within `joinTimeout`. null with no `switchEvery`. */
+  switches: z.object({ total: measured, failed: measured }).default({ total: null, failed: null }),
+  /** From asking for the new topic until the viewer is live on it. */
+  switchTime: addedLatency,
   /** From a disconnect, gap or correction until the viewer is live again. */
   resyncTime: latency,
   resyncs: z.object({ total: count, gap: measured, reconnect: count, correction: count, perViewerMinute: measured }),
@@ -67,7 +81,14 @@ const figures = z.object({
 });
 
 const publishing = {
-  events: z.object({ planned: measured, accepted: measured, refused: measured, unknown: measured }),
+  events: z.object({
+    planned: measured,
+    accepted: measured,
+    refused: measured,
+    unknown: measured,
+    /** Events that never left the publisher, which are not held against the target. */
+    unsent: measured.default(null),
+  }),
   publishWait: latency,
 };
 
@@ -85,8 +106,15 @@ const fault = z.object({
   viewersTouched: measured,
   /** From its healing until every viewer on a healthy link had the right picture. */
   recoveryTime: time,
-  /** If false, `recoveryTime` only says how long the run waited. */
+  /** Whether viewers resumed, and no delivery that was due during the fault was lost. */
   recovered: z.boolean(),
+  /**
+   * Whether every viewer was live again and got the events that followed the fault. If not, `recoveryTime` only says
+   * how long the run waited. Where it is absent, it equals `recovered`.
+   */
+  resumed: z.boolean().optional(),
+  /** Deliveries that were due during the fault or its recovery, and never came to viewers on a healthy link. */
+  lost: measured.default(null),
 });
 
 const agent = z.object({
@@ -148,6 +176,8 @@ export const measurementsSchema = figures.extend({
   recoveryTime: time,
   /** Messages that were not events of this run, and so were passed over. */
   chatter: count,
+  /** For each key of the body that came back changed or missing, in how many deliveries. */
+  corruptedKeys: byCause.default({}),
   /** The bundled system's own figures. */
   system: z.object({
     peakUnreadBytes: size,
@@ -190,6 +220,8 @@ export const measurementsSchema = figures.extend({
     workers: count,
     /** How far a clock that stamps events is known to be from the one that reads them. */
     clockError: count.meta({ unit: 'ms' }),
+    /** The longest that an event waited in the publisher's own queue, leaving out the time behind a target's stall. */
+    publishQueue: time.default(null),
     /** Each way in which the planned load was not offered or not observed, with what to do about it. */
     problems: z.array(z.string()),
   }),

@@ -56,6 +56,10 @@ const group = z.strictObject({
   stay: positiveTimeMs.optional(),
   /** The mean stay of a viewer that is replaced by a new one when it leaves. */
   churn: positiveTimeMs.optional(),
+  /** How many topics each viewer holds at once. One when left out. */
+  topics: count.optional(),
+  /** Each viewer swaps one of its topics for another this often. */
+  switchEvery: positiveTimeMs.optional(),
   reconnect: z.union([z.literal(false), backoff]).prefault({}),
   link: link.optional(),
   writes: z.array(writeLoadSchema).optional(),
@@ -69,6 +73,8 @@ const topics = z.strictObject({
   exponent: z.number().positive().default(1),
   /** Only the newest value counts, so a skipped event is superseded and not lost. */
   latestOnly: z.boolean().default(false),
+  /** The target numbers the events of all its topics from one counter, so a number that no viewer saw is no loss. */
+  sharedSequence: z.boolean().optional(),
 });
 
 const schedule = {
@@ -85,6 +91,8 @@ const ownPublish = z.strictObject({
   url: z.string(),
   /** Told from the URL's scheme when left out. Needed for NATS or MQTT over WebSocket. */
   protocol: z.enum(['http', 'websocket', 'nats', 'mqtt']).optional(),
+  /** How many share each topic's rate, each with its own order and `{{sequence}}`. One when left out. */
+  authors: count.optional(),
   method: z.string().default('POST'),
   headers,
   /** The target's, when left out. */

@@ -18,6 +18,7 @@ export const messageText = z.union([
   z.string(),
   z.record(z.string(), z.json()).transform((value) => JSON.stringify(value)),
 ]);
+const messages = z.union([messageText, z.array(messageText)]).transform((value) => [value].flat());
 /** Paths and the values that a message must have there. */
 const matcher = z.record(fieldPath, z.union([z.string(), z.number(), z.boolean()]));
 
@@ -35,6 +36,10 @@ export const authSchema = z.record(z.string(), z.string()).default({});
 const fields = z.strictObject({
   sequence: fieldPath.optional(),
   sentAt: fieldPath.optional(),
+  topic: fieldPath.optional(),
+  author: fieldPath.optional(),
+  /** Keys of the body that the server may change, which are then not compared with what was written. */
+  rewritten: oneOrMore.optional(),
   /** Where a message holds a list of events. A message that is itself a list needs none. */
   events: fieldPath.optional(),
   /** Anything that does not match is chatter. */
@@ -60,10 +65,11 @@ export const ownTargetSchema = z.strictObject({
   tls: tlsSchema.optional(),
   auth: authSchema,
   /** Messages to send once open. For NATS and MQTT, the subject or topic filter. */
-  subscribe: z
-    .union([messageText, z.array(messageText)])
-    .transform((value) => [value].flat())
-    .default([]),
+  subscribe: messages.default([]),
+  /** Messages that end the subscription to one topic. NATS and MQTT need none. */
+  unsubscribe: messages.optional(),
+  /** Whether an author is sent its own events. True when left out. */
+  echo: z.boolean().optional(),
   /** The message that confirms a subscription, and where in it the topic's newest sequence is. */
   subscribed: z.strictObject({ where: matcher, sequence: fieldPath.optional() }).optional(),
   ping: z.strictObject({ every: positiveTimeMs, send: messageText }).optional(),

@@ -44,6 +44,12 @@ export interface SubscribeMessage {
   viewer?: string;
 }
 
+/** From a viewer. It has no reply, and one for a topic that the viewer does not hold is passed over. */
+export interface UnsubscribeMessage {
+  type: 'unsubscribe';
+  topic: string;
+}
+
 /** To a viewer. Every event after `head` follows, once and in order. */
 export interface SubscribedMessage {
   type: 'subscribed';

@@ -49,6 +49,7 @@ export class FaultRunner {
         viewersTouched: null,
         recoveryTime: null,
         recovered: false,
+        lost: null,
       },
       recoveries: new Map(),
     }));

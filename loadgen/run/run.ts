@@ -179,6 +179,7 @@ export class Run {
         saturated: (lag.max ?? 0) > this.#setup.scenario.generator.maxLag,
         workers: this.#setup.workers.length,
         clockError: this.#vitals.clockErrorMs + (this.#setup.clockErrorMs?.() ?? 0),
+        publishQueue: null,
         problems: [...this.problems, ...this.#doubts.list(this.nowMs, tallied.undisturbed.events.unknown ?? 0)],
       },
     };

@@ -30,6 +30,7 @@ export class ModelledOutage {
       viewersTouched: 0,
       recoveryTime: null,
       recovered: false,
+      lost: null,
     };
     const pools = world.pools.filter((pool) => gateways.includes(pool.gateways[0]!));
     world.clock.at(atMs, () => {

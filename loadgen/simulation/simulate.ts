@@ -130,6 +130,7 @@ export function simulate(model: Model): Simulated {
         peakMemoryBytes: 0,
         saturated: (lag.max ?? 0) > scenario.generator.maxLag,
         workers,
+        publishQueue: null,
         clockError: 0,
         problems: [],
       },

@@ -107,9 +107,14 @@ export class Scope {
         lost: ifSequenced(of('lost')),
         duplicated: ifSequenced(of('duplicated')),
         reordered: ifSequenced(of('reordered')),
+        misrouted: null,
+        corrupted: null,
       },
       deliveryAge: this.latency('deliveryAge'),
+      arrivedAge: this.latency('arrivedAge'),
       joinTime: this.latency('joinTime'),
+      switches: { total: null, failed: null },
+      switchTime: this.latency('switchTime'),
       resyncTime: this.latency('resyncTime'),
       resyncs: {
         total: resyncs,
@@ -144,6 +149,7 @@ export class Scope {
         accepted: of('event:accepted'),
         refused: of('event:refused'),
         unknown: of('event:unknown'),
+        unsent: of('event:unsent'),
       },
       publishWait: this.latency('publishWait'),
     };

@@ -26,14 +26,21 @@ export type Counter =
   | `resync:${'gap' | 'reconnect' | 'correction'}`
   | `snapshot:${'hit' | 'miss' | 'unmarked' | 'failed'}`
   | `bytes:${'stream' | 'snapshots'}`
-  | `event:${'planned' | 'accepted' | 'refused' | 'unknown'}`
+  | `event:${'planned' | 'accepted' | 'refused' | 'unknown' | 'unsent'}`
   | `request:${string}:${'turns' | 'failed' | 'missed'}`
   | `check:${string}:${'samples' | 'sum'}`
   | `cause:${CauseKind}:${string}`;
 
 /** A tagged delivery is in its `tag:` series alone, and is added to `deliveryAge` when tallies are merged. */
 export type Series =
-  'deliveryAge' | 'joinTime' | 'resyncTime' | 'publishWait' | 'lag' | `${'tag' | 'request' | 'ownWrite'}:${string}`;
+  | 'deliveryAge'
+  | 'arrivedAge'
+  | 'switchTime'
+  | 'joinTime'
+  | 'resyncTime'
+  | 'publishWait'
+  | 'lag'
+  | `${'tag' | 'request' | 'ownWrite'}:${string}`;
 
 /** Tallies are kept by slots of this length, so windows begin and end on a multiple of it. */
 export const SLOT_MS = 100;

@@ -119,6 +119,7 @@ export class Totals {
       windows: Object.fromEntries([...this.#windows].map(([name, scope]) => [name, whole(scope)])),
       undisturbed: { ...whole(this.#undisturbed), groups: Object.fromEntries(healthyGroups) },
       chatter: this.all.counts.of('chatter'),
+      corruptedKeys: {},
     };
   }
 

@@ -13,6 +13,7 @@ import { openOwnFeed } from './own-feed.ts';
 import { planOwnTarget } from './own-plan.ts';
 import type { Target, TargetContext } from './target.ts';
 import { faultsOf } from './target-faults.ts';
+import { nameUrls } from './url-names.ts';
 
 export interface FetchedSnapshot {
   readonly sequence: number;
@@ -40,15 +41,6 @@ export async function fetchSnapshot(
   const sequence = readSequence(pathReader(snapshot.sequence)(body));
   if (Number.isNaN(sequence)) throw new Error(`the reply has no readable sequence at "${snapshot.sequence}"`);
   return { sequence, body };
-}
-
-/** A URL that came from the environment, in whole or in part, is known only by its place in the list. */
-function nameUrls(urls: readonly string[], shown: unknown): string[] {
-  const hosts = urls.map((url, index) => {
-    const host = /\/\/(?:[^/?#]*@)?([^/?#]+)/.exec(url)?.[1];
-    return host !== undefined && JSON.stringify(shown).includes(host) ? host : `url-${index + 1}`;
-  });
-  return hosts.map((host, index) => (hosts.indexOf(host) === hosts.lastIndexOf(host) ? host : `url-${index + 1}`));
 }
 
 /** Gets ready to test the user's own system. */

@@ -1,6 +1,6 @@
-import { CLOSE_CODES } from '../contract/wire.ts';
+import { CLOSE_CODES, type SubscribeMessage } from '../contract/wire.ts';
 import type { AwakeClock } from './awake-clock.ts';
-import { MAX_MESSAGE_BYTES, readPong, readSubscribe } from './client-messages.ts';
+import { MAX_MESSAGE_BYTES, readMessage, readPong } from './client-messages.ts';
 import { Outbox, type SendTotals } from './outbox.ts';
 import type { OutboxPolicy } from './outbox-policy.ts';
 import type { Topics } from './topics.ts';
@@ -15,6 +15,7 @@ interface Viewer {
   readonly outbox: Outbox;
   topics: readonly string[];
   label: string;
+  /** Since it last held a topic. */
   sweepsUnsubscribed: number;
 }
 
@@ -45,7 +46,7 @@ export class Audience {
     idleTimeout: 0,
     sendPingsAutomatically: false,
     open: (socket) => this.#admit(socket),
-    message: (socket, bytes) => this.#subscribe(socket, bytes),
+    message: (socket, bytes) => this.#hear(socket, bytes),
     pong: (socket, bytes) => this.#viewers.get(socket)?.outbox.acknowledge(readPong(bytes), this.#nowMs()),
     close: (socket) => this.#forget(socket),
   };
@@ -87,23 +88,35 @@ export class Audience {
     if (this.#isClosed) this.#dismiss(socket, CLOSE_CODES.restarting, 'restarting');
   }
 
-  #subscribe(socket: Socket, bytes: ArrayBuffer): void {
+  #hear(socket: Socket, bytes: ArrayBuffer): void {
     const viewer = this.#viewers.get(socket);
     if (!viewer) return;
-    const message = readSubscribe(bytes);
-    if (typeof message === 'string') {
-      this.#dismiss(socket, CLOSE_CODES.badMessage, message);
-    } else if (viewer.topics.includes(message.topic)) {
-      return;
-    } else if (viewer.topics.length === MAX_SUBSCRIPTIONS) {
+    const message = readMessage(bytes);
+    if (typeof message === 'string') this.#dismiss(socket, CLOSE_CODES.badMessage, message);
+    else if (message.type === 'subscribe') this.#subscribe(viewer, message);
+    else this.#unsubscribe(viewer, message.topic);
+  }
+
+  #subscribe(viewer: Viewer, message: SubscribeMessage): void {
+    const { socket } = viewer;
+    if (viewer.topics.includes(message.topic)) return;
+    if (viewer.topics.length === MAX_SUBSCRIPTIONS) {
       this.#dismiss(socket, CLOSE_CODES.badMessage, `at most ${MAX_SUBSCRIPTIONS} subscriptions`);
     } else if (this.#options.topics.join(message.topic, viewer.outbox)) {
       // Unlike `push`, this reserves no spare room, and most viewers have one topic.
       viewer.topics = viewer.topics.concat(message.topic);
       viewer.label = message.viewer || viewer.label;
+      viewer.sweepsUnsubscribed = 0;
     } else {
       this.#dismiss(socket, CLOSE_CODES.restarting, 'no room for another topic');
     }
+  }
+
+  #unsubscribe(viewer: Viewer, topic: string): void {
+    const index = viewer.topics.indexOf(topic);
+    if (index < 0) return;
+    viewer.topics = viewer.topics.toSpliced(index, 1);
+    this.#options.topics.leave(topic, viewer.outbox);
   }
 
   #sweep(): void {
@@ -111,7 +124,7 @@ export class Audience {
     for (const viewer of this.#viewers.values()) {
       if (viewer.topics.length === 0) {
         if (++viewer.sweepsUnsubscribed > SUBSCRIBE_WITHIN_SWEEPS)
-          this.#dismiss(viewer.socket, CLOSE_CODES.tooSlow, 'never subscribed');
+          this.#dismiss(viewer.socket, CLOSE_CODES.tooSlow, 'not subscribed');
       } else if (viewer.outbox.isTooSlow(nowMs)) {
         this.#dismiss(viewer.socket, CLOSE_CODES.tooSlow, 'too slow');
         this.#options.onEvict(viewer.label);

@@ -1,23 +1,24 @@
-import { type SubscribeMessage, TOPIC_PATTERN } from '../contract/wire.ts';
+import { type SubscribeMessage, TOPIC_PATTERN, type UnsubscribeMessage } from '../contract/wire.ts';
 
 export const MAX_MESSAGE_BYTES = 1024;
 const MAX_LABEL_LENGTH = 128;
 const DIGIT_ZERO = 0x30;
 
 /** Gives the message, or the reason to close its sender with. */
-export function readSubscribe(bytes: ArrayBuffer): SubscribeMessage | string {
+export function readMessage(bytes: ArrayBuffer): SubscribeMessage | UnsubscribeMessage | string {
   let parsed: Partial<Record<keyof SubscribeMessage, unknown>> | null;
   try {
     parsed = JSON.parse(Buffer.from(bytes).toString());
   } catch {
     return 'not JSON';
   }
-  if (parsed?.type !== 'subscribe') return 'type must be "subscribe"';
-  const { topic, viewer = '' } = parsed;
+  const { type, topic, viewer = '' } = parsed ?? {};
+  if (type !== 'subscribe' && type !== 'unsubscribe') return 'type must be "subscribe" or "unsubscribe"';
   if (typeof topic !== 'string' || !TOPIC_PATTERN.test(topic)) return `topic must match ${TOPIC_PATTERN.source}`;
+  if (type === 'unsubscribe') return { type, topic };
   if (typeof viewer !== 'string' || viewer.length > MAX_LABEL_LENGTH)
     return `viewer must be a text of at most ${MAX_LABEL_LENGTH} characters`;
-  return { type: 'subscribe', topic, viewer };
+  return { type, topic, viewer };
 }
 
 /** The byte count that a pong echoes, or NaN. Runs for every pong, so it makes no string. */

@@ -60,6 +60,7 @@ export async function openViewer(baseUrl, topic?, label?, options = {}) {
     sequences: [],
     closeCode: undefined,
     subscribe: (name) => socket.send(JSON.stringify({ type: 'subscribe', topic: name, viewer: label })),
+    unsubscribe: (name) => socket.send(JSON.stringify({ type: 'unsubscribe', topic: name })),
   };
   socket.on('message', (bytes, isBinary) => {
     const message = JSON.parse(bytes);

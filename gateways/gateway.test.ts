@@ -1,8 +1,9 @@
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { CLOSE_CODES } from '../contract/wire.ts';
-import { eventually, openViewer, startTestGateway, upTo } from './gateway.fixture.ts';
+import { eventually, openViewer, readMetric, startTestGateway, upTo } from './gateway.fixture.ts';
 import { startGateway } from './gateway.ts';
 
 describe('the stream', () => {
@@ -63,6 +64,22 @@ describe('the stream', () => {
     await nats[heal]();
     await eventually(() => viewer.sequences).toEqual([1, 2, 3]);
     expect(await health()).toBe(200);
+  });
+
+  test('stops at an unsubscribe, and starts again at the new head', async () => {
+    const { origin, watch } = await startTestGateway();
+    const [stayer, switcher] = [await watch(), await watch()];
+    switcher.unsubscribe('never-held');
+    switcher.unsubscribe('final');
+    switcher.subscribe('semi-final');
+    await eventually(() => switcher.heads).toEqual([0, 0]);
+    origin.publish();
+    await eventually(() => stayer.sequences).toEqual([1]);
+    switcher.subscribe('final');
+    await eventually(() => switcher.heads).toEqual([0, 0, 1]);
+    origin.publish();
+    await eventually(() => switcher.sequences).toEqual([2]);
+    expect(switcher.closeCode).toBeUndefined();
   });
 
   test('drops a topic after its last viewer, and takes it up again at the new head', async () => {
@@ -161,6 +178,21 @@ describe('a client', () => {
     const viewer = await openViewer(url);
     await eventually(() => viewer.closeCode).toBe(CLOSE_CODES.tooSlow);
     expect(await metric('slow_drops_total')).toBe(0);
+  });
+
+  test('that gives up its only topic is closed only if it takes no other', async () => {
+    const { url, watch } = await startTestGateway({ unread: { bytes: 512_000, ms: 1000 } });
+    const [switcher, idler] = [await watch(), await watch()];
+    // The switcher is without a topic for longer in all than the idler, but never for long at a time.
+    for (let turn = 0; idler.closeCode === undefined; turn++) {
+      if (turn === 3) idler.unsubscribe('final');
+      switcher.unsubscribe('final');
+      await sleep(100);
+      switcher.subscribe('final');
+    }
+    expect(idler.closeCode).toBe(CLOSE_CODES.tooSlow);
+    expect(switcher.closeCode).toBeUndefined();
+    expect(await readMetric(url, 'viewers')).toBe(1);
   });
 
   test('is told to come back when the gateway closes', async () => {

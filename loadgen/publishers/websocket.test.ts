@@ -29,6 +29,41 @@ test('keeps order without waiting, on a connection for each URL, and accepts onl
   expect(await publisher.roundTripMs()).toBeGreaterThan(0);
 });
 
+/** A server that answers each ping as `onPing` says, after the one that opens the connection. */
+function servePongs(onPing: (pong: () => void) => void, read: string[]) {
+  const server = http.createServer();
+  new WebSocketServer({ server, autoPong: false }).on('connection', (socket) => {
+    socket.on('message', (data) => read.push(String(data)));
+    socket.once('ping', (first) => {
+      socket.pong(first);
+      socket.on('ping', (data) => onPing(() => socket.pong(data)));
+    });
+  });
+  return listen(server).then((host) => `ws://${host}`);
+}
+
+test('has one ping in flight, whose pong accepts only what was sent before it', async () => {
+  const [read, pongs, accepted]: [string[], (() => void)[], number[]] = [[], [], []];
+  const publisher = await open('websocket', await servePongs((pong) => pongs.push(pong), read), { timeoutMs: 60_000 });
+  const sends = Array.from({ length: 100 }, (_, index) => publisher.send('a', 'x').then(() => accepted.push(index)));
+  await until(() => expect(read).toHaveLength(100));
+  expect([pongs.length, accepted]).toEqual([1, []]);
+  pongs[0]!();
+  await until(() => expect(pongs).toHaveLength(2));
+  expect(accepted).toEqual([0]);
+  pongs[1]!();
+  await Promise.all(sends);
+  expect([pongs.length, accepted.length]).toEqual([2, 100]);
+});
+
+test('pings again after a ping that was never answered', async () => {
+  let pings = 0;
+  const url = await servePongs((pong) => ++pings > 1 && pong(), []);
+  const publisher = await open('websocket', url, { timeoutMs: 1000 });
+  expect(await publisher.send('a', '1')).toEqual({ fate: 'unknown', cause: 'timeout' });
+  await until(async () => expect(await publisher.send('a', '2')).toEqual(ACCEPTED));
+});
+
 test('takes neither a greeting nor a late reply for the reply', async () => {
   let owed: WebSocket | undefined;
   const url = await serve((body, socket) => {

@@ -9,11 +9,16 @@ class WebSocketConnection implements Connection {
   readonly ended: Promise<unknown>;
   private readonly socket: WebSocket;
   private readonly awaitingReply: ((reply: string | undefined) => void)[] = [];
-  private readonly awaitingPong = new Map<number, () => void>();
+  private readonly timeoutMs: number;
+  /** Those that the ping in flight answers for, and those that came after it and need the next. */
+  private awaitingPong: (() => void)[] = [];
+  private readonly awaitingPing: (() => void)[] = [];
   private pings = 0;
+  private pingedAtMs = 0;
 
-  constructor(socket: WebSocket, wantsReply: boolean) {
+  constructor(socket: WebSocket, { wantsReply, timeoutMs }: PublisherSettings) {
     this.socket = socket;
+    this.timeoutMs = timeoutMs;
     this.matchesRepliesByOrder = wantsReply;
     this.ended = new Promise((resolve) => socket.once('close', resolve));
     // The close follows every error.
@@ -36,10 +41,12 @@ class WebSocketConnection implements Connection {
     return { fate: 'accepted' };
   }
 
+  /** One ping is in flight at a time, since a server may cut off a peer that has many unanswered. */
   ping(): Promise<void> {
-    const number = ++this.pings;
-    this.socket.ping(String(number));
-    return new Promise((resolve) => this.awaitingPong.set(number, resolve));
+    const answer = new Promise<void>((resolve) => this.awaitingPing.push(resolve));
+    const isOverdue = performance.now() - this.pingedAtMs > this.timeoutMs;
+    if (this.awaitingPong.length === 0 || isOverdue) this.sendPing();
+    return answer;
   }
 
   end(): void {
@@ -48,20 +55,23 @@ class WebSocketConnection implements Connection {
     this.socket.terminate();
   }
 
-  /** A server may answer only the latest of several pings, and may send pongs that answer none. */
-  private answered(latest: number): void {
-    if (!this.awaitingPong.has(latest)) return;
-    for (const [number, resolve] of this.awaitingPong) {
-      if (number > latest) return;
-      this.awaitingPong.delete(number);
-      resolve();
-    }
+  private sendPing(): void {
+    this.awaitingPong = this.awaitingPong.concat(this.awaitingPing.splice(0));
+    this.pingedAtMs = performance.now();
+    this.socket.ping(String(++this.pings));
+  }
+
+  /** A server may send pongs that answer no ping. */
+  private answered(number: number): void {
+    if (number !== this.pings) return;
+    for (const resolve of this.awaitingPong.splice(0)) resolve();
+    if (this.awaitingPing.length > 0) this.sendPing();
   }
 }
 
 async function connect(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<Connection> {
   const socket = new WebSocket(url, { ...(settings.tls as ClientOptions), headers, perMessageDeflate: false });
-  const connection = new WebSocketConnection(socket, settings.wantsReply);
+  const connection = new WebSocketConnection(socket, settings);
   let timer: NodeJS.Timeout | undefined;
   try {
     await new Promise((resolve, reject) => {

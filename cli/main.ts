@@ -2,6 +2,13 @@
 import { Command, CommanderError } from 'commander';
 import { EXIT_CODES, StartError, UsageError } from '../contract/errors.ts';
 import { VERSION } from './package-root.ts';
+import { blankCredentials } from './secrets/credentials.ts';
+import { guardOutput } from './secrets/process-output.ts';
+
+const secrets = guardOutput('redact');
+// A flag's URL, such as that of --nats, may have a login in it.
+for (const word of process.argv)
+  for (const credential of blankCredentials(word).credentials) secrets.addCredential(credential);
 
 /** Exit code 1 means that the target missed a budget, so nothing else may end with it. */
 function exitCodeFor(error: unknown): number {

@@ -92,9 +92,6 @@ export async function probe(nameOrFile: string, flags: ProbeFlags): Promise<numb
     console.log();
     say(`${outcome === 'read' ? 'OK' : 'NOT READY'}: ${text}`);
     return EXIT_CODE_OF[outcome];
-  } catch (error) {
-    if (error instanceof Error) error.message = redact(error.message);
-    throw error;
   } finally {
     await target?.close();
     await supervisor.close();

@@ -19,6 +19,8 @@ export interface RunMetrics {
   close(): Promise<void>;
 }
 
+const LABEL_VALUE = /(?<=[{,]\w+=")(?:[^"\\]|\\.)*/g;
+
 function byName(names: readonly string[], scopes: readonly Scope[]): Map<string, Scope> {
   return new Map(scopes.map((scope, index) => [names[index] ?? '', scope]));
 }
@@ -58,7 +60,8 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
     // The registry reads every collector before it first yields, so one scrape is of one moment.
     view = live && viewOf(live, result);
     const onSent = view?.isFinal ? (): void => finalScrape.abort() : undefined;
-    return { type: 'text/plain; version=0.0.4', body: await registry.metrics(), onSent };
+    const body = (await registry.metrics()).replace(LABEL_VALUE, (value) => live?.loaded.redact(value) ?? value);
+    return { type: 'text/plain; version=0.0.4', body, onSent };
   });
 
   return {

@@ -2,6 +2,8 @@ import { formatCount, formatMs } from '../../contract/format.ts';
 import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
 import { audienceOf } from '../../loadgen/plan/sizing.ts';
 import { percentilesOf } from '../../loadgen/tally/scope.ts';
+import { printable } from '../../reports/markup.ts';
+import { writeUnguarded } from '../secrets/process-output.ts';
 import type { LiveRun, RunWatcher } from './run-scenario.ts';
 
 const TERMINAL_EVERY_MS = 250;
@@ -57,19 +59,19 @@ export const showStatus: RunWatcher = async (live) => {
   const isLive = stdout.isTTY && !process.env.CI;
   const timer = setInterval(
     () =>
-      stdout.write(
+      writeUnguarded(
         isLive ? `\r${statusLine(live).slice(0, (stdout.columns || 80) - 1)}\x1b[K` : `${statusLine(live)}\n`,
       ),
     isLive ? TERMINAL_EVERY_MS : LOG_EVERY_MS,
   );
   return () => {
     clearInterval(timer);
-    if (isLive) stdout.write('\r\x1b[K');
+    if (isLive) writeUnguarded('\r\x1b[K');
   };
 };
 
 /** States the plan first. */
 export const showProgress: RunWatcher = (live) => {
-  console.log(live.loaded.redact(planLines(live).join('\n')));
+  console.log(planLines(live).map(live.loaded.redact).map(printable).join('\n'));
   return showStatus(live);
 };

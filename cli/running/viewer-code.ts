@@ -1,6 +1,8 @@
 import type { OwnScenario } from '../../contract/scenario.ts';
 import { isServed } from '../../contract/workload.ts';
 import type { CodeLoader, ViewerCode } from '../../loadgen/worker/viewer-code.ts';
+import { secretsForScenario } from '../secrets/process-output.ts';
+import { watchedTokens } from '../secrets/watched-tokens.ts';
 import { loadWorkload, SCRIPTED_VIEWERS } from '../workloads.ts';
 
 async function workloadCode(name: string, flawName: string | undefined): Promise<ViewerCode> {
@@ -21,11 +23,12 @@ async function workloadCode(name: string, flawName: string | undefined): Promise
 export const loadViewerCode: CodeLoader = async (reference) => {
   if ('workload' in reference) return workloadCode(reference.workload, reference.flaw);
   const { importScenarioModule } = await import('../scenario-file/import-module.ts');
-  const { target, driver } = (await importScenarioModule(reference.scenarioFile)) as OwnScenario;
+  const secrets = secretsForScenario();
+  const { target, driver } = (await importScenarioModule(reference.scenarioFile, secrets)).input as OwnScenario;
   const { protocol, decode, state, tokens } = target;
   return {
     protocol: typeof protocol === 'function' ? protocol : undefined,
-    tokens: typeof tokens === 'function' ? tokens : undefined,
+    tokens: typeof tokens === 'function' ? watchedTokens(tokens, secrets) : undefined,
     decode,
     state,
     driver,

@@ -1,15 +1,25 @@
 import type { ToWorker } from '../../loadgen/worker/messages.ts';
 import { runWorker } from '../../loadgen/worker/worker.ts';
+import { guardOutput } from '../secrets/process-output.ts';
+import { scrubbedSender } from './scrubbed-sender.ts';
 import { loadViewerCode } from './viewer-code.ts';
+
+// The controller scrubs all of it again, of the scenario's other secrets.
+const secrets = guardOutput('redactKnown');
+// Node's own report of a crash would go round the guard.
+process.on('uncaughtException', (error) => {
+  console.error(error);
+  process.exit(1);
+});
 
 let lastSend: Promise<unknown> = Promise.resolve();
 process.on('disconnect', () => process.exit());
 
 await runWorker(
   {
-    send(message) {
+    send: scrubbedSender((message) => {
       lastSend = new Promise((sent) => process.send?.(message, sent));
-    },
+    }, secrets),
     onMessage: (listener) => process.on('message', (message) => listener(message as ToWorker)),
   },
   loadViewerCode,

@@ -1,15 +1,7 @@
 import { nearestName } from '../../contract/nearest-name.ts';
+import { referenceTo, type Variable } from '../secrets/variables.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
-
-/** A value that was taken from the environment. */
-export interface Variable {
-  readonly name: string;
-  readonly value: string;
-  /** The literal text on either side of it, which tells a very short value from the same characters elsewhere. */
-  readonly before?: string;
-  readonly after?: string;
-}
 
 export interface Substitution {
   readonly text: string;
@@ -18,8 +10,6 @@ export interface Substitution {
 }
 
 const REFERENCE = /\$\$\{|\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}|\$\{/g;
-
-export const referenceTo = (name: string): string => `\${${name}}`;
 
 function whyMissing(name: string, environment: Environment): string {
   // CI systems turn a secret that was never set into an empty one.

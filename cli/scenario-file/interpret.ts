@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { type KeyPath, type Problem, problemAt } from '../../contract/checks/problem.ts';
 import { nearestName, suggestName } from '../../contract/nearest-name.ts';
-import { type Environment, substitute, type Variable } from './environment.ts';
+import type { Variable } from '../secrets/variables.ts';
+import { type Environment, substitute } from './environment.ts';
 import { childOf, choicesOf, containerFor, isContainer, literalsOf, type Schema, takesText } from './schema-choices.ts';
 import { Bare, REPORTED } from './source.ts';
 

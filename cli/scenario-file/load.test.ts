@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { UsageError } from '../../contract/errors.ts';
+import { Secrets } from '../secrets/secrets.ts';
 import { importScenarioModule } from './import-module.ts';
 import { loadScenario, resolveScenario, shippedScenarios } from './load.ts';
 import { resolveSource } from './resolve.ts';
@@ -131,7 +132,11 @@ faults: [{ at: 1s, for: 1s, kill: gateway, which: 1 }]
     fc.assert(
       fc.property(damage, ([at, cut, put]) =>
         survives(() =>
-          resolveSource(yamlSource(text.slice(0, at) + put + text.slice(at + cut), 'f'), { baseDir: '.' }),
+          resolveSource(
+            yamlSource(text.slice(0, at) + put + text.slice(at + cut), 'f'),
+            { baseDir: '.' },
+            new Secrets(),
+          ),
         ),
       ),
       { seed: 1, numRuns: 300 },
@@ -192,7 +197,9 @@ export default defineScenario({
   test.each(['feed.ts', 'feed.mjs'])('imports grandstand from anywhere, as %s', async (name) => {
     const { shown, file } = await load(name === 'feed.ts' ? module : module.replace(': number', ''), {}, name);
     expect(shown.target).toMatchObject({ decode: '[function]' });
-    expect(await importScenarioModule(file)).toMatchObject({ target: { decode: expect.any(Function) } });
+    expect((await importScenarioModule(file, new Secrets())).input).toMatchObject({
+      target: { decode: expect.any(Function) },
+    });
   });
 
   test.each([

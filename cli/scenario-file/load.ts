@@ -7,6 +7,7 @@ import { messageOf, UsageError } from '../../contract/errors.ts';
 import { formatBytes } from '../../contract/format.ts';
 import { nearestName, suggestName } from '../../contract/nearest-name.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
+import { secretsForScenario } from '../secrets/process-output.ts';
 import { isScenarioModule } from './import-module.ts';
 import { moduleSource } from './module-source.ts';
 import { isReadableFile } from './named-files.ts';
@@ -82,8 +83,10 @@ export async function loadScenario(nameOrFile: string, overrides: Overrides = {}
   const file = await findFile(nameOrFile);
   const origin = file === resolve(nameOrFile) ? nameOrFile : file;
   const text = await readText(file, origin);
+  const secrets = secretsForScenario();
   const { source, variables } = isScenarioModule(file)
-    ? await moduleSource(file, text, origin)
+    ? await moduleSource(file, origin, secrets)
     : { source: yamlSource(text, origin, /\.json[c5]?$/i.test(file)), variables: [] };
-  return { ...resolveSource(source, { baseDir: dirname(file), name: parse(file).name, overrides, variables }), file };
+  const options = { baseDir: dirname(file), name: parse(file).name, overrides, variables };
+  return { ...resolveSource(source, options, secrets), file };
 }

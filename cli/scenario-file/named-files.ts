@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { type KeyPath, type Problem, problemAt } from '../../contract/checks/problem.ts';
 import type { Scenario } from '../../contract/scenario.ts';
+import type { Secrets } from '../secrets/secrets.ts';
 import { valueAt, withValueAt } from './source.ts';
 import { WORKLOAD_KEYS } from './stack-schemas.ts';
 
@@ -22,14 +23,19 @@ export function isReadableFile(path: string): boolean {
   }
 }
 
-/** Makes the files that a scenario names absolute. `folderOf` gives the folder that each is relative to. */
+const readText = (file: string): string => new TextDecoder().decode(readFileSync(file));
+
+/**
+ * Makes the files that a scenario names absolute, and adds the tokens and private keys in them to `secrets`.
+ * `folderOf` gives the folder that each is relative to.
+ */
 export function resolveNamedFiles(
   written: Scenario,
   folderOf: (path: KeyPath) => string,
-): { scenario: Scenario; tokens: Set<string>; problems: Problem[] } {
+  secrets: Secrets,
+): { scenario: Scenario; problems: Problem[] } {
   const problems: Problem[] = [];
   let scenario = written;
-  let tokens = new Set<string>();
   for (const path of FILE_KEYS) {
     const name = valueAt(written, path);
     if (typeof name !== 'string') continue;
@@ -37,10 +43,12 @@ export function resolveNamedFiles(
     scenario = withValueAt(scenario, path, file) as Scenario;
     if (name.includes('-----BEGIN')) problems.push(problemAt(path, 'takes the name of a PEM file, not what is in it'));
     else if (!isReadableFile(file)) problems.push(problemAt(path, `there is no file ${file} that can be read`));
+    else if (path.slice(1).join('.') === 'tls.key') secrets.addCredential(readText(file));
     else if (path === TOKENS) {
-      tokens = new Set(new TextDecoder().decode(readFileSync(file)).match(/\S(?:.*\S)?/g));
-      if (tokens.size === 0) problems.push(problemAt(path, `${file} has no tokens in it`));
+      const tokens = readText(file).match(/\S(?:.*\S)?/g) ?? [];
+      for (const token of tokens) secrets.addListedToken(token);
+      if (tokens.length === 0) problems.push(problemAt(path, `${file} has no tokens in it`));
     }
   }
-  return { scenario, tokens, problems };
+  return { scenario, problems };
 }

@@ -4,15 +4,17 @@ import { UsageError } from '../../contract/errors.ts';
 import { nearestName } from '../../contract/nearest-name.ts';
 import type { Result } from '../../contract/result.ts';
 import { scaleDuration, scaleViewers } from '../../contract/scale.ts';
-import { ownScenarioSchema, type Scenario } from '../../contract/scenario.ts';
+import { ownScenarioSchema, type Scenario, usesStack } from '../../contract/scenario.ts';
 import { checkScenario } from '../../contract/scenario-checks.ts';
-import { referenceTo, type Variable } from './environment.ts';
+import { secretsForScenario } from '../secrets/process-output.ts';
+import { type Redact, Secrets } from '../secrets/secrets.ts';
+import { referenceTo, type Variable } from '../secrets/variables.ts';
+import { watchedTokens } from '../secrets/watched-tokens.ts';
 import { type Interpreted, interpret } from './interpret.ts';
 import { resolveNamedFiles } from './named-files.ts';
 import { applyOverrides, type Overridden, type Overrides } from './overrides.ts';
-import { type Redact, redactor, scrubber } from './redact.ts';
 import { salvage, type Unreadable } from './salvage.ts';
-import { blankScenario, isAlwaysShown } from './shown.ts';
+import { blankScenario, isAlwaysShown, isFigureName } from './shown.ts';
 import { describeFindings, type Finding, isMapping, type Source, valueAt, withValueAt } from './source.ts';
 import { stackSchema, workloadNamed } from './stack-schemas.ts';
 
@@ -22,6 +24,8 @@ export interface ResolvedScenario {
   shown: Result['scenario'];
   /** Scrubs secrets out of any text bound for a result, report, log or terminal. */
   redact: Redact;
+  /** What `redact` hides. Tokens join it as they are made. */
+  secrets: Secrets;
 }
 
 export interface ResolveOptions {
@@ -58,20 +62,26 @@ function withoutValue(problem: Unreadable, { filled }: Interpreted): Problem {
 
 /** The input with `${NAME}` in each text that took a value from the environment. */
 function withReferences({ input, texts, filled }: Interpreted, readByCode: readonly Variable[]): unknown {
-  const scrub = scrubber(readByCode);
+  const fromCode = new Secrets();
+  for (const variable of readByCode) fromCode.addVariable(variable);
   const templates = new Map(filled.map(({ path, template }) => [path, template]));
   let result = input;
   for (const path of texts.filter((one) => !isAlwaysShown(one))) {
     const text = templates.get(path) ?? String(valueAt(input, path));
     const whole = readByCode.find(({ value }) => value === text);
-    const shown = whole ? referenceTo(whole.name) : scrub(text);
+    const shown = whole ? referenceTo(whole.name) : fromCode.redactKnown(text);
     if (shown !== valueAt(input, path)) result = withValueAt(result, path, shown);
   }
   return result;
 }
 
+function withWatchedTokens(scenario: Scenario, secrets: Secrets): Scenario {
+  if (usesStack(scenario) || typeof scenario.target.tokens !== 'function') return scenario;
+  return { ...scenario, target: { ...scenario.target, tokens: watchedTokens(scenario.target.tokens, secrets) } };
+}
+
 /** Turns a scenario as written into one that can run. Throws one `UsageError` that lists all that is wrong with it. */
-export function resolveSource(source: Source, options: ResolveOptions): ResolvedScenario {
+export function resolveSource(source: Source, options: ResolveOptions, secrets: Secrets): ResolvedScenario {
   if (!isMapping(source.input)) {
     const message = 'a scenario is a mapping with at least duration, target and viewers';
     throw new UsageError(describeFindings([...source.findings, { origin: source.origin, message }]));
@@ -91,7 +101,7 @@ export function resolveSource(source: Source, options: ResolveOptions): Resolved
   const [schema, otherKind] = schemasFor(overridden.input);
   const interpreted = interpret(overridden.input, schema, otherKind, process.env);
   const parsed = salvage(schema, interpreted.input);
-  const files = resolveNamedFiles(parsed.value, (path) => (flagOf(path) ? process.cwd() : options.baseDir));
+  const files = resolveNamedFiles(parsed.value, (path) => (flagOf(path) ? process.cwd() : options.baseDir), secrets);
   const isReadable = ({ path }: Problem): boolean => !parsed.standIns.some((standIn) => isWithin(path, standIn));
   const workload = workloadNamed(valueAt(files.scenario, ['target', 'stack']));
   const check = (scenario: Scenario): Problem[] =>
@@ -99,7 +109,7 @@ export function resolveSource(source: Source, options: ResolveOptions): Resolved
   const asWritten = check(files.scenario);
 
   const namesFromEnvironment = interpreted.filled
-    .filter(({ path }) => path[0] === 'viewers' && isAlwaysShown(path))
+    .filter(({ path }) => isFigureName(path))
     .map(({ path }) => problemAt(path, 'is in every result, so it cannot come from the environment'));
   const findings = [
     ...source.findings,
@@ -121,23 +131,26 @@ export function resolveSource(source: Source, options: ResolveOptions): Resolved
     }
 
   const texts = new Set(interpreted.texts);
-  const secret = interpreted.filled.filter(({ path }) => texts.has(path) && !isAlwaysShown(path));
-  const readByCode = options.variables ?? [];
-  const variables = [...secret.flatMap((one) => one.variables), ...readByCode];
-  const { credentials } = blankScenario(scenario);
-  if (findings.length > 0) {
-    // What was meant to be a budget or a number may be anything, when it is neither.
-    const all = [...interpreted.filled.flatMap((one) => one.variables), ...readByCode];
-    const scrub = redactor(all, credentials, files.tokens);
-    throw new UsageError(describeFindings(findings.map((one) => ({ ...one, message: scrub(one.message) }))));
-  }
+  // In a scenario that is wrong, what was meant to be a budget or a number may be anything.
+  const secret = interpreted.filled.filter(
+    ({ path }) => findings.length > 0 || (texts.has(path) && !isAlwaysShown(path)),
+  );
+  for (const variable of secret.flatMap((one) => one.variables)) secrets.addVariable(variable);
+  for (const credential of blankScenario(scenario).credentials) secrets.addCredential(credential);
+  const { redact } = secrets;
+  if (findings.length > 0)
+    throw new UsageError(describeFindings(findings.map((one) => ({ ...one, message: redact(one.message) }))));
 
-  const redact = redactor(variables, credentials, files.tokens);
-  const referenced = schema.parse(withReferences(interpreted, readByCode));
-  return { scenario, shown: blankScenario(withFlags(referenced, overridden)).shown, redact };
+  const referenced = schema.parse(withReferences(interpreted, options.variables ?? []));
+  const { shown } = blankScenario(withFlags(referenced, overridden));
+  return { scenario: withWatchedTokens(scenario, secrets), shown, redact, secrets };
 }
 
 /** Checks and resolves a scenario that a program built. */
 export function resolveScenario(input: unknown, options: ResolveOptions): ResolvedScenario {
-  return resolveSource({ origin: 'scenario', input, findings: [], lineOf: () => undefined }, options);
+  return resolveSource(
+    { origin: 'scenario', input, findings: [], lineOf: () => undefined },
+    options,
+    secretsForScenario(),
+  );
 }

@@ -1,12 +1,17 @@
 import type { KeyPath } from '../../contract/checks/problem.ts';
 import type { Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
-import { blankScenarioText } from './credentials.ts';
+import { blankScenarioText } from '../secrets/credentials.ts';
 import { isMapping } from './source.ts';
 
-/** A result is keyed by the names of groups and judged by its budgets, so these are shown as they ran. */
-export function isAlwaysShown([section, , key]: KeyPath): boolean {
-  return section === 'budgets' || (section === 'viewers' && key === 'name');
+/** The name of a group, a request or a write, by which a result and its metrics are keyed. */
+export function isFigureName(path: KeyPath): boolean {
+  return /^(?:requests\.\d+|viewers\.\d+(?:\.writes\.\d+)?)\.name$/.test(path.join('.'));
+}
+
+/** A result is keyed by names and judged by its budgets, so these are shown as they ran. */
+export function isAlwaysShown(path: KeyPath): boolean {
+  return path[0] === 'budgets' || isFigureName(path);
 }
 
 /** A JSON-safe copy of a scenario with its credentials blanked, and the credentials that it had. */

@@ -1,8 +1,17 @@
-/** A URL that came from the environment, in whole or in part, is known only by its place in the list. */
-export function nameUrls(urls: readonly string[], shown: unknown): string[] {
+const hostOf = (url: unknown): string | undefined => /\/\/(?:[^/?#]*@)?([^/?#]+)/.exec(String(url))?.[1];
+const withoutPort = (host: string | undefined): string | undefined => host?.replace(/:(?:\d+|\$\{\w+\})$/, '');
+
+/**
+ * Names each of a target's URLs by its host and port. One whose host came from the environment, or is shared, is known
+ * only by its place in the list. A port is no secret, wherever it came from.
+ */
+export function nameUrls(urls: readonly string[], shownTarget: unknown): string[] {
+  const shownUrls = [(shownTarget as { url?: unknown }).url].flat();
   const hosts = urls.map((url, index) => {
-    const host = /\/\/(?:[^/?#]*@)?([^/?#]+)/.exec(url)?.[1];
-    return host !== undefined && JSON.stringify(shown).includes(host) ? host : `url-${index + 1}`;
+    const host = hostOf(url);
+    return withoutPort(host) === withoutPort(hostOf(shownUrls[index])) ? host : undefined;
   });
-  return hosts.map((host, index) => (hosts.indexOf(host) === hosts.lastIndexOf(host) ? host : `url-${index + 1}`));
+  return hosts.map((host, index) =>
+    host !== undefined && hosts.indexOf(host) === hosts.lastIndexOf(host) ? host : `url-${index + 1}`,
+  );
 }

@@ -63,6 +63,8 @@ export type FromWorker =
   /** With how many viewers of each group it will bring. */
   | { readonly type: 'ready'; readonly planned: readonly number[] }
   | { readonly type: 'tick'; readonly tick: Tick }
+  /** How to know the tokens that the scenario's function has made, so that they can be hidden. */
+  | { readonly type: 'tokensMade'; readonly prints: readonly (readonly [number, number, number])[] }
   | { readonly type: 'recovery'; readonly recovery: Recovery }
   /** With its driver's notes for the audit. */
   | { readonly type: 'loadFinished'; readonly notes: unknown }

@@ -1,0 +1,23 @@
+import { isCredentialName } from './credentials.ts';
+
+/** A value that was taken from the environment. */
+export interface Variable {
+  readonly name: string;
+  readonly value: string;
+  /** The literal text on either side of it, which tells a very short value from the same characters elsewhere. */
+  readonly before?: string;
+  readonly after?: string;
+}
+
+export const referenceTo = (name: string): string => `\${${name}}`;
+
+/** A port is no secret. It is known by its name, or by its place at the end of a URL's host. */
+export function isPort({ name, value, before = '', after = '' }: Variable): boolean {
+  const isPlaced = /(?:^|[\w\]]):$/.test(before) && /^(?:[/?]|$)/.test(after);
+  return /^\d{1,5}$/.test(value) && !isCredentialName(name) && (isPlaced || /(?:^|_)PORT$/i.test(name));
+}
+
+/** A small number, a time or a yes is all over ordinary output, where it has nothing to do with the variable. */
+export function isCommonplace({ name, value }: Variable): boolean {
+  return /^(?:\d{1,5}(?:\.\d+)?(?:ms|s|m|h)?|true|false)$/.test(value) && !isCredentialName(name);
+}

@@ -18,9 +18,24 @@ afterAll(() => {
 /** A new folder that goes when the test file ends. */
 export const scratchDir = () => mkdtempSync(join(root, 'dir-'));
 
+interface CliOptions {
+  cwd?: string;
+  env?: Record<string, string>;
+  nodeOptions?: string[];
+  /** The arguments of `ulimit` for each, such as `-n 512`. */
+  limits?: string[];
+  /** Whether it leads a process group, as a shell's job does. */
+  ownGroup?: boolean;
+}
+
 /** Starts the built command, as a user would. */
-export function startCli(args: string[], options: { cwd?: string; env?: Record<string, string> } = {}) {
-  const child = spawn(process.execPath, [MAIN, ...args], {
+export function startCli(args: string[], options: CliOptions = {}) {
+  const { nodeOptions = [], limits = [] } = options;
+  const script = [...limits.map((limit) => `ulimit ${limit}`), 'exec "$@"'].join(' && ');
+  const shell = limits.length > 0 ? ['/bin/sh', '-c', script, 'sh'] : [];
+  const [command, ...rest] = [...shell, process.execPath, ...nodeOptions, MAIN, ...args];
+  const child = spawn(command, rest, {
+    detached: options.ownGroup,
     cwd: options.cwd ?? scratchDir(),
     env: { ...process.env, ...options.env },
   });

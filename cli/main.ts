@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { EXIT_CODES, StartError, UsageError } from '../contract/errors.ts';
 import { VERSION } from './package-root.ts';
+import { undoEveryFault } from './processes/fault-warden.ts';
 import { blankCredentials } from './secrets/credentials.ts';
 import { guardOutput } from './secrets/process-output.ts';
 
@@ -18,7 +19,10 @@ function exitCodeFor(error: unknown): number {
   return error instanceof UsageError ? EXIT_CODES.usage : EXIT_CODES.crash;
 }
 
-process.on('uncaughtException', (error) => process.exit(exitCodeFor(error)));
+process.on('uncaughtException', (error) => {
+  const code = exitCodeFor(error);
+  void undoEveryFault().then(() => process.exit(code));
+});
 // A closed pipe or terminal must not cost the run its result.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 

@@ -1,11 +1,12 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, it, vi } from 'vitest';
 import { resultSchema } from '../contract/result.ts';
 import { runCli, scratchDir, startCli, startRun } from './cli.fixture.ts';
 import { startFanOutServer } from './fan-out-server.fixture.ts';
+import { descendantsOf, isRunning } from './processes/processes.fixture.ts';
 
 /** Budgets on counts only, so that a busy machine cannot fail it. */
 const small = (more = {}) => ({
@@ -29,18 +30,6 @@ const small = (more = {}) => ({
   ...more,
 });
 const PROGRESS = /\d+s\/\d+s \|/;
-
-function childrenOf(pid: number) {
-  const rows = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' }).trim().split('\n');
-  return rows
-    .map((row) => row.trim().split(/\s+/))
-    .filter(([, parent]) => Number(parent) === pid)
-    .map(([id, , ...args]) => ({ pid: Number(id), command: args.join(' ') }));
-}
-
-/** An orphan that has exited may stay listed until it is reaped. */
-const isRunning = (pid: number) =>
-  /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim());
 
 describe.concurrent('a run on the bundled system', () => {
   it('accounts for every event through a burst and a reversal, and ends with every picture right', async ({
@@ -87,7 +76,7 @@ describe.concurrent('a run on the bundled system', () => {
   it('leaves no process behind after kill -9', async ({ expect }) => {
     const run = startRun(small({ duration: '5m' }));
     await run.waitFor(/steady: /);
-    const children = childrenOf(run.child.pid);
+    const children = descendantsOf(run.child.pid);
     expect(children.length).toBeGreaterThanOrEqual(6);
     run.child.kill('SIGKILL');
     await vi.waitFor(() => expect(children.filter(({ pid }) => isRunning(pid))).toEqual([]), { timeout: 60_000 });
@@ -96,7 +85,7 @@ describe.concurrent('a run on the bundled system', () => {
   it('is inconclusive when a worker dies', async ({ expect }) => {
     const run = startRun(small({ duration: '8s' }));
     await run.waitFor(PROGRESS);
-    process.kill(childrenOf(run.child.pid).find(({ command }) => command.includes('worker-process')).pid, 'SIGKILL');
+    process.kill(descendantsOf(run.child.pid).find(({ command }) => command.includes('worker-process')).pid, 'SIGKILL');
     const { code, result } = await run.finished;
     expect(code).toBe(3);
     expect(result.reasons.join()).toMatch(/Worker \d was lost/);
@@ -108,7 +97,7 @@ describe.concurrent('a run on the bundled system', () => {
     async (part, { expect }) => {
       const run = startRun(small({ duration: '12s', generator: { workers: 1 }, budgets: ['deliveryAge.p99 < 1s'] }));
       await run.waitFor(PROGRESS);
-      const worker = childrenOf(run.child.pid).find(({ command }) => command.includes('worker-process'));
+      const worker = descendantsOf(run.child.pid).find(({ command }) => command.includes('worker-process'));
       const pid = part === 'worker' ? worker.pid : run.child.pid;
       process.kill(pid, 'SIGSTOP');
       setTimeout(() => process.kill(pid, 'SIGCONT'), 3000);
@@ -119,6 +108,40 @@ describe.concurrent('a run on the bundled system', () => {
       expect(result.deliveryAge.floor.max).toBeLessThan(result.deliveryAge.max - 1000);
     },
   );
+});
+
+describe.concurrent('a worker', () => {
+  it('that dies while the bundled system starts ends the run, and says why', async ({ expect }) => {
+    const file = join(scratchDir(), 'preload.cjs');
+    writeFileSync(file, `if (process.argv[1].includes('worker-process')) throw new TypeError('a planted cause');`);
+    const { code, output } = await runCli(small(), [], { NODE_OPTIONS: `--require "${file}"` });
+    expect(code).toBe(4);
+    expect(output).toMatch(/Worker \d could not start: it exited with code 1 .*TypeError: a planted cause/);
+  });
+
+  it.for([
+    ['settles', '', false],
+    ['dies while loading', 'process.exit(9);', true],
+  ])("that %s takes along what the scenario's code started", async ([, then, isLost], { expect, onTestFinished }) => {
+    const server = await startFanOutServer();
+    onTestFinished(() => server.close());
+    const [file, pidFile] = [join(scratchDir(), 'scenario.mjs'), join(scratchDir(), 'pid')];
+    const scenario = server.scenario({ target: { headers: { t: '{{token}}' } }, viewers: [{ name: 'all', count: 1 }] });
+    writeFileSync(
+      file,
+      `import { spawn } from 'node:child_process';
+      import { writeFileSync } from 'node:fs';
+      const base = ${JSON.stringify(scenario)};
+      if (process.send) {
+        writeFileSync(${JSON.stringify(pidFile)}, String(spawn('sleep', ['200'], { stdio: 'inherit' }).pid));
+        ${then}
+      }
+      export default { ...base, target: { ...base.target, tokens: () => 'x' } };`,
+    );
+    const ended = await runCli(file);
+    expect(ended.output.includes('could not start: it exited with code 9'), ended.output).toBe(isLost);
+    await expect.poll(() => isRunning(Number(readFileSync(pidFile, 'utf8'))), { timeout: 60_000 }).toBe(false);
+  });
 });
 
 describe.concurrent('before a run', () => {

@@ -1,14 +1,19 @@
 import { EXIT_CODES } from '../../contract/errors.ts';
 
-/** Aborted by the first Ctrl-C or termination signal, so that the command can end well. */
+/** npm passes on a signal that the terminal has sent already, so only a later one is a second request. */
+const SAME_REQUEST_MS = 1000;
+
+/**
+ * Aborted by the first Ctrl-C or termination signal, so that the command can end well. The same signal again means
+ * "stop now". Another one does not: CI sends SIGINT and then SIGTERM, and the result can still be saved.
+ */
 export function interruptSignal(): AbortSignal {
   const controller = new AbortController();
-  let firstAtMs = 0;
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const) {
+    let firstAtMs: number | undefined;
     process.on(name, () => {
-      // npm passes on a signal that the terminal has sent already, so only a later one means "stop now".
-      if (controller.signal.aborted && performance.now() - firstAtMs > 1000) process.exit(EXIT_CODES.interrupted);
-      firstAtMs ||= performance.now();
+      firstAtMs ??= performance.now();
+      if (performance.now() - firstAtMs > SAME_REQUEST_MS) process.exit(EXIT_CODES.interrupted);
       controller.abort();
     });
   }

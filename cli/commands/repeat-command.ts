@@ -1,3 +1,4 @@
+import { shellWord } from '../../contract/format.ts';
 import type { RunFlags } from './run.ts';
 
 /** `--out` is not among them, since the repeat would overwrite the result that is being looked into. */
@@ -12,10 +13,6 @@ const REPEATED = [
   'profileComponent',
   'seed',
 ] as const satisfies readonly (keyof RunFlags)[];
-
-function shellWord(word: string): string {
-  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
-}
 
 /** The command that runs a scenario again. Words are redacted before they are quoted, as quoting can disguise a secret. */
 export function repeatCommand(nameOrFile: string, flags: RunFlags, redact: (text: string) => string): string {

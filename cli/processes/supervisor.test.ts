@@ -1,20 +1,11 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { isRunning } from './processes.fixture.ts';
 import { Supervisor } from './supervisor.ts';
 import { Warden } from './warden.ts';
-
-const field = (name, pid) => {
-  try {
-    return execFileSync('ps', ['-o', `${name}=`, '-p', `${pid}`], { encoding: 'utf8' }).trim();
-  } catch {
-    return '';
-  }
-};
-// Where nothing reaps orphans, as in a container, a killed one stays as a zombie.
-const isRunning = (pid) => /^[^Z]/.test(field('stat', pid));
 
 const CONTROLLER = `
   import { once } from 'node:events';

@@ -4,13 +4,17 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
+import { FaultWarden } from './fault-warden.ts';
 import { Warden } from './warden.ts';
 
 /**
  * Starts processes and makes folders that do not outlive this process, even after `kill -9` of it. Each child leads
  * a process group of its own, so a terminal's Ctrl-C reaches only this process, which decides how the others end.
+ * Whatever a child starts in its group ends with it.
  */
 export class Supervisor {
+  /** It has no process until it is needed. */
+  readonly faultWarden: FaultWarden = new FaultWarden();
   readonly #warden: Warden = new Warden();
   readonly #children: Map<number, ChildProcess> = new Map();
   readonly #folders: string[] = [];
@@ -36,14 +40,15 @@ export class Supervisor {
     return this.#adopt(fork(modulePath, { execArgv: [], ...options, detached: true }));
   }
 
-  /** Kills whatever still runs, and resolves once it has exited and the folders are gone. */
+  /** Undoes any fault in force, kills whatever still runs, and resolves once it has exited and the folders are gone. */
   close(): Promise<void> {
     this.#closing ??= this.#cleanUp();
     return this.#closing;
   }
 
   async #cleanUp(): Promise<void> {
-    await Promise.all([...this.#children].map(([pid, child]) => killGroup(pid, child)));
+    await this.faultWarden.dismiss();
+    await Promise.all([...this.#children].map(([pid, child]) => killAndWait(pid, child)));
     await this.#warden.dismiss();
     await Promise.all(this.#folders.map((folder) => rm(folder, { recursive: true, force: true })));
   }
@@ -54,6 +59,7 @@ export class Supervisor {
     this.#warden.watchGroup(pid);
     this.#children.set(pid, child);
     child.once('exit', () => {
+      killGroup(pid);
       this.#warden.forgetGroup(pid);
       this.#children.delete(pid);
     });
@@ -65,13 +71,17 @@ export class Supervisor {
   }
 }
 
-async function killGroup(leaderPid: number, leader: ChildProcess): Promise<void> {
+async function killAndWait(leaderPid: number, leader: ChildProcess): Promise<void> {
   leader.ref();
   const exited = once(leader, 'exit');
+  killGroup(leaderPid);
+  await exited;
+}
+
+function killGroup(leaderPid: number): void {
   try {
     process.kill(-leaderPid, 'SIGKILL');
   } catch {
-    // macOS refuses to signal a group whose members have all exited. The exit event is then on its way.
+    // Its members have all exited.
   }
-  await exited;
 }

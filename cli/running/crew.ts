@@ -1,4 +1,3 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { StartError } from '../../contract/errors.ts';
 import type { AgentRecord } from '../../contract/result.ts';
@@ -8,6 +7,7 @@ import type { Run } from '../../loadgen/run/run.ts';
 import type { TargetContext } from '../targets/target.ts';
 import { misfitOf, needsOf } from './fit.ts';
 import { type LocalWorker, startLocalWorker } from './local-workers.ts';
+import { logTo } from './log-file.ts';
 
 /** A run's workers, on this machine or on agents. */
 export interface Crew {
@@ -27,10 +27,7 @@ export type CrewSource = (context: TargetContext) => Promise<Crew>;
 
 /** What a worker prints, which a scenario's own code may, goes to a log without its secrets. */
 export function workerLog(logDir: string, name: string, redact: (text: string) => string): (line: string) => void {
-  return (line) => {
-    mkdirSync(logDir, { recursive: true });
-    appendFileSync(join(logDir, `${name}.log`), `${redact(line)}\n`);
-  };
+  return logTo(join(logDir, `${name}.log`), redact);
 }
 
 export const localCrew: CrewSource = async ({ scenario, machine, supervisor, logDir, redact, instrument }) => {

@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import type { WorkerLine } from '../../loadgen/run/worker-pool.ts';
@@ -12,6 +13,11 @@ const SMALL_NURSERY = '--max-semi-space-size=2';
 /** V8 takes a worker between two events for idle, and would pause it to shrink a heap that has nothing to give back. */
 const NO_IDLE_COLLECTION = '--no-memory-reducer';
 const NODE_OPTIONS = [SMALL_NURSERY, NO_IDLE_COLLECTION];
+/** A process that a worker detached from itself may hold the worker's output open for good. */
+const LAST_OUTPUT_MS = 1000;
+const LONGEST_QUOTE = 500;
+/** How Node and V8 begin the line that says why a process is ending. */
+const FATAL_LINE = /^(\w*Error\b|FATAL ERROR)/;
 
 export interface LocalWorker extends WorkerLine {
   pid(): number | undefined;
@@ -32,20 +38,43 @@ export function startLocalWorker(
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     }),
   );
-  for (const input of [child.stdout, child.stderr]) {
-    if (input === null) continue;
-    createInterface({ input }).on('line', onOutput);
+  let isReady = false;
+  let lastWords = '';
+  function hear(line: string): void {
+    onOutput(line);
+    // Part of a line could be part of a secret, which would no longer be known for one.
+    if (isReady || line.trim() === '' || line.length > LONGEST_QUOTE) return;
+    if (FATAL_LINE.test(line) || !FATAL_LINE.test(lastWords)) lastWords = line;
   }
+  // A process that could not be started has no streams, and no way to send.
+  for (const input of [child.stdout, child.stderr]) if (input) createInterface({ input }).on('line', hear);
+  child.once('message', (message: FromWorker) => {
+    isReady = message.type === 'ready';
+  });
+  // It may die long before anyone asks, such as while the bundled system starts.
+  const lost = endOf(child).then((how) => (isReady || lastWords === '' ? how : `${how} after printing: ${lastWords}`));
   return {
     pid: () => (child.connected ? child.pid : undefined),
     // A send to a worker that has just died fails, and its exit is what gets reported.
-    send: (message) => void child.send(message, () => undefined),
+    send: (message) => void (child.connected && child.send(message, () => undefined)),
     onMessage: (listener) => child.on('message', (message) => listener(message as FromWorker)),
-    onLost(listener) {
-      child.on('error', (error) => listener(error.message));
-      child.on('close', (code, signal) =>
-        listener(signal === null ? `it exited with code ${code}` : `it got ${signal}`),
-      );
-    },
+    onLost: (listener) => void lost.then(listener),
   };
+}
+
+/** Says how it ended, once its last message and its last output have been read. */
+function endOf(child: ChildProcess): Promise<string> {
+  return new Promise((resolve) => {
+    child.on('error', (error) => resolve(error.message));
+    child.once('exit', (code, signal) => {
+      const end = (): void => {
+        for (const output of [child.stdout, child.stderr]) output?.destroy();
+        resolve(signal === null ? `it exited with code ${code}` : `it got ${signal}`);
+      };
+      child.once('close', end);
+      const endOnceRead = (): void => void setTimeout(end, LAST_OUTPUT_MS).unref();
+      if (child.connected) child.once('disconnect', endOnceRead);
+      else endOnceRead();
+    });
+  });
 }

@@ -13,7 +13,8 @@ import { Supervisor } from '../processes/supervisor.ts';
 import type { Instrument } from '../profiling/instrument.ts';
 import type { ResolvedScenario } from '../scenario-file/load.ts';
 import type { Target, TargetContext } from '../targets/target.ts';
-import { type Crew, type CrewSource, localCrew } from './crew.ts';
+import { type CrewSource, localCrew } from './crew.ts';
+import { type Defer, withDisposers } from './disposers.ts';
 import { startHttpLoad } from './http-load.ts';
 import { describeMachine } from './machine.ts';
 import { guardMemory } from './memory-guard.ts';
@@ -70,15 +71,22 @@ export async function openTarget(context: TargetContext): Promise<Target> {
 
 /** Runs a scenario from start to verdict, and leaves nothing running. */
 export async function runScenario(loaded: RunnableScenario, options: RunOptions): Promise<Result> {
+  try {
+    return await withDisposers((defer) => conduct(loaded, options, defer), loaded.redact);
+  } catch (error) {
+    if (error instanceof Error) error.message = loaded.redact(error.message);
+    throw error;
+  }
+}
+
+async function conduct(loaded: RunnableScenario, options: RunOptions, defer: Defer): Promise<Result> {
   const { scenario, redact } = loaded;
   const machine = describeMachine();
 
   const supervisor = new Supervisor();
+  defer(() => supervisor.close());
   const logDir = join(options.outDir, 'logs');
-  const finishers: Awaited<ReturnType<RunWatcher>>[] = [];
-  let crew: Crew | undefined;
   let live: LiveRun | undefined;
-  let target: Target | undefined;
   let result: Result | undefined;
   const context: TargetContext = {
     ...loaded,
@@ -107,92 +115,96 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
   };
   const interrupt = (): void => live?.run.stop(INTERRUPTED);
   options.signal?.addEventListener('abort', interrupt);
+  defer(() => options.signal?.removeEventListener('abort', interrupt));
 
-  try {
-    crew = await (options.crew ?? localCrew)(context);
-    const { workers, agents } = crew;
-    const openFiles = Math.min(machine.openFiles, crew.openFiles);
-    target = await openTarget({ ...context, machine: { ...machine, openFiles } });
-    const { bundled, amplification } = target;
-    const crowded = options.crew === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
-    const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded };
-    const httpLoad = scenario.httpLoad && (await startHttpLoad(scenario.httpLoad, plan, supervisor));
-    const offerHttpLoad = async (clock: RunClock): Promise<void> => {
-      run.problems.push(...((await httpLoad?.run(clock)) ?? []));
+  const crew = await (options.crew ?? localCrew)(context);
+  defer(() => crew.close?.());
+  const { workers, agents } = crew;
+  const openFiles = Math.min(machine.openFiles, crew.openFiles);
+  const target = await openTarget({ ...context, machine: { ...machine, openFiles } });
+  const { bundled, amplification } = target;
+  let targetClosed: Promise<void> | undefined;
+  defer(() => targetClosed ?? target.close());
+  defer(() => amplification?.close?.());
+  if (scenario.faults.some(({ run, http }) => run ?? http)) await supervisor.faultWarden.start();
+  const crowded = options.crew === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
+  const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded };
+  const httpLoad = scenario.httpLoad && (await startHttpLoad(scenario.httpLoad, plan, supervisor));
+  const offerHttpLoad = async (clock: RunClock): Promise<void> => {
+    run.problems.push(...((await httpLoad?.run(clock)) ?? []));
+  };
+  const run: Run = new Run({
+    ...target,
+    scenario,
+    plan,
+    workers,
+    reportsSlowDrops: launchesStack(scenario),
+    clockErrorMs: () => Math.max(0, ...agents().map(({ clockError }) => clockError)),
+    sideTasks: [offerHttpLoad],
+  });
+  const measure = (): Measurements => {
+    const seen = run.measure();
+    return {
+      ...seen,
+      system: bundled?.system() ?? NO_SYSTEM,
+      amplification: amplification?.figures(seen, Math.min(run.nowMs, plan.durationMs)) ?? null,
+      httpLoad: httpLoad?.figures() ?? null,
     };
-    const run: Run = new Run({
-      ...target,
-      scenario,
-      plan,
-      workers,
-      reportsSlowDrops: launchesStack(scenario),
-      clockErrorMs: () => Math.max(0, ...agents().map(({ clockError }) => clockError)),
-      sideTasks: [offerHttpLoad],
-    });
-    const measure = (): Measurements => {
-      const seen = run.measure();
-      return {
-        ...seen,
-        system: bundled?.system() ?? NO_SYSTEM,
-        amplification: amplification?.figures(seen, Math.min(run.nowMs, plan.durationMs)) ?? null,
-        httpLoad: httpLoad?.figures() ?? null,
-      };
-    };
-    live = { loaded, plan, target, run, measure };
-    await crew.prepare?.(plan, run);
-    if (options.signal?.aborted) interrupt();
-    for (const watcher of options.watchers ?? []) finishers.push(await watcher(live));
-    const generator = [{ pid: () => process.pid }, ...workers, ...(httpLoad ? [httpLoad] : [])].map(({ pid }) => ({
-      name: 'generator',
-      pid,
-    }));
-    const resources = watchResources(run, [...generator, ...(bundled?.processes ?? [])]);
-    finishers.push(resources.stop, guardMemory(run, machine.memoryBytes, resources.usedBytes));
-
-    await amplification?.start?.();
-    await run.execute();
-    const elapsed = Math.round(run.nowMs);
-    run.problems.push(...((await amplification?.finish?.()) ?? []));
-    await crew.finish?.();
-    const startEpochMs = run.clock?.startEpochMs ?? 0;
-    const finalState = await bundled?.audit(startEpochMs).catch((error: unknown) => {
-      run.problems.push(`The engine's log could not be read to check it: ${messageOf(error)}.`);
-    });
-    // The components' last reports come as they close.
-    await target.close();
-    const measurements = redacted(measure(), redact);
-    result = {
-      formatVersion: RESULT_FORMAT_VERSION,
-      mode: 'measured',
-      ...judge(measurements, scenario.budgets),
-      ...measurements,
-      finalState: finalState ?? null,
-      ...redacted(run.details(), redact),
-      histograms: run.totals.encodedHistograms(),
-      run: {
-        id: context.runId,
-        startedAt: new Date(startEpochMs).toISOString(),
-        elapsed,
-        interrupted: run.problems.includes(INTERRUPTED),
-        flaw: options.flaw ?? null,
-        designViewers: bundled?.designViewers ?? null,
-        profile: null,
-      },
-      scenario: loaded.shown,
-      machine,
-      agents: agents(),
-      versions: { grandstand: VERSION, node: process.versions.node, ...bundled?.versions },
-    };
-    return result;
-  } catch (error) {
-    if (error instanceof Error) error.message = redact(error.message);
-    throw error;
-  } finally {
-    options.signal?.removeEventListener('abort', interrupt);
-    for (const finish of finishers) await finish(result);
-    target?.amplification?.close?.();
-    if (result === undefined) await target?.close();
-    await crew?.close?.();
-    await supervisor.close();
+  };
+  live = { loaded, plan, target, run, measure };
+  await crew.prepare?.(plan, run);
+  if (options.signal?.aborted) interrupt();
+  for (const watcher of options.watchers ?? []) {
+    const finish = await watcher(live);
+    defer(() => finish(result));
   }
+  const generator = [{ pid: () => process.pid }, ...workers, ...(httpLoad ? [httpLoad] : [])].map(({ pid }) => ({
+    name: 'generator',
+    pid,
+  }));
+  const resources = watchResources(run, [...generator, ...(bundled?.processes ?? [])]);
+  defer(resources.stop);
+  defer(guardMemory(run, machine.memoryBytes, resources.usedBytes));
+
+  await amplification?.start?.();
+  await run.execute();
+  const elapsed = Math.round(run.nowMs);
+  // What was measured is kept whatever fails from here on.
+  const noteThat =
+    (what: string) =>
+    (error: unknown): void =>
+      void run.problems.push(`${what}: ${messageOf(error)}.`);
+  run.problems.push(...((await amplification?.finish?.().catch(noteThat('The inputs could not be counted'))) ?? []));
+  await crew.finish?.().catch(noteThat("The agents' clocks could not be read again"));
+  const startEpochMs = run.clock?.startEpochMs ?? 0;
+  const finalState = await bundled
+    ?.audit(startEpochMs)
+    .catch(noteThat("The engine's log could not be read to check it"));
+  // The components' last reports come as they close.
+  targetClosed = target.close().catch(noteThat('The target could not be closed'));
+  await targetClosed;
+  const measurements = redacted(measure(), redact);
+  result = {
+    formatVersion: RESULT_FORMAT_VERSION,
+    mode: 'measured',
+    ...judge(measurements, scenario.budgets),
+    ...measurements,
+    finalState: finalState ?? null,
+    ...redacted(run.details(), redact),
+    histograms: run.totals.encodedHistograms(),
+    run: {
+      id: context.runId,
+      startedAt: new Date(startEpochMs).toISOString(),
+      elapsed,
+      interrupted: run.problems.includes(INTERRUPTED),
+      flaw: options.flaw ?? null,
+      designViewers: bundled?.designViewers ?? null,
+      profile: null,
+    },
+    scenario: loaded.shown,
+    machine,
+    agents: agents(),
+    versions: { grandstand: VERSION, node: process.versions.node, ...bundled?.versions },
+  };
+  return result;
 }

@@ -1,8 +1,9 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { FaultSpec } from '../../contract/fault-schema.ts';
 import type { Fault } from '../../loadgen/faults/fault.ts';
 import { type FaultSite, planFaults } from '../../loadgen/faults/plan-faults.ts';
+import { printable } from '../../reports/markup.ts';
+import { logTo } from '../running/log-file.ts';
 import type { TargetContext } from './target.ts';
 
 type Breakable = Pick<FaultSite, 'components' | 'links' | 'untilNatsServes' | 'isRedisRebuilt'>;
@@ -10,17 +11,16 @@ type Breakable = Pick<FaultSite, 'components' | 'links' | 'untilNatsServes' | 'i
 /** The scenario's faults. Its commands run in its folder, and what they print goes to a log without its secrets. */
 export function faultsOf(context: TargetContext, breakable: Breakable = { components: [], links: [] }): Fault[] {
   const { scenario, shown, file, runId, supervisor, logDir, redact } = context;
+  const logFile = join(logDir, 'faults.log');
+  const log = logTo(logFile, redact);
   return planFaults(scenario, {
     ...breakable,
     shown: shown.faults as FaultSpec[],
     host: {
       runId,
       cwd: file === undefined ? process.cwd() : dirname(file),
-      spawn: (command, args, options) => supervisor.spawn(command, args, options),
-      log(line) {
-        mkdirSync(logDir, { recursive: true });
-        appendFileSync(join(logDir, 'faults.log'), `${redact(line)}\n`);
-      },
+      redact: (text) => printable(redact(text)),
+      ...supervisor.faultWarden.stepsLoggedTo(logFile, log),
     },
   });
 }

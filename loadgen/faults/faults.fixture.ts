@@ -21,8 +21,8 @@ export function plan(specs: object[], site: Partial<FaultSite> & { seed?: number
   const scenario = scenarioWith({ seed: site.seed, faults: specs.map((spec) => ({ at: '1s', ...spec })) });
   const log: string[] = [];
   const cwd = supervisor.scratchDir();
-  const spawn = supervisor.spawn.bind(supervisor);
-  const host = { runId: 'abc123', cwd, spawn, log: (line: string) => log.push(line), timeoutMs: site.timeoutMs };
+  const steps = supervisor.faultWarden.stepsLoggedTo(`${cwd}/faults.log`, (line) => log.push(line));
+  const host = { runId: 'abc123', cwd, redact: (text: string) => text, timeoutMs: site.timeoutMs, ...steps };
   const faults = planFaults(scenario, { components: [], links: [], shown: scenario.faults, host, ...site });
   return { faults, fault: faults[0]!, log, cwd };
 }

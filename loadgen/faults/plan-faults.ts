@@ -65,7 +65,7 @@ export function planFaults(scenario: Scenario, site: FaultSite): Fault[] {
 
   function actionOf(spec: FaultSpec, index: number): FaultAction {
     const maker = FAULTS[kindOf(spec)];
-    if (maker.on === 'anything') return ownFault(spec, site.shown[index]!, site.host);
+    if (maker.on === 'anything') return ownFault(spec, site.shown[index]!, index, site.host);
     const seed = faultSeed(scenario, index);
     if (maker.on === 'links') {
       const links = choose(site.links, spec, seed);

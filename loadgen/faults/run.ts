@@ -1,4 +1,4 @@
-import type { ChildProcess, SpawnOptions } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,29 +8,30 @@ import { causeOf } from '../publishers/cause.ts';
 const LAST_OUTPUT_MS = 100;
 const MOST_LOGGED_LINES = 10_000;
 
-export interface CommandHost {
-  /** Starts a process as the leader of a group of its own. */
-  spawn(command: string, args: string[], options: SpawnOptions): ChildProcess;
+export interface CommandPlace {
   readonly cwd: string;
   log(line: string): void;
 }
 
-/** Runs a command to its end, with no shell. When `limit` aborts, it is killed with all that it started. */
+/**
+ * Runs a command to its end, with no shell. When `limit` aborts, it is killed with all that it started. Otherwise what
+ * it started is left running, since that may be the very server that an undo brings back.
+ */
 export async function run(
   [command = '', ...args]: readonly string[],
-  host: CommandHost,
+  { cwd, log }: CommandPlace,
   limit: AbortSignal,
 ): Promise<void> {
   let child: ChildProcess;
   try {
-    child = host.spawn(command, args, { cwd: host.cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+    child = spawn(command, args, { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
     await once(child, 'spawn');
   } catch (error) {
     throw new Error(`the command could not be started (${causeOf(error)})`);
   }
   let lines = 0;
   for (const input of [child.stdout!, child.stderr!]) {
-    createInterface({ input }).on('line', (line) => ++lines <= MOST_LOGGED_LINES && host.log(line));
+    createInterface({ input }).on('line', (line) => ++lines <= MOST_LOGGED_LINES && log(line));
   }
   const closed = new Promise((resolve) => child.once('close', resolve));
   const end = (): void => killGroup(child.pid!);
@@ -41,7 +42,7 @@ export async function run(
   await Promise.race([closed, sleep(LAST_OUTPUT_MS)]);
   if (code === 0) return;
   const how = code === null ? `was ended by ${signal}` : `exited with code ${code}`;
-  throw new Error(`the command ${how}${lines > 0 ? '. Its output is in logs/faults.log' : ''}`);
+  throw new Error(`the command ${how}${lines > 0 ? ' (see logs/faults.log)' : ''}`);
 }
 
 function killGroup(leaderPid: number): void {

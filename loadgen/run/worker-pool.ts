@@ -1,7 +1,7 @@
 import type { Channel, FromWorker, ToWorker } from '../worker/messages.ts';
 
 export interface WorkerLine extends Channel<ToWorker, FromWorker> {
-  /** Called once, if the worker goes away, with a few words on how. */
+  /** Called once, if the worker goes away, with a few words on how. It may have gone before this call. */
   onLost(listener: (how: string) => void): void;
 }
 

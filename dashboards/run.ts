@@ -14,6 +14,12 @@ const standing: Panel[] = [
   total('Failed joins', 'Joins that took longer than joinTimeout.', run('joins_total', 'outcome="failed"')),
   total('Delivered', 'Events that came on the stream.', run('deliveries_total', 'outcome="delivered"')),
   total('Lost', 'Known once the run has finished.', run('deliveries_total', 'outcome="lost"')),
+  total(
+    'Misrouted',
+    'Events of a topic that the viewer did not hold.',
+    run('delivery_anomalies_total', 'kind="misrouted"'),
+  ),
+  total('Corrupted', 'Events that came back changed.', run('delivery_anomalies_total', 'kind="corrupted"')),
   total('Wrong state', 'Known once the run has finished.', run('wrong_state_viewers')),
 ];
 
@@ -38,15 +44,36 @@ const crowd: Panel[] = [
   },
 ];
 
+const switching: Panel[] = [
+  {
+    title: 'Switches',
+    description: 'Changes of topic, in a scenario with switchEvery.',
+    unit: 'cps',
+    queries: [
+      { expr: perSecond(run('switches_total')), legend: 'switches' },
+      { expr: perSecond(run('switch_failures_total')), legend: 'failed' },
+    ],
+  },
+  {
+    title: 'Switch time, p99',
+    description: 'From asking for a new topic until the viewer was live on it.',
+    unit: 's',
+    queries: [p99By('group', 'grandstand_run_switch_duration_seconds')],
+  },
+];
+
 const delivery: Panel[] = [
   {
     title: 'Delivery age',
     description: 'From when an event was due until a viewer had it. Interpolated: the result has the exact figures.',
     unit: 's',
-    queries: [50, 90, 99].map((percentile) => ({
-      expr: quantile(percentile / 100, 'grandstand_run_delivery_age_seconds'),
-      legend: `p${percentile}`,
-    })),
+    queries: [
+      ...[50, 90, 99].map((percentile) => ({
+        expr: quantile(percentile / 100, 'grandstand_run_delivery_age_seconds'),
+        legend: `p${percentile}`,
+      })),
+      { expr: quantile(0.99, 'grandstand_run_arrived_age_seconds'), legend: 'p99 of what arrived' },
+    ],
   },
   {
     title: 'Delivery age by group, p99',
@@ -56,7 +83,7 @@ const delivery: Panel[] = [
   },
   {
     title: 'Deliveries',
-    description: 'By how each ended, with those that came twice or out of order.',
+    description: 'By how each ended, with those that came twice, out of order, to the wrong viewer or changed.',
     unit: 'cps',
     queries: [ratesBy('outcome', run('deliveries_total')), ratesBy('kind', run('delivery_anomalies_total'))],
   },
@@ -114,6 +141,7 @@ const harness: Panel[] = [
 export const runDashboard: Dashboard = buildDashboard('grandstand-run', 'Grandstand: run', 'grandstand-run', [
   { title: 'Standing', kind: 'stat', panels: standing },
   { title: 'Crowd', kind: 'chart', panels: crowd },
+  { title: 'Switching', kind: 'chart', panels: switching },
   { title: 'Delivery', kind: 'chart', panels: delivery },
   { title: 'Recovery', kind: 'chart', panels: recovery },
   { title: 'Harness', kind: 'chart', panels: harness },

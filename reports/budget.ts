@@ -1,36 +1,43 @@
 import { holds, type Rule } from '../contract/budget-rule.ts';
-import { formatCount } from '../contract/format.ts';
+import { formatCount, formatMs } from '../contract/format.ts';
 import type { Measurements, Verdict } from '../contract/result.ts';
 import { formatFigure, readFigure } from './figures.ts';
+import { whyEmpty, whyTooFew, whyUnmeasured } from './lack-of-samples.ts';
+import { hasResumed } from './recovery.ts';
 
 export interface Finding {
   readonly value: number | null;
-  readonly verdict: Verdict;
+  /** null where it was not checked. */
+  readonly verdict: Verdict | null;
   /** Why it is not a pass. */
   readonly reason?: string;
 }
 
-const SAMPLES_NEEDED: Record<string, number> = { p50: 2, p90: 10, p99: 100, p999: 1000, max: 1 };
+type Range = readonly [low: number, high: number];
+
+const MAX_KEYS = 5;
+const AGE = /(^|\.)(deliveryAge|arrivedAge)\.\w+$/;
+/** The times that hold an event's wait in the publisher's own queue. */
+const QUEUED = /(^|\.)(deliveryAge|arrivedAge|publishWait)\.\w+$/;
+/** These say what the generator did, and nothing of the target. */
+const GENERATORS_OWN = /^generator\.|(^|\.)events\.unsent$/;
 /** No pause of the generator can cause these. */
-const TARGETS_OWN_DOING = /(duplicated|reordered|foldDivergences|logMismatches|crashes)$/;
+const TARGETS_OWN_DOING = /(duplicated|reordered|corrupted|foldDivergences|logMismatches|crashes)$/;
 /** Nor these, as long as all of the load was offered in the end. */
 const UNTIMED = /(^|\.)checks\.[^.]+\.failed$|^amplification\.\w+PerInput$/;
 
 /** The range in which the true figure lies, given what the generator knows of its own lag and clocks. */
-function trueRange(measurements: Measurements, path: string, value: number): [low: number, high: number] {
+function trueRange(measurements: Measurements, path: string, value: number): Range {
   const { lag, clockError } = measurements.generator;
   if (path.endsWith('recoveryTime')) {
     const owner = /^faults\.(\d+)\./.exec(path)?.[1];
     const faults =
       owner === undefined ? measurements.faults : measurements.faults.slice(Number(owner), Number(owner) + 1);
-    return [
-      value - (lag.max ?? 0) - clockError,
-      faults.every((fault) => fault.recovered) ? value + clockError : Infinity,
-    ];
+    return [value - (lag.max ?? 0) - clockError, faults.every(hasResumed) ? value + clockError : Infinity];
   }
   const floor = readFigure(measurements, path.replace(/\.(\w+)$/, '.floor.$1'));
   if (floor === null) return [value, value];
-  if (!path.includes('deliveryAge.')) return [floor, value];
+  if (!AGE.test(path)) return [floor, value];
   // With no sequence, a late publish cannot be matched to its deliveries and so is not in their floor.
   const isUnmatched = measurements.deliveries.expected === null && measurements.events.planned !== null;
   const { publishWait } = measurements;
@@ -40,56 +47,73 @@ function trueRange(measurements: Measurements, path: string, value: number): [lo
   return [floor - publishLag - clockError, value + clockError];
 }
 
-function lackOfSamples(measurements: Measurements, path: string): string | undefined {
-  const [, series = '', percentile = ''] = /^(.*?)(?:\.floor)?\.(\w+)$/.exec(path) ?? [];
-  const count = readFigure(measurements, `${series}.count`);
-  const needed = SAMPLES_NEEDED[percentile];
-  if (needed !== undefined && count !== null && count < needed) {
-    return `${path} needs ${formatCount(needed)} samples and had ${formatCount(count)}. Add viewers or run for longer.`;
-  }
-  const scope = /^(.+\.)deliveries\.\w+$/.exec(path)?.[1];
-  if (scope !== undefined && readFigure(measurements, `${scope}deliveryAge.count`) === 0) {
-    return `${path} says nothing, since no event was owed there.`;
-  }
-  return undefined;
-}
-
 /** Whether a miss could be the generator's doing, which is never counted against the target. */
 function mayBeGenerators(
-  { generator, faults }: Measurements,
+  { generator, faults, switches }: Measurements,
   { path, operator }: Rule,
   isShortOfLimit: boolean,
 ): boolean {
-  if (path.startsWith('generator.')) return true;
+  if (GENERATORS_OWN.test(path)) return true;
   if (UNTIMED.test(path) && generator.problems.length === 0) return false;
-  if (generator.saturated && !TARGETS_OWN_DOING.test(path)) return true;
+  // A pause can make an event of a topic that was just given up look late, so only a run with no switches is sure.
+  const isSurelyMisrouted = path.endsWith('deliveries.misrouted') && !switches.total;
+  if (generator.saturated && !TARGETS_OWN_DOING.test(path) && !isSurelyMisrouted) return true;
   // Less load or less harm than was planned leaves any figure short, except the share of requests that succeed.
   // Even a hit rate falls: a cache fetches by the clock, however few viewers share each fetch.
   const isUnderplayed = generator.problems.length > 0 || faults.some(({ error }) => error !== null);
   return isUnderplayed && isShortOfLimit && operator !== '<' && !path.endsWith('successRate');
 }
 
-/** Judges one budget. */
+/** What a reader needs beside the number to act on a miss. */
+function aboutMiss({ corruptedKeys }: Measurements, path: string): string {
+  if (!path.endsWith('deliveries.corrupted')) return '';
+  const keys = Object.entries(corruptedKeys).sort(([, a], [, b]) => b - a);
+  if (keys.length === 0) return '';
+  const named = keys.slice(0, MAX_KEYS).map(([key, count]) => `"${key}" (${formatCount(count)})`);
+  const more = keys.length > MAX_KEYS ? ' and more' : '';
+  return ` Changed or missing: ${named.join(', ')}${more}. If your server is meant to change a key, list it in target.fields.rewritten.`;
+}
+
+/** Why the range of a figure reaches across its limit, and what would narrow it. */
+function aboutRange({ generator }: Measurements, { path, unit, limit }: Rule, value: number, range: Range): string {
+  const [low, high] = range;
+  if (high === Infinity) return 'some viewers had still not recovered when the run ended. Give it a longer drain.';
+  const span = `it may be anything from ${formatFigure(Math.max(0, low), unit)} to ${formatFigure(high, unit)}`;
+  const queueMs = QUEUED.test(path) && value >= limit ? (generator.publishQueue ?? 0) : 0;
+  const queue = `events waited up to ${formatMs(queueMs)} in the publisher's own queue`;
+  const forQueue = 'Raise publish.authors or lower publish.rate';
+  const otherErrorMs = (generator.lag.max ?? 0) + generator.clockError;
+  if (queueMs > 0 && (queueMs > otherErrorMs || value - limit > otherErrorMs))
+    return `${queue}, so ${span}. ${forQueue}.`;
+  const forLag = `with the generator's own lag and clock error ${span}. Give the generator more cores or fewer viewers.`;
+  return queueMs > value - limit && queueMs > 0 ? `${forLag} Also, ${queue}. ${forQueue}.` : forLag;
+}
+
+/** Judges one budget. Where nothing could count in it, a default is not checked and any other is inconclusive. */
 export function judgeBudget(measurements: Measurements, rule: Rule, byDefault: boolean): Finding {
   const { path, unit, operator, limit } = rule;
   const value = readFigure(measurements, path);
-  if (value === null) {
-    const reason = `${path} has no value: it had no samples, or this target gives no way to measure it.`;
-    return { value, verdict: 'inconclusive', reason };
-  }
+  const unchecked = (lead: string, why: string): Finding =>
+    byDefault
+      ? { value, verdict: null, reason: why }
+      : { value, verdict: 'inconclusive', reason: `${path} ${lead} ${why}.` };
+  if (value === null) return unchecked('has no value:', whyUnmeasured(measurements, path));
   const [low, high] = trueRange(measurements, path, value);
   const stated = `${path} was ${formatFigure(value, unit)}, and the budget is ${operator} ${formatFigure(limit, unit)}`;
   const mayHold = holds(low, rule) || holds(high, rule) || (low < limit && limit < high);
   if (!mayHold) {
-    if (!mayBeGenerators(measurements, rule, value <= limit)) return { value, verdict: 'fail', reason: `${stated}.` };
-    return { value, verdict: 'inconclusive', reason: `${stated}, but the generator may have caused that.` };
+    if (mayBeGenerators(measurements, rule, value <= limit))
+      return { value, verdict: 'inconclusive', reason: `${stated}, but the generator may have caused that.` };
+    return { value, verdict: 'fail', reason: `${stated}.${aboutMiss(measurements, path)}` };
   }
-  const lack = byDefault ? undefined : lackOfSamples(measurements, path);
-  if (lack !== undefined) return { value, verdict: 'inconclusive', reason: lack };
+  const empty = whyEmpty(measurements, path, value);
+  if (empty !== undefined) return unchecked('says nothing, since', empty);
+  const tooFew = whyTooFew(measurements, path);
+  if (tooFew !== undefined) return { value, verdict: 'inconclusive', reason: tooFew };
   if (holds(low, rule) && holds(high, rule)) return { value, verdict: 'pass' };
-  const doubt =
-    high === Infinity
-      ? 'but some viewers had still not recovered when the run ended. Give it a longer drain.'
-      : `but with the generator's own lag and clock error it may be anything from ${formatFigure(Math.max(0, low), unit)} to ${formatFigure(high, unit)}. Give the generator more cores or fewer viewers.`;
-  return { value, verdict: 'inconclusive', reason: `${stated}, ${doubt}` };
+  return {
+    value,
+    verdict: 'inconclusive',
+    reason: `${stated}, but ${aboutRange(measurements, rule, value, [low, high])}`,
+  };
 }

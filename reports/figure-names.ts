@@ -3,6 +3,8 @@
 const NAMES = new Map(
   Object.entries({
     deliveryAge: 'Delivery age',
+    arrivedAge: 'Age of what arrived',
+    switchTime: 'Switch time',
     joinTime: 'Join time',
     resyncTime: 'Resync time',
     publishWait: 'Wait to publish',
@@ -13,8 +15,14 @@ const NAMES = new Map(
     'deliveries.lost': 'Lost deliveries',
     'deliveries.duplicated': 'Duplicated deliveries',
     'deliveries.reordered': 'Deliveries out of order',
+    'deliveries.misrouted': 'Misrouted deliveries',
+    'deliveries.corrupted': 'Corrupted deliveries',
     'deliveries.recovered': 'Recovered deliveries',
     'events.refused': 'Refused publishes',
+    'events.unsent': 'Events never sent',
+    'switches.total': 'Switches of topic',
+    'switches.failed': 'Failed switches',
+    lost: 'Lost deliveries',
     'resyncs.total': 'Resyncs',
     'resyncs.gap': 'Resyncs after a gap',
     'resyncs.reconnect': 'Resyncs after a reconnect',

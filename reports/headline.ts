@@ -76,6 +76,15 @@ export function scaleSentence({ viewers, run, mode }: Result): string {
   return `${peak}, ${portion} of ${design}. The verdict is for that scale only.`;
 }
 
+export type OptionalTime = 'arrivedAge' | 'switchTime';
+
+/** With nothing lost the age of what arrived is the delivery age, and most runs have no switches. */
+export function isTelling(result: Result, series: OptionalTime): boolean {
+  if (result.budgets.some(({ rule }) => rule.startsWith(`${series}.`))) return true;
+  if (series === 'switchTime') return result.switches.total !== null;
+  return result.arrivedAge.count > 0 && result.arrivedAge.count !== result.deliveryAge.count;
+}
+
 export interface Signal {
   readonly path: string;
   readonly name: string;
@@ -85,7 +94,18 @@ export interface Signal {
 
 /** The few figures that sum up a run. */
 export function signals(result: Result): Signal[] {
-  const { viewers, deliveries, deliveryAge, joinTime, resyncs, snapshots, slowDrops } = result;
+  const {
+    viewers,
+    deliveries,
+    deliveryAge,
+    joinTime,
+    resyncs,
+    snapshots,
+    slowDrops,
+    arrivedAge,
+    switches,
+    switchTime,
+  } = result;
   const rest = ({ count, p50, max }: Result['joinTime']): string =>
     count === 0 ? 'no samples' : `median ${formatMs(p50)}, worst ${formatMs(max)}`;
   const rate = resyncs.perViewerMinute;
@@ -99,10 +119,31 @@ export function signals(result: Result): Signal[] {
     {
       path: 'deliveries.lost',
       value: formatCount(deliveries.lost),
-      detail: deliveries.expected === null ? 'events had no sequence' : `of ${formatCount(deliveries.expected)} owed`,
+      detail:
+        deliveries.expected === null ? 'events could not be told apart' : `of ${formatCount(deliveries.expected)} owed`,
+    },
+    {
+      path: 'deliveries.misrouted',
+      value: formatCount(deliveries.misrouted),
+      detail: deliveries.misrouted === null ? 'topics were not checked' : 'of a topic that was not held',
+    },
+    {
+      path: 'deliveries.corrupted',
+      value: formatCount(deliveries.corrupted),
+      detail: deliveries.corrupted === null ? 'content was not checked' : 'not as they were written',
     },
     { path: 'deliveryAge.p99', value: formatMs(deliveryAge.p99), detail: rest(deliveryAge) },
+    isTelling(result, 'arrivedAge') && {
+      path: 'arrivedAge.p99',
+      value: formatMs(arrivedAge.p99),
+      detail: rest(arrivedAge),
+    },
     { path: 'joinTime.p99', value: formatMs(joinTime.p99), detail: rest(joinTime) },
+    isTelling(result, 'switchTime') && {
+      path: 'switchTime.p99',
+      value: formatMs(switchTime.p99),
+      detail: `${formatCount(switches.failed)} of ${formatCount(switches.total)} switches failed`,
+    },
     {
       path: 'wrongState',
       value: formatCount(result.wrongState),
@@ -120,5 +161,5 @@ export function signals(result: Result): Signal[] {
       detail: `${counted(result.disconnects, 'unplanned disconnect')} in all`,
     },
   ];
-  return figures.map((figure) => ({ ...figure, name: nameOfFigure(figure.path) }));
+  return figures.filter((figure) => figure !== false).map((figure) => ({ ...figure, name: nameOfFigure(figure.path) }));
 }

@@ -9,7 +9,9 @@ export interface LoadRow {
 
 function requestWords({ count, successRate, latency, ownWrites }: RequestFigures): string {
   const { checked, missed, seenAfter } = ownWrites;
-  const sent = `${formatCount(count)} made, ${formatShare(successRate)} succeeded, p50 ${formatMs(latency.p50)}, p99 ${formatMs(latency.p99)}`;
+  // A write on a socket has no reply to time.
+  const timed = latency.count === 0 ? '' : `, p50 ${formatMs(latency.p50)}, p99 ${formatMs(latency.p99)}`;
+  const sent = `${formatCount(count)} made, ${formatShare(successRate)} succeeded${timed}`;
   if (checked === 0) return sent;
   return `${sent}; ${formatCount(missed)} of ${formatCount(checked)} own writes missed, p99 ${formatMs(seenAfter.p99)} to see one`;
 }

@@ -1,6 +1,7 @@
 import hdr from 'hdr-histogram-js';
 import type { Result } from '../contract/result.ts';
 import { nameOfFigure } from './figure-names.ts';
+import { isTelling } from './headline.ts';
 
 const POINTS_PER_NINE = 20;
 const MAX_TAGS = 3;
@@ -13,9 +14,18 @@ export interface PercentileCurves {
 }
 
 /** The whole run's latencies at every percentile. Throws if a histogram cannot be decoded. */
-export function percentileCurves({ histograms, tags }: Result): PercentileCurves {
+export function percentileCurves(result: Result): PercentileCurves {
+  const { histograms, tags } = result;
+  const optional = (['arrivedAge', 'switchTime'] as const).filter((series) => isTelling(result, series));
   const tagPaths = Object.keys(tags).map((tag) => `tags.${tag}.deliveryAge`);
-  const decoded = ['deliveryAge', ...tagPaths.slice(0, MAX_TAGS), 'joinTime', 'resyncTime', 'generator.lag']
+  const decoded = [
+    'deliveryAge',
+    ...tagPaths.slice(0, MAX_TAGS),
+    'joinTime',
+    'resyncTime',
+    ...optional,
+    'generator.lag',
+  ]
     .flatMap((path) => {
       const encoded = histograms.encoded[path];
       return encoded === undefined ? [] : { path, histogram: hdr.decodeFromCompressedBase64(encoded, 64) };

@@ -7,9 +7,11 @@ import { judge } from './verdict.ts';
 export const V1_TEXT = readFileSync(new URL('fixtures/result-v1.json', import.meta.url), 'utf8');
 const saved = parseResult(V1_TEXT);
 
-/** The real run with some changes, judged again. */
+/** The real run with some changes, judged again. It is given the counts that its release did not have. */
 export function resultWith(change: (result: Result) => void = () => undefined): Result {
   const result = structuredClone(saved);
+  for (const { deliveries } of [result, result.undisturbed, ...Object.values(result.groups)])
+    Object.assign(deliveries, { misrouted: 0, corrupted: 0 });
   change(result);
   return { ...result, ...judge(result, result.scenario.budgets) };
 }
@@ -71,6 +73,8 @@ export function withNoSamples(result: Result): void {
       lost: null,
       duplicated: null,
       reordered: null,
+      misrouted: null,
+      corrupted: null,
     };
     scope.deliveries = { delivered: 0, ...unknown };
   }

@@ -3,6 +3,7 @@ import type { Result, Verdict } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
 import { caveats, headline, scaleSentence, signals, verdictLabel } from './headline.ts';
 import { printable } from './markup.ts';
+import { recoveryWords } from './recovery.ts';
 import { whereToLook } from './where-to-look.ts';
 
 const MARKS: Record<Verdict, string> = { pass: '✅', fail: '❌', inconclusive: '⚠️' };
@@ -39,6 +40,9 @@ function budgetTable(result: Result): string {
 export function summaryMarkdown(result: Result): string {
   const { scenario, run, machine, notChecked } = result;
   const leads = whereToLook(result).map(({ title, clues }) => `**${text(title)}**\n\n${list(clues)}`);
+  const faults = result.faults.map(
+    (fault) => `${fault.name}: ${fault.beganAt === null ? 'not reached' : recoveryWords(fault)}`,
+  );
   const blocks = [
     `## ${MARKS[result.verdict]} ${verdictLabel(result)}: ${text(scenario.name)}`,
     `**${text(headline(result))}**`,
@@ -51,6 +55,7 @@ export function summaryMarkdown(result: Result): string {
       ['Figure', result.mode === 'modelled' ? 'Modelled' : 'Measured', 'Detail'],
       signals(result).map(({ name, value, detail }) => [name, `**${value}**`, detail]),
     ),
+    ...(faults.length > 0 ? ['### Faults', list(faults)] : []),
     ...(leads.length > 0 ? ['### Where to look', ...leads] : []),
     '### Budgets',
     budgetTable(result),

@@ -2,8 +2,9 @@ import { parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
 import { formatFigure } from './figures.ts';
-import { missedTargets } from './headline.ts';
+import { isTelling, missedTargets, type OptionalTime } from './headline.ts';
 import { loadRows } from './load-rows.ts';
+import { recoveryWords } from './recovery.ts';
 import { textTable } from './text-table.ts';
 
 const MARKS = { pass: 'ok', fail: 'FAIL', inconclusive: 'UNSURE' };
@@ -21,11 +22,15 @@ function signalRows(result: Result): string[][] {
     const rules = result.budgets.map(({ rule }) => rule.replace(/ when .*/, '')).filter((rule) => figure.test(rule));
     return rules.length > 0 ? `target: ${rules.join(', ')}` : '';
   };
+  const ifShown = (series: OptionalTime, name: string): string[][] =>
+    isTelling(result, series) ? [[name, percentiles(result[series]), targets(new RegExp(series))]] : [];
   const resyncRate =
     resyncs.perViewerMinute === null ? 'n/a' : `${formatCount(resyncs.perViewerMinute)} per viewer-minute`;
   return [
     ['Delivery age', percentiles(result.deliveryAge), targets(/deliveryAge/)],
+    ...ifShown('arrivedAge', 'Age of what arrived'),
     ['Join time', percentiles(result.joinTime), targets(/joinTime/)],
+    ...ifShown('switchTime', 'Switch time'),
     ['Resync rate', `${resyncRate} (${formatCount(resyncs.total)} in all)`, targets(/resyncs/)],
     [
       'Snapshot hit rate',
@@ -38,17 +43,20 @@ function signalRows(result: Result): string[][] {
 
 function accountRows(result: Result): string[][] {
   const { generator, causes, httpLoad } = result;
+  const queue = generator.publishQueue ? `; publish queue up to ${formatMs(generator.publishQueue)}` : '';
   const causeRows = {
     'Failed connects': causes.connectFailures,
     Disconnects: causes.disconnects,
     'Failed snapshots': causes.snapshotFailures,
     'Failed publishes': causes.publishFailures,
     'Failed requests': causes.requestFailures,
+    'Corrupted keys': result.corruptedKeys,
   };
   return [
     ['Viewers', listed(result.viewers)],
     ...(result.events.planned === null ? [] : [['Events', listed(result.events)]]),
     ['Deliveries', listed(result.deliveries)],
+    ...(result.switches.total === null ? [] : [['Switches', listed(result.switches)]]),
     ...loadRows(result).map(({ name, value }) => [name, value]),
     ...Object.entries(causeRows).flatMap(([name, counts]) =>
       Object.keys(counts).length > 0 ? [[name, listed(counts)]] : [],
@@ -62,13 +70,13 @@ function accountRows(result: Result): string[][] {
           ],
         ]
       : []),
-    ...result.faults.map(({ name, beganAt, viewersTouched, recoveryTime, recovered }) => [
+    ...result.faults.map((fault) => [
       'Fault',
-      beganAt === null
-        ? `${name}: not reached`
-        : `${name} at ${formatMs(beganAt)}: ${formatCount(viewersTouched)} viewers touched, ${recovered ? 'all' : 'not all'} right ${formatMs(recoveryTime)} after it ended`,
+      fault.beganAt === null
+        ? `${fault.name}: not reached`
+        : `${fault.name} at ${formatMs(fault.beganAt)}: ${formatCount(fault.viewersTouched)} viewers touched, ${recoveryWords(fault)}`,
     ]),
-    ['Generator', `lag ${percentiles(generator.lag)}; ${formatCount(generator.cpuSeconds)} s of CPU`],
+    ['Generator', `lag ${percentiles(generator.lag)}; ${formatCount(generator.cpuSeconds)} s of CPU${queue}`],
   ];
 }
 

@@ -104,10 +104,9 @@ it.each([
 
 it('lists what it did not check', () => {
   const { notChecked, budgets } = judge(measured(), ['snapshots.hitRate >= 99% when snapshots.requests >= 10k']);
-  expect(notChecked.map((text) => text.split(' ')[0])).toEqual([
-    'snapshots.hitRate',
-    'wrongState',
-    'undisturbed.resyncs.gap',
-  ]);
-  expect(budgets.filter(({ verdict }) => verdict === null)).toHaveLength(3);
+  const unchecked = budgets.filter(({ verdict }) => verdict === null).map(({ rule }) => rule);
+  expect(notChecked.map((text) => text.split(': ')[0])).toEqual(unchecked);
+  expect(unchecked.map((rule) => rule.split(' ')[0])).toEqual(
+    expect.arrayContaining(['snapshots.hitRate', 'wrongState', 'undisturbed.resyncs.gap']),
+  );
 });

@@ -1,13 +1,13 @@
 import { holds, parseRule, type Rule } from '../contract/budget-rule.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
 import type { Judgement, Measurements } from '../contract/result.ts';
-import { judgeBudget } from './budget.ts';
+import { type Finding, judgeBudget } from './budget.ts';
 import { defaultBudgets } from './default-budgets.ts';
 import { formatFigure, readFigure } from './figures.ts';
+import { hasResumed, isUntimed } from './recovery.ts';
 
-/** Why a budget is not checked, if it is not. */
-function exemption(measurements: Measurements, rule: Rule, byDefault: boolean): string | undefined {
-  if (byDefault) return readFigure(measurements, rule.path) === null ? 'this run gave no way to measure it' : undefined;
+/** Why a budget's `when` does not hold, if it does not. */
+function exemption(measurements: Measurements, rule: Rule): string | undefined {
   if (rule.when === undefined) return undefined;
   const value = readFigure(measurements, rule.when.path);
   return value !== null && holds(value, rule.when)
@@ -23,9 +23,10 @@ function doubtsAboutRun({ generator, faults, deliveryAge }: Measurements): strin
       `The generator fell ${formatMs(generator.lag.max)} behind, so it did not offer the planned load. Give it more cores, or use fewer viewers or a gentler ramp.`,
     );
   }
-  for (const { name, error, endedAt, recovered } of faults) {
+  for (const fault of faults) {
+    const { name, error, endedAt } = fault;
     if (error !== null) doubts.push(`The fault "${name}" ${error}`);
-    else if (endedAt !== null && !recovered)
+    else if (endedAt !== null && !hasResumed(fault))
       doubts.push(`Some viewers had not recovered from "${name}" when the run ended.`);
   }
   if (deliveryAge.count === 0) doubts.push('No event was owed to any viewer, so there is nothing to judge.');
@@ -34,23 +35,24 @@ function doubtsAboutRun({ generator, faults, deliveryAge }: Measurements): strin
 
 /** The first that applies of fail, inconclusive and pass, with every reason for it. */
 export function judge(measurements: Measurements, budgetTexts: readonly string[]): Judgement {
-  const own = budgetTexts.map(parseRule);
-  const inForce = own.filter((rule) => exemption(measurements, rule, false) === undefined);
+  const own = budgetTexts.map(parseRule).map((rule) => ({ rule, waiver: exemption(measurements, rule) }));
+  const inForce = own.flatMap(({ rule, waiver }) => (waiver === undefined ? rule : []));
   const failures: string[] = [];
   const doubts = doubtsAboutRun(measurements);
   const notChecked: string[] = [];
 
-  const budgets = [...own, ...defaultBudgets(measurements, inForce)].map((rule, index) => {
+  const budgets = [...own, ...defaultBudgets(measurements, inForce)].map(({ rule, waiver }, index) => {
     const byDefault = index >= own.length;
-    const why = exemption(measurements, rule, byDefault);
-    if (why !== undefined) {
-      notChecked.push(`${rule.text}: ${why}`);
-      return { rule: rule.text, value: readFigure(measurements, rule.path), verdict: null, byDefault };
-    }
-    const { value, verdict, reason } = judgeBudget(measurements, rule, byDefault);
-    if (reason !== undefined) (verdict === 'fail' ? failures : doubts).push(reason);
+    const { value, verdict, reason }: Finding =
+      waiver === undefined
+        ? judgeBudget(measurements, rule, byDefault)
+        : { value: readFigure(measurements, rule.path), verdict: null, reason: waiver };
+    if (verdict === null) notChecked.push(`${rule.text}: ${reason}`);
+    else if (reason !== undefined) (verdict === 'fail' ? failures : doubts).push(reason);
     return { rule: rule.text, value, verdict, byDefault };
   });
+  for (const { name } of measurements.faults.filter(isUntimed))
+    notChecked.push(`Delivery after "${name}": nothing was published after it ended`);
 
   const verdict = failures.length > 0 ? 'fail' : doubts.length > 0 ? 'inconclusive' : 'pass';
   const reasons = [...failures, ...doubts];

@@ -20,7 +20,7 @@ type Read = (view: RunView) => Sample[];
 export const RUN_PREFIX = 'grandstand_run_';
 
 /** Figures that only the end of the drain settles. Before it, a budget on one has not passed. */
-const SETTLED_AT_END = /deliveries\.(lost|expected)|wrongState|logMismatches|checks\.|ownWrites\.missed/;
+const SETTLED_AT_END = /\.lost\b|deliveries\.(expected|corrupted)|wrongState|logMismatches|checks\.|ownWrites\.missed/;
 const VERDICTS = ['pass', 'fail', 'inconclusive'] as const;
 const BUDGET_STATES = [...VERDICTS, 'pending', 'not_checked'] as const;
 
@@ -107,9 +107,27 @@ export const RUN_FAMILIES: readonly Family<RunView>[] = [
     per('group', ({ viewers: { joined, failed } }) => split('outcome', { joined, failed })),
   ),
   histogram('join_duration_seconds', 'From when a join was due until it was live.', 'joinTime', groupScopes),
+  counter(
+    'switches_total',
+    'Changes of topic.',
+    per('group', ({ switches }) => switches.total),
+  ),
+  counter(
+    'switch_failures_total',
+    'Changes of topic that were not live within joinTimeout.',
+    per('group', ({ switches }) => switches.failed),
+  ),
+  histogram('switch_duration_seconds', 'From asking for a new topic until it was live.', 'switchTime', (view) =>
+    view.figures.switches.total === null ? [] : groupScopes(view),
+  ),
 
   counter('events_total', 'Publishes, by their fate.', ({ figures: { events } }) =>
-    split('outcome', { accepted: events.accepted, refused: events.refused, unknown: events.unknown }),
+    split('outcome', {
+      accepted: events.accepted,
+      refused: events.refused,
+      unknown: events.unknown,
+      unsent: events.unsent,
+    }),
   ),
   histogram('publish_wait_seconds', 'From when a publish was due until it was accepted.', 'publishWait', ({ all }) => [
     [{}, all],
@@ -124,8 +142,10 @@ export const RUN_FAMILIES: readonly Family<RunView>[] = [
   ),
   counter(
     'delivery_anomalies_total',
-    'Events that came twice, or after a later one.',
-    per('group', ({ deliveries: { duplicated, reordered } }) => split('kind', { duplicated, reordered })),
+    'Events that came twice, after a later one, to a viewer of another topic, or changed.',
+    per('group', ({ deliveries: { duplicated, reordered, misrouted, corrupted } }) =>
+      split('kind', { duplicated, reordered, misrouted, corrupted }),
+    ),
   ),
   gauge(
     'wrong_state_viewers',
@@ -133,6 +153,7 @@ export const RUN_FAMILIES: readonly Family<RunView>[] = [
     per('group', ({ wrongState }, { isFinal }) => (isFinal ? wrongState : null)),
   ),
   histogram('delivery_age_seconds', 'From when an event was due until a viewer had it.', 'deliveryAge', groupScopes),
+  histogram('arrived_age_seconds', 'Delivery age, without the lost events.', 'arrivedAge', groupScopes),
   histogram('gateway_delivery_age_seconds', 'Delivery age, by gateway.', 'deliveryAge', ({ gateways }) =>
     [...gateways].map(([gateway, scope]) => [{ gateway }, scope]),
   ),
@@ -220,6 +241,15 @@ export const RUN_FAMILIES: readonly Family<RunView>[] = [
 
   gauge('active_faults', 'Faults that have begun and are not yet healed.', ({ figures: { faults } }) => [
     [{}, faults.filter(({ beganAt, endedAt, error }) => beganAt !== null && endedAt === null && error === null).length],
+  ]),
+  gauge(
+    'fault_lost_deliveries',
+    'Deliveries that each fault lost, by its index. Absent until the run has finished.',
+    ({ figures, isFinal }) =>
+      figures.faults.map(({ lost }, index) => [{ fault: String(index) }, isFinal ? lost : null]),
+  ),
+  gauge('publish_queue_max_seconds', "The longest wait in the publisher's own queue.", ({ figures: { generator } }) => [
+    [{}, generator.publishQueue === null ? null : generator.publishQueue / 1000],
   ]),
   histogram('generator_lag_seconds', "The generator's own lateness.", 'lag', ({ all }) => [[{}, all]]),
   counter('generator_cpu_seconds_total', 'CPU time of the controller and all workers.', ({ figures }) => [

@@ -56,11 +56,11 @@ describe.concurrent('--metrics-port', () => {
       'system_messages_total{stage="between_servers"}': amplification!.betweenServers,
       'system_messages_total{stage="to_viewers"}': amplification!.toViewers,
     };
-    for (const [name, { count, failed, ownWrites }] of Object.entries(requests))
+    for (const [name, { count, failed, latency, ownWrites }] of Object.entries(requests))
       Object.assign(expected, {
         [`requests_total{request="${name}",outcome="succeeded"}`]: count - failed!,
         [`requests_total{request="${name}",outcome="failed"}`]: failed ?? 0,
-        [`request_duration_seconds_count{request="${name}"}`]: count,
+        [`request_duration_seconds_count{request="${name}"}`]: latency.count,
         [`own_write_seconds_count{request="${name}"}`]: ownWrites.checked,
         [`own_writes_missed_total{request="${name}"}`]: ownWrites.missed,
       });

@@ -25,6 +25,7 @@ export const churning = (duration: string) => ({
 export async function expectCountsOf(result: Result, read: (selector: string) => unknown): Promise<void> {
   const expected: Record<string, number | null> = {
     'events_total{outcome="accepted"}': result.events.accepted,
+    'events_total{outcome="unsent"}': result.events.unsent,
     [`verdict{verdict="${result.verdict}"}`]: 1,
     'tag_delivery_age_seconds_count{tag="wicket"}': result.tags.wicket!.deliveryAge.count,
   };
@@ -34,11 +35,16 @@ export async function expectCountsOf(result: Result, read: (selector: string) =>
     const group = `group="${name}"`;
     for (const outcome of ['delivered', 'recovered', 'superseded', 'lost'] as const)
       expected[`deliveries_total{${group},outcome="${outcome}"}`] = figures.deliveries[outcome];
+    for (const kind of ['duplicated', 'reordered', 'misrouted', 'corrupted'] as const)
+      expected[`delivery_anomalies_total{${group},kind="${kind}"}`] = figures.deliveries[kind];
     for (const cause of ['gap', 'reconnect', 'correction'] as const)
       expected[`resyncs_total{${group},cause="${cause}"}`] = figures.resyncs[cause];
     Object.assign(expected, {
       [`joins_total{${group},outcome="joined"}`]: figures.viewers.joined,
       [`delivery_age_seconds_count{${group}}`]: figures.deliveryAge.count,
+      [`arrived_age_seconds_count{${group}}`]: figures.arrivedAge.count,
+      [`switches_total{${group}}`]: figures.switches.total,
+      [`switch_failures_total{${group}}`]: figures.switches.failed,
       [`join_duration_seconds_count{${group}}`]: figures.joinTime.count,
       [`snapshot_requests_total{${group}}`]: figures.snapshots.requests,
       [`snapshot_origin_fetches_total{${group}}`]: figures.snapshots.originFetches,

@@ -132,3 +132,25 @@ tests:
           - exp_labels: { severity: critical, run_id: diverged }
             exp_annotations:
               summary: The engine's incremental fold differed from a full fold of the log.
+
+  - name: one misrouted or corrupted delivery fires, and a duplicate does not
+    interval: 2s
+    input_series:
+      - series: 'grandstand_run_delivery_anomalies_total{run_id="leaky", group="a", kind="misrouted"}'
+        values: 0x5 1x15
+      - series: 'grandstand_run_delivery_anomalies_total{run_id="leaky", group="a", kind="corrupted"}'
+        values: 0x20
+      - series: 'grandstand_run_delivery_anomalies_total{run_id="leaky", group="a", kind="duplicated"}'
+        values: 3x20
+      - series: 'grandstand_run_delivery_anomalies_total{run_id="garbled", group="a", kind="corrupted"}'
+        values: 2x20
+    alert_rule_test:
+      - alertname: GrandstandWrongDelivery
+        eval_time: 30s
+        exp_alerts:
+          - exp_labels: { severity: critical, run_id: leaky, kind: misrouted }
+            exp_annotations:
+              summary: Viewers got misrouted events.
+          - exp_labels: { severity: critical, run_id: garbled, kind: corrupted }
+            exp_annotations:
+              summary: Viewers got corrupted events.

@@ -54,3 +54,9 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The engine's incremental fold differed from a full fold of the log.
+
+      - alert: GrandstandWrongDelivery
+        expr: sum by (run_id, kind) (grandstand_run_delivery_anomalies_total{kind=~"misrouted|corrupted"}) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "Viewers got {{ $labels.kind }} events."

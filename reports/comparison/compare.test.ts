@@ -5,6 +5,7 @@ import { compareRuns } from './compare.ts';
 import { comparisonSummary } from './comparison-summary.ts';
 
 const unchanged = () => undefined;
+const withContent = (count) => (result) => Object.assign(result.deliveries, { misrouted: count, corrupted: count });
 
 function side(label, change, length = 5) {
   return Array.from({ length }, (_, index) => ({
@@ -73,6 +74,25 @@ test('a figure that no run has is listed, and one that was asked for or went mis
   expect(against(unchanged, { figures: ['wrongState'] }, unmeasured).verdict).toBe('inconclusive');
   expect(against(unmeasured).verdict).toBe('inconclusive');
   expect(against(unchanged, { figures: ['joinTime.p999'] }).reasons[0]).toMatch(/needs 1,000 samples/);
+});
+
+test('misrouting, corruption and slower or failed switches are regressions', () => {
+  const switching = (ms, failed) => (result) => {
+    const switchTime = { count: 500, p99: ms, floor: { p99: ms } };
+    Object.assign(result, { switchTime, switches: { total: 500, failed } });
+  };
+  const worse = (result) => [withContent(3), switching(90, 2)].map((change) => change(result));
+  expect(against(worse, {}, switching(30, 0)).reasons.map((reason) => reason.split(' ')[0])).toEqual([
+    'deliveries.misrouted',
+    'deliveries.corrupted',
+    'switchTime.p99',
+    'switches.failed',
+  ]);
+});
+
+test('a count of defects that the baseline lacks is no doubt while it is 0', () => {
+  expect(against(withContent(0), {}, withContent(null))).toMatchObject({ verdict: 'pass', notCompared: { length: 2 } });
+  expect(against(withContent(3), {}, withContent(null)).verdict).toBe('inconclusive');
 });
 
 test('another URL, name, budget, secret, seed or number of gateways is the same load', () => {

@@ -15,8 +15,11 @@ export const USUAL_FIGURES: readonly string[] = [
   'deliveries.lost',
   'deliveries.duplicated',
   'deliveries.reordered',
+  'deliveries.misrouted',
+  'deliveries.corrupted',
   'wrongState',
 ];
+const OF_SWITCHES: readonly string[] = ['switchTime.p99', 'switches.failed'];
 
 /** Shared out among the noisy figures, so that comparing more of them raises no more false alarms. */
 const FALSE_ALARM_IN_ALL = 0.05;
@@ -60,13 +63,20 @@ function doubtAbout({ name, result: { run, verdict, reasons, generator, faults }
   return isUnsound ? [`${name} did not offer the planned load.`] : [];
 }
 
+/** A baseline that an earlier release made lacks some counts of defects, and none can be a regression while it is 0. */
+function isNewAndClean(path: string, { baseline, candidate }: Sides): boolean {
+  const allAre = (runs: readonly NamedRun[], value: number | null): boolean =>
+    runs.every(({ result }) => readFigure(result, path) === value);
+  return isDefect(path) && allAre(baseline, null) && allAre(candidate, 0);
+}
+
 function judgeFigure(path: string, sides: Sides, strictness: Strictness): Change {
   const changeIn = (figure: string): Change => {
     const read = (runs: readonly NamedRun[]): number[] => runs.map(({ result }) => readFigure(result, figure) ?? 0);
     return changeOf(figure, read(sides.baseline), read(sides.candidate), strictness);
   };
   const change = changeIn(path);
-  const percentile = /(?:deliveryAge|joinTime|resyncTime)\.(p\d+|max)$/.exec(path)?.[1];
+  const percentile = /(?:deliveryAge|arrivedAge|joinTime|switchTime|resyncTime)\.(p\d+|max)$/.exec(path)?.[1];
   if (change.verdict !== 'fail' || percentile === undefined) return change;
   // What the generator caused is never counted against the target. The floor has its lag taken off.
   const floor = changeIn(path.replace(/\w+$/, 'floor.$&'));
@@ -79,8 +89,9 @@ function judgeFigure(path: string, sides: Sides, strictness: Strictness): Change
 /** Throws a `UsageError` for runs or figures that cannot be compared. */
 export function compareRuns(sides: Sides, options: CompareOptions = {}): RunComparison {
   const { tolerance = USUAL_TOLERANCE } = options;
-  const figures = [...new Set(options.figures ?? USUAL_FIGURES)];
   const runs = [...sides.baseline, ...sides.candidate];
+  const hasSwitches = runs.some(({ result }) => result.switches.total !== null);
+  const figures = [...new Set(options.figures ?? [...USUAL_FIGURES, ...(hasSwitches ? OF_SWITCHES : [])])];
   figures.forEach(checkComparable);
   refuseUnlike(runs, figures);
 
@@ -98,6 +109,8 @@ export function compareRuns(sides: Sides, options: CompareOptions = {}): RunComp
     const [first] = lacking;
     if (first === undefined) return true;
     if (lacking.length === runs.length && options.figures === undefined) notCompared.push(first.lack);
+    else if (options.figures === undefined && isNewAndClean(path, sides))
+      notCompared.push(`${path} was not measured in the baseline, and is 0 in the candidate.`);
     else gaps.push(`In ${first.name}, ${first.lack}`);
     return false;
   });

@@ -29,9 +29,10 @@ export interface Strictness {
 
 /** A difference below this is within the harness's own timers and polling, or a request or two of a small run. */
 const GRAINS: Record<Unit, number> = { ms: 2, share: 0.002, bytes: 1000, count: 0 };
-const DEFECTS = /(^|\.)(lost|duplicated|reordered|wrongState|failed|foldDivergences|logMismatches|crashes)$/;
+const DEFECTS =
+  /(^|\.)(lost|duplicated|reordered|misrouted|corrupted|unsent|wrongState|failed|foldDivergences|logMismatches|crashes)$/;
 const MORE_IS_BETTER = /\.(perSecond|inputsPerSecond|joined|peak|delivered|accepted)$|^httpLoad\.requests$/;
-const NO_DIRECTION = /(\.(count|planned|expected|workers|viewersTouched)|At)$/;
+const NO_DIRECTION = /(\.(count|planned|expected|workers|viewersTouched)|At|switches\.total)$/;
 
 /** Multiples of the tolerated ratio. At a tolerance of 10% they come to 21%, 32% and 50% worse. */
 const NOISE_ALLOWANCE = Math.log(1.1);

@@ -1,10 +1,11 @@
 /** The report's tables: latencies, the ledger, faults, and the run by group, gateway and window. */
 
 import { formatCount, formatMs, formatShare } from '../../contract/format.ts';
-import type { Figures, Latency, Result } from '../../contract/result.ts';
+import type { FaultRecord, Figures, Latency, Result } from '../../contract/result.ts';
 import { nameOfFigure } from '../figure-names.ts';
 import { loadRows } from '../load-rows.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
+import { hasResumed, isUntimed } from '../recovery.ts';
 import { facts, section, table, withNote } from './blocks.ts';
 
 const PERCENTILES = ['p50', 'p90', 'p99', 'p999', 'max'] as const;
@@ -19,11 +20,18 @@ function withFloor(latency: Latency, key: (typeof PERCENTILES)[number]): Content
 }
 
 export function latencyTable(result: Result): Markup {
-  const { deliveryAge, joinTime, resyncTime, publishWait, tags, generator } = result;
+  const { deliveryAge, arrivedAge, joinTime, switchTime, resyncTime, publishWait, tags, generator } = result;
   const tagged = Object.entries(tags).map(
     ([tag, figures]) => [`tags.${tag}.deliveryAge`, figures.deliveryAge] as const,
   );
-  const rest = Object.entries({ joinTime, resyncTime, publishWait, 'generator.lag': generator.lag });
+  const rest = Object.entries({
+    arrivedAge,
+    joinTime,
+    ...(result.switches.total !== null && { switchTime }),
+    resyncTime,
+    publishWait,
+    'generator.lag': generator.lag,
+  });
   const rows = [['deliveryAge', deliveryAge] as const, ...tagged, ...rest].map(([path, latency]) => [
     nameOfFigure(path),
     formatCount(latency.count),
@@ -32,13 +40,14 @@ export function latencyTable(result: Result): Markup {
   return table(['Figure', 'Samples', 'p50', 'p90', 'p99', 'p99.9', 'Worst'], rows);
 }
 
-function causeCards({ causes }: Result): Markup[] {
+function causeCards({ causes, corruptedKeys }: Result): Markup[] {
   const kinds = {
     'Why connects failed': causes.connectFailures,
     'Why viewers were disconnected': causes.disconnects,
     'Why snapshots failed': causes.snapshotFailures,
     'Why publishes failed': causes.publishFailures,
     'Why requests failed': causes.requestFailures,
+    'Keys that came back changed or missing': corruptedKeys,
   };
   return Object.entries(kinds).flatMap(([title, counts]) => {
     const pairs = Object.entries(counts).map(([cause, count]) => [cause, formatCount(count)] as const);
@@ -47,7 +56,7 @@ function causeCards({ causes }: Result): Markup[] {
 }
 
 export function ledger(result: Result): Markup {
-  const { deliveries, viewers, events, resyncs, snapshots, httpLoad } = result;
+  const { deliveries, viewers, events, resyncs, snapshots, switches, httpLoad } = result;
   const cards = [
     facts('Deliveries', [
       ['Owed', formatCount(deliveries.expected)],
@@ -57,11 +66,15 @@ export function ledger(result: Result): Markup {
       ['Lost', trouble(deliveries.lost)],
       ['Duplicated', trouble(deliveries.duplicated)],
       ['Out of order', trouble(deliveries.reordered)],
+      ['Misrouted', trouble(deliveries.misrouted)],
+      ['Corrupted', trouble(deliveries.corrupted)],
     ]),
     facts('Viewers', [
       ['Planned', formatCount(viewers.planned)],
       ['Joined', formatCount(viewers.joined)],
       ['Failed to join', trouble(viewers.failed)],
+      ['Switches of topic', formatCount(switches.total)],
+      ['Failed switches', trouble(switches.failed)],
       ['With a wrong picture', trouble(result.wrongState)],
       ['Unplanned disconnects', formatCount(result.disconnects)],
       ['Dropped as slow', formatCount(result.slowDrops)],
@@ -81,6 +94,8 @@ export function ledger(result: Result): Markup {
       ['Accepted', formatCount(events.accepted)],
       ['Refused', trouble(events.refused)],
       ['Outcome unknown', trouble(events.unknown)],
+      ['Never sent', trouble(events.unsent)],
+      ['Longest in the publish queue', formatMs(result.generator.publishQueue)],
       ['Other messages', formatCount(result.chatter)],
     ]),
     httpLoad !== null &&
@@ -106,20 +121,25 @@ export function loadTable(result: Result): Content {
   return rows.length > 0 && section('Requests, checks and amplification', '', table(['Figure', 'Result'], rows));
 }
 
+function recoveryCell(fault: FaultRecord): Content {
+  const time = formatMs(fault.recoveryTime);
+  if (isUntimed(fault)) return withNote(time, 'nothing was published after it');
+  return hasResumed(fault) || fault.recoveryTime === null ? time : markup`<b class="trouble">not after ${time}</b>`;
+}
+
 export function faultTable({ faults }: Result): Content {
-  const rows = faults.map(({ name, error, beganAt, endedAt, viewersTouched, recoveryTime, recovered }) => [
-    withNote(name, error !== null && markup`<b class="trouble">${error}</b>`),
-    beganAt === null ? 'never' : formatMs(beganAt),
-    formatMs(endedAt),
-    formatCount(viewersTouched),
-    recovered || recoveryTime === null
-      ? formatMs(recoveryTime)
-      : markup`<b class="trouble">not after ${formatMs(recoveryTime)}</b>`,
+  const rows = faults.map((fault) => [
+    withNote(fault.name, fault.error !== null && markup`<b class="trouble">${fault.error}</b>`),
+    fault.beganAt === null ? 'never' : formatMs(fault.beganAt),
+    formatMs(fault.endedAt),
+    formatCount(fault.viewersTouched),
+    recoveryCell(fault),
+    trouble(fault.lost),
   ]);
-  const intro = 'Recovery runs from the end of a fault until every viewer on a healthy link has the right picture.';
-  return (
-    rows.length > 0 && section('Faults', intro, table(['Fault', 'Began', 'Ended', 'Viewers touched', 'Recovery'], rows))
-  );
+  const intro =
+    'Recovery runs from the end of a fault until every viewer on a healthy link is live and gets new events. What was lost on the way is counted apart.';
+  const head = ['Fault', 'Began', 'Ended', 'Viewers touched', 'Recovery', 'Lost'];
+  return rows.length > 0 && section('Faults', intro, table(head, rows));
 }
 
 const PART_COLUMNS: Record<string, (figures: Figures) => Content> = {
@@ -130,6 +150,8 @@ const PART_COLUMNS: Record<string, (figures: Figures) => Content> = {
   'Join p99': ({ joinTime }) => formatMs(joinTime.p99),
   'Failed joins': ({ viewers }) => trouble(viewers.failed),
   Lost: ({ deliveries }) => trouble(deliveries.lost),
+  Misrouted: ({ deliveries }) => trouble(deliveries.misrouted),
+  Corrupted: ({ deliveries }) => trouble(deliveries.corrupted),
   'Wrong picture': ({ wrongState }) => trouble(wrongState),
   Resyncs: ({ resyncs }) => formatCount(resyncs.total),
   'Hit rate': ({ snapshots }) => formatShare(snapshots.hitRate),

@@ -9,7 +9,7 @@ const dataOf = (html) => JSON.parse(/id="chart-data">(.*?)<\/script>/s.exec(html
 test('the verdict, every budget and where to look are in the text, for a reader with no script', () => {
   const result = resultWith(withTrouble);
   const html = render(result);
-  expect(html).toContain('The system missed 2 of 15 budgets: worst delivery age; lost deliveries.');
+  expect(html).toContain('The system missed 2 of 17 budgets: worst delivery age; lost deliveries.');
   expect(html).toContain('Worst gateway: gateway-2');
   expect(html.match(/<code>/g)).toHaveLength(result.budgets.length);
 });

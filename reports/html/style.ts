@@ -52,7 +52,7 @@ section > .card + .card, .columns + * { margin-top: 12px; }
 section > .caveat { margin-bottom: 12px; }
 .unchecked { color: var(--muted); font-size: 13px; }
 
-.tiles { display: grid; grid-template-columns: repeat(4, 1fr); gap: 12px; margin-top: 12px; }
+.tiles { display: grid; grid-template-columns: repeat(5, 1fr); gap: 12px; margin-top: 12px; }
 .tiles .card { padding: 12px 16px; }
 .tiles dt { color: var(--muted); font-size: 13px; }
 .tiles dd { font-size: 26px; font-weight: 650; line-height: 1.35; }

@@ -1,0 +1,58 @@
+import { describe, expect, test } from 'vitest';
+import { reportHtml } from './html/report-html.ts';
+import { FAULT, judged } from './judged.fixture.ts';
+import { parseResult } from './read-result.ts';
+import { V1_TEXT } from './result.fixture.ts';
+import { summaryMarkdown } from './summary-markdown.ts';
+import { terminalSummary } from './terminal-summary.ts';
+
+const NONE = { p50: null, p90: null, p99: null, p999: null, max: null };
+const timeOf = (count: number, ms: number) => {
+  const percentiles = { p50: ms, p90: ms, p99: ms, p999: ms, max: ms };
+  return { count, ...percentiles, floor: percentiles };
+};
+
+describe.each([
+  ['the terminal', terminalSummary],
+  ['summary.md', summaryMarkdown],
+  ['report.html', (result) => reportHtml(result, { library: '', libraryStyle: '', modules: [] })],
+])('%s', (_, write) => {
+  test('shows the figures of topics, content and switches', () => {
+    const changes = {
+      'deliveries.misrouted': 7101,
+      'deliveries.corrupted': 7102,
+      corruptedKeys: { 'data.bowler': 7102 },
+      switches: { total: 7103, failed: 7104 },
+      switchTime: timeOf(200, 715),
+      arrivedAge: timeOf(200, 716),
+      faults: [{ ...FAULT, recovered: false, lost: 7107 }],
+    };
+    const text = write(judged(changes));
+    for (const shown of ['7,101', '7,102', 'data.bowler', '7,103', '7,104', '715 ms', '716 ms', '7,107'])
+      expect(text).toContain(shown);
+    expect(text).not.toContain('all right');
+  });
+
+  test('copes with a write that has no latency, a fault with no recovery time, and a result of the first release', () => {
+    const untimed = { count: 0, ...NONE, floor: NONE };
+    const chat = {
+      count: 50,
+      failed: 0,
+      successRate: 1,
+      latency: untimed,
+      ownWrites: { checked: 0, seenAfter: untimed },
+    };
+    const text = write(judged({ 'requests.chat': chat, faults: [{ ...FAULT, recoveryTime: null }] }));
+    expect(text).toContain('nothing was published after it');
+    expect(text).not.toMatch(/p50 n\/a|all right/);
+    expect(write(parseResult(V1_TEXT))).not.toMatch(/NaN|undefined/);
+  });
+});
+
+test('only a fault that lost nothing is all right', () => {
+  const line = (changes: object) =>
+    /Fault +(.*)/.exec(terminalSummary(judged({ faults: [{ ...FAULT, ...changes }] })))![1];
+  expect(line({})).toMatch(/touched, all right 300 ms after it ended$/);
+  expect(line({ recovered: false, lost: 1 })).toMatch(/touched, all resumed 300 ms after it ended, 1 delivery lost$/);
+  expect(line({ recovered: false, resumed: false })).toMatch(/touched, not all resumed 300 ms/);
+});

@@ -48,8 +48,8 @@ export function startLocalWorker(
   }
   // A process that could not be started has no streams, and no way to send.
   for (const input of [child.stdout, child.stderr]) if (input) createInterface({ input }).on('line', hear);
-  child.once('message', (message: FromWorker) => {
-    isReady = message.type === 'ready';
+  child.on('message', (message: FromWorker) => {
+    isReady ||= message.type === 'ready';
   });
   // It may die long before anyone asks, such as while the bundled system starts.
   const lost = endOf(child).then((how) => (isReady || lastWords === '' ? how : `${how} after printing: ${lastWords}`));

@@ -12,6 +12,7 @@ import { VERSION } from '../package-root.ts';
 import { Supervisor } from '../processes/supervisor.ts';
 import type { Instrument } from '../profiling/instrument.ts';
 import type { ResolvedScenario } from '../scenario-file/load.ts';
+import { redactError } from '../secrets/secrets.ts';
 import type { Target, TargetContext } from '../targets/target.ts';
 import { type CrewSource, localCrew } from './crew.ts';
 import { type Defer, withDisposers } from './disposers.ts';
@@ -74,7 +75,7 @@ export async function runScenario(loaded: RunnableScenario, options: RunOptions)
   try {
     return await withDisposers((defer) => conduct(loaded, options, defer), loaded.redact);
   } catch (error) {
-    if (error instanceof Error) error.message = loaded.redact(error.message);
+    redactError(error, loaded.redact);
     throw error;
   }
 }
@@ -120,6 +121,8 @@ async function conduct(loaded: RunnableScenario, options: RunOptions, defer: Def
   const crew = await (options.crew ?? localCrew)(context);
   defer(() => crew.close?.());
   const { workers, agents } = crew;
+  for (const worker of workers)
+    worker.onMessage((message) => message.type === 'tokensMade' && loaded.secrets.addTokenPrints(message.prints));
   const openFiles = Math.min(machine.openFiles, crew.openFiles);
   const target = await openTarget({ ...context, machine: { ...machine, openFiles } });
   const { bundled, amplification } = target;

@@ -12,6 +12,8 @@ export interface Terminal {
 }
 
 const MAX_LINE_CHARACTERS = 240;
+/** Scrubbing all of a huge message would hold up the next. This is far enough for any secret that starts in view. */
+const SCRUBBED_PAST_LIMIT = 32_000;
 const MAX_EVENTS_OF_BATCH = 5;
 /** So many of each kind of message that does not count, or a busy socket would bury those that do. */
 const MAX_ALIKE = 3;
@@ -23,11 +25,11 @@ const CACHE_READINGS: Record<string, string> = {
 
 /** Secrets go first, since one that was cut short or escaped would no longer be recognised. */
 export function printable(text: string, redact: Terminal['redact'], limit: number = MAX_LINE_CHARACTERS): string {
-  const whole = redact(text);
-  const shown = whole
+  const scrubbed = redact(text.slice(0, limit + SCRUBBED_PAST_LIMIT));
+  const shown = scrubbed
     .slice(0, limit)
     .replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => `\\u{${character.codePointAt(0)!.toString(16)}}`);
-  const cut = whole.length - limit;
+  const cut = Math.max(0, scrubbed.length - limit) + Math.max(0, text.length - limit - SCRUBBED_PAST_LIMIT);
   return cut > 0 ? `${shown}… (${counted(cut, 'more character')})` : shown;
 }
 

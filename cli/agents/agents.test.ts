@@ -77,15 +77,16 @@ describe.concurrent('a run on agents', () => {
     expect(code, output).toBe(0);
   });
 
-  it("runs a scenario's code only with --allow-code, and brings back what it prints", async (context) => {
+  it("runs a scenario's code only with --allow-code, and brings back what it prints, less its secrets", async (context) => {
     const { expect } = context;
     const { server, url, on } = await setUp(context);
     const file = join(scratchDir(), 'scenario.ts');
+    const faults = [{ at: '1s', run: ['echo', 'saw made-for-3'] }];
     writeFileSync(
       file,
       `import { defineScenario } from 'grandstand';
-      const base = ${JSON.stringify(server.scenario({ target: { headers: { t: '{{token}}' } } }))};
-      const tokens = (viewer: number) => (console.log('a token on ' + process.env.PLACE), String(viewer));
+      const base = ${JSON.stringify(server.scenario({ target: { headers: { t: '{{token}}' } }, faults }))};
+      const tokens = (viewer: number) => (console.log('a token on ' + process.env.PLACE), 'made-for-' + viewer);
       export default defineScenario({ ...base, target: { ...base.target, tokens } });`,
     );
     const wary = startAgent(context, url, ['--once', '--name', 'wary']);
@@ -97,7 +98,8 @@ describe.concurrent('a run on agents', () => {
     startAgent(context, url, ['--allow-code'], { PLACE: 'the agent' });
     const { code, output, outDir } = await runCli(file, on(1));
     expect(code, output).toBe(0);
-    expect(readFileSync(join(outDir, 'logs', 'worker-1.log'), 'utf8')).toContain('a token on the agent');
+    expect(readFileSync(join(outDir, 'logs', 'worker-1.log'), 'utf8')).toMatch(/a token on \$\{PLACE\}/);
+    expect(readFileSync(join(outDir, 'logs', 'faults.log'), 'utf8')).toContain('saw [hidden]');
   });
 
   it('gives up on agents that do not come, and refuses flags that do not go together', async (context) => {

@@ -68,6 +68,12 @@ describe('a value from the environment', () => {
     expect(message).toContain('viewers.0.name: is in every result');
   });
 
+  test("cannot be a request's name, by which the result is keyed", async () => {
+    stub({ NAME: 'search' });
+    const text = `${OWN}requests:\n  - { name: "\${NAME}", url: "http://127.0.0.1:8080/", rate: 1/s }`;
+    expect((await refusal(text)).join()).toContain('requests.0.name: is in every result');
+  });
+
   test('that TypeScript reads, itself or through an import, is kept out too', async () => {
     stub({ ROOM: 'blue-room', LATER: 'read-in-a-function', COUNT: '1' });
     const file = save({
@@ -116,6 +122,15 @@ describe('a credential written in the file', () => {
     expect(redact('/t/abc.def.1 and "q+r/s==" and ?t=q%2Br%2Fs%3D%3D')).toBe(
       '/t/[hidden] and "[hidden]" and ?t=[hidden]',
     );
+  });
+
+  test('is found in JSON inside a string, and a private key is found in its file', async () => {
+    const subscribe = JSON.stringify({ data: JSON.stringify({ routing_key: 'orders', token: 's3cret/01' }) });
+    const text = ownWith(`subscribe: '${subscribe}'`, 'tls: { cert: c.pem, key: k.pem }').replace('ws:', 'wss:');
+    const file = save({ 'feed.yaml': text, 'c.pem': 'certificate', 'k.pem': 'first-line\nsecond-line\n' });
+    const { shown, redact } = await loadScenario(file);
+    expect(shown.target).toMatchObject({ subscribe: [subscribe.replace('s3cret/01', '[hidden]')] });
+    expect(redact('s3cret\\/01, second-line, orders, certificate')).toBe('[hidden], [hidden], orders, certificate');
   });
 
   test('is not quoted by a syntax error or a --set', async () => {

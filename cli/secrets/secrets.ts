@@ -4,7 +4,7 @@ import { findEncoded } from './encodings.ts';
 import { type Finder, HIDDEN, type Match, replaceMatches, SHORTEST_ALONE, standsOut } from './matches.ts';
 import { linesOf, partsOfCredential, partsOfVariable, randomStretchesOf, withoutScheme } from './parts.ts';
 import { printOf, type TokenPrint, TokenSet } from './token-set.ts';
-import { isCommonplace, isPort, referenceTo, type Variable } from './variables.ts';
+import { isCommonplace, isNoSecret, referenceTo, type Variable } from './variables.ts';
 
 export type Redact = (text: string) => string;
 
@@ -27,7 +27,7 @@ export class Secrets {
 
   /** It is shown as its `${NAME}`. */
   addVariable(variable: Variable): void {
-    if (isPort(variable)) return;
+    if (isNoSecret(variable)) return;
     const { name, value, before = '', after = '' } = variable;
     if (value.length < SHORTEST_ALONE || isCommonplace(variable)) {
       if (before || after) this.#add(before + value + after, before + referenceTo(name) + after);

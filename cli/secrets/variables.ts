@@ -11,10 +11,15 @@ export interface Variable {
 
 export const referenceTo = (name: string): string => `\${${name}}`;
 
-/** A port is no secret. It is known by its name, or by its place at the end of a URL's host. */
-export function isPort({ name, value, before = '', after = '' }: Variable): boolean {
+/** A port is known by its name, or by its place at the end of a URL's host. */
+function isPort({ name, value, before = '', after = '' }: Variable): boolean {
   const isPlaced = /(?:^|[\w\]]):$/.test(before) && /^(?:[/?]|$)/.test(after);
   return /^\d{1,5}$/.test(value) && !isCredentialName(name) && (isPlaced || /(?:^|_)PORT$/i.test(name));
+}
+
+/** Whether it is a port or this machine's own address, which a command also prints for servers of its own. */
+export function isNoSecret(variable: Variable): boolean {
+  return isPort(variable) || /^(?:localhost|127\.0\.0\.1|\[::1\])$/.test(variable.value);
 }
 
 /** A small number, a time or a yes is all over ordinary output, where it has nothing to do with the variable. */

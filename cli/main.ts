@@ -8,7 +8,7 @@ import { guardOutput } from './secrets/process-output.ts';
 
 const secrets = guardOutput('redact');
 // A flag's URL, such as that of --nats, may have a login in it.
-for (const word of process.argv)
+for (const word of process.argv.filter((one) => one.includes('://')))
   for (const credential of blankCredentials(word).credentials) secrets.addCredential(credential);
 
 /** Exit code 1 means that the target missed a budget, so nothing else may end with it. */

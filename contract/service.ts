@@ -33,7 +33,10 @@ export interface LogReader<Value> {
 
 /** A file-backed JetStream stream of JSON values. While it cannot be reached, calls reject with what makes a 503. */
 export interface Log<Value> extends LogReader<Value> {
-  /** An `id` that was appended in the last two minutes is not appended again, and gets its first position. */
+  /**
+   * An `id` that was appended in the last two minutes is not appended again, and gets its first position. If NATS has
+   * kept the id and lost the entry, the call rejects.
+   */
   append(value: Value, id?: string): Promise<{ position: number; isRepeat: boolean }>;
   /**
    * Follows the log through a durable consumer, and resolves once it has caught up. A batch that throws is tried

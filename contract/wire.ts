@@ -93,7 +93,7 @@ export type CatchUpRequest = Record<string, number | null>;
 
 /**
  * An entry for each topic that was null or is behind. `events` are the JSON texts that follow the gateway's sequence,
- * in order. They stop short of `head` when the reply is full, and the gateway then asks again.
+ * in order. They stop short of `head` when the reply is full or the log must be read, and the gateway then asks again.
  */
 export type CatchUpReply = Record<string, { head: number; events: string[] }>;
 

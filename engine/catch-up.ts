@@ -13,7 +13,7 @@ function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value)) + 1;
 }
 
-/** What a gateway has missed, or as much of it as one reply holds. Heads go in first, as they say to ask again. */
+/** What a gateway has missed, as far as memory and one reply hold it. Heads go in first, as they say to ask again. */
 export function catchUp(
   request: CatchUpRequest,
   tailOf: (topic: string) => Tail | undefined,
@@ -34,6 +34,7 @@ export function catchUp(
     const after = Math.max(have ?? tail.head, latestOnly ? tail.head - 1 : 0);
     for (let sequence = after + 1; sequence <= tail.head; sequence++) {
       const text = tail.eventText(sequence);
+      if (text === undefined) break;
       roomBytes -= jsonBytes(text);
       if (roomBytes < 0) return reply;
       events.push(text);

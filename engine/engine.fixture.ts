@@ -13,7 +13,7 @@ export const sums: Rules<number, { add: number }> = {
     return { add };
   },
   advance: (total, { add }) => total + add,
-  fold: (history) => history.reduce((total, { add }) => total + add, 0),
+  fold: (events, earlier = 0) => events.reduce((total, { add }) => total + add, earlier),
 };
 
 export function eventually<Result>(check: () => Result | Promise<Result>) {

@@ -1,7 +1,7 @@
 import type { TopicState } from './topic-state.ts';
 
 const MIN_REST_MS = 1000;
-/** Resting this many times as long as it worked holds the audit to 2% of a core, however long the logs grow. */
+/** Resting this many times as long as it worked holds the audit to 2% of a core, however many topics change. */
 const REST_PER_WORK = 50;
 
 /** Checks the incremental fold of each changed topic against the full fold, away from the path of an append. */

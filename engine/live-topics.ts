@@ -2,20 +2,30 @@ import type { ComponentReport } from '../contract/stack.ts';
 import { SUBJECTS } from '../contract/wire.ts';
 import type { EngineDesign, Rules } from '../contract/workload.ts';
 import { EventLog } from './event-log.ts';
+import { EventTexts } from './event-texts.ts';
 import { FoldAudit } from './fold-audit.ts';
 import { answerGateways } from './gateway-requests.ts';
 import type { EngineMetrics } from './metrics.ts';
+import { Receipts } from './receipts.ts';
 import type { Storage } from './storage.ts';
 import { insist } from './streams.ts';
 import type { Topic } from './topic.ts';
 import { Topics } from './topics.ts';
 
 const SETTLE_EVERY_MS = 250;
+const REMEMBERED: Remembered = { ids: 50_000, eventBytes: 8_000_000 };
 const SOUND_DESIGN: EngineDesign = { store: (_data, topic) => topic.append() };
+
+/** How much of the newest part of the log stays in memory, for all topics together. */
+export interface Remembered {
+  readonly ids: number;
+  readonly eventBytes: number;
+}
 
 export interface TopicsOptions {
   readonly replicas: number;
   latestOnly?: boolean;
+  remembered?: Remembered;
   design?: ((sound: EngineDesign) => EngineDesign) | undefined;
   report(report: ComponentReport): void;
 }
@@ -28,7 +38,6 @@ export async function openLiveTopics(
   options: TopicsOptions,
 ): Promise<{ topics: Topics; close(): void }> {
   const log = await insist(nats, () => EventLog.open(manager, options.replicas));
-  const stored = await insist(nats, () => log.readEverything());
 
   function announce(topic: Topic, eventText: string): void {
     metrics.events.inc();
@@ -38,7 +47,10 @@ export async function openLiveTopics(
   }
 
   const design = options.design?.(SOUND_DESIGN) ?? SOUND_DESIGN;
-  const topics = new Topics({ log, rules, design, announce }, stored);
+  const { ids, eventBytes } = options.remembered ?? REMEMBERED;
+  const [texts, receipts] = [new EventTexts(log, eventBytes), new Receipts(ids)];
+  const topics = new Topics({ log, texts, receipts, rules, design, announce });
+  await insist(nats, () => topics.restore());
   const audit = new FoldAudit((diverged) => {
     metrics.foldChecks.inc();
     if (!diverged) return;

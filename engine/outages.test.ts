@@ -105,6 +105,18 @@ test('reads the first of two entries with one sequence, and appends after both',
   expect((await after.events()).map((event) => event.data)).toEqual([{ add: 1 }, { add: 2 }]);
 });
 
+test('appends although NATS calls it a duplicate of an entry that the topic does not have', async () => {
+  const server = await startServer();
+  const engine = await startScoring([server.url], 't');
+  const { nats, live } = await watch(server.url, 't');
+  await engine.insist(adding(1));
+  await jetstream(nats).publish('log.elsewhere', '{}', { msgID: 't:2' });
+  expect((await engine.post(adding(2))).body).toEqual({ sequence: 2 });
+  expect((await engine.post(adding(3))).body).toEqual({ sequence: 3 });
+  expect((await engine.events()).map((event) => event.data)).toEqual([{ add: 1 }, { add: 2 }, { add: 3 }]);
+  await eventually(() => expect(live).toHaveLength(3));
+});
+
 test('does not pass off a log that has lost an entry as whole', async () => {
   const server = await startServer();
   const engine = await startScoring([server.url], 't');

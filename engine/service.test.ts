@@ -1,3 +1,4 @@
+import { jetstreamManager } from '@nats-io/jetstream';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startTestNats } from '../cli/stack/nats.fixture.ts';
 import type { ServiceHost } from '../contract/service.ts';
@@ -50,6 +51,14 @@ test('a consumer resumes with no gap after its service and NATS have been away, 
   await follow('stopped', after);
   expect(after.slice(-2)).toEqual([4, 5]);
   expect(after).toEqual([1, 2, 3, 4, 5].slice(-after.length));
+});
+
+test('an append is a repeat only if the log holds the first', async () => {
+  const log = await (await serve()).host.log('forgetful');
+  await log.append(1, 'one');
+  expect(await log.append(1, 'one')).toEqual({ position: 1, isRepeat: true });
+  await (await jetstreamManager((await watch(nats.url, 'unused')).nats)).streams.deleteMessage('LOG-forgetful', 1);
+  await expect(log.append(1, 'one')).rejects.toMatchObject({ status: 503 });
 });
 
 test('a batch that throws comes again, and a replay reads a long log in order', async () => {

@@ -45,7 +45,7 @@ async function repeat(periodMs: number, task: Parameters<ServiceHost['every']>[1
   for (let dueAtMs = 0; ; ) {
     // A timer may fire a little early, and must not then run the same beat again.
     dueAtMs = (Math.floor(Math.max(Date.now(), dueAtMs + periodMs / 2) / periodMs) + 1) * periodMs;
-    await sleep(dueAtMs - Date.now(), undefined, { signal }).catch(() => undefined);
+    await sleep(Math.max(0, dueAtMs - Date.now()), undefined, { signal }).catch(() => undefined);
     if (signal.aborted) return;
     try {
       await task(dueAtMs);

@@ -7,7 +7,7 @@ import type { WireEvent } from '../contract/wire.ts';
 import { consumeDurably } from './durable-consumer.ts';
 import { type Entry, follows, STREAM } from './event-log.ts';
 import { connectForGood } from './nats-connection.ts';
-import { orUnavailable } from './refusal.ts';
+import { LogUnavailable, orUnavailable } from './refusal.ts';
 import { replay } from './replay.ts';
 import { ensureStream, insist, managerOf } from './streams.ts';
 
@@ -49,6 +49,8 @@ export class Storage {
       async append(value, id) {
         const options = { msgID: id, timeout: WRITE_TIMEOUT_MS };
         const ack = await orUnavailable(client.publish(subject, JSON.stringify(value), options));
+        if (ack.duplicate && (await idAt(manager, stream, ack.seq)) !== id?.trim())
+          throw new LogUnavailable(`${stream} knows this id, but does not hold its entry`);
         return { position: ack.seq, isRepeat: ack.duplicate };
       },
       replay: (after, handle) => replay(manager, stream, after, handle),
@@ -99,6 +101,13 @@ export class Storage {
   #ensure(config: Parameters<typeof ensureStream>[1]): Promise<void> {
     return insist(this.nats, () => ensureStream(this.manager, { ...config, num_replicas: this.#addresses.replicas }));
   }
+}
+
+/** Before NATS 2.11 a cluster calls an append a duplicate, at position 0, while the first is in flight or after losing it. */
+async function idAt(manager: JetStreamManager, stream: string, position: number): Promise<string | undefined> {
+  if (position === 0) return undefined;
+  const message = await orUnavailable(manager.streams.getMessage(stream, { seq: position }));
+  return message?.header.get('Nats-Msg-Id');
 }
 
 async function connectRedis(url: string | undefined): Promise<Redis> {

@@ -1,59 +1,58 @@
 import type { WireSnapshot } from '../contract/wire.ts';
 import type { Rules } from '../contract/workload.ts';
 
-/** One topic's history, and the state that it folds to. */
+/** The state that one topic's events fold to. The full fold is carried along beside the incremental one, to check it. */
 export class TopicState {
   readonly #topic: string;
   readonly #rules: Rules;
-  readonly #history: unknown[] = [];
+  #head = 0;
   #state: unknown;
+  #authority: unknown;
   #snapshot: Buffer | undefined;
 
   constructor(topic: string, rules: Rules) {
     this.#topic = topic;
     this.#rules = rules;
     this.#state = rules.fold([]);
-  }
-
-  get head(): number {
-    return this.#history.length;
+    this.#authority = rules.fold([]);
   }
 
   get value(): unknown {
     return this.#state;
   }
 
-  admit(input: unknown): unknown {
-    return this.#rules.admit(input, this.#state, this.#history);
+  /** `earlier` is the history before this event, if the rules need it. */
+  advance(data: unknown, earlier: readonly unknown[] | undefined): void {
+    const history = earlier && [...earlier, data];
+    this.#head++;
+    this.#authority = history ? this.#rules.fold(history) : this.#rules.fold([data], this.#authority);
+    this.#become(this.#rules.advance(this.#state, data, history ?? []));
   }
 
-  advance(data: unknown): void {
-    this.#history.push(data);
-    this.#become(this.#rules.advance(this.#state, data, this.#history));
+  /** Takes up an event that needs no history, by the full fold alone. */
+  restore(data: unknown): void {
+    this.#head++;
+    this.#authority = this.#rules.fold([data], this.#authority);
+    this.#become(this.#authority);
   }
 
-  /** Takes up a whole history at the cost of one fold. */
+  /** Starts again from a whole history. */
   load(history: readonly unknown[]): void {
-    for (const data of history) this.#history.push(data);
-    this.#become(this.#rules.fold(this.#history));
-  }
-
-  overwrite(sequence: number, data: unknown): void {
-    this.#history[sequence - 1] = data;
-    this.#become(this.#rules.fold(this.#history));
+    this.#head = history.length;
+    this.#authority = this.#rules.fold(history);
+    this.#become(this.#authority);
   }
 
   /** Adopts the full fold if the incremental one differs from it, and says whether it did. */
   repair(): boolean {
-    const authority = this.#rules.fold(this.#history);
-    if (JSON.stringify(authority) === JSON.stringify(this.#state)) return false;
-    this.#become(authority);
+    if (JSON.stringify(this.#authority) === JSON.stringify(this.#state)) return false;
+    this.#become(this.#authority);
     return true;
   }
 
   /** A `WireSnapshot` as JSON, serialised once however many ask. */
   snapshot(): Buffer {
-    const snapshot: WireSnapshot = { topic: this.#topic, throughSequence: this.head, state: this.#state };
+    const snapshot: WireSnapshot = { topic: this.#topic, throughSequence: this.#head, state: this.#state };
     this.#snapshot ??= Buffer.from(JSON.stringify(snapshot));
     return this.#snapshot;
   }

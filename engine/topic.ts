@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Submission, WireEvent } from '../contract/wire.ts';
 import type { EngineDesign, Rules } from '../contract/workload.ts';
 import { type Entry, type EventLog, follows, type StoredEntry } from './event-log.ts';
-import { LogUnavailable, Refusal } from './refusal.ts';
+import type { EventTexts } from './event-texts.ts';
+import type { Receipts } from './receipts.ts';
+import { LogUnavailable } from './refusal.ts';
 import { TopicState } from './topic-state.ts';
 
 /** In an outage each command takes a second to fail. Turning away old ones keeps the queue from outlasting it. */
@@ -10,6 +12,8 @@ const MAX_QUEUE_WAIT_MS = 3000;
 
 export interface TopicParts {
   readonly log: EventLog;
+  readonly texts: EventTexts;
+  readonly receipts: Receipts;
   readonly rules: Rules;
   readonly design: EngineDesign;
   /** Called once for each event that enters the log while the engine runs, with the `WireEvent` as JSON. */
@@ -25,29 +29,28 @@ class Overtaken extends LogUnavailable {
   }
 }
 
-/** The one writer of a topic. Its memory holds only what the log is known to hold. */
+/** The one writer of a topic. It remembers only what the log is known to hold, and no more as the log grows. */
 export class Topic {
   readonly name: string;
   readonly state: TopicState;
   readonly #parts: TopicParts;
-  readonly #events: WireEvent[] = [];
-  readonly #receipts = new Map<string, { sequence: number; submitted: unknown }>();
   readonly #overwritten = new Map<number, unknown>();
+  #head = 0;
   #lastPosition = 0;
+  /** Whether a rebuild has met an event that needs the history, and left the state to be folded from that. */
+  #awaitsHistory = false;
   #inDoubt = false;
   #queue: Promise<unknown> = Promise.resolve();
   #queued = 0;
 
-  constructor(name: string, parts: TopicParts, stored: readonly StoredEntry[] = []) {
+  constructor(name: string, parts: TopicParts) {
     this.name = name;
     this.#parts = parts;
     this.state = new TopicState(name, parts.rules);
-    for (const each of stored) this.#remember(each);
-    this.state.load(this.#events.map((event) => event.data));
   }
 
   get head(): number {
-    return this.#events.length;
+    return this.#head;
   }
 
   /** Whether an append that got no answer may yet turn up in the log. That ends only when its sequence is taken. */
@@ -55,9 +58,24 @@ export class Topic {
     return this.#inDoubt;
   }
 
-  /** The very text that was announced. */
-  eventText(sequence: number): string {
-    return JSON.stringify(this.#events[sequence - 1]);
+  /** The very text that was announced. If it is no longer in memory, it is fetched for the next time of asking. */
+  eventText(sequence: number): string | undefined {
+    const text = this.#parts.texts.get(this.name, sequence);
+    if (text === undefined) this.#parts.texts.recall(this.name, sequence);
+    return text;
+  }
+
+  /** Takes up the next of the entries that were logged before this process began. `finishRestoring` follows the last. */
+  restore(stored: StoredEntry): void {
+    if (this.#remember(stored) === undefined) return;
+    const { data } = stored.entry.event;
+    this.#awaitsHistory ||= this.#parts.rules.needsHistory?.(data) ?? false;
+    if (!this.#awaitsHistory) this.state.restore(data);
+  }
+
+  async finishRestoring(): Promise<void> {
+    if (this.#awaitsHistory) this.state.load(await this.#history());
+    this.#awaitsHistory = false;
   }
 
   /** Gives the sequence for the receipt. Rejects with a `Rejection` or a `Refusal`. */
@@ -88,9 +106,26 @@ export class Topic {
       if (follows(events.length, entry)) events.push(entry.event);
     }
     if (events.length < acknowledged) throw new LogUnavailable(`it has ${events.length} of ${acknowledged} events`);
-    return events.map((event) =>
-      this.#overwritten.has(event.sequence) ? { ...event, data: this.#overwritten.get(event.sequence) } : event,
-    );
+    return events.map((event) => this.#asOverwritten(event));
+  }
+
+  #asOverwritten(event: WireEvent): WireEvent {
+    return this.#overwritten.has(event.sequence) ? { ...event, data: this.#overwritten.get(event.sequence) } : event;
+  }
+
+  /** The data of each event up to the head: from memory while all of them are there, and otherwise from the log. */
+  async #history(): Promise<unknown[]> {
+    const history: unknown[] = [];
+    while (history.length < this.head) {
+      const text = this.#parts.texts.get(this.name, history.length + 1);
+      if (text === undefined) return (await this.readAfresh()).slice(0, this.head).map(({ data }) => data);
+      history.push(this.#asOverwritten(JSON.parse(text)).data);
+    }
+    return history;
+  }
+
+  async #historyFor(data: unknown): Promise<unknown[] | undefined> {
+    return this.#parts.rules.needsHistory?.(data) ? this.#history() : undefined;
   }
 
   #inTurn<Result>(command: () => Promise<Result>): Promise<Result> {
@@ -102,56 +137,67 @@ export class Topic {
   }
 
   async #store({ id, sentAt, data: submitted, padding }: TimedSubmission): Promise<number> {
-    if (this.#inDoubt && !this.#receipts.has(id)) await this.#readTail();
-    const receipt = this.#receipts.get(id);
-    if (receipt) {
-      if (isDeepStrictEqual(receipt.submitted, submitted)) return receipt.sequence;
-      throw new Refusal(409, 'id', `This id was used for other data, at sequence ${receipt.sequence}.`);
-    }
-    const data = this.state.admit(submitted);
-    return this.#parts.design.store(data, {
-      append: () =>
-        this.#append({
-          id,
-          event: { type: 'event', topic: this.name, sequence: this.head + 1, sentAt, data, padding },
-          submitted: isDeepStrictEqual(data, submitted) ? undefined : submitted,
-        }),
+    const { receipts, rules, design } = this.#parts;
+    const receipt = (): number | undefined => receipts.sequenceOf(this.name, id, submitted);
+    if (this.#inDoubt && receipt() === undefined) await this.#readTail();
+    const earlierSequence = receipt();
+    if (earlierSequence !== undefined) return earlierSequence;
+    const history = await this.#historyFor(submitted);
+    const data = rules.admit(submitted, this.state.value, history ?? []);
+    return design.store(data, {
+      append: async () => {
+        const event: WireEvent = { type: 'event', topic: this.name, sequence: this.head + 1, sentAt, data, padding };
+        await this.#append(
+          { id, event, submitted: isDeepStrictEqual(data, submitted) ? undefined : submitted },
+          history,
+        );
+        const sequence = receipt();
+        if (sequence === undefined) throw new Overtaken();
+        return sequence;
+      },
       overwrite: async (sequence, replacement) => {
+        const edited = (history ?? (await this.#history())).with(sequence - 1, replacement);
         this.#overwritten.set(sequence, replacement);
-        this.state.overwrite(sequence, replacement);
-        this.#receipts.set(id, { sequence: this.head, submitted });
+        this.state.load(edited);
+        receipts.add(this.name, id, this.head, submitted);
         return this.head;
       },
     });
   }
 
-  async #append(entry: Entry): Promise<number> {
+  /** Only a receipt shows that the entry got its sequence. */
+  async #append(entry: Entry, history: unknown[] | undefined): Promise<void> {
+    const isRepeated = this.#inDoubt;
     this.#inDoubt = true;
-    const position = await this.#parts.log.append(entry, this.#lastPosition);
-    if (position === null) throw new Overtaken();
-    this.#adopt({ position, entry });
-    return entry.event.sequence;
+    const position = await this.#parts.log.append(entry, this.#lastPosition, isRepeated);
+    if (position === null) return;
+    if (isRepeated) await this.#readTail();
+    else await this.#adopt({ position, entry }, history);
   }
 
   async #readTail(): Promise<void> {
-    for (const stored of await this.#parts.log.read(this.name, this.#lastPosition)) this.#adopt(stored);
+    for (const stored of await this.#parts.log.read(this.name, this.#lastPosition)) await this.#adopt(stored);
   }
 
-  #adopt(stored: StoredEntry): void {
-    if (!this.#remember(stored)) return;
+  async #adopt(stored: StoredEntry, knownHistory?: unknown[]): Promise<void> {
+    const { data } = stored.entry.event;
+    // Nothing changes until the history is in hand, so a failed read leaves the entry to be found again.
+    const history = knownHistory ?? (await this.#historyFor(data));
+    const text = this.#remember(stored);
+    if (text === undefined) return;
     this.#inDoubt = false;
-    this.#parts.announce(this, this.eventText(this.head));
-    this.state.advance(stored.entry.event.data);
+    this.#parts.announce(this, text);
+    this.state.advance(data, history);
   }
 
-  /** Says whether the entry was new. A doubled one still moves the position that the next append must expect. */
-  #remember({ position, entry }: StoredEntry): boolean {
+  /** Gives the event's text if the entry was new. A doubled one still moves the position that the next append must expect. */
+  #remember({ position, entry }: StoredEntry): string | undefined {
     const isNew = follows(this.head, entry);
     this.#lastPosition = position;
-    if (!isNew) return false;
+    if (!isNew) return undefined;
     const { id, event, submitted = event.data } = entry;
-    this.#events.push(event);
-    this.#receipts.set(id, { sequence: event.sequence, submitted });
-    return true;
+    this.#head = event.sequence;
+    this.#parts.receipts.add(this.name, id, event.sequence, submitted);
+    return this.#parts.texts.add(event);
   }
 }

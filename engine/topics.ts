@@ -1,5 +1,4 @@
 import { TOPIC_PATTERN } from '../contract/wire.ts';
-import type { StoredEntry } from './event-log.ts';
 import { LogUnavailable, Refusal } from './refusal.ts';
 import { Topic, type TopicParts } from './topic.ts';
 
@@ -12,18 +11,19 @@ export function checkedTopic(name: string): string {
 export class Topics {
   readonly #parts: TopicParts;
   readonly #byName = new Map<string, Topic>();
+  #restoredThrough = 0;
 
-  /** `stored` is the whole log. */
-  constructor(parts: TopicParts, stored: readonly StoredEntry[]) {
+  constructor(parts: TopicParts) {
     this.#parts = parts;
-    const byTopic = new Map<string, StoredEntry[]>();
-    for (const each of stored) {
-      const { topic } = each.entry.event;
-      const entries = byTopic.get(topic) ?? [];
-      entries.push(each);
-      byTopic.set(topic, entries);
+  }
+
+  /** Rebuilds the topics from the log. After a failure, calling it again goes on from where it stopped. */
+  async restore(): Promise<void> {
+    for await (const stored of this.#parts.log.readEverything(this.#restoredThrough)) {
+      this.toWrite(stored.entry.event.topic).restore(stored);
+      this.#restoredThrough = stored.position;
     }
-    for (const [name, entries] of byTopic) this.#byName.set(name, new Topic(name, parts, entries));
+    for (const topic of this.#byName.values()) await topic.finishRestoring();
   }
 
   get size(): number {

@@ -12,7 +12,7 @@ const NO_CLICKS: Total = { total: 0 };
 export const rules: Rules<Total, Total> = {
   admit: (input) => input as Total,
   advance: (_state, total) => total,
-  fold: (history) => history.at(-1) ?? NO_CLICKS,
+  fold: (events, earlier = NO_CLICKS) => events.at(-1) ?? earlier,
 };
 
 export const viewer: WorkloadViewer<Total, Total> = {

@@ -20,7 +20,7 @@ const advance = ({ posts }: Banner, { post }: Notice): Banner => ({ posts: posts
 export const rules: Rules<Banner, Notice> = {
   admit: (input) => input as Notice,
   advance,
-  fold: (history) => history.reduce(advance, NO_POSTS),
+  fold: (events, earlier = NO_POSTS) => events.reduce(advance, earlier),
 };
 
 export const viewer: WorkloadViewer<Banner, Notice> = {

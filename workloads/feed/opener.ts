@@ -38,7 +38,7 @@ export class Opener {
     const choose = (): Promise<Candidate[]> => this.#choose(open);
     const choosing = this.#queues.get(reader)?.then(choose, choose) ?? choose();
     this.#queues.set(reader, choosing);
-    const page = await choosing;
+    const page = await choosing.finally(() => this.#queues.get(reader) === choosing && this.#queues.delete(reader));
     const ids = page.map(({ reference }) => reference.post);
     const posts = await this.#fetch(ids, open.cache);
     const items = page.flatMap(({ score }, index) => (posts[index] ? [{ post: posts[index], score }] : []));

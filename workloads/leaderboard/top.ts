@@ -50,7 +50,7 @@ function advance({ top }: Shown, { through, entered, left }: Diff): Shown {
 export const rules: Rules<Shown, Diff> = {
   admit: (input) => input as Diff,
   advance,
-  fold: (history) => history.reduce(advance, NOBODY),
+  fold: (events, earlier = NOBODY) => events.reduce(advance, earlier),
 };
 
 export const viewer: WorkloadViewer<Shown, Diff> = {

@@ -6,7 +6,7 @@ import type { Ball, MatchEvent } from './events.ts';
 import { viewer } from './viewer.ts';
 import { match } from './workload.ts';
 
-const { admit, advance, fold } = match.rules;
+const { admit, advance, fold, needsHistory } = match.rules;
 const bowled = [{ player: 'Ann', kind: 'bowled' }] satisfies Ball['wickets'];
 const wire = (data: MatchEvent) => ({ type: 'event' as const, topic: 't', sequence: 0, sentAt: 0, data });
 
@@ -104,6 +104,16 @@ test('the incremental fold, and a viewer that starts from any snapshot, match th
     expect(JSON.stringify(states.at(-1))).toBe(JSON.stringify(fold(history)));
   });
   await fc.assert(property, { seed: 11, numRuns: 60 });
+});
+
+test('the full fold can go on from any point after the last correction', async () => {
+  const property = fc.asyncProperty(matches, fc.nat(), async (played, draw) => {
+    const { history } = await played;
+    const first = history.findLastIndex(needsHistory) + 1;
+    const at = first + (draw % (history.length - first + 1));
+    expect(JSON.stringify(fold(history.slice(at), fold(history.slice(0, at))))).toBe(JSON.stringify(fold(history)));
+  });
+  await fc.assert(property, { seed: 13, numRuns: 20 });
 });
 
 test('totals equal a plain sum of the latest version of each ball, and the cards add up to them', async () => {

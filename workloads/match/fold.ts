@@ -18,9 +18,9 @@ function reversalsAfter(before: readonly Reversal[], replaced: Ball, correction:
 }
 
 /** The authority: puts each ball's latest version in its place, then plays the match from the start. */
-export function fold(history: readonly MatchEvent[]): MatchState {
+export function fold(history: readonly MatchEvent[], earlier: MatchState = BEFORE_PLAY): MatchState {
   const resolved = [...history];
-  let { corrections, reversals } = BEFORE_PLAY;
+  let { corrections, reversals } = earlier;
   for (const event of history) {
     if (event.type !== 'correction') continue;
     const replaced = resolved[event.target - 1];
@@ -29,9 +29,11 @@ export function fold(history: readonly MatchEvent[]): MatchState {
     reversals = reversalsAfter(reversals, replaced, event);
     corrections++;
   }
-  return resolved
-    .filter((event) => event.type !== 'correction')
-    .reduce(step, { ...BEFORE_PLAY, corrections, reversals });
+  return resolved.filter((event) => event.type !== 'correction').reduce(step, { ...earlier, corrections, reversals });
+}
+
+export function needsHistory(input: unknown): boolean {
+  return typeof input === 'object' && input !== null && 'type' in input && input.type === 'correction';
 }
 
 /** A correction can change every partnership and fall of wicket after it, so it alone costs a full fold. */

@@ -7,14 +7,14 @@ import { fetchThenSubscribe } from './flaws/fetch-then-subscribe.ts';
 import { noSnapshotCache } from './flaws/no-snapshot-cache.ts';
 import { staleSnapshot } from './flaws/stale-snapshot.ts';
 import { unboundedBuffer } from './flaws/unbounded-buffer.ts';
-import { advance, fold } from './fold.ts';
+import { advance, fold, needsHistory } from './fold.ts';
 import type { MatchState } from './state.ts';
 import { traffic } from './traffic.ts';
 
 export const match: ScriptedWorkload<MatchState, MatchEvent> = {
   description: 'Live cricket scores: one scorer, a crowd that arrives with each wicket, and corrections',
   designViewers: 4_000_000,
-  rules: { admit, advance, fold },
+  rules: { needsHistory, admit, advance, fold },
   keys: {
     publish: {
       match: z

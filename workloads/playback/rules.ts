@@ -34,6 +34,6 @@ export function rulesOf(design: PlaybackDesign): Rules<Listener, Change> {
       return { playback: { ...next, deviceClockMs: sender.deviceClockMs }, played: playsIn(action) };
     },
     advance,
-    fold: (history) => history.reduce(advance, { playback: IDLE, playsByTrack: {} }),
+    fold: (events, earlier = { playback: IDLE, playsByTrack: {} }) => events.reduce(advance, earlier),
   };
 }

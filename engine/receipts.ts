@@ -1,0 +1,40 @@
+import { hash } from 'node:crypto';
+import { Recent } from './recent.ts';
+import { Refusal } from './refusal.ts';
+
+interface Receipt {
+  readonly id: string;
+  readonly sequence: number;
+  readonly digest: string;
+}
+
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+const digestOf = (data: unknown): string => hash('sha256', JSON.stringify(data ?? null, withSortedKeys), 'base64');
+
+/** Tells a retry from a new submission. It knows the newest ids of all topics together, and each topic's last. */
+export class Receipts {
+  readonly #recent: Recent<Receipt>;
+  readonly #lastByTopic = new Map<string, Receipt>();
+
+  constructor(ids: number) {
+    this.#recent = new Recent(ids);
+  }
+
+  add(topic: string, id: string, sequence: number, submitted: unknown): void {
+    const receipt: Receipt = { id, sequence, digest: digestOf(submitted) };
+    this.#recent.set(`${topic} ${id}`, receipt);
+    this.#lastByTopic.set(topic, receipt);
+  }
+
+  /** The sequence that this submission was given, if any. Throws a `Refusal` if its id was used for other data. */
+  sequenceOf(topic: string, id: string, submitted: unknown): number | undefined {
+    const last = this.#lastByTopic.get(topic);
+    const receipt = last?.id === id ? last : this.#recent.get(`${topic} ${id}`);
+    if (receipt === undefined || receipt.digest === digestOf(submitted)) return receipt?.sequence;
+    throw new Refusal(409, 'id', `This id was used for other data, at sequence ${receipt.sequence}.`);
+  }
+}

@@ -8,9 +8,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { StartError } from '../../contract/errors.ts';
 import { Supervisor } from '../processes/supervisor.ts';
 import { findNatsServer } from './nats-binary.ts';
-import { makersRelease } from './nats-sources.ts';
+import { makersRelease, NATS_RELEASE } from './nats-sources.ts';
 
-const BUILD = `nats-server-v2.10.22-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
+const SYSTEM = `${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
+const BUILD = `nats-server-v2.99.0-${SYSTEM}`;
 
 function scratch() {
   const supervisor = new Supervisor();
@@ -24,19 +25,17 @@ function folderWith(version, folder = scratch()) {
   return folder;
 }
 
-/** A release page on loopback, laid out as the makers' is. */
-async function serveRelease(sumsFor = (sum) => `${'0'.repeat(64)}  other.zip\n${sum}  ${BUILD}.tar.gz\n`) {
+/** A release page on loopback, laid out as the makers' is, with checksums that match the archive beside it. */
+async function serveRelease() {
   const cwd = scratch();
-  folderWith('2.10.22', join(cwd, BUILD));
+  folderWith('2.99.0', join(cwd, BUILD));
   const archive = execFileSync('tar', ['-czf', '-', BUILD], { cwd });
-  const files = {
-    '/v2.10.22/SHA256SUMS': sumsFor(createHash('sha256').update(archive).digest('hex')),
-    [`/v2.10.22/${BUILD}.tar.gz`]: archive,
-  };
+  const sum = createHash('sha256').update(archive).digest('hex');
+  const files = { '/v2.99.0/SHA256SUMS': `${sum}  ${BUILD}.tar.gz\n`, [`/v2.99.0/${BUILD}.tar.gz`]: archive };
   const server = createServer(({ url }, response) => response.writeHead(url in files ? 200 : 404).end(files[url]));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
-  return `http://127.0.0.1:${server.address().port}`;
+  return { url: `http://127.0.0.1:${server.address().port}`, version: 'v2.99.0', sha256: { [SYSTEM]: sum } };
 }
 
 const search = (fields) => ({ folders: [], cacheDir: join(scratch(), 'cache'), sources: [], announce() {}, ...fields });
@@ -50,19 +49,21 @@ test('takes the first on the path that is recent enough', async () => {
 });
 
 test('runs that download at once all get a whole program, which later runs find in the cache', async () => {
-  const url = await serveRelease();
-  const first = search({ sources: [makersRelease(`${url}/gone`), makersRelease(url)] });
-  const expected = { path: join(first.cacheDir, 'nats-server'), version: '2.10.22' };
+  const release = await serveRelease();
+  const first = search({
+    sources: [makersRelease({ ...release, url: `${release.url}/gone` }), makersRelease(release)],
+  });
+  const expected = { path: join(first.cacheDir, 'nats-server'), version: '2.99.0' };
   expect(await Promise.all([1, 2, 3].map(() => findNatsServer(first)))).toEqual([expected, expected, expected]);
   expect(readdirSync(first.cacheDir)).toEqual(['nats-server']);
   expect(await findNatsServer({ ...first, sources: [] })).toEqual(expected);
 });
 
 test.each([
-  ['does not match its checksum', () => `${'0'.repeat(64)}  ${BUILD}.tar.gz\n`],
-  ['has no checksum', () => ''],
-])('a download that %s is not kept, and the error gives the command to run', async (reason, sumsFor) => {
-  const attempt = search({ sources: [makersRelease(await serveRelease(sumsFor))] });
+  ['does not match its checksum', NATS_RELEASE.sha256],
+  ['has no checksum', {}],
+])('a download that %s is not kept, and the error gives the command to run', async (reason, sha256) => {
+  const attempt = search({ sources: [makersRelease({ ...(await serveRelease()), sha256 })] });
   const error = await findNatsServer(attempt).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(StartError);
   expect(error.message).toContain(reason);

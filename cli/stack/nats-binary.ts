@@ -2,7 +2,7 @@ import { aptPackage } from './apt-package.ts';
 import { makersRelease } from './nats-sources.ts';
 import { type Binary, findProgram, type ProgramSearch, usualSearch } from './program-binary.ts';
 
-const NATS_SERVER = { name: 'nats-server', oldest: { major: 2, minor: 9 } } as const;
+const NATS_SERVER = { name: 'nats-server', homebrewFormula: 'nats-server', oldest: { major: 2, minor: 9 } } as const;
 
 export function findNatsServer(
   search: ProgramSearch = usualSearch([

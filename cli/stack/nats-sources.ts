@@ -4,23 +4,35 @@ import { join } from 'node:path';
 import { messageOf } from '../../contract/errors.ts';
 import { type ProgramSource, runStep, STEP_TIMEOUT_MS } from './program-binary.ts';
 
-const RELEASES_URL = 'https://github.com/nats-io/nats-server/releases/download';
-const RELEASE = 'v2.10.22';
+export interface Release {
+  readonly url: string;
+  readonly version: string;
+  /** Each build's archive, by its system and processor. They are kept here, so that a changed download cannot vouch for itself. */
+  readonly sha256: Readonly<Record<string, string>>;
+}
 
-/** The makers' own build, checked against the checksums that they publish with it. */
-export function makersRelease(releasesUrl: string = RELEASES_URL): ProgramSource {
+export const NATS_RELEASE: Release = {
+  url: 'https://github.com/nats-io/nats-server/releases/download',
+  version: 'v2.15.1',
+  sha256: {
+    'darwin-amd64': '3cba5976a4fbd022669d3401cab4147faeb2b4c079712c882edb9ae4e52feb06',
+    'darwin-arm64': 'ed0fe39222ec2e317c4d0e1a9cdc16c63ec523d94f9355d24a902a4db2655ffd',
+    'linux-amd64': 'bf5edc7b1ce98e885c368cb43a886eb148dc5d0551d99f3cf6141fb5e1954c70',
+    'linux-arm64': 'e2fbab4cad7d3c76e3052eb959570393c9d73ba756b70bf8e9eea61e9ae6d49c',
+  },
+};
+
+/** The makers' own build. */
+export function makersRelease({ url, version, sha256 }: Release = NATS_RELEASE): ProgramSource {
   return {
-    name: `the NATS project's ${RELEASE} release`,
+    name: `the NATS project's ${version} release`,
     async unpack(workDir: string): Promise<string> {
-      const build = `nats-server-${RELEASE}-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
+      const system = `${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
+      const build = `nats-server-${version}-${system}`;
       const archive = `${build}.tar.gz`;
-      const sums = String(await fetchBytes(`${releasesUrl}/${RELEASE}/SHA256SUMS`));
-      const expected = sums
-        .split('\n')
-        .map((line) => line.trim().split(/[\s*]+/))
-        .find(([, file]) => file === archive)?.[0];
-      if (expected === undefined) throw new Error(`the release has no checksum for ${archive}`);
-      const bytes = await fetchBytes(`${releasesUrl}/${RELEASE}/${archive}`);
+      const expected = sha256[system];
+      if (expected === undefined) throw new Error(`Grandstand has no checksum for ${archive}`);
+      const bytes = await fetchBytes(`${url}/${version}/${archive}`);
       if (createHash('sha256').update(bytes).digest('hex') !== expected)
         throw new Error(`${archive} does not match its checksum`);
       await writeFile(join(workDir, archive), bytes);

@@ -10,6 +10,7 @@ export const STEP_TIMEOUT_MS = 180_000;
 
 export interface Program {
   readonly name: string;
+  readonly homebrewFormula: string;
   readonly oldest: { readonly major: number; readonly minor: number };
 }
 
@@ -56,6 +57,10 @@ export function usualSearch(sources: readonly ProgramSource[]): ProgramSearch {
   };
 }
 
+export function installCommand({ name, homebrewFormula }: Program, platform: string): string {
+  return platform === 'darwin' ? `brew install ${homebrewFormula}` : `sudo apt-get install ${name}`;
+}
+
 /** Finds a build that runs here, and otherwise puts one in the user's cache folder. Needs no root. */
 export async function findProgram(program: Program, search: ProgramSearch): Promise<Binary> {
   const { oldest } = program;
@@ -72,13 +77,11 @@ export async function findProgram(program: Program, search: ProgramSearch): Prom
       failures.push(`  ${source.name}: ${messageOf(error).trim().split('\n').at(-1)}`);
     }
   }
-  const command =
-    process.platform === 'darwin' ? `brew install ${program.name}` : `sudo apt-get install ${program.name}`;
   throw new StartError(
     [
       `The bundled system needs ${program.name} ${oldest.major}.${oldest.minor} or later on PATH, and could not get it.`,
       ...failures,
-      `Install it with: ${command}`,
+      `Install it with: ${installCommand(program, process.platform)}`,
     ].join('\n'),
   );
 }

@@ -4,7 +4,8 @@ import { Storage } from '../../engine/storage.ts';
 import { Supervisor } from '../processes/supervisor.ts';
 import { startTestNats } from './nats.fixture.ts';
 import { PortClaims } from './ports.ts';
-import { prepareRedis } from './redis-server.ts';
+import { installCommand } from './program-binary.ts';
+import { prepareRedis, REDIS_SERVER } from './redis-server.ts';
 
 function site() {
   const supervisor = new Supervisor();
@@ -31,4 +32,6 @@ test('where Redis cannot be had, the error gives the command to run', async () =
   const options = site();
   const search = { folders: [], cacheDir: options.logDir, sources: [], announce() {} };
   await expect(prepareRedis(options, search)).rejects.toThrow(/Install it with: .* install redis/);
+  expect(installCommand(REDIS_SERVER, 'darwin')).toBe('brew install redis');
+  expect(installCommand(REDIS_SERVER, 'linux')).toBe('sudo apt-get install redis-server');
 });

@@ -2,10 +2,10 @@ import { aptPackage } from './apt-package.ts';
 import { ComponentProcess } from './component-process.ts';
 import type { NatsOptions } from './nats-servers.ts';
 import { LOOPBACK, untilAnswering } from './ports.ts';
-import { environmentFor, findProgram, type ProgramSearch, usualSearch } from './program-binary.ts';
+import { environmentFor, findProgram, type Program, type ProgramSearch, usualSearch } from './program-binary.ts';
 
 /** `ZADD GT` came with 6.2. */
-const REDIS_SERVER = { name: 'redis-server', oldest: { major: 6, minor: 2 } } as const;
+export const REDIS_SERVER: Program = { name: 'redis-server', homebrewFormula: 'redis', oldest: { major: 6, minor: 2 } };
 
 /** Debian's server is a link to a program of `redis-tools`, which tells what to be from the name that it is run by. */
 export const REDIS_SOURCES: ProgramSearch['sources'] = aptPackage({

@@ -22,7 +22,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: nats
-          image: nats:2.10
+          image: nats:2.15
           args:
             - --auth=$(GRANDSTAND_NATS_TOKEN)
             - --tls

@@ -22,7 +22,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: nats
-          image: nats:2.10
+          image: nats:2.15
           args: [--jetstream, --store_dir, /data]
           readinessProbe:
             tcpSocket: { port: 4222 }

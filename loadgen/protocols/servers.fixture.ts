@@ -34,13 +34,10 @@ function scratchDir() {
 }
 
 /** A certificate for 127.0.0.1 that is its own authority. */
-export function makeCertificate() {
+export function makeCertificate(names = 'IP:127.0.0.1,DNS:localhost') {
   const dir = scratchDir();
   const [keyFile, certFile, config] = [join(dir, 'key.pem'), join(dir, 'cert.pem'), join(dir, 'openssl.cnf')];
-  writeFileSync(
-    config,
-    '[req]\ndistinguished_name=dn\nx509_extensions=ext\n[dn]\n[ext]\nsubjectAltName=IP:127.0.0.1,DNS:localhost\n',
-  );
+  writeFileSync(config, `[req]\ndistinguished_name=dn\nx509_extensions=ext\n[dn]\n[ext]\nsubjectAltName=${names}\n`);
   execFileSync('openssl', ['ecparam', '-name', 'prime256v1', '-genkey', '-noout', '-out', keyFile]);
   execFileSync('openssl', [
     'req',
@@ -84,9 +81,9 @@ async function runServer(program: string, config: string, ready: RegExp) {
 export const LOGIN = { user: 'fan', pass: 'p@ss "word' };
 
 /** One nats-server that speaks NATS and MQTT, on TCP and on WebSocket. The subject `secret` is forbidden. */
-export async function startBroker({ secure = false } = {}) {
+export async function startBroker({ secure = false, names = 'IP:127.0.0.1' } = {}) {
   const [natsPort, wsPort, mqttPort] = [await claimPort(), await claimPort(), await claimPort()];
-  const certificate = secure ? makeCertificate() : undefined;
+  const certificate = secure ? makeCertificate(names) : undefined;
   const tls = certificate && `tls { cert_file: "${certificate.certFile}", key_file: "${certificate.keyFile}" }`;
   const config = `
     server_name: test

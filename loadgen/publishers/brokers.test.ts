@@ -32,6 +32,15 @@ describe.each(['nats', 'mqtt'] as const)('%s on a real broker', (protocol) => {
     await checkDelivery(protocol, urls[protocol][transport], { compress: secure, qos: secure ? 1 : 0 }, ca);
   });
 
+  test("a certificate for localhost is not one for the server's address, unless that name is asked for", async () => {
+    const { urls, ca } = await startBroker({ secure: true, names: 'DNS:localhost' });
+    for (const url of Object.values(urls[protocol])) {
+      await expect(open(protocol, url, { auth: LOGIN, tls: { ca } })).rejects.toThrow('ERR_TLS_CERT_ALTNAME_INVALID');
+      const publisher = await open(protocol, url, { auth: LOGIN, tls: { ca, servername: 'localhost' } });
+      expect(await publisher.send('final', '1')).toEqual(ACCEPTED);
+    }
+  });
+
   test('a wrong password or a forbidden topic is never confirmed', async () => {
     const url = (await startBroker()).urls[protocol].tcp;
     const factory = await loadProtocol(protocol);

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   AuthorizationError,
@@ -89,13 +90,16 @@ class NatsPublisherConnection implements Connection {
 async function dialTcp(url: URL, options: ConnectionOptions, settings: PublisherSettings): Promise<NatsConnection> {
   const plain: ConnectionOptions = { ...options, servers: url.host };
   const insists = url.protocol === 'tls:';
-  if (!insists && settings.tls === undefined) return tcpConnect(plain);
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  if (!insists && settings.tls === undefined && !isIP(host)) return tcpConnect(plain);
+  // With neither a host nor a server name, the certificate would be checked against "localhost".
+  const tls = { ...settings.tls, host, servername: settings.tls?.servername ?? (isIP(host) ? undefined : host) };
   try {
-    return await tcpConnect({ ...plain, tls: { ...settings.tls } as ConnectionOptions['tls'] });
+    return await tcpConnect({ ...plain, tls: tls as ConnectionOptions['tls'] });
   } catch (error) {
     if (!String(error).includes("does not support 'tls'")) throw error;
     if (insists) throw new PublishError('TLS not available');
-    // The library insists on TLS when given any options for it, but these may be meant for the viewers alone.
+    // The library insists on TLS when given any options for it, but these are only in case the server asks.
     return tcpConnect(plain);
   }
 }

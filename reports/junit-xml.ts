@@ -41,11 +41,12 @@ export function junitXml(result: Result): string {
     cases.push({ name: 'the run went as planned', outcome: 'error', message });
   }
   const suite = scenario.name + (mode === 'modelled' ? ' (modelled)' : '');
-  const totals = markup`tests="${cases.length}" failures="${count('failure')}" errors="${count('error')}" skipped="${count('skipped')}" time="${run.elapsed / 1000}"`;
+  const totals = markup`tests="${cases.length}" failures="${count('failure')}" errors="${count('error')}" time="${(run.elapsed / 1000).toFixed(3)}"`;
   const notes = [`${verdictLabel(result)}. ${headline(result)}`, ...reasons, ...caveats(result)];
+  // Jenkins's xUnit plugin refuses a file that has `skipped` on the outer element.
   return markup`<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="grandstand" ${totals}>
-  <testsuite name="${suite}" ${totals} timestamp="${run.startedAt.slice(0, 19)}">
+  <testsuite name="${suite}" ${totals} skipped="${count('skipped')}" timestamp="${run.startedAt.slice(0, 19)}">
 ${cases.map((item) => caseElement(item, suite))}    <system-out>${notes.map((note) => markup`${note}\n`)}</system-out>
   </testsuite>
 </testsuites>

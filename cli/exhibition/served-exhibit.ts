@@ -23,7 +23,7 @@ async function keepPrompting(prompt: Prompter, periodMs: number, signal: AbortSi
       console.error(failure === undefined ? 'The traffic is answered again.' : `The traffic is failing: ${failure}.`);
     wasFailing = failure !== undefined;
     dueAtMs = Math.max(dueAtMs + periodMs, performance.now());
-    await sleep(dueAtMs - performance.now(), undefined, { signal }).catch(() => undefined);
+    await sleep(Math.max(0, dueAtMs - performance.now()), undefined, { signal }).catch(() => undefined);
   }
 }
 

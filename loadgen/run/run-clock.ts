@@ -48,7 +48,7 @@ export class RunClock {
           this.#sleepers.delete(wake);
           resolve();
         };
-        const timer = setTimeout(wake, atMs - this.now());
+        const timer = setTimeout(wake, Math.max(0, atMs - this.now()));
         this.#sleepers.add(wake);
       });
     }

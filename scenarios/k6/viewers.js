@@ -1,9 +1,19 @@
 // Watches the bundled system from k6, with the checks of a Grandstand viewer. See docs/k6-and-autocannon.md.
 //   k6 run -e GATEWAYS=http://127.0.0.1:<port> scenarios/k6/viewers.js
 
-import { WebSocket } from 'k6/experimental/websockets';
 import http from 'k6/http';
 import { Counter, Rate, Trend } from 'k6/metrics';
+
+/** k6 1.6 renamed this module, and warns of the old name. Earlier versions know no other. */
+function loadWebSockets() {
+  try {
+    return require('k6/websockets');
+  } catch {
+    return require('k6/experimental/websockets');
+  }
+}
+
+const { WebSocket } = loadWebSockets();
 
 if (!__ENV.GATEWAYS) throw new Error('Set GATEWAYS to the URLs that "grandstand stack" prints, with commas between.');
 

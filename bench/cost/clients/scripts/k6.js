@@ -1,6 +1,16 @@
-import { WebSocket } from 'k6/experimental/websockets';
 import http from 'k6/http';
 import { Counter, Trend } from 'k6/metrics';
+
+/** k6 1.6 renamed this module, and warns of the old name. Earlier versions know no other. */
+function loadWebSockets() {
+  try {
+    return require('k6/websockets');
+  } catch {
+    return require('k6/experimental/websockets');
+  }
+}
+
+const { WebSocket } = loadWebSockets();
 
 // A VU is a whole JavaScript runtime, so each holds many sockets.
 const SOCKETS_PER_VU = 1000;

@@ -3,8 +3,8 @@ import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type { Offer } from '../../loadgen/agents/messages.ts';
 import { VERSION } from '../package-root.ts';
-import { sourcePorts } from '../running/fit.ts';
 import { describeMachine } from '../running/machine.ts';
+import { sourcePorts } from '../running/source-ports.ts';
 
 /** On Linux each network namespace, and so each container, has a loopback interface of its own. */
 export function hostIdentity(): string {
@@ -16,12 +16,13 @@ export function hostIdentity(): string {
 }
 
 export function offerOfThisMachine(name: string, allowsCode: boolean): Offer {
-  const { cores, memoryBytes, openFiles } = describeMachine();
+  const { platform, cores, memoryBytes, openFiles } = describeMachine();
   return {
     id: randomUUID(),
     name,
     version: VERSION,
     host: hostIdentity(),
+    platform,
     cores,
     memoryBytes,
     openFiles,

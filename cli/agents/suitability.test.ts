@@ -13,6 +13,7 @@ const own = (host: string, more = {}) =>
 const offer = (host: string, more = {}) => ({
   name: host,
   host,
+  platform: 'linux',
   cores: 4,
   memoryBytes: 2e9,
   openFiles: 100_000,
@@ -41,5 +42,6 @@ it("checks each agent's share against that agent, and not against the controller
       requireFit(own('feed.example'), tiny, offers, [1, 1]);
   expect(check(offer('a'), offer('b'))).not.toThrow();
   expect(check(offer('a'), offer('b', { memoryBytes: 1e8 }))).toThrow(/does not fit agent b.*\n {2}Memory/);
+  expect(check(offer('a'), offer('b', { platform: 'darwin', sourcePorts: 20_500 }))).toThrow('Source ports in all');
   expect(check(offer('a'), offer('a'))).toThrow('Source ports');
 });

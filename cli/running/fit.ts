@@ -1,9 +1,15 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import { launchesStack, type Scenario, targetUrlsOf } from '../../contract/scenario.ts';
-import { audienceOf, gatewaysFor, viewersPerProcess, workersFor } from '../../loadgen/plan/sizing.ts';
+import {
+  audienceOf,
+  gatewaysFor,
+  snapshotConnections,
+  viewersPerProcess,
+  workersFor,
+} from '../../loadgen/plan/sizing.ts';
 import { destinationsOf, sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
+import { sourcePorts } from './source-ports.ts';
 
 export interface Need {
   readonly what: string;
@@ -19,15 +25,8 @@ export const PROCESS_BYTES = 30e6;
 const SOCKET_BYTES = 5000;
 /** What TLS adds to that. */
 const TLS_BYTES = 45_000;
-const PORT_RANGE_FILE = '/proc/sys/net/ipv4/ip_local_port_range';
-/** The range that macOS uses, and that IANA suggests. */
-const DEFAULT_SOURCE_PORTS = 16_384;
-
-export function sourcePorts(): number {
-  if (!existsSync(PORT_RANGE_FILE)) return DEFAULT_SOURCE_PORTS;
-  const [low = 0, high = 0] = readFileSync(PORT_RANGE_FILE, 'utf8').split(/\s+/).map(Number);
-  return high - low + 1;
-}
+/** The ports that are left to the run's other connections and to the user's programs, where all share one range. */
+const OTHER_PORTS = 1000;
 
 /** The part of a run that falls to one agent. */
 export interface AgentShare {
@@ -36,7 +35,12 @@ export interface AgentShare {
 }
 
 /** What a scenario needs of this machine, or of an agent's, beside what the machine has. */
-export function needsOf(scenario: Scenario, machine: Result['machine'], agent?: AgentShare): Need[] {
+export function needsOf(
+  scenario: Scenario,
+  machine: Result['machine'],
+  agent?: AgentShare,
+  ports: number = agent?.sourcePorts ?? sourcePorts(),
+): Need[] {
   const audience = audienceOf(scenario);
   const workers = workersFor(scenario, machine);
   const gateways = gatewaysFor(scenario, machine);
@@ -60,12 +64,20 @@ export function needsOf(scenario: Scenario, machine: Result['machine'], agent?: 
   return [
     need('Sockets for each worker', audience / workers, room, moreFiles('generator.workers')),
     ...(isBundled ? [need('Sockets for each gateway', audience / gateways, room, moreFiles('target.gateways'))] : []),
-    need(
-      `Source ports for each ${sources > 0 ? 'source address' : 'address of the target'}`,
-      viewersHere / (sources || destinationsOf(scenario, gateways)),
-      agent?.sourcePorts ?? sourcePorts(),
-      `list more generator.sourceAddresses, ${isBundled ? 'use more gateways' : "list more ports in the target's URLs"}, or widen the local port range`,
-    ),
+    // Linux uses a port again for each destination. macOS gives a port to one socket, wherever that connects to.
+    machine.platform === 'darwin'
+      ? need(
+          `Source ports ${sources > 0 ? 'for each source address' : 'in all'}`,
+          viewersHere / (sources || 1) + workersHere * snapshotConnections(scenario, machine) + OTHER_PORTS,
+          ports,
+          'list more generator.sourceAddresses, or widen the local port range (sudo sysctl -w net.inet.ip.portrange.first=16384)',
+        )
+      : need(
+          `Source ports for each ${sources > 0 ? 'source address' : 'address of the target'}`,
+          viewersHere / (sources || destinationsOf(scenario, gateways)),
+          ports,
+          `list more generator.sourceAddresses, ${isBundled ? 'use more gateways' : "list more ports in the target's URLs"}, or widen the local port range`,
+        ),
     need(
       'Memory',
       memoryBytes,
@@ -76,10 +88,15 @@ export function needsOf(scenario: Scenario, machine: Result['machine'], agent?: 
   ];
 }
 
-/** Why the scenario cannot run here, if it cannot. */
-export function misfitOf(needs: readonly Need[], where = 'this machine'): string | undefined {
-  const lines = needs
+/** An indented line for each need that is not met. */
+export function shortfallsOf(needs: readonly Need[]): string[] {
+  return needs
     .filter(({ remedy }) => remedy)
     .map((need) => `  ${need.what}: it needs ${need.needed} and can have ${need.available}; ${need.remedy}.`);
+}
+
+/** Why the scenario cannot run here, if it cannot. */
+export function misfitOf(needs: readonly Need[], where = 'this machine'): string | undefined {
+  const lines = shortfallsOf(needs);
   return lines.length > 0 ? [`This scenario does not fit ${where}.`, ...lines].join('\n') : undefined;
 }

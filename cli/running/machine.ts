@@ -2,14 +2,15 @@ import { execFileSync } from 'node:child_process';
 import os from 'node:os';
 import type { Result } from '../../contract/result.ts';
 
+/** One of macOS's kernel settings. */
+export function sysctlNumber(name: string): number {
+  return Number(execFileSync('/usr/sbin/sysctl', ['-n', name], { encoding: 'utf8' }));
+}
+
 /** Node raises its own soft limit to the hard one, and children inherit that. */
 function openFileLimit(): number {
   const limit = Number(execFileSync('/bin/sh', ['-c', 'ulimit -n'], { encoding: 'utf8' })) || 2 ** 20;
-  if (process.platform !== 'darwin') return limit;
-  return Math.min(
-    limit,
-    Number(execFileSync('/usr/sbin/sysctl', ['-n', 'kern.maxfilesperproc'], { encoding: 'utf8' })),
-  );
+  return process.platform === 'darwin' ? Math.min(limit, sysctlNumber('kern.maxfilesperproc')) : limit;
 }
 
 export function describeMachine(): Result['machine'] {

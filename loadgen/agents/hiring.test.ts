@@ -20,7 +20,7 @@ async function startAgent(name: string, more = {}, patience = undefined) {
   const nats = await dial();
   const sent = [];
   const modules = [];
-  const limits = { cores: 2, memoryBytes: 1e9, openFiles: 1000, sourcePorts: 1000 };
+  const limits = { platform: 'linux', cores: 2, memoryBytes: 1e9, openFiles: 1000, sourcePorts: 1000 };
   const offer = { id: randomUUID(), name, version: '1', host: '', allowsCode: false, ...limits, ...more };
   const openWorkshop = () => ({
     startWorker: () => ({ send: (message) => sent.push(message), onMessage() {}, onLost() {} }),

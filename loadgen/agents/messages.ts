@@ -20,6 +20,7 @@ export const greetingSchema = z.object({ id, name: z.string().max(200), version:
 export const offerSchema = greetingSchema.extend({
   /** The same for all processes that share a loopback interface. */
   host: z.string(),
+  platform: z.string(),
   cores: z.number().positive(),
   memoryBytes: z.number().positive(),
   openFiles: z.number().positive(),

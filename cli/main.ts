@@ -64,6 +64,7 @@ const ALLOW_INSECURE_NATS = [
 
 scenarioCommand('run', 'run a scenario and give a verdict')
   .option('--out <DIR>', 'where the result goes; a new folder in grandstand-results/ by default')
+  .option('--fit', "use fewer viewers if this machine's ports, files or memory are too few")
   .option('--flaw <NAME>', 'switch on a known wrong design in the bundled system')
   .option('--metrics-port <P>', "serve the run's figures to Prometheus at /metrics")
   .option('--metrics-host <HOST>', 'the address to serve them on; loopback by default')

@@ -10,12 +10,14 @@ import { showProgress } from '../running/progress.ts';
 import { runScenario } from '../running/run-scenario.ts';
 import { type LoadedScenario, loadScenario, type Overrides } from '../scenario-file/load.ts';
 import { LOOPBACK } from '../stack/ports.ts';
+import { withFittedViewers } from './fit-flag.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 import { repeatCommand } from './repeat-command.ts';
 
 export interface RunFlags extends Overrides, AgentFlags {
   readonly out?: string;
+  readonly fit?: boolean;
   readonly flaw?: string;
   readonly metricsPort?: string;
   readonly metricsHost?: string;
@@ -51,7 +53,8 @@ async function save(result: Result, outDir: string, profiler: Profiler | undefin
   console.log(`\n${terminalSummary(result)}\n\nSaved in ${outDir}${profile ? `, with ${profile.file}` : ''}`);
 }
 
-export async function run(nameOrFile: string, flags: RunFlags): Promise<number> {
+export async function run(nameOrFile: string, typed: RunFlags): Promise<number> {
+  const flags = await withFittedViewers(nameOrFile, typed);
   const loaded = await loadScenario(nameOrFile, flags);
   const metricsAt = metricsAddressOf(flags);
   const profiler = profilerFor(flags, loaded);

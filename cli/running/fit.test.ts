@@ -1,6 +1,10 @@
+import { execFile } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { scaleViewers } from '../../contract/scale.ts';
-import { runCli } from '../cli.fixture.ts';
+import { MAIN, runCli, scratchDir } from '../cli.fixture.ts';
 import { loadScenario } from '../scenario-file/load.ts';
 import { misfitOf, needsOf } from './fit.ts';
 import { largestFit } from './largest-fit.ts';
@@ -32,6 +36,24 @@ test('the demo shrinks to the largest round audience that fits, and only where i
     /^30,000 viewers do not fit this machine, so this run has 13,000\.\n {2}Source ports/,
   );
   expect(misfitOf(on('darwin')(scaleViewers(demo, 14_000)))).toBeDefined();
+});
+
+test('--fit runs only as many viewers as the open files have room for, and says so', async () => {
+  const scenario = {
+    duration: '2s',
+    target: { stack: 'match', gateways: 1 },
+    publish: { rate: '5/s' },
+    viewers: [{ name: 'all', count: 5000 }],
+    generator: { workers: 1, maxLag: '30s' },
+  };
+  const dir = scratchDir();
+  writeFileSync(join(dir, 'large.json'), JSON.stringify(scenario));
+  const command = [process.execPath, MAIN, 'run', 'large.json', '--fit', '--out', 'out'];
+  const { stdout } = await promisify(execFile)('sh', ['-c', 'ulimit -n 256 && exec "$@"', 'sh', ...command], {
+    cwd: dir,
+  });
+  expect(stdout).toMatch(/^5,000 viewers do not fit this machine, so this run has 92\.\n {2}Sockets for each worker/);
+  expect(stdout).toContain('92 planned, 92 joined');
 });
 
 test('--fit is refused with agents, whose machines it does not know', async () => {

@@ -1,0 +1,19 @@
+import { UsageError } from '../../contract/errors.ts';
+import { needsOf } from '../running/fit.ts';
+import { largestFit } from '../running/largest-fit.ts';
+import { describeMachine } from '../running/machine.ts';
+import { loadScenario } from '../scenario-file/load.ts';
+import type { RunFlags } from './run.ts';
+
+/** Turns `--fit` into `--viewers` where the scenario is too large for this machine, and says so. */
+export async function withFittedViewers(nameOrFile: string, flags: RunFlags): Promise<RunFlags> {
+  if (!flags.fit) return flags;
+  if (flags.agents !== undefined)
+    throw new UsageError('--fit sizes a run for this machine, so it cannot go with --agents.');
+  const { scenario } = await loadScenario(nameOrFile, flags);
+  const machine = describeMachine();
+  const smaller = largestFit(scenario, (scaled) => needsOf(scaled, machine));
+  if (smaller === undefined) return flags;
+  console.log(`${smaller.notice}\n`);
+  return { ...flags, viewers: String(smaller.viewers) };
+}

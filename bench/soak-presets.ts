@@ -74,7 +74,6 @@ const WORKLOADS: readonly { scenario: string; flags: Flags; flaws: Record<string
       viewers: '600',
       duration: '12s',
       set: [
-        'topics.count=200',
         'viewers.online.writes.0.every=10s',
         'viewers.online.writes.1.every=2s',
         'viewers.commuting.link.flap.every=4s',

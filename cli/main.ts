@@ -51,7 +51,7 @@ function scenarioCommand(name: string, description: string): Command {
     .command(name)
     .description(description)
     .argument('<name|file>', 'a shipped scenario, or a YAML, JSON or TypeScript file')
-    .option('--viewers <N>', 'scale all groups to this total')
+    .option('--viewers <N>', 'scale all groups to this total, and request load with them')
     .option('--duration <D>', 'scale when things start and how long ramps take')
     .option('--seed <N>', 'use another seed')
     .option('--set <path=value>', 'change one value of the scenario; may be repeated', repeatable);

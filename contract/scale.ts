@@ -35,11 +35,23 @@ export function scaleViewers<S extends Scenario>(scenario: S, total: number): S 
   return { ...scenario, viewers: groups.map((group, index) => ({ ...group, count: counts[index] })) };
 }
 
+/** Whether a group's joins are meant to go on beside the rest of the run, and not just to bring a crowd in. */
+function keepsArriving(scenario: Scenario, { at, over, stay, after }: Group): boolean {
+  if (stay !== undefined || 2 * over >= scenario.duration) return true;
+  const chaos = usesStack(scenario) ? scenario.chaos : undefined;
+  const troubles = [
+    ...scenario.faults.map((fault) => ({ from: fault.at, until: fault.at })),
+    ...(chaos ? [chaos] : []),
+  ];
+  return after === undefined && troubles.some(({ from, until }) => from < at + over && until >= at);
+}
+
 /**
  * Scales when things start and how long ramps take. Rates, budgets and the length of a fault or stall stay as they
- * are, so these may no longer fit: `checkScenario` says.
+ * are, so these may no longer fit: `checkScenario` says. A ramp that only brings a crowd in grows by `mostStretch` at
+ * most, since slower joins are another load: a burst is no burst, and too few share each fetch of a cache.
  */
-export function scaleDuration<S extends Scenario>(scenario: S, durationMs: number): S {
+export function scaleDuration<S extends Scenario>(scenario: S, durationMs: number, mostStretch: number = Infinity): S {
   if (durationMs === scenario.duration) return scenario;
   // Rounding down keeps a start and a length that fitted the run inside it.
   const scaleMs = (ms: number): number =>
@@ -57,7 +69,10 @@ export function scaleDuration<S extends Scenario>(scenario: S, durationMs: numbe
 
   function scaledGroup(group: Group): Group {
     const writes = group.writes?.map((load) => scaled(load, 'at', 'until'));
-    const timed = { ...scaled(group, 'at', 'over', 'stay', 'churn'), ...(writes && { writes }) };
+    const stretched = scaled(group, 'at', 'over', 'stay', 'churn');
+    const isHeld = stretched.over > group.over * mostStretch && !keepsArriving(scenario, group);
+    const over = isHeld ? Math.floor(group.over * mostStretch) : stretched.over;
+    const timed = { ...stretched, over, ...(writes && { writes }) };
     if (!group.link) return timed;
     const { stall, silent, flap } = group.link;
     const link = {

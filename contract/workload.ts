@@ -105,6 +105,8 @@ interface WorkloadBase<State, Data, Design> {
   readonly description: string;
   /** The audience that the design's targets are for. */
   readonly designViewers: number;
+  /** Each topic is one user's, so a larger audience has more of them. */
+  readonly topicsFollowViewers?: boolean;
   /** How its topics' events fold into their state. */
   readonly rules: Rules<State, Data>;
   /** Scenario keys of its own, as zod schemas with descriptions. One whose meta has `isFile` names a file. */

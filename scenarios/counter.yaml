@@ -21,8 +21,9 @@ budgets:
   - windows.serviceDown.deliveryAge.p99 < 500ms
   - requests.clicks.successRate == 100%
   - amplification.betweenServersPerSecond <= 20
-  - amplification.toViewersPerSecond <= 2000
-  - amplification.betweenServersPerInput < 0.005
+  - amplification.toViewersPerSecond <= 2000 when viewers.planned <= 2000
+  # The clicks scale with the crowd, and each gateway gets a total a second however few they are.
+  - amplification.betweenServersPerInput < 0.005 when viewers.planned >= 200
   - checks.neverBackwards.failed == 0
   - checks.clicksLogged.failed == 0
   - checks.exactTotal.failed == 0

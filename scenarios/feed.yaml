@@ -35,10 +35,10 @@ budgets:
   # Nor do cold reads. Without this, a backlog that began after the burst would pass.
   - windows.cold.requests.open.latency.p99 < 300ms
   - deliveryAge.p99 < 2s
-  # 0.9% and 26% are predicted. The margins allow for chance in a run of a third of this length.
-  - checks.slowPages.share < 4.5%
-  - checks.slowPagesUnhedged.share > 11%
-  - checks.slowPagesUnhedged.share < 43%
+  # 0.9% and 26% are predicted. The margins allow for chance in a third of this run's samples, and no fewer.
+  - checks.slowPages.share < 4.5% when checks.slowPages.count >= 300
+  - checks.slowPagesUnhedged.share > 11% when checks.slowPagesUnhedged.count >= 150
+  - checks.slowPagesUnhedged.share < 43% when checks.slowPagesUnhedged.count >= 150
 # The inputs are posts.
 designTargets:
   - amplification.inputsPerSecond >= 174

@@ -13,7 +13,9 @@ viewers:
 httpLoad: { at: 7s, for: 15s, connections: 100, rate: 10k/s }
 budgets:
   - httpLoad.errors == 0
-  - httpLoad.hitRate >= 99%
+  - httpLoad.hitRate >= 99% when viewers.planned >= 500
+  # The polling scales with the crowd, and a gateway fetches about once a second however little of it there is.
+  - httpLoad.hitRate >= 75% when viewers.planned >= 10
   - httpLoad.latency.p99 < 250ms
   # The polling must cost the people who watch nothing.
   - tags.wicket.deliveryAge.max < 2s

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { loadScenario } from './load.ts';
 import { load, OWN, refusal, STACK } from './scenario-file.fixture.ts';
 
 const TWO = `${STACK}  - { name: burst, count: 300, at: 20s, over: 10s }\n`;
@@ -14,6 +15,46 @@ test('--viewers, --duration and --seed change what runs and what is shown alike'
     ],
   });
   expect(shown).toEqual(scenario);
+});
+
+const ramps = ({ scenario }) => scenario.viewers.map(({ over }) => over / 1000);
+
+test.each([
+  ['steady', {}, [6]],
+  ['steady', { viewers: '500' }, [6]],
+  ['steady', { viewers: '50k' }, [30]],
+  ['steady', { viewers: '1M' }, [240]],
+  ['wicket-burst', {}, [8, 10]],
+  ['third-umpire', {}, [8, 5]],
+  ['nats-outage', {}, [6, 720]],
+  ['random-chaos', {}, [4, 960]],
+])('%s for 20 minutes with %j has ramps of %j s', async (name, flags, seconds) => {
+  expect(ramps(await loadScenario(name, { duration: '20m', ...flags }))).toEqual(seconds);
+});
+
+test('a longer run stretches a ramp that a fault falls in, and one whose viewers leave', async () => {
+  const groups = '  - { name: a, count: 1, at: 4s, over: 2s }\n  - { name: b, count: 1, over: 2s, stay: 1s }\n';
+  const text = `${STACK}${groups}faults: [{ at: 5s, kill: engine, for: 1s }]`;
+  expect(ramps(await load(text, { duration: '300s' })).slice(1)).toEqual([20, 20]);
+});
+
+test('--viewers scales request load, unless --set gives it', async () => {
+  const rates = async (set: string[]) =>
+    (await loadScenario('leaderboard', { viewers: '100', set })).scenario.requests.map(({ rate }) => rate);
+  expect(await rates(['requests.0.connections=9'])).toEqual([450, 0.3, 10, 2]);
+  expect(await rates(['requests.runs.rate=200/s'])).toEqual([200, 3, 100, 20]);
+  const httpRate = async (set: string[]) =>
+    (await loadScenario('snapshot-stampede', { viewers: '10k', set })).shown.httpLoad.rate;
+  expect([await httpRate([]), await httpRate(['httpLoad.rate=7/s'])]).toEqual([20_000, 7]);
+});
+
+test('--viewers keeps three devices to a listener, and leaves the topics of other workloads', async () => {
+  const topics = async (name: string, viewers: string, set: string[] = []) =>
+    (await loadScenario(name, { viewers, set })).scenario.topics.count;
+  expect([await topics('playback', '600'), await topics('playback', '90k'), await topics('playback', '2')]).toEqual([
+    200, 30_000, 1,
+  ]);
+  expect([await topics('playback', '600', ['topics.count=7']), await topics('leaderboard', '100')]).toEqual([7, 2]);
 });
 
 test('--set takes a group by name or index, reads YAML, adds to a list and removes', async () => {

@@ -1,9 +1,13 @@
 import type { z } from 'zod';
-import type { KeyPath } from '../../contract/checks/problem.ts';
+import { isWithin, type KeyPath } from '../../contract/checks/problem.ts';
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import { count, positiveTimeMs, wholeNumber } from '../../contract/quantity-schemas.ts';
+import { scaleDuration, scaleViewers } from '../../contract/scale.ts';
+import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import { audienceOf } from '../../loadgen/plan/sizing.ts';
 import { type Finding, valueAt, withValueAt } from './source.ts';
+import { workloadNamed } from './stack-schemas.ts';
 import { yamlSource } from './yaml-source.ts';
 
 /** The flags of a command, as typed. */
@@ -86,4 +90,29 @@ export function applyOverrides(written: unknown, overrides: Overrides): Overridd
     seed: read('seed', wholeNumber),
     findings,
   };
+}
+
+/** The load beside the viewers grows with them, except where a `--set` gives it. One rate of `requests` fixes their mix. */
+function withLoadScaled(scenario: Scenario, factor: number, { flags }: Overridden): Scenario {
+  const { requests, httpLoad, topics } = scenario;
+  const isSet = (...path: KeyPath): boolean => flags.some((flag) => isWithin(path, flag.path));
+  // Fifteen digits leave out the noise of binary fractions, which would show in the result.
+  const times = (value: number): number => Number((value * factor).toPrecision(15));
+  const scalesRequests = !requests.some((_, index) => isSet('requests', index, 'rate'));
+  const scalesTopics = usesStack(scenario) && workloadNamed(scenario.target.stack)?.topicsFollowViewers;
+  return {
+    ...scenario,
+    ...(scalesRequests && { requests: requests.map((load) => ({ ...load, rate: times(load.rate) })) }),
+    ...(httpLoad?.rate && !isSet('httpLoad', 'rate') && { httpLoad: { ...httpLoad, rate: times(httpLoad.rate) } }),
+    ...(scalesTopics &&
+      !isSet('topics', 'count') && { topics: { ...topics, count: Math.max(1, Math.floor(times(topics.count))) } }),
+  };
+}
+
+/** Applies `--duration`, `--viewers` and `--seed`. A longer run slows no crowd's joins below the rate that was written. */
+export function withFlags(scenario: Scenario, overridden: Overridden): Scenario {
+  const { viewers, durationMs = scenario.duration, seed = scenario.seed } = overridden;
+  const factor = viewers === undefined ? 1 : viewers / audienceOf(scenario);
+  const timed = { ...scaleDuration(scenario, durationMs, Math.max(1, factor)), seed };
+  return viewers === undefined ? timed : withLoadScaled(scaleViewers(timed, viewers), factor, overridden);
 }

@@ -3,7 +3,6 @@ import { isWithin, type KeyPath, type Problem, problemAt } from '../../contract/
 import { UsageError } from '../../contract/errors.ts';
 import { nearestName } from '../../contract/nearest-name.ts';
 import type { Result } from '../../contract/result.ts';
-import { scaleDuration, scaleViewers } from '../../contract/scale.ts';
 import { ownScenarioSchema, type Scenario, usesStack } from '../../contract/scenario.ts';
 import { checkScenario } from '../../contract/scenario-checks.ts';
 import { secretsForScenario } from '../secrets/process-output.ts';
@@ -12,7 +11,7 @@ import { referenceTo, type Variable } from '../secrets/variables.ts';
 import { watchedTokens } from '../secrets/watched-tokens.ts';
 import { type Interpreted, interpret } from './interpret.ts';
 import { resolveNamedFiles } from './named-files.ts';
-import { applyOverrides, type Overridden, type Overrides } from './overrides.ts';
+import { applyOverrides, type Overrides, withFlags } from './overrides.ts';
 import { salvage, type Unreadable } from './salvage.ts';
 import { blankScenario, isAlwaysShown, isFigureName } from './shown.ts';
 import { describeFindings, type Finding, isMapping, type Source, valueAt, withValueAt } from './source.ts';
@@ -46,11 +45,6 @@ function schemasFor(input: unknown): [z.ZodType<Scenario>, z.ZodType<Scenario>] 
   const isStack = valueAt(target, ['stack']) !== undefined || (keyLike('stack', target) && !keyLike('url', target));
   const stack = stackSchema(workloadNamed(valueAt(target, ['stack'])));
   return isStack ? [stack, ownScenarioSchema] : [ownScenarioSchema, stack];
-}
-
-function withFlags(scenario: Scenario, { viewers, durationMs, seed = scenario.seed }: Overridden): Scenario {
-  const timed = durationMs === undefined ? scenario : scaleDuration(scenario, durationMs);
-  return { ...(viewers === undefined ? timed : scaleViewers(timed, viewers)), seed };
 }
 
 /** A message about a value from the environment names the variable, and says nothing of the value. */
@@ -125,7 +119,7 @@ export function resolveSource(source: Source, options: ResolveOptions, secrets: 
   const scenario = findings.length === 0 ? withFlags(files.scenario, overridden) : files.scenario;
   if (findings.length === 0)
     for (const { path, message } of check(scenario)) {
-      const origin = path.join() === 'viewers' ? '--viewers' : '--duration';
+      const origin = ['viewers', 'topics,count'].includes(path.join()) ? '--viewers' : '--duration';
       const why = path.at(-1) === 'for' ? ', and the length of a fault or stall is never scaled' : '';
       findings.push({ origin, message: `${path.join('.')}: ${message}${why}` });
     }

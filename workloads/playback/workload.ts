@@ -26,6 +26,7 @@ export const playback: ServedWorkload<
 > = {
   description: "Music playback, kept in step across each listener's devices",
   designViewers: 30_000,
+  topicsFollowViewers: true,
   keys: { target: { clockSkew, delayedHeartbeats } },
   services: { engine },
   design,

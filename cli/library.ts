@@ -5,7 +5,7 @@ import type { ScenarioInput } from '../contract/scenario.ts';
 import type { Overrides } from './scenario-file/load.ts';
 
 export type { Audit, Driver, DriverHost, Turn, ViewerTurn } from '../contract/driver.ts';
-export { StartError, UsageError } from '../contract/errors.ts';
+export { SaveError, StartError, UsageError } from '../contract/errors.ts';
 export type { Protocol, ProtocolFactory, ProtocolHost } from '../contract/protocol.ts';
 export type { Result, Verdict } from '../contract/result.ts';
 export { defineScenario, type ScenarioInput } from '../contract/scenario.ts';
@@ -23,17 +23,23 @@ export interface RunOptions extends Overrides {
 /**
  * Runs a shipped scenario, a file or a scenario object, saves its outputs and gives its result. A failing verdict is
  * a result like any other. It throws a `UsageError` for a wrong scenario, and a `StartError` if the run cannot start.
+ * If the outputs cannot be saved, it throws a `SaveError`, which has the `result`.
  */
 export async function run(scenario: string | ScenarioInput, options: RunOptions = {}): Promise<Result> {
   const { loadScenario, resolveScenario } = await import('./scenario-file/load.ts');
-  const { prepareRunDir, writeOutputs } = await import('./running/outputs.ts');
+  const { withDisposers } = await import('./running/disposers.ts');
+  const { reserveOutDir } = await import('./running/out-dir.ts');
+  const { clearOutputs, writeOutputs } = await import('./running/outputs.ts');
   const { runScenario } = await import('./running/run-scenario.ts');
-  const loaded =
-    typeof scenario === 'string'
-      ? await loadScenario(scenario, options)
-      : resolveScenario(scenario, { baseDir: process.cwd(), overrides: options });
-  const outDir = await prepareRunDir(options.out, loaded.shown.name);
-  const result = await runScenario(loaded, { outDir, flaw: options.flaw, signal: options.signal });
-  await writeOutputs(outDir, result);
-  return result;
+  return withDisposers(async (defer) => {
+    const openOutDir = await reserveOutDir({ chosen: options.out, clear: clearOutputs }, defer);
+    const loaded =
+      typeof scenario === 'string'
+        ? await loadScenario(scenario, options)
+        : resolveScenario(scenario, { baseDir: process.cwd(), overrides: options });
+    const outDir = await openOutDir(loaded.shown.name);
+    const result = await runScenario(loaded, { outDir, flaw: options.flaw, signal: options.signal });
+    await writeOutputs(outDir, result);
+    return result;
+  });
 }

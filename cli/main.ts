@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { EXIT_CODES, StartError, UsageError } from '../contract/errors.ts';
+import { EXIT_CODES, SaveError, StartError, UsageError } from '../contract/errors.ts';
 import { VERSION } from './package-root.ts';
 import { undoEveryFault } from './processes/fault-warden.ts';
 import { blankCredentials } from './secrets/credentials.ts';
@@ -14,7 +14,7 @@ for (const word of process.argv.filter((one) => one.includes('://')))
 /** Exit code 1 means that the target missed a budget, so nothing else may end with it. */
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_CODES.usage;
-  const isExpected = error instanceof UsageError || error instanceof StartError;
+  const isExpected = error instanceof UsageError || error instanceof StartError || error instanceof SaveError;
   console.error(isExpected ? error.message : error);
   return error instanceof UsageError ? EXIT_CODES.usage : EXIT_CODES.crash;
 }
@@ -189,8 +189,15 @@ scenarioCommand('simulate', 'play a scenario in virtual time, against gateways t
   .option('--gateway-bandwidth <RATE>', "a dedicated gateway's link; as in the capacity plan by default")
   .action(action(async () => (await import('./commands/simulate.ts')).simulate));
 
-await program.parseAsync().catch((error: unknown) => {
+let chosen: Command | undefined;
+program.hook('preSubcommand', (_program, command) => {
+  chosen = command;
+});
+
+await program.parseAsync().catch(async (error: unknown) => {
   exitCode = exitCodeFor(error);
+  if (error instanceof CommanderError && exitCode !== 0 && chosen !== undefined)
+    await (await import('./commands/out-dirs.ts')).clearAfterRefusal(chosen.name(), chosen.opts(), chosen.args);
 });
 // A scenario's own code may have left timers or sockets open, so the process is ended once its output has gone.
 process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, it, vi } from 'vitest';
@@ -171,13 +171,6 @@ describe.concurrent('before a run', () => {
     expect(tooFast.output).toContain('round trip');
     server.close();
     expect((await runCli(server.scenario())).code).toBe(4);
-  });
-
-  it("does not leave an earlier run's pass in the folder of a run that could not start", async ({ expect }) => {
-    const outDir = scratchDir();
-    for (const name of ['result.json', 'junit.xml']) writeFileSync(join(outDir, name), 'an earlier pass');
-    const { code } = await startCli(['run', 'steady', '--viewers', '90M', '--out', outDir]).finished;
-    expect([code, readdirSync(outDir)]).toEqual([4, ['result.json.previous']]);
   });
 
   it('takes more workers under a low open-file limit, and says so when told not to', async ({ expect }) => {

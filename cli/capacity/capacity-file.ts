@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CAPACITY_FORMAT_VERSION, type Capacity, type Limit } from '../../contract/capacity.ts';
 import type { Result } from '../../contract/result.ts';
@@ -7,7 +9,8 @@ import { gatewaysFor } from '../../loadgen/plan/sizing.ts';
 import { capacityHtml } from '../../reports/capacity/capacity-html.ts';
 import { parseCapacity } from '../../reports/capacity/read-capacity.ts';
 import { readSavedFile } from '../commands/result-file.ts';
-import { writeAtomically } from '../running/outputs.ts';
+import { setAside } from '../running/out-dir.ts';
+import { saveDocuments, saveJson } from '../running/outputs.ts';
 import type { ResolvedScenario } from '../scenario-file/load.ts';
 import type { Meter } from './meter.ts';
 
@@ -53,7 +56,19 @@ export function emptyCapacity(
 export const readCapacityFile = (file: string): Promise<Capacity> =>
   readSavedFile(file, 'capacity.json', parseCapacity);
 
+/** Throws a `SaveError`. */
 export async function saveCapacity(outDir: string, capacity: Capacity): Promise<void> {
-  await writeAtomically(join(outDir, 'capacity.json'), `${JSON.stringify(capacity, null, 2)}\n`);
-  await writeAtomically(join(outDir, 'capacity.html'), capacityHtml(capacity));
+  await saveJson(outDir, 'capacity.json', capacity);
+  await saveDocuments(outDir, { 'capacity.html': capacityHtml }, capacity);
+}
+
+export async function clearPlan(outDir: string): Promise<void> {
+  await rm(join(outDir, 'capacity.html'), { force: true });
+  await setAside(join(outDir, 'capacity.json'));
+}
+
+export async function clearSearch(outDir: string): Promise<void> {
+  await clearPlan(outDir);
+  // A folder of that name with no first trial in it is someone else's.
+  if (existsSync(join(outDir, 'trials', '01-viewers'))) await setAside(join(outDir, 'trials'));
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseRule } from '../../contract/budget-rule.ts';
 import type { Capacity, Trial } from '../../contract/capacity.ts';
+import { messageOf } from '../../contract/errors.ts';
 import { formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
@@ -11,7 +12,7 @@ import { audienceOf } from '../../loadgen/plan/sizing.ts';
 import { formatJoinRate, TRIAL_NAMES } from '../../reports/capacity/findings.ts';
 import { counted } from '../../reports/headline.ts';
 import { printable } from '../../reports/markup.ts';
-import { prepareOutDir, writeOutputs } from '../running/outputs.ts';
+import { writeOutputs } from '../running/outputs.ts';
 import { type RunnableScenario, type RunWatcher, runScenario } from '../running/run-scenario.ts';
 import { saveCapacity } from './capacity-file.ts';
 import { wavesOf } from './script.ts';
@@ -25,6 +26,9 @@ export interface LaboratorySetup {
 }
 
 const CLOSE_SHARE = 0.8;
+
+/** What a search has found is in memory, so it goes on to its answer when a file cannot be saved. */
+const warn = (error: unknown): void => console.error(messageOf(error));
 
 function isClose({ verdict, budgets }: Result): boolean {
   const isNear = ({ rule, value, verdict }: Result['budgets'][number]): boolean => {
@@ -66,9 +70,9 @@ export class Laboratory {
     console.log(
       `Trial ${this.#runs.length + 1}, ${TRIAL_NAMES[kind].toLowerCase()}: ${counted(planned.viewers, 'viewer')}, joins ${formatJoinRate(planned.joinsPerSecond)}, for ${formatMs(scenario.duration)}`,
     );
-    const trialDir = await prepareOutDir(join(outDir, planned.folder), kind);
+    const trialDir = join(outDir, planned.folder);
     const result = await runScenario({ ...loaded, scenario, shown }, { outDir: trialDir, signal, watchers });
-    await writeOutputs(trialDir, result);
+    await writeOutputs(trialDir, result).catch(warn);
     signal.throwIfAborted();
 
     const { verdict, reasons, deliveryAge, joinTime } = result;
@@ -94,6 +98,6 @@ export class Laboratory {
   }
 
   save(): Promise<void> {
-    return saveCapacity(this.#setup.outDir, this.capacity);
+    return saveCapacity(this.#setup.outDir, this.capacity).catch(warn);
   }
 }

@@ -32,9 +32,20 @@ export const audienceFlag = (groups: number): z.ZodType<number> =>
     `must be from ${groups} to ${formatCount(LIMITS.viewers)}`,
   );
 
-export function wishesOf(flags: WishFlags, groups: number): Wishes {
-  const priceOf = (flag: string, text: string | undefined): number | null =>
-    text === undefined ? null : readFlag(flag, text, price);
+const USUAL_WISHES: Wishes = {
+  audience: 4e6,
+  headroom: 0.3,
+  zones: 3,
+  gatewayMemoryBytes: bytes.parse('2GB'),
+  gatewayBytesPerSecond: bytesPerSecond.parse(USUAL_BANDWIDTH),
+  hoursPerMonth: 730,
+  prices: { coreHour: null, gigabyteHour: null, gigabyteSent: null },
+};
+
+/** What no flag says stays as it is in `base`, which may be those of an earlier plan. */
+export function wishesOf(flags: WishFlags, groups: number, base: Wishes = USUAL_WISHES): Wishes {
+  const read = (flag: string, text: string | undefined, schema: z.ZodType<number>): number | undefined =>
+    text === undefined ? undefined : readFlag(flag, text, schema);
   const headroom = share.refine((value) => value < 1, 'must be less than 100%');
   const zones = count.refine((value) => value >= 2 && value <= 100, 'must be from 2 to 100');
   const hours = count.refine(
@@ -42,16 +53,17 @@ export function wishesOf(flags: WishFlags, groups: number): Wishes {
     `a month has at most ${HOURS_IN_LONGEST_MONTH}`,
   );
   return {
-    audience: readFlag('--audience', flags.audience ?? '4M', audienceFlag(groups)),
-    headroom: readFlag('--headroom', flags.headroom ?? '30%', headroom),
-    zones: readFlag('--zones', flags.zones ?? '3', zones),
-    gatewayMemoryBytes: readFlag('--gateway-memory', flags.gatewayMemory ?? '2GB', bytes),
-    gatewayBytesPerSecond: readFlag('--gateway-bandwidth', flags.gatewayBandwidth ?? USUAL_BANDWIDTH, bytesPerSecond),
-    hoursPerMonth: readFlag('--hours', flags.hours ?? '730', hours),
+    audience: read('--audience', flags.audience, audienceFlag(groups)) ?? base.audience,
+    headroom: read('--headroom', flags.headroom, headroom) ?? base.headroom,
+    zones: read('--zones', flags.zones, zones) ?? base.zones,
+    gatewayMemoryBytes: read('--gateway-memory', flags.gatewayMemory, bytes) ?? base.gatewayMemoryBytes,
+    gatewayBytesPerSecond:
+      read('--gateway-bandwidth', flags.gatewayBandwidth, bytesPerSecond) ?? base.gatewayBytesPerSecond,
+    hoursPerMonth: read('--hours', flags.hours, hours) ?? base.hoursPerMonth,
     prices: {
-      coreHour: priceOf('--price-core', flags.priceCore),
-      gigabyteHour: priceOf('--price-memory', flags.priceMemory),
-      gigabyteSent: priceOf('--price-traffic', flags.priceTraffic),
+      coreHour: read('--price-core', flags.priceCore, price) ?? base.prices.coreHour,
+      gigabyteHour: read('--price-memory', flags.priceMemory, price) ?? base.prices.gigabyteHour,
+      gigabyteSent: read('--price-traffic', flags.priceTraffic, price) ?? base.prices.gigabyteSent,
     },
   };
 }

@@ -47,8 +47,17 @@ describe.concurrent('capacity', () => {
     expect(readFileSync(join(search.cwd, 'out/capacity.html'), 'utf8')).toContain('Give --pid or --prometheus');
 
     const again = ['--calibration', 'out/capacity.json', '--out', 'again', '--audience', '1000'];
+    again.push('--price-core', '0.04');
     expect((await search.start(again).finished).code).toBe(0);
     expect(search.read('again').plan?.wishes.audience).toBe(1000);
+    const earlier = readFileSync(join(search.cwd, 'again/capacity.json'), 'utf8');
+    const inPlace = ['--calibration', 'again/capacity.json', '--out', 'again', '--hours', '60'];
+    expect((await search.start(inPlace).finished).code).toBe(0);
+    expect(search.read('again')).toMatchObject({
+      plan: { wishes: { audience: 1000, hoursPerMonth: 60, prices: { coreHour: 0.04 } } },
+      trials: expect.arrayContaining([expect.objectContaining({ folder: '../out/trials/01-viewers' })]),
+    });
+    expect(readFileSync(join(search.cwd, 'again/capacity.json.previous'), 'utf8')).toBe(earlier);
     expect(await search.start([...again, '--seed', '9']).finished).toMatchObject({
       code: 2,
       output: expect.stringContaining('another seed'),

@@ -1,5 +1,5 @@
 import { dirname, join, relative } from 'node:path';
-import type { Capacity } from '../../contract/capacity.ts';
+import type { Capacity, Wishes } from '../../contract/capacity.ts';
 import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import { formatCount } from '../../contract/format.ts';
 import { perSecond, timeMs } from '../../contract/quantity-schemas.ts';
@@ -14,12 +14,15 @@ import { type MeterFlags, openMeter } from '../capacity/meter.ts';
 import { planCapacity } from '../capacity/plan.ts';
 import { findCapacity } from '../capacity/searches.ts';
 import { audienceFlag, type WishFlags, wishesOf } from '../capacity/wishes.ts';
+import { withDisposers } from '../running/disposers.ts';
 import { describeMachine } from '../running/machine.ts';
-import { prepareOutDir } from '../running/outputs.ts';
+import { type OpenOutDir, reserveOutDir } from '../running/out-dir.ts';
+import { saveAndShow } from '../running/outputs.ts';
 import { showStatus } from '../running/progress.ts';
 import { type LoadedScenario, loadScenario, type Overrides } from '../scenario-file/load.ts';
 import { readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
+import { outDirOfCapacity } from './out-dirs.ts';
 
 export interface CapacityFlags extends Overrides, MeterFlags, WishFlags {
   readonly out?: string;
@@ -43,23 +46,30 @@ function withFixedGateways(loaded: LoadedScenario, machine: Result['machine']): 
   };
 }
 
-async function search(loaded: LoadedScenario, flags: CapacityFlags): Promise<Found> {
+async function planned({ scenario }: LoadedScenario, found: Capacity, wishes: Wishes): Promise<Capacity> {
+  if (!found.finished || found.maxViewers === null) return found;
+  console.log(`Planning for ${formatCount(wishes.audience)} viewers`);
+  return { ...found, plan: await planCapacity(scenario, found, wishes) };
+}
+
+async function search(loaded: LoadedScenario, flags: CapacityFlags, openOutDir: OpenOutDir): Promise<Found> {
   const { maxViewers, joinRate, coolDown = '5s' } = flags;
   const groups = loaded.scenario.viewers.length;
-  const wishes = {
+  const wishes = wishesOf(flags, groups);
+  const limits = {
     maxViewers: maxViewers === undefined ? undefined : readFlag('--max-viewers', maxViewers, audienceFlag(groups)),
     joinsPerSecond: joinRate === undefined ? undefined : readFlag('--join-rate', joinRate, perSecond),
   };
   const coolDownMs = readFlag('--cool-down', coolDown, timeMs);
   const meter = await openMeter(loaded.scenario, flags);
-  const outDir = await prepareOutDir(flags.out, `${loaded.shown.name}-capacity`);
+  const outDir = await openOutDir(`${loaded.shown.name}-capacity`);
   const signal = interruptSignal();
   const laboratory = new Laboratory(
     { loaded, outDir, coolDownMs, signal, watchers: [showStatus, ...meter.watchers] },
     emptyCapacity(loaded, describeMachine(), meter),
   );
   try {
-    await findCapacity(laboratory, wishes);
+    await findCapacity(laboratory, limits);
     laboratory.capacity.finished = true;
   } catch (error) {
     if (!signal.aborted) {
@@ -68,11 +78,23 @@ async function search(loaded: LoadedScenario, flags: CapacityFlags): Promise<Fou
     }
   }
   await laboratory.save();
-  return { capacity: laboratory.capacity, outDir };
+  const capacity = await planned(loaded, laboratory.capacity, wishes).catch((error: unknown) => {
+    console.log(
+      `\n${capacitySummary(laboratory.capacity)}\n\nTo plan from this search, give --calibration ${join(outDir, 'capacity.json')}`,
+    );
+    throw error;
+  });
+  return { capacity, outDir };
 }
 
 /** What held under one scenario says nothing of another, so only the same one can be planned again. */
-async function reopen({ shown }: LoadedScenario, file: string, flags: CapacityFlags): Promise<Found> {
+async function reopen(
+  loaded: LoadedScenario,
+  file: string,
+  flags: CapacityFlags,
+  openOutDir: OpenOutDir,
+): Promise<Found> {
+  const { scenario, shown } = loaded;
   if ((flags.maxViewers ?? flags.joinRate ?? flags.coolDown ?? flags.pid ?? flags.prometheus) !== undefined)
     throw new UsageError('--calibration runs no trial, so it takes no flag that is about trials.');
   const capacity = await readCapacityFile(file);
@@ -85,26 +107,31 @@ async function reopen({ shown }: LoadedScenario, file: string, flags: CapacityFl
       `${file} was measured with another ${differing.join(', ')}. Give the scenario and flags of that search, or use "grandstand simulate".`,
     );
   }
-  const outDir = await prepareOutDir(flags.out, `${shown.name}-capacity`);
+  const wishes = wishesOf(flags, scenario.viewers.length, capacity.plan?.wishes);
+  // The folder may hold the earlier plan, which stays in its place unless there is a new one.
+  const replanned = await planned(loaded, capacity, wishes);
+  const outDir = await openOutDir(`${shown.name}-capacity`);
   const trials = capacity.trials.map((trial) => ({
     ...trial,
     folder: relative(outDir, join(dirname(file), trial.folder)),
   }));
-  return { capacity: { ...capacity, trials }, outDir };
+  return { capacity: { ...replanned, trials }, outDir };
 }
 
 export async function capacity(nameOrFile: string, flags: CapacityFlags): Promise<number> {
-  const loaded = withFixedGateways(await loadScenario(nameOrFile, flags), describeMachine());
-  const wishes = wishesOf(flags, loaded.scenario.viewers.length);
-  const { capacity, outDir } = await (flags.calibration === undefined
-    ? search(loaded, flags)
-    : reopen(loaded, flags.calibration, flags));
-  if (capacity.finished && capacity.maxViewers !== null) {
-    console.log(`Planning for ${formatCount(wishes.audience)} viewers`);
-    capacity.plan = await planCapacity(loaded.scenario, capacity, wishes);
-  }
-  await saveCapacity(outDir, capacity);
-  console.log(`\n${capacitySummary(capacity)}\n\nSaved in ${outDir}`);
+  const capacity = await withDisposers(async (defer) => {
+    const openOutDir = await reserveOutDir(outDirOfCapacity(flags), defer);
+    const loaded = withFixedGateways(await loadScenario(nameOrFile, flags), describeMachine());
+    const { capacity, outDir } = await (flags.calibration === undefined
+      ? search(loaded, flags, openOutDir)
+      : reopen(loaded, flags.calibration, flags, openOutDir));
+    await saveAndShow(
+      outDir,
+      () => saveCapacity(outDir, capacity),
+      () => `\n${capacitySummary(capacity)}`,
+    );
+    return capacity;
+  });
   if (!capacity.finished) return EXIT_CODES.interrupted;
   if (capacity.maxViewers !== null) return EXIT_CODES.pass;
   return capacity.viewersLimit.by === 'target' ? EXIT_CODES.fail : EXIT_CODES.inconclusive;

@@ -4,7 +4,10 @@ import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { judge } from '../../reports/verdict.ts';
-import { prepareOutDir, REPORT_FILES, writeReports } from '../running/outputs.ts';
+import { withDisposers } from '../running/disposers.ts';
+import { reserveOutDir } from '../running/out-dir.ts';
+import { REPORT_FILES, saveAndShow, writeReports } from '../running/outputs.ts';
+import { outDirOfReport } from './out-dirs.ts';
 import { readResultFile } from './result-file.ts';
 
 export interface ReportFlags {
@@ -20,14 +23,25 @@ function seenFrom(outDir: string, resultDir: string, result: Result): Result {
   return { ...result, run: { ...result.run, profile: { ...profile, file } } };
 }
 
-export async function report(file: string, flags: ReportFlags): Promise<number> {
-  const saved = await readResultFile(file);
-  const result = flags.budget === undefined ? saved : { ...saved, ...judge(saved, flags.budget) };
-  const outDir = await prepareOutDir(flags.out ?? dirname(file), result.scenario.name);
-  const [input, folder] = [await realpath(file).catch(() => file), await realpath(outDir)];
+async function refuseToReplace(file: string, outDir: string): Promise<void> {
+  const real = (path: string): Promise<string> => realpath(path).catch(() => path);
+  const [input, folder] = [await real(file), await real(outDir)];
   if (REPORT_FILES.some((name) => join(folder, name) === input))
     throw new UsageError(`A report would take the place of ${file}. Rename it, or choose another folder with --out.`);
-  await writeReports(outDir, seenFrom(outDir, dirname(file), result));
-  console.log(`${terminalSummary(result)}\n\nSaved in ${outDir}`);
-  return EXIT_CODES[result.verdict];
+}
+
+export function report(file: string, flags: ReportFlags): Promise<number> {
+  return withDisposers(async (defer) => {
+    const openOutDir = await reserveOutDir(outDirOfReport(flags, file), defer);
+    const saved = await readResultFile(file);
+    const result = flags.budget === undefined ? saved : { ...saved, ...judge(saved, flags.budget) };
+    await refuseToReplace(file, flags.out ?? dirname(file));
+    const outDir = await openOutDir(result.scenario.name);
+    await saveAndShow(
+      outDir,
+      () => writeReports(outDir, seenFrom(outDir, dirname(file), result)),
+      () => terminalSummary(result),
+    );
+    return EXIT_CODES[result.verdict];
+  });
 }

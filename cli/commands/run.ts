@@ -1,18 +1,21 @@
+import { join } from 'node:path';
 import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 import { usesStack } from '../../contract/scenario.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { type AgentFlags, crewFromFlags } from '../agents/run-flags.ts';
-import type { RunMetrics } from '../metrics/run-metrics.ts';
 import { Profiler } from '../profiling/profiler.ts';
-import { prepareRunDir, writeOutputs } from '../running/outputs.ts';
+import { type Defer, withDisposers } from '../running/disposers.ts';
+import { reserveOutDir } from '../running/out-dir.ts';
+import { saveAndShow, writeOutputs } from '../running/outputs.ts';
 import { showProgress } from '../running/progress.ts';
-import { runScenario } from '../running/run-scenario.ts';
+import { type LiveRun, type RunWatcher, runScenario } from '../running/run-scenario.ts';
 import { type LoadedScenario, loadScenario, type Overrides } from '../scenario-file/load.ts';
 import { LOOPBACK } from '../stack/ports.ts';
 import { withFittedViewers } from './fit-flag.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
+import { outDirOfRun } from './out-dirs.ts';
 import { repeatCommand } from './repeat-command.ts';
 
 export interface RunFlags extends Overrides, AgentFlags {
@@ -49,36 +52,49 @@ async function save(result: Result, outDir: string, profiler: Profiler | undefin
   // Drawing a profile takes a while, and the result must not be lost if that is cut short.
   await writeOutputs(outDir, result);
   const profile = await profiler?.save(outDir);
-  if (profile) await writeOutputs(outDir, { ...result, run: { ...result.run, profile } });
-  console.log(`\n${terminalSummary(result)}\n\nSaved in ${outDir}${profile ? `, with ${profile.file}` : ''}`);
+  if (!profile) return;
+  await writeOutputs(outDir, { ...result, run: { ...result.run, profile } });
+  console.log(`The profile is ${join(outDir, profile.file)}`);
 }
 
-export async function run(nameOrFile: string, typed: RunFlags): Promise<number> {
+export const run = (nameOrFile: string, flags: RunFlags): Promise<number> =>
+  withDisposers((defer) => runAndSave(nameOrFile, flags, defer));
+
+async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Promise<number> {
+  const openOutDir = await reserveOutDir(outDirOfRun(typed), defer);
   const flags = await withFittedViewers(nameOrFile, typed);
   const loaded = await loadScenario(nameOrFile, flags);
   const metricsAt = metricsAddressOf(flags);
   const profiler = profilerFor(flags, loaded);
+  defer(() => profiler?.close());
   const signal = interruptSignal();
   const crew = await crewFromFlags(flags, signal);
-  const outDir = await prepareRunDir(flags.out, loaded.shown.name);
-  let metrics: RunMetrics | undefined;
+  const outDir = await openOutDir(loaded.shown.name);
+  // prom-client is loaded only for a run that asks for it.
+  const metrics = metricsAt && (await (await import('../metrics/run-metrics.ts')).serveRunMetrics(metricsAt, outDir));
+  defer(() => metrics?.close());
+  sayHowToRepeat(nameOrFile, flags, loaded);
+  let live: LiveRun | undefined;
+  const progress: RunWatcher = (started) => {
+    live = started;
+    return showProgress(started);
+  };
+  const watchers = [progress, metrics?.watcher, profiler?.watcher].filter((watcher) => watcher !== undefined);
+  const instrument = profiler?.instrument;
+  let result: Result;
   try {
-    // prom-client is loaded only for a run that asks for it.
-    if (metricsAt) metrics = await (await import('../metrics/run-metrics.ts')).serveRunMetrics(metricsAt, outDir);
-    sayHowToRepeat(nameOrFile, flags, loaded);
-    const watchers = [showProgress, metrics?.watcher, profiler?.watcher].filter((watcher) => watcher !== undefined);
-    const instrument = profiler?.instrument;
-    const result = await runScenario(loaded, { outDir, flaw: flags.flaw, signal, instrument, crew, watchers });
-    await save(result, outDir, profiler);
-    sayHowToRepeat(nameOrFile, flags, loaded);
-    await metrics?.linger(signal);
-    return result.run.interrupted ? EXIT_CODES.interrupted : EXIT_CODES[result.verdict];
+    result = await runScenario(loaded, { outDir, flaw: flags.flaw, signal, instrument, crew, watchers });
   } catch (error) {
-    if (!signal.aborted) throw error;
+    if (!signal.aborted || live?.run.clock !== undefined) throw error;
     console.error('Interrupted before the load began.');
     return EXIT_CODES.interrupted;
-  } finally {
-    await metrics?.close();
-    await profiler?.close();
   }
+  await saveAndShow(
+    outDir,
+    () => save(result, outDir, profiler),
+    () => `\n${terminalSummary(result)}`,
+  );
+  sayHowToRepeat(nameOrFile, flags, loaded);
+  await metrics?.linger(signal);
+  return result.run.interrupted ? EXIT_CODES.interrupted : EXIT_CODES[result.verdict];
 }

@@ -11,9 +11,12 @@ import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { readCapacityFile } from '../capacity/capacity-file.ts';
 import { modelledResult } from '../capacity/modelled-result.ts';
 import { USUAL_BANDWIDTH } from '../capacity/wishes.ts';
-import { prepareOutDir, writeOutputs } from '../running/outputs.ts';
+import { withDisposers } from '../running/disposers.ts';
+import { reserveOutDir } from '../running/out-dir.ts';
+import { saveAndShow, writeOutputs } from '../running/outputs.ts';
 import { loadScenario, type Overrides } from '../scenario-file/load.ts';
 import { readFlag } from './flags.ts';
+import { outDirOfRun } from './out-dirs.ts';
 
 export interface SimulateFlags extends Overrides {
   readonly calibration: string;
@@ -49,13 +52,20 @@ export function layoutFor(scenario: Scenario, capacity: Capacity, flags: Omit<Si
   return { kind: 'dedicated', gateways, bytesPerSecond: plannedBandwidth ?? bandwidth };
 }
 
-export async function simulate(nameOrFile: string, flags: SimulateFlags): Promise<number> {
-  const loaded = await loadScenario(nameOrFile, flags);
-  const capacity = await readCapacityFile(flags.calibration);
-  const result = await modelledResult(loaded, capacity, layoutFor(loaded.scenario, capacity, flags));
-  const outDir = await prepareOutDir(flags.out, `${loaded.shown.name}-modelled`);
-  await writeOutputs(outDir, result);
-  const opening = ['Modelled: no connection was made.', ...(result.run.model ?? [])].map(printable).join('\n');
-  console.log(`${opening}\n\n${terminalSummary(result)}\n\nSaved in ${outDir}`);
-  return EXIT_CODES[result.verdict];
+export function simulate(nameOrFile: string, flags: SimulateFlags): Promise<number> {
+  return withDisposers(async (defer) => {
+    const openOutDir = await reserveOutDir(outDirOfRun(flags), defer);
+    const loaded = await loadScenario(nameOrFile, flags);
+    const capacity = await readCapacityFile(flags.calibration);
+    const layout = layoutFor(loaded.scenario, capacity, flags);
+    const outDir = await openOutDir(`${loaded.shown.name}-modelled`);
+    const result = await modelledResult(loaded, capacity, layout);
+    const opening = ['Modelled: no connection was made.', ...(result.run.model ?? [])].map(printable).join('\n');
+    await saveAndShow(
+      outDir,
+      () => writeOutputs(outDir, result),
+      () => `${opening}\n\n${terminalSummary(result)}`,
+    );
+    return EXIT_CODES[result.verdict];
+  });
 }

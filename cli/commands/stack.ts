@@ -9,7 +9,8 @@ import { matchExhibit } from '../exhibition/match-exhibit.ts';
 import { servedExhibit } from '../exhibition/served-exhibit.ts';
 import { announce, type MetricsSource } from '../metrics/discovery.ts';
 import { Supervisor } from '../processes/supervisor.ts';
-import { prepareOutDir } from '../running/outputs.ts';
+import { withDisposers } from '../running/disposers.ts';
+import { reserveOutDir } from '../running/out-dir.ts';
 import { newRunId } from '../running/run-scenario.ts';
 import { launchStack, type Stack } from '../stack/launcher.ts';
 import { standingScenario, type WorkloadFlags, workloadOf } from '../stack/standing-scenario.ts';
@@ -64,14 +65,15 @@ async function exhibitOf(flags: StackFlags): Promise<Exhibit> {
 export async function stack(flags: StackFlags): Promise<number> {
   const gateways = readFlag('--gateways', flags.gateways ?? '2', gatewayCount);
   const exhibit = await exhibitOf(flags);
-  const closers: (() => Promise<void>)[] = [exhibit.close];
-  try {
-    const outDir = await prepareOutDir(flags.out, 'stack');
+  return withDisposers(async (defer) => {
+    defer(exhibit.close);
+    const openOutDir = await reserveOutDir({ chosen: flags.out }, defer);
+    const outDir = await openOutDir('stack');
     const logDir = join(outDir, 'logs');
     const signal = interruptSignal();
     const interrupted = once(signal, 'abort');
     const supervisor = new Supervisor();
-    closers.push(() => supervisor.close());
+    defer(() => supervisor.close());
     const system = await launchStack({
       ...exhibit.launch,
       supervisor,
@@ -81,9 +83,9 @@ export async function stack(flags: StackFlags): Promise<number> {
       onReport: () => undefined,
       onCrash: (component, detail) => console.error(`${component} is down, and stays down: it ${detail}`),
     });
-    closers.push(system.close);
+    defer(system.close);
     const discovery = await announce(sourcesOf(system), newRunId(), outDir);
-    closers.push(discovery.withdraw);
+    defer(discovery.withdraw);
     const facts = [...(await exhibit.open(system)), ['Discovery', discovery.file], ['Logs', logDir]];
     console.log(
       [
@@ -96,7 +98,5 @@ export async function stack(flags: StackFlags): Promise<number> {
     );
     await Promise.all([exhibit.play(system, signal), interrupted]);
     return EXIT_CODES.pass;
-  } finally {
-    for (const close of closers.reverse()) await close();
-  }
+  });
 }

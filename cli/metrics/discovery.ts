@@ -2,6 +2,7 @@ import { mkdir, readdir, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '../../contract/errors.ts';
+import { hasEnded } from '../running/folder-lock.ts';
 import { writeAtomically } from '../running/outputs.ts';
 
 export interface MetricsSource {
@@ -20,15 +21,6 @@ export interface Discovery {
 /** In the user's own folder: in a shared one, anybody could point their Prometheus at other hosts. */
 function targetsFolder(): string {
   return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'grandstand', 'targets');
-}
-
-function hasEnded(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
-  }
 }
 
 /** A command that was killed could not withdraw its file. */

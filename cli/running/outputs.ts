@@ -1,35 +1,78 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf, StartError } from '../../contract/errors.ts';
+import { messageOf, SaveError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 import { BROWSER_MODULES, type ChartCode, reportHtml } from '../../reports/html/report-html.ts';
 import { junitXml } from '../../reports/junit-xml.ts';
 import { summaryMarkdown } from '../../reports/summary-markdown.ts';
 import { timelineCsv } from '../../reports/timeline-csv.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
-
-const RESULTS_FOLDER = 'grandstand-results';
-
-/** Makes the folder for a command's outputs before the work starts, so that no run ends with nowhere to go. */
-export async function prepareOutDir(chosen: string | undefined, name: string): Promise<string> {
-  const stamp = new Date().toISOString().replace(/[-:]|\..*/g, '');
-  const outDir =
-    chosen ?? join(RESULTS_FOLDER, `${name.replace(/[^\p{L}\p{N}_-]+/gu, '-').slice(0, 60)}-${stamp}-${process.pid}`);
-  try {
-    await mkdir(outDir, { recursive: true });
-  } catch (error) {
-    throw new StartError(`The output folder cannot be made: ${messageOf(error)}`);
-  }
-  return outDir;
-}
+import { setAside } from './out-dir.ts';
 
 /** A reader sees the old file or the new one, and never a part. */
 export async function writeAtomically(file: string, text: string): Promise<void> {
   const draft = `${file}.${process.pid}.tmp`;
-  await writeFile(draft, text, { flush: true });
-  await rename(draft, file);
+  try {
+    await writeFile(draft, text, { flush: true });
+    await rename(draft, file);
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => undefined);
+    throw error;
+  }
+}
+
+/** Says where a copy went, if the temporary folder could take one. */
+async function saveCopy(name: string, text: string): Promise<string> {
+  let folder: string | undefined;
+  try {
+    folder = await mkdtemp(join(tmpdir(), 'grandstand-unsaved-'));
+    await writeAtomically(join(folder, name), text);
+    return ` It is kept as ${join(folder, name)}`;
+  } catch {
+    if (folder !== undefined) await rm(folder, { recursive: true, force: true }).catch(() => undefined);
+    return '';
+  }
+}
+
+/** For what cannot be made again. Throws a `SaveError`, once it has tried to keep a copy elsewhere. */
+export async function saveJson(outDir: string, name: string, value: object): Promise<void> {
+  const text = `${JSON.stringify(value, null, 2)}\n`;
+  try {
+    await mkdir(outDir, { recursive: true });
+    await writeAtomically(join(outDir, name), text);
+  } catch (error) {
+    const message = `${name} could not be saved in ${outDir}: ${messageOf(error)}.`;
+    throw new SaveError(message + (await saveCopy(name, text)), value);
+  }
+}
+
+/** Writes each document that it can, and then throws a `SaveError` that names the others. */
+export async function saveDocuments<Value>(
+  outDir: string,
+  renderers: Readonly<Record<string, (value: Value) => string | Promise<string>>>,
+  value: Value,
+): Promise<void> {
+  const failures: string[] = [];
+  for (const [name, render] of Object.entries(renderers)) {
+    try {
+      await writeAtomically(join(outDir, name), await render(value));
+    } catch (error) {
+      failures.push(`${name} could not be saved in ${outDir}: ${messageOf(error)}.`);
+    }
+  }
+  if (failures.length > 0) throw new SaveError(failures.join('\n'), value);
+}
+
+/** Prints what was found whether or not it can be saved. */
+export async function saveAndShow(outDir: string, save: () => Promise<unknown>, show: () => string): Promise<void> {
+  try {
+    await save();
+  } finally {
+    console.log(show());
+  }
+  console.log(`\nSaved in ${outDir}`);
 }
 
 export async function readChartCode(): Promise<ChartCode> {
@@ -51,23 +94,19 @@ const RENDERERS: Record<string, (result: Result) => string | Promise<string>> = 
 
 export const REPORT_FILES: readonly string[] = Object.keys(RENDERERS);
 
-/** The folder for a run. If it then cannot start or crashes, an earlier run's pass must not be taken for its own. */
-export async function prepareRunDir(chosen: string | undefined, name: string): Promise<string> {
-  const outDir = await prepareOutDir(chosen, name);
-  const result = join(outDir, 'result.json');
-  if (!existsSync(result)) return outDir;
-  await rename(result, `${result}.previous`);
+export async function clearReports(outDir: string): Promise<void> {
   for (const report of REPORT_FILES) await rm(join(outDir, report), { force: true });
-  return outDir;
 }
 
-export async function writeReports(outDir: string, result: Result): Promise<void> {
-  for (const [name, render] of Object.entries(RENDERERS))
-    await writeAtomically(join(outDir, name), await render(result));
+export async function clearOutputs(outDir: string): Promise<void> {
+  await clearReports(outDir);
+  await setAside(join(outDir, 'result.json'));
 }
 
-/** The result goes first, since everything else can be made again from it. */
+export const writeReports = (outDir: string, result: Result): Promise<void> => saveDocuments(outDir, RENDERERS, result);
+
+/** The result goes first, since everything else can be made again from it. Throws a `SaveError`. */
 export async function writeOutputs(outDir: string, result: Result): Promise<void> {
-  await writeAtomically(join(outDir, 'result.json'), `${JSON.stringify(result, null, 2)}\n`);
+  await saveJson(outDir, 'result.json', result);
   await writeReports(outDir, result);
 }

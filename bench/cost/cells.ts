@@ -1,6 +1,6 @@
 import type { ProtocolName } from '../../contract/target-schema.ts';
 
-export type Suite = 'peers' | 'protocols' | 'gateway';
+export type Suite = 'peers' | 'topics' | 'protocols' | 'gateway';
 export type ClientName = 'grandstand' | 'ws' | 'artillery' | 'tsung' | 'k6' | 'floor';
 
 export interface Cell {
@@ -13,6 +13,10 @@ export interface Cell {
   readonly joinsPerSecond: number;
   readonly eventBytes: number;
   readonly topics: number;
+  /** Each viewer asks for this many topics by message. Without it, the URL names the viewer's one topic. */
+  readonly topicsEach?: number;
+  /** So many of the viewers write the events, each once in a broadcast, and the server passes them on to the room. */
+  readonly talkers?: number;
   /** Not counting the warm-up. */
   readonly deliveries: number;
   readonly deliveriesPerSecond: number;
@@ -57,6 +61,14 @@ const PEERS: Variation[] = [
   { name: 'storm', storm: true },
 ];
 
+const FOLLOWERS = { viewers: 5000, topics: 500, joinsPerSecond: 2000 } as const;
+/** The first two have the same events, so that they differ by their subscriptions alone. */
+const TOPICS: Variation[] = [
+  { ...FOLLOWERS, name: '1-of-500', topicsEach: 1, deliveries: 30_000, deliveriesPerSecond: 10_000 },
+  { ...FOLLOWERS, name: '20-of-500', topicsEach: 20, deliveries: 600_000 },
+  { name: 'chat', topics: 100, talkers: 500, deliveries: 500_000, deliveriesPerSecond: 50_000 },
+];
+
 /** A handshake costs Node milliseconds. Any faster and a queue of them builds, until the server times some out. */
 const TLS_JOINS_PER_SECOND = 300;
 const NATS = { server: 'nats', joinsPerSecond: 2500, deliveriesPerSecond: 40_000 } as const;
@@ -79,6 +91,7 @@ const GATEWAY_PACES = [
 
 export const CELLS: readonly Cell[] = [
   ...PEERS.map((variation): Cell => ({ ...BASE, ...variation })),
+  ...TOPICS.map((variation): Cell => ({ ...BASE, suite: 'topics', clients: ['grandstand', 'ws'], ...variation })),
   ...PROTOCOLS.flatMap((variation): Cell[] => {
     const plain: Cell = { ...BASE, suite: 'protocols', clients: ['grandstand'], viewers: 5000, ...variation };
     const deliveriesPerSecond = Math.min(plain.deliveriesPerSecond, 50_000);
@@ -95,18 +108,33 @@ export const CELLS: readonly Cell[] = [
   }),
 ];
 
+export const WARM_UP_BROADCASTS = 2;
+
+/** A broadcast is one event on each topic, or one from each talker. */
+export function deliveriesPerBroadcast({ viewers, topics, topicsEach = 1, talkers }: Cell): number {
+  return viewers * (talkers === undefined ? topicsEach : talkers / topics);
+}
+
 export function broadcastsOf(cell: Cell): number {
-  return Math.ceil(cell.deliveries / cell.viewers);
+  return Math.ceil(cell.deliveries / deliveriesPerBroadcast(cell));
+}
+
+export function broadcastEveryMs(cell: Cell): number {
+  return (1000 * deliveriesPerBroadcast(cell)) / cell.deliveriesPerSecond;
 }
 
 /** The same broadcasts at the same times to another crowd. Its figures are for checking the harness, not for quoting. */
-export function resized(cell: Cell, viewers: number): Cell {
-  const scale = viewers / cell.viewers;
+export function resized(cell: Cell, wanted: number): Cell {
+  // A chat keeps the size of its rooms, and has fewer of them.
+  const roomSize = cell.talkers === undefined ? 1 : cell.viewers / cell.topics;
+  const viewers = roomSize * Math.ceil(wanted / roomSize);
+  const scaled = (value: number): number => (value * viewers) / cell.viewers;
   return {
     ...cell,
+    ...(cell.talkers !== undefined && { topics: scaled(cell.topics), talkers: scaled(cell.talkers) }),
     name: `${cell.name}@${viewers}`,
     viewers,
-    deliveries: broadcastsOf(cell) * viewers,
-    deliveriesPerSecond: cell.deliveriesPerSecond * scale,
+    deliveries: scaled(broadcastsOf(cell) * deliveriesPerBroadcast(cell)),
+    deliveriesPerSecond: scaled(cell.deliveriesPerSecond),
   };
 }

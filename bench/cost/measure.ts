@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Supervisor } from '../../cli/processes/supervisor.ts';
 import { PortClaims } from '../../cli/stack/ports.ts';
-import { broadcastsOf, type Cell } from './cells.ts';
+import { broadcastEveryMs, broadcastsOf, type Cell, deliveriesPerBroadcast, WARM_UP_BROADCASTS } from './cells.ts';
 import { makeCertificates } from './certificates.ts';
 import type { Client } from './clients/client.ts';
 import { launchClient, type RunningClient } from './clients/launch.ts';
@@ -10,7 +10,6 @@ import type { Server } from './servers/server.ts';
 import { SERVERS } from './servers/table.ts';
 import { tcpQueuesOf } from './tcp-queues.ts';
 
-const WARM_UP_BROADCASTS = 2;
 const POLL_MS = 25;
 /** Grandstand takes an unconfirmed subscription as made after half a second, and that work is part of its join. */
 const JOIN_TAIL_MS = 500;
@@ -73,14 +72,14 @@ async function runPhases(rig: Rig): Promise<Figures> {
     rejoinUs = ((await untilJoined(rig, 2 * cell.viewers)) - fromUs) / cell.viewers;
   }
 
-  await broadcast(rig, 1, WARM_UP_BROADCASTS);
+  const play = cell.talkers ? awaitTalk : broadcast;
+  await play(rig, 1, WARM_UP_BROADCASTS);
   await untilSettled(rig, QUIET_AFTER_PHASE_MS);
   const broadcasts = broadcastsOf(cell);
-  const deliveries = broadcasts * cell.viewers;
-  const from = { clientUs: usageOf(client.pids).cpuUs, serverUs: usageOf(server.pids).cpuUs, atMs: performance.now() };
-  await broadcast(rig, 1 + WARM_UP_BROADCASTS, broadcasts);
+  const deliveries = broadcasts * deliveriesPerBroadcast(cell);
+  const from = { clientUs: usageOf(client.pids).cpuUs, serverUs: usageOf(server.pids).cpuUs };
+  const elapsedMs = await play(rig, 1 + WARM_UP_BROADCASTS, broadcasts);
   const serverUs = usageOf(server.pids).cpuUs - from.serverUs;
-  const elapsedMs = performance.now() - from.atMs;
   const deliveryUs = ((await untilAllRead(rig)) - from.clientUs) / deliveries;
 
   const full = usageOf(client.pids);
@@ -88,7 +87,7 @@ async function runPhases(rig: Rig): Promise<Figures> {
     viewerBytes: grownBytes(idle.bytesByPid, full) / cell.viewers,
     totalBytes: proportionalBytes(full),
   };
-  await verify(rig, (WARM_UP_BROADCASTS + broadcasts) * cell.viewers);
+  await verify(rig, (WARM_UP_BROADCASTS + broadcasts) * deliveriesPerBroadcast(cell));
   return {
     deliveryUs,
     joinUs,
@@ -134,15 +133,36 @@ function untilSettled({ server, client }: Rig, windowMs: number): Promise<void> 
   return untilQuiet([...server.pids, ...client.pids], windowMs);
 }
 
-/** A client that is behind reads several events at once and so looks cheap. The next broadcast waits for it instead. */
-async function broadcast(rig: Rig, firstSequence: number, count: number): Promise<void> {
-  const everyMs = (1000 * rig.cell.viewers) / rig.cell.deliveriesPerSecond;
+/**
+ * Gives the time that it took. A client that is behind reads several events at once and so looks cheap, so the next
+ * broadcast waits for it.
+ */
+async function broadcast(rig: Rig, firstSequence: number, count: number): Promise<number> {
+  const everyMs = broadcastEveryMs(rig.cell);
   const startMs = performance.now();
   for (let index = 0; index < count; index++) {
     await rig.server.broadcast(firstSequence + index, Date.now());
     await sleep(Math.max(0, startMs + (index + 1) * everyMs - QUIET_BETWEEN_BROADCASTS_MS - performance.now()));
     await untilSettled(rig, QUIET_BETWEEN_BROADCASTS_MS);
   }
+  return performance.now() - startMs;
+}
+
+/** In a chat the talkers keep the time, and the harness follows by what the server has sent. Gives the time that it took. */
+async function awaitTalk({ cell, server, client }: Rig, firstTurn: number, turns: number): Promise<number> {
+  const sent = async (): Promise<number> => (await server.counts()).sent ?? 0;
+  const before = (firstTurn - 1) * deliveriesPerBroadcast(cell);
+  const after = before + turns * deliveriesPerBroadcast(cell);
+  if ((await sent()) !== before) throw new Error('was still busy when its talkers began');
+  let startMs = performance.now();
+  const deadlineMs = startMs + turns * broadcastEveryMs(cell) + STALL_MS;
+  for (let count = before; count < after; count = await sent()) {
+    if (count === before) startMs = performance.now();
+    if (performance.now() > deadlineMs) throw new Error(`stopped talking at ${count} of ${after} deliveries`);
+    client.assertRunning();
+    await sleep(4 * POLL_MS);
+  }
+  return performance.now() - startMs;
 }
 
 /** Gives the client's CPU time once it is quiet and the kernel holds nothing more for it. */
@@ -165,5 +185,7 @@ async function verify({ cell, server, client }: Rig, owed: number): Promise<void
   if (sent !== owed) throw new Error(`was sent ${sent} of ${owed} events`);
   const count = await client.count();
   if (count && (count.received !== owed || count.faults > 0))
-    throw new Error(`counted ${count.received} of ${owed} events, and ${count.faults} lost or out of order`);
+    throw new Error(
+      `counted ${count.received} of ${owed} events, and ${count.faults} lost, repeated, out of order, misrouted or corrupted`,
+    );
 }

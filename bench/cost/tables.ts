@@ -93,7 +93,7 @@ function memorySlopeTable(trials: readonly Trial[]): string[] {
   return markdown('Growth of total memory per viewer between cells, KB', ['Viewers', ...clients], rows);
 }
 
-function protocolTable(trials: readonly Trial[]): string[] {
+function cellTable(title: string, trials: readonly Trial[]): string[] {
   const columns = [DELIVERY, JOIN, VIEWER_MEMORY];
   const rows = cellNames(trials).flatMap((cell) =>
     CLIENT_NAMES.flatMap((client) => {
@@ -101,7 +101,23 @@ function protocolTable(trials: readonly Trial[]): string[] {
       return rounds.length > 0 ? [[cell, client, ...columns.map((column) => entry(rounds, column))]] : [];
     }),
   );
-  return markdown('Protocols', ['Cell', 'Client', ...columns.map(({ title }) => title)], rows);
+  return markdown(title, ['Cell', 'Client', ...columns.map(({ title }) => title)], rows);
+}
+
+/** Each cell with several topics a viewer, against the same crowd with one each. */
+function subscriptionTable(trials: readonly Trial[]): string[] {
+  const clients = clientsIn(trials);
+  const cells = [...new Map(trials.map(({ cell }) => [cell.name, cell])).values()];
+  const rows = cells.flatMap(({ name, viewers, topicsEach = 1 }) => {
+    const single = cells.find((cell) => cell.topicsEach === 1 && cell.viewers === viewers);
+    if (topicsEach === 1 || single === undefined) return [];
+    const sizes = clients.map((client) => {
+      const [one, many] = [single.name, name].map((cell) => median(pick(trials, cell, client), TOTAL_MEMORY.key));
+      return one && many ? shown((many - one) / viewers / (topicsEach - 1)) : '';
+    });
+    return [[`${name} against ${single.name}`, ...sizes]];
+  });
+  return markdown('Growth of total memory per extra subscription, B', ['Cells', ...clients], rows);
 }
 
 function gatewayTable(trials: readonly Trial[]): string[] {
@@ -148,7 +164,9 @@ export function tablesOf(trials: readonly Trial[]): string {
       peerTable(suite('peers'), column),
     ),
     ...memorySlopeTable(suite('peers')),
-    ...protocolTable(suite('protocols')),
+    ...cellTable('Many topics, and chat', suite('topics')),
+    ...subscriptionTable(suite('topics')),
+    ...cellTable('Protocols', suite('protocols')),
     ...gatewayTable(suite('gateway')),
     notes(trials),
   ].join('\n\n');

@@ -32,7 +32,7 @@ export interface Command {
 
 export interface Count {
   readonly received: number;
-  /** Events lost, repeated or out of order. */
+  /** Events lost, repeated, out of order, misrouted or corrupted. */
   readonly faults: number;
 }
 

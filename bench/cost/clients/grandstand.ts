@@ -5,10 +5,33 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { PACKAGE_ROOT, VERSION } from '../../../cli/package-root.ts';
 import type { Result } from '../../../contract/result.ts';
-import { type Client, RECONNECT_WITHIN_MS, STAY_SECONDS } from './client.ts';
+import { type Client, type Job, RECONNECT_WITHIN_MS, STAY_SECONDS } from './client.ts';
+import { talkOf } from './talk.ts';
 
 const COMMAND = fileURLToPath(new URL('dist/cli/main.js', PACKAGE_ROOT));
 const SAVES_WITHIN_MS = 60_000;
+
+function groupsOf(job: Job): object[] {
+  const { cell, viewers, leadMs, joinOverMs } = job;
+  const crowd = {
+    name: 'crowd',
+    count: viewers - (cell.talkers ?? 0),
+    at: `${leadMs}ms`,
+    over: `${joinOverMs}ms`,
+    topics: cell.topicsEach,
+    reconnect: { base: `${RECONNECT_WITHIN_MS}ms`, jitter: '100%' },
+  };
+  if (cell.talkers === undefined) return [crowd];
+  const { text, everyMs, spells } = talkOf(job);
+  const writes = spells.map(({ atMs, untilMs }, index) => ({
+    name: `chat-${index + 1}`,
+    at: `${atMs}ms`,
+    until: `${untilMs}ms`,
+    every: `${everyMs}ms`,
+    send: text,
+  }));
+  return [crowd, { ...crowd, name: 'talkers', count: cell.talkers, writes }];
+}
 
 export const grandstand: Client = {
   splitsItself: true,
@@ -19,7 +42,8 @@ export const grandstand: Client = {
     return { version: git.status === 0 ? `${VERSION} (${git.stdout.trim()})` : VERSION };
   },
 
-  prepare({ cell, server, caFile, dir, viewers, leadMs, joinOverMs }) {
+  prepare(job) {
+    const { cell, server, caFile, dir } = job;
     const scenario = {
       name: 'cost',
       duration: `${STAY_SECONDS}s`,
@@ -30,33 +54,34 @@ export const grandstand: Client = {
       target: {
         protocol: cell.protocol,
         url: server.urls,
-        fields: { sequence: 'seq', sentAt: 'ts' },
-        maxSilence: '2m',
+        fields: {
+          sequence: 'seq',
+          sentAt: 'ts',
+          topic: (cell.topicsEach ?? cell.talkers) && 'topic',
+          author: cell.talkers && 'from',
+        },
+        subscribe: cell.topicsEach && { join: '{{topic}}' },
+        maxSilence: cell.talkers ? undefined : '2m',
         compress: cell.deflate,
         tls: caFile && { ca: caFile },
         snapshot: cell.snapshots && { url: server.snapshotUrls, sequence: 'through' },
         ...server.target,
       },
-      viewers: [
-        {
-          name: 'crowd',
-          count: viewers,
-          at: `${leadMs}ms`,
-          over: `${joinOverMs}ms`,
-          reconnect: { base: `${RECONNECT_WITHIN_MS}ms`, jitter: '100%' },
-        },
-      ],
+      viewers: groupsOf(job),
     };
     writeFileSync(join(dir, 'scenario.json'), JSON.stringify(scenario));
     return { argv: [process.execPath, COMMAND, 'run', 'scenario.json', '--out', 'out'] };
   },
 
-  async count({ dir }, child) {
+  async count({ cell, dir }, child) {
     child.kill('SIGINT');
     await once(child, 'exit', { signal: AbortSignal.timeout(SAVES_WITHIN_MS) });
     const { deliveries }: Result = JSON.parse(readFileSync(join(dir, 'out/result.json'), 'utf8'));
-    const { delivered, lost, duplicated, reordered } = deliveries;
+    const { delivered, lost, duplicated, reordered, misrouted, corrupted } = deliveries;
     if (lost === null || duplicated === null || reordered === null) throw new Error('ran without its ledger');
-    return { received: delivered, faults: lost + duplicated + reordered };
+    // Only events that name their topic can be found misrouted, and only those that the run wrote corrupted.
+    if ((cell.topicsEach ?? cell.talkers) && misrouted === null) throw new Error('did not check topics');
+    if (cell.talkers && corrupted === null) throw new Error('did not check content');
+    return { received: delivered, faults: lost + duplicated + reordered + (misrouted ?? 0) + (corrupted ?? 0) };
   },
 };

@@ -27,7 +27,7 @@ export interface Server {
   /** What a scenario's target needs for this server besides. */
   readonly target?: Record<string, unknown>;
   counts(): Promise<ServerCounts>;
-  /** One event to every viewer. */
+  /** One event on each topic. */
   broadcast(sequence: number, sentAtMs: number): Promise<unknown>;
   dropAll?(): Promise<unknown>;
   /** For what the supervisor does not end. */

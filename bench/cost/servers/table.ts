@@ -5,7 +5,8 @@ import { startNats } from './nats.ts';
 import type { Server, ServerContext } from './server.ts';
 
 export const SERVERS: Record<Cell['server'], (context: ServerContext) => Promise<Server>> = {
-  uwebsockets: (context) => startForked('uwebsockets-process.ts', '/live/{{topic}}', context),
+  uwebsockets: (context) =>
+    startForked('uwebsockets-process.ts', context.cell.topicsEach ? '/live/any' : '/live/{{topic}}', context),
   'socket.io': (context) => startForked('socket-io-process.ts', '', context),
   nats: startNats,
   gateway: startGateway,

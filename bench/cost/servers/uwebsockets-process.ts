@@ -5,7 +5,7 @@ import { listen, UWEBSOCKETS_BUILD } from '../../../gateways/uwebsockets.ts';
 import { eventText } from './event.ts';
 import { processSettings, takeOrders } from './orders.ts';
 
-type Socket = UWebSockets.WebSocket<{ topic: string }>;
+type Socket = UWebSockets.WebSocket<{ topic: string; joins: number }>;
 type Viewer = Socket | UWebSockets.HttpResponse;
 
 /** The library wants longer messages corked. */
@@ -21,9 +21,31 @@ const counts = { opened: 0, snapshots: 0, sent: 0 };
 const topics = new Map<string, Set<Viewer>>();
 let head = 0;
 
-function admit(topic: string, viewer: Viewer): void {
+function subscribe(topic: string, viewer: Viewer): void {
   topics.set(topic, (topics.get(topic) ?? new Set()).add(viewer));
+}
+
+function admit(topic: string, viewer: Viewer): void {
+  subscribe(topic, viewer);
   counts.opened++;
+}
+
+/** A viewer that asks for its topics has joined once it has them all. */
+function join(socket: Socket, bytes: ArrayBuffer): void {
+  subscribe(JSON.parse(Buffer.from(bytes).toString()).join, socket);
+  if (++socket.getUserData().joins === cell.topicsEach) counts.opened++;
+}
+
+function passOn(socket: Socket, bytes: ArrayBuffer): void {
+  const room = topics.get(socket.getUserData().topic) ?? new Set();
+  const payload = Buffer.from(bytes);
+  for (const viewer of room) send(viewer, payload);
+  counts.sent += room.size;
+}
+
+function forget(socket: Socket): void {
+  if (cell.topicsEach) for (const viewers of topics.values()) viewers.delete(socket);
+  else topics.get(socket.getUserData().topic)?.delete(socket);
 }
 
 function send(viewer: Viewer, payload: Buffer | string): void {
@@ -59,7 +81,7 @@ if (cell.protocol === 'sse') {
     admit(topic, response);
   });
 } else {
-  app.ws<{ topic: string }>('/live/:topic', {
+  app.ws<{ topic: string; joins: number }>('/live/:topic', {
     compression: cell.deflate ? uws.SHARED_COMPRESSOR : uws.DISABLED,
     maxBackpressure: 0,
     idleTimeout: 0,
@@ -67,10 +89,11 @@ if (cell.protocol === 'sse') {
     upgrade(response, request, context) {
       const header = (name: string): string => request.getHeader(`sec-websocket-${name}`);
       const topic = request.getParameter(0);
-      response.upgrade({ topic }, header('key'), header('protocol'), header('extensions'), context);
+      response.upgrade({ topic, joins: 0 }, header('key'), header('protocol'), header('extensions'), context);
     },
-    open: (socket) => admit(socket.getUserData().topic, socket),
-    close: (socket) => void topics.get(socket.getUserData().topic)?.delete(socket),
+    open: (socket) => void (cell.topicsEach ?? admit(socket.getUserData().topic, socket)),
+    message: cell.topicsEach ? join : passOn,
+    close: forget,
   });
 }
 app.get('/snapshot', (response) => {

@@ -41,4 +41,16 @@ function watch(socket) {
   }).on('error', () => faults++);
 }
 
-module.exports = { job, nextUrl, watch };
+/** As `watch`, for a viewer with several topics or authors. Each author on each topic has an order of its own. */
+function watchStreams(socket, topics) {
+  const lastByTopic = new Map(topics.map((topic) => [topic, new Map()]));
+  socket.on('message', (data) => {
+    const { topic, from, seq, ts } = JSON.parse(data);
+    agesMs.recordValue(Math.max(0, Date.now() - ts));
+    const last = lastByTopic.get(topic);
+    if (seq !== (last?.get(from) ?? 0) + 1 || last === undefined) faults++;
+    last?.set(from, seq);
+  });
+}
+
+module.exports = { job, nextUrl, watch, watchStreams };

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import WebSocket from 'ws';
-import { job, nextUrl, watch } from './watcher.cjs';
+import { job, nextUrl, watch, watchStreams } from './watcher.cjs';
 
 const options = {
   perMessageDeflate: false,
@@ -11,8 +11,40 @@ const options = {
   ...(job.caFile && { secureContext: createSecureContext({ ca: readFileSync(job.caFile) }) }),
 };
 
+const beganMs = performance.now();
+let opens = 0;
+
+function follow(socket) {
+  const first = opens++;
+  const topics = Array.from({ length: job.topicsEach }, (_, index) => `topic-${((first + index) % job.topics) + 1}`);
+  for (const join of topics) socket.send(JSON.stringify({ join }));
+  watchStreams(socket, topics);
+}
+
+const talkersByRoom = new Map();
+
+/** The first viewers in each room are its talkers, whose turns are spread over the time between two. */
+function chat(socket) {
+  const { text, everyMs, spells, talkers } = job.talk;
+  const topic = socket.url.split('/').at(-1);
+  watchStreams(socket, [topic]);
+  const place = talkersByRoom.get(topic) ?? 0;
+  if (place === talkers / job.topics) return;
+  talkersByRoom.set(topic, place + 1);
+  const viewer = opens++;
+  const own = text.replace('{{topic}}', topic).replace('{{viewer}}', viewer);
+  let sequence = 0;
+  const write = () => socket.send(own.replace('{{sequence}}', ++sequence).replace('{{sentAt}}', Date.now()));
+  for (const { atMs, untilMs } of spells) {
+    for (let dueMs = atMs + (everyMs * viewer) / talkers; dueMs < untilMs; dueMs += everyMs)
+      setTimeout(write, beganMs + dueMs - performance.now());
+  }
+}
+
 function opened() {
-  watch(this);
+  if (job.talk) chat(this);
+  else if (job.topicsEach) follow(this);
+  else watch(this);
 }
 
 function closed() {
@@ -26,7 +58,7 @@ function connect(url) {
   new WebSocket(url, options).on('open', opened).on('close', closed).on('error', ignore);
 }
 
-const startMs = performance.now() + job.leadMs;
+const startMs = beganMs + job.leadMs;
 let started = 0;
 
 function joinThoseDue() {

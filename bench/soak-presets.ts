@@ -40,6 +40,7 @@ const CLEAN_SCENARIOS = [
   'steady',
   'wicket-burst',
   'third-umpire',
+  'many-matches',
   'slow-viewers',
   'gateway-crash',
   'rolling-deploy',
@@ -93,6 +94,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
       flawed('wicket-burst', 'stale-snapshot', 'resyncs'),
       flawed('third-umpire', 'edit-in-place', 'wrongState'),
       flawed('slow-viewers', 'unbounded-buffer', 'slowDrops'),
+      flawed('many-matches', 'misroute', 'misrouted'),
+      flawed('many-matches', 'corrupt-payload', 'corrupted'),
       ...CLEAN_SCENARIOS.map((scenario) => clean(scenario, SMALL)),
       // Its seven faults keep their length, and 20 s would leave no time after them.
       clean('lossy-upstream', { ...SMALL, duration: '28s' }),

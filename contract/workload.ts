@@ -59,10 +59,24 @@ export interface UnreadBound {
   readonly ms: number;
 }
 
+export interface LiveEvent {
+  readonly sequence: number;
+  /** A `WireEvent` as JSON. */
+  readonly payload: Uint8Array;
+}
+
+/** A gateway's viewers, by topic. */
+export interface Audiences {
+  topics(): Iterable<string>;
+  send(topic: string, events: readonly LiveEvent[]): void;
+}
+
 /** The choices that a gateway is built from. */
 export interface GatewayDesign {
   snapshots(origin: SnapshotOrigin): SnapshotSource;
   readonly unread: UnreadBound;
+  /** Passes on a topic's next events, which are in order. */
+  fanOut(topic: string, events: readonly LiveEvent[], audiences: Audiences): void;
 }
 
 /** The choices that the engine is built from. */

@@ -38,14 +38,18 @@ export interface Gateway {
 
 /** Resolves once it is connected to NATS and listening. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
-  const sound: GatewayDesign = { snapshots: (origin) => snapshotCache(origin), unread: options.unread };
+  const sound: GatewayDesign = {
+    snapshots: (origin) => snapshotCache(origin),
+    unread: options.unread,
+    fanOut: (topic, events, audiences) => audiences.send(topic, events),
+  };
   const design = options.design?.(sound) ?? sound;
   const upstream = await Upstream.connect(options.natsUrls);
   const metrics = new GatewayMetrics();
   const { latestOnly = false } = options;
   const policy = outboxPolicy(design.unread, latestOnly);
   const clock = new AwakeClock(2 * policy.sweepMs);
-  const topics = new Topics(upstream, clock, metrics, latestOnly);
+  const topics = new Topics(upstream, { clock, metrics, latestOnly }, design);
   const reporter: Reporter = new Reporter(options.report, () => ({
     peakUnreadBytes: audience.totals.peakUnreadBytes,
     betweenServers: topics.received,

@@ -1,4 +1,5 @@
 import type { CatchUpReply, SubscribedMessage, WireEvent } from '../contract/wire.ts';
+import type { LiveEvent } from '../contract/workload.ts';
 import type { AwakeClock } from './awake-clock.ts';
 import type { GatewayMetrics } from './metrics.ts';
 import { type Frame, frameOf, type Outbox } from './outbox.ts';
@@ -10,10 +11,10 @@ export interface TopicHost {
   readonly latestOnly: boolean;
   /** Asks for a catch-up. */
   onGap(topic: string): void;
+  fanOut(topic: string, events: readonly LiveEvent[]): void;
 }
 
-interface Arrival {
-  readonly payload: Buffer;
+interface Arrival extends LiveEvent {
   readonly sentAt: number;
 }
 
@@ -53,6 +54,13 @@ export class Topic {
     this.#viewers.delete(viewer);
   }
 
+  send(events: readonly LiveEvent[]): void {
+    const nowMs = this.#host.clock.nowMs();
+    const frames: Frame[] = events.map(({ payload }) => frameOf(payload, true, nowMs));
+    if (this.#host.latestOnly) for (const viewer of this.#viewers) viewer.sendLatest(this.#name, frames, nowMs);
+    else for (const viewer of this.#viewers) viewer.send(frames, nowMs);
+  }
+
   /** Events that came in one read go out together, so a gateway that falls behind does less work for each. */
   receive(bytes: Uint8Array): void {
     if (!this.#offer(Buffer.from(bytes)) || this.#isFanOutQueued) return;
@@ -85,7 +93,7 @@ export class Topic {
   #offer(payload: Buffer): boolean {
     try {
       const { sequence, sentAt }: WireEvent = JSON.parse(payload.toString());
-      return Number.isSafeInteger(sequence) && this.#sequencer.offer(sequence, { payload, sentAt });
+      return Number.isSafeInteger(sequence) && this.#sequencer.offer(sequence, { sequence, payload, sentAt });
     } catch {
       return false;
     }
@@ -94,10 +102,7 @@ export class Topic {
   #fanOut(): void {
     const events = this.#sequencer.take();
     if (events.length === 0 || !this.isWatched) return;
-    const nowMs = this.#host.clock.nowMs();
-    const frames: Frame[] = events.map(({ payload }) => frameOf(payload, true, nowMs));
-    if (this.#host.latestOnly) for (const viewer of this.#viewers) viewer.sendLatest(this.#name, frames, nowMs);
-    else for (const viewer of this.#viewers) viewer.send(frames, nowMs);
+    this.#host.fanOut(this.#name, events);
     const doneAt = Date.now();
     for (const { sentAt } of events)
       if (Number.isFinite(sentAt)) this.#host.metrics.fanOutAge.observe(Math.max(0, doneAt - sentAt) / 1000);

@@ -1,8 +1,7 @@
 import type { Subscription } from '@nats-io/transport-node';
 import { SUBJECTS } from '../contract/wire.ts';
-import type { AwakeClock } from './awake-clock.ts';
+import type { Audiences, GatewayDesign, LiveEvent } from '../contract/workload.ts';
 import { CatchUp } from './catch-up.ts';
-import type { GatewayMetrics } from './metrics.ts';
 import type { Outbox } from './outbox.ts';
 import { Topic, type TopicHost } from './topic.ts';
 import type { Upstream } from './upstream.ts';
@@ -13,7 +12,7 @@ const MAX_TOPICS = 10_000;
 const LINGER_MS = 2000;
 
 /** The watched topics, each with one upstream subscription however many viewers it has. */
-export class Topics {
+export class Topics implements Audiences {
   /** Live messages that have come from NATS. */
   received = 0;
   readonly #upstream: Upstream;
@@ -23,15 +22,27 @@ export class Topics {
   readonly #lingering: Map<string, NodeJS.Timeout> = new Map();
   readonly #catchUp: CatchUp;
 
-  constructor(upstream: Upstream, clock: AwakeClock, metrics: GatewayMetrics, latestOnly: boolean) {
+  constructor(upstream: Upstream, host: Omit<TopicHost, 'onGap' | 'fanOut'>, design: GatewayDesign) {
     this.#upstream = upstream;
     this.#catchUp = new CatchUp(upstream.nats, this.#topics);
-    this.#host = { clock, metrics, latestOnly, onGap: (name) => this.#catchUp.askSoon(name) };
+    this.#host = {
+      ...host,
+      onGap: (name) => this.#catchUp.askSoon(name),
+      fanOut: (name, events) => design.fanOut(name, events, this),
+    };
     upstream.on('reconnect', () => this.#catchUp.ask());
   }
 
   get size(): number {
     return this.#topics.size;
+  }
+
+  topics(): Iterable<string> {
+    return this.#topics.keys();
+  }
+
+  send(name: string, events: readonly LiveEvent[]): void {
+    this.#topics.get(name)?.send(events);
   }
 
   /** Returns false if the gateway has no room for another topic. */

@@ -2,8 +2,10 @@ import { z } from 'zod';
 import type { ScriptedWorkload } from '../../contract/workload.ts';
 import { admit } from './admit.ts';
 import type { MatchEvent } from './events.ts';
+import { corruptPayload } from './flaws/corrupt-payload.ts';
 import { editInPlace } from './flaws/edit-in-place.ts';
 import { fetchThenSubscribe } from './flaws/fetch-then-subscribe.ts';
+import { misroute } from './flaws/misroute.ts';
 import { noSnapshotCache } from './flaws/no-snapshot-cache.ts';
 import { staleSnapshot } from './flaws/stale-snapshot.ts';
 import { unboundedBuffer } from './flaws/unbounded-buffer.ts';
@@ -30,5 +32,7 @@ export const match: ScriptedWorkload<MatchState, MatchEvent> = {
     'no-snapshot-cache': noSnapshotCache,
     'stale-snapshot': staleSnapshot,
     'unbounded-buffer': unboundedBuffer,
+    misroute,
+    'corrupt-payload': corruptPayload,
   },
 };

@@ -29,6 +29,33 @@ test('unbounded-buffer lifts both bounds', () => {
   expect(gatewayWith('unbounded-buffer').unread).toEqual({ bytes: Infinity, ms: Infinity });
 });
 
+/** What each of these topics' viewers are sent of balls 4 to 6 of the first. */
+function sentUnder(flaw: string, topics: string[]) {
+  const events = [4, 5, 6].map((sequence) => ({
+    sequence,
+    payload: Buffer.from(JSON.stringify({ sequence, data: { type: 'ball', runs: 0 } })),
+  }));
+  const sent: string[] = [];
+  const sound = { fanOut: (topic, some, audiences) => audiences.send(topic, some) } as GatewayDesign;
+  match.flaws[flaw]!.gateway!(sound).fanOut(topics[0]!, events, {
+    topics: () => topics,
+    send(topic, some) {
+      for (const { sequence, data } of some.map(({ payload }) => JSON.parse(String(payload))))
+        sent.push(`${topic} ${sequence}:${data.runs}`);
+    },
+  });
+  return sent;
+}
+
+test('misroute also sends an event to another topic, if there is one', () => {
+  expect(sentUnder('misroute', ['a', 'b', 'c'])).toEqual(['a 4:0', 'a 5:0', 'a 6:0', 'b 5:0']);
+  expect(sentUnder('misroute', ['a'])).toEqual(['a 4:0', 'a 5:0', 'a 6:0']);
+});
+
+test('corrupt-payload changes a value, and keeps the sequence', () => {
+  expect(sentUnder('corrupt-payload', ['a', 'b'])).toEqual(['a 4:0', 'a 5:1', 'a 6:0']);
+});
+
 test('fetch-then-subscribe connects after the snapshot, and applies an event across a gap', () => {
   const calls: string[] = [];
   let shown: Picture = { state: 0, digest: '' };

@@ -3,6 +3,8 @@ import { Counter, Trend } from 'k6/metrics';
 
 /** k6 1.6 renamed this module, and warns of the old name. Earlier versions know no other. */
 function loadWebSockets() {
+  // k6 1.4 and 1.5 do not throw for a module that they lack, so they must be told.
+  if (__ENV.OLD_WEBSOCKETS) return require('k6/experimental/websockets');
   try {
     return require('k6/websockets');
   } catch {

@@ -101,11 +101,11 @@ describe.concurrent('a run on the bundled system', () => {
       const pid = part === 'worker' ? worker.pid : run.child.pid;
       process.kill(pid, 'SIGSTOP');
       setTimeout(() => process.kill(pid, 'SIGCONT'), 3000);
-      const { code, result } = await run.finished;
+      const { code, result, output } = await run.finished;
       expect(code).toBe(3);
       expect(result.generator.saturated).toBe(true);
       expect(result.deliveryAge.max).toBeGreaterThan(2500);
-      expect(result.deliveryAge.floor.max).toBeLessThan(result.deliveryAge.max - 1000);
+      expect(result.deliveryAge.floor.max, output).toBeLessThan(result.deliveryAge.max - 1000);
     },
   );
 });

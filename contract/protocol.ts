@@ -9,6 +9,7 @@ export type ProtocolSettings = Pick<
   | 'compress'
   | 'auth'
   | 'subscribe'
+  | 'unsubscribe'
   | 'ping'
   | 'resume'
   | 'event'
@@ -23,20 +24,26 @@ export type Escaping = 'url' | 'json' | 'header' | 'none';
 export interface ProtocolHost {
   readonly viewers: number;
   readonly settings: ProtocolSettings;
-  /** Compiles a text once. The function fills in one viewer's topic, number, group, token and so on. */
-  template(text: string, escaping: Escaping): (viewer: number) => string;
+  /**
+   * Compiles a text once. The function fills in one viewer's number, group, token and so on. `{{topic}}` is the
+   * viewer's first topic, unless another is given.
+   */
+  template(text: string, escaping: Escaping): (viewer: number, topic?: string) => string;
   /** The URL that the viewer is connecting to, filled in. Do not change it: viewers share it. */
   url(viewer: number): URL;
   /** The bytes must not change afterwards. */
   write(viewer: number, data: Uint8Array | string): void;
   /** Upgrades a plain connection to TLS. Later writes are encrypted, and `start` is not called again. */
   secure?(viewer: number): void;
-  /** The handshake is done and the subscription has been asked for. Call it once a connection, before any message. */
+  /** The handshake is done and the first topic has been asked for. Call it once a connection, before any message. */
   opened(viewer: number): void;
-  /** The server confirmed the subscription. */
+  /** The server confirmed a subscription: the oldest that was asked for and not yet confirmed. */
   subscribed(viewer: number): void;
-  /** One whole message. The bytes need last only for the call. `id` is the protocol's own id for it, if it has one. */
-  message(viewer: number, bytes: Buffer, start: number, end: number, id?: string): void;
+  /**
+   * One whole message. The bytes need last only for the call. `id` is the protocol's own id for it, if it has one.
+   * `subject` is the name that a broker sent it under.
+   */
+  message(viewer: number, bytes: Buffer, start: number, end: number, id?: string, subject?: string): void;
   /**
    * Ends this viewer's connection, and calls `stop` before it returns. Failures are counted by `cause`, so keep it to
    * a few fixed words, with a status code at most.
@@ -54,6 +61,14 @@ export interface Protocol {
   read(viewer: number, bytes: Buffer, start: number, end: number): void;
   /** The connection is gone. Free what it held, but keep what resuming needs. */
   stop(viewer: number): void;
+  /** The viewer has left, and another will get its number. A scenario's own protocol never sees a number used twice. */
+  forget?(viewer: number): void;
+  /** Asks for a further topic, on a connection that is open. Viewers with several topics need it. */
+  subscribe?(viewer: number, topic: string): void;
+  /** Gives up a topic. Viewers that switch topics need it. */
+  unsubscribe?(viewer: number, topic: string): void;
+  /** Whether a subject matches one of `settings.subscribe`, filled in, by a wildcard. */
+  matchesWildcard?(filter: string, subject: string): boolean;
   /** Called about every `everyMs` for each open connection. */
   readonly keepAlive?: { readonly everyMs: number; send(viewer: number): void } | undefined;
   /** Sends one message of the scenario's `writes`, on a connection that is open. */

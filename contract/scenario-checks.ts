@@ -1,4 +1,5 @@
 import { amplificationProblems } from './checks/amplification.ts';
+import { authorProblems } from './checks/authors.ts';
 import { budgetProblems } from './checks/budgets.ts';
 import { faultProblems } from './checks/faults.ts';
 import { groupProblems } from './checks/groups.ts';
@@ -10,6 +11,7 @@ import type { KeyPath, Problem } from './checks/problem.ts';
 import { protocolProblems } from './checks/protocols.ts';
 import { requestProblems } from './checks/requests.ts';
 import { runningStackProblems } from './checks/running-stack.ts';
+import { subscriptionProblems } from './checks/subscriptions.ts';
 import { timingProblems } from './checks/timing.ts';
 import { type Scenario, usesStack } from './scenario.ts';
 import type { Workload } from './workload.ts';
@@ -28,11 +30,17 @@ export function checkScenario(
   return [
     ...limitProblems(scenario),
     ...groupProblems(scenario),
+    ...subscriptionProblems(scenario, workload),
     ...timingProblems(scenario),
     ...faultProblems(scenario),
     ...(usesStack(scenario)
       ? runningStackProblems(scenario, isWritten)
-      : [...protocolProblems(scenario, isWritten), ...measuringProblems(scenario), ...amplificationProblems(scenario)]),
+      : [
+          ...protocolProblems(scenario, isWritten),
+          ...measuringProblems(scenario),
+          ...authorProblems(scenario),
+          ...amplificationProblems(scenario),
+        ]),
     ...requestProblems(scenario),
     ...loadProblems(scenario, isWritten, workload),
     ...placeholderProblems(scenario),

@@ -4,6 +4,10 @@ export interface DecodedEvent {
   readonly sequence?: number | undefined;
   /** Epoch milliseconds. */
   readonly sentAt?: number | undefined;
+  /** The name of its topic, which a viewer of several topics needs. */
+  readonly topic?: string | undefined;
+  /** Who wrote it, where a topic has several authors. */
+  readonly author?: string | number | undefined;
   /** What the state check's `apply` is given. */
   readonly data?: unknown;
 }
@@ -14,7 +18,10 @@ export interface DecodedEvent {
  */
 export type Decoder = (message: Buffer) => readonly DecodedEvent[];
 
-/** Gives the token of a viewer, whose number counts from 0 across the whole run. Called before the load starts. */
+/**
+ * Gives the token of a viewer, whose number counts from 0 across the whole run. Called before the load starts, or for a
+ * viewer that replaces another, when it is due.
+ */
 export type TokenSource = (viewer: number, topic: string) => string | Promise<string>;
 
 /**
@@ -57,36 +64,37 @@ export interface Snapshot {
 
 export type ResyncCause = 'gap' | 'reconnect' | 'correction';
 
-/** What the harness offers a way of syncing. */
+/** What the harness offers a way of syncing. A subscription is one topic of one viewer, known by a number. */
 export interface SyncHost {
-  readonly viewers: number;
-  readonly latestOnly: boolean;
+  readonly subscriptions: number;
+  /** Whether a skipped sequence is normal, and so no reason to fetch a snapshot. */
+  readonly allowsSkips: boolean;
   readonly initial: Picture;
-  /** Opens the viewer's stream. */
-  connect(viewer: number): void;
+  /** Asks the server for the subscription's topic, connecting its viewer first if need be. */
+  connect(subscription: number): void;
   /**
    * Fetches a snapshot, retrying with backoff, and hands it to `Sync.snapshot`. It is forgotten if the connection
    * drops first. With `again`, it backs off before the first request too.
    */
-  fetchSnapshot(viewer: number, atLeast: number, again?: boolean): void;
-  /** The viewer's picture is out of date until the next `show`. */
-  resync(viewer: number, cause: ResyncCause): void;
-  /** The viewer is live, with this picture. Called for each event, so it does not allocate. */
-  show(viewer: number, sequence: number, picture: Picture): void;
-  /** What the viewer last showed. The sequence is NaN before the first. */
-  sequence(viewer: number): number;
-  picture(viewer: number): Picture;
+  fetchSnapshot(subscription: number, atLeast: number, again?: boolean): void;
+  /** The subscription's picture is out of date until the next `show`. */
+  resync(subscription: number, cause: ResyncCause): void;
+  /** The subscription is live, with this picture. Called for each event, so it does not allocate. */
+  show(subscription: number, sequence: number, picture: Picture): void;
+  /** What the subscription last showed. The sequence is NaN before the first. */
+  sequence(subscription: number): number;
+  picture(subscription: number): Picture;
 }
 
 /** How viewers come to hold the right picture. One instance serves all the viewers of a worker. */
 export interface Sync {
-  /** The viewer wants to be connected: at its join, and after each backoff. */
-  begin(viewer: number): void;
+  /** The subscription is wanted: at its viewer's join, after each backoff, and when it takes a new topic. */
+  begin(subscription: number): void;
   /** `head` is the topic's newest sequence if the confirmation gave it, and NaN otherwise. */
-  subscribed(viewer: number, head: number): void;
-  event(viewer: number, event: StreamEvent): void;
-  snapshot(viewer: number, snapshot: Snapshot): void;
-  dropped(viewer: number): void;
+  subscribed(subscription: number, head: number): void;
+  event(subscription: number, event: StreamEvent): void;
+  snapshot(subscription: number, snapshot: Snapshot): void;
+  dropped(subscription: number): void;
 }
 
 export type SyncFactory = (host: SyncHost) => Sync;

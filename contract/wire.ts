@@ -3,6 +3,9 @@
 /** Topics become NATS subject tokens and header values. */
 export const TOPIC_PATTERN = /^[A-Za-z0-9_-]{1,64}$/;
 
+/** The most topics that one viewer may hold. */
+export const MAX_SUBSCRIPTIONS = 32;
+
 /** Paths on a gateway. Each is exact and takes no query, which the JavaScript build of uWebSockets.js cannot route. */
 export const GATEWAY_PATHS = {
   stream: '/live',

@@ -1,4 +1,4 @@
-import { CLOSE_CODES, type SubscribeMessage } from '../contract/wire.ts';
+import { CLOSE_CODES, MAX_SUBSCRIPTIONS, type SubscribeMessage } from '../contract/wire.ts';
 import type { AwakeClock } from './awake-clock.ts';
 import { MAX_MESSAGE_BYTES, readMessage, readPong } from './client-messages.ts';
 import { Outbox, type SendTotals } from './outbox.ts';
@@ -6,7 +6,6 @@ import type { OutboxPolicy } from './outbox-policy.ts';
 import type { Topics } from './topics.ts';
 import { prepareSocket, type Socket, type SocketBehavior } from './uwebsockets.ts';
 
-const MAX_SUBSCRIPTIONS = 32;
 /** In sweeps, which makes 10 s under the default bound. */
 const SUBSCRIBE_WITHIN_SWEEPS = 40;
 

@@ -7,21 +7,22 @@ const ESCAPES: Record<Escaping, (value: string) => string> = {
   none: (value) => value,
 };
 
-export type Placeholders<Subject> = Readonly<Record<string, (subject: Subject) => string | number>>;
+/** `topic` is given where a text is filled in for one of a viewer's several topics. */
+export type Placeholders<Subject> = Readonly<Record<string, (subject: Subject, topic?: string) => string | number>>;
 
 /** Compiles a text with `{{name}}` placeholders. A value is filled in once, so braces inside it stay as they are. */
 export function compileTemplate<Subject>(
   text: string,
   escaping: Escaping,
   placeholders: Placeholders<Subject>,
-): (subject: Subject) => string {
+): (subject: Subject, topic?: string) => string {
   const parts = text.split(new RegExp(String.raw`\{\{\s*(${Object.keys(placeholders).join('|')})\s*\}\}`));
   if (parts.length === 1) return () => text;
   const escapeValue = ESCAPES[escaping];
-  return (subject) => {
+  return (subject, topic) => {
     let filled = parts[0]!;
     for (let at = 1; at < parts.length; at += 2) {
-      filled += escapeValue(String(placeholders[parts[at]!]!(subject))) + parts[at + 1]!;
+      filled += escapeValue(String(placeholders[parts[at]!]!(subject, topic))) + parts[at + 1]!;
     }
     return filled;
   };
@@ -30,9 +31,9 @@ export function compileTemplate<Subject>(
 export function compileHeaders<Subject>(
   headers: Readonly<Record<string, string>>,
   placeholders: Placeholders<Subject>,
-): (subject: Subject) => Record<string, string> {
+): (subject: Subject, topic?: string) => Record<string, string> {
   const fills = Object.entries(headers).map(
     ([name, text]) => [name, compileTemplate(text, 'header', placeholders)] as const,
   );
-  return (subject) => Object.fromEntries(fills.map(([name, fill]) => [name, fill(subject)]));
+  return (subject, topic) => Object.fromEntries(fills.map(([name, fill]) => [name, fill(subject, topic)]));
 }

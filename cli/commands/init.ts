@@ -101,7 +101,7 @@ topics:
 publish:
   ${publish.join('\n  ')}
   rate: 2/s
-  body: '{"seq":{{sequence}},"ts":{{sentAt}}}'
+  body: '{"topic":"{{topic}}","seq":{{sequence}},"ts":{{sentAt}}}'
 
 viewers:
   - { name: steady, count: 1000, over: 5s }

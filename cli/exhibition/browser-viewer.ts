@@ -27,8 +27,8 @@ const pictureOf = (state: unknown): Picture => ({ state, digest: '' });
 
 /** A viewer in a browser. The load generator's own sync decides what to do, and this does it with the browser's means. */
 export class BrowserViewer<State, Data> implements SyncHost {
-  readonly viewers: number = 1;
-  readonly latestOnly: boolean = false;
+  readonly subscriptions: number = 1;
+  readonly allowsSkips: boolean = false;
   readonly initial: Picture;
   readonly #settings: PageSettings;
   readonly #workload: WorkloadViewer<State, Data>;

@@ -1,9 +1,10 @@
-import type { Plan } from '../../loadgen/plan/plan.ts';
+import { hasViewerAuthors, type Plan } from '../../loadgen/plan/plan.ts';
 import { workersFor } from '../../loadgen/plan/sizing.ts';
 import { sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
 import type { Target, TargetContext } from '../targets/target.ts';
 
 export function planOf({ scenario, runId, machine }: TargetContext, target: Target): Plan {
+  const { feed } = target;
   return {
     runId,
     seed: scenario.seed,
@@ -15,10 +16,11 @@ export function planOf({ scenario, runId, machine }: TargetContext, target: Targ
     groups: target.groups,
     topics: scenario.topics,
     target: target.planned,
-    published: target.feed !== undefined,
+    origin: feed !== undefined || hasViewerAuthors(target) ? 'authors' : target.logged ? 'log' : 'sightings',
+    publisher: feed && { authors: feed.authors, subject: feed.subject },
+    bodies: target.bodies,
     sequenced: target.sequenced,
     code: target.code,
     load: target.load,
-    logged: target.logged,
   };
 }

@@ -1,5 +1,5 @@
 import type { ToWorker } from '../../loadgen/worker/messages.ts';
-import { runWorker } from '../../loadgen/worker/worker.ts';
+import { runWorker } from '../../loadgen/worker/run-worker.ts';
 import { guardOutput } from '../secrets/process-output.ts';
 import { scrubbedSender } from './scrubbed-sender.ts';
 import { loadViewerCode } from './viewer-code.ts';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ENGINE_PATHS, type WireEvent } from '../../contract/wire.ts';
 import type { Rules } from '../../contract/workload.ts';
 import { getJson } from '../../loadgen/http/get-json.ts';
-import type { EventRecord } from '../../loadgen/ledger/topic-log.ts';
+import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import { digestOf } from '../../loadgen/reading/pictures.ts';
 import type { Truth } from '../../loadgen/run/state-audit.ts';
 

@@ -2,17 +2,20 @@ import { publisherProtocol } from '../../contract/checks/protocols.ts';
 import { UsageError } from '../../contract/errors.ts';
 import { formatCount, formatMs } from '../../contract/format.ts';
 import type { OwnPublish, OwnScenario } from '../../contract/scenario.ts';
+import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
+import { describeBody } from '../../loadgen/ledger/written-body.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import type { Publisher } from '../../loadgen/publishers/publisher.ts';
 import { openPublisher } from '../../loadgen/publishers/table.ts';
-import { parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
+import { parseExactJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
+import type { Feed } from '../../loadgen/run/feed.ts';
 import { padder } from '../../loadgen/run/padding.ts';
-import type { Feed } from '../../loadgen/run/publishing.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import { readTls } from './own-plan.ts';
 
 interface Filling {
   readonly topic: string;
+  readonly author: number;
   readonly sequence: number;
   readonly sentAt: number;
   readonly padding: string;
@@ -25,9 +28,14 @@ function withPadding(body: string): string {
   return /^\{\s*".*\}$/s.test(text) ? `${text.slice(0, -1)},"padding":"{{padding}}"}` : `${text} {{padding}}`;
 }
 
-/** One event of a topic waits for the last one's answer, so the round trip caps the rate. */
-async function refuseUncarriableRate(publisher: Publisher, rate: number): Promise<void> {
+export function bodyTemplateOf({ body, size }: OwnPublish): string {
+  return size === undefined ? body : withPadding(body);
+}
+
+/** An author's event waits for its last one's answer, so the round trip caps the rate. */
+async function refuseUncarriableRate(publisher: Publisher, { rate: whole, authors = 1 }: OwnPublish): Promise<void> {
   if (!publisher.serial) return;
+  const rate = whole / authors;
   let roundTripMs = Infinity;
   for (let attempt = 0; attempt < 5 && roundTripMs * rate > 1000; attempt++) {
     roundTripMs = Math.min(roundTripMs, await publisher.roundTripMs());
@@ -35,7 +43,7 @@ async function refuseUncarriableRate(publisher: Publisher, rate: number): Promis
   if (roundTripMs * rate <= 1000) return;
   await publisher.close();
   throw new UsageError(
-    `publish.rate is ${formatCount(rate)}/s, but a topic's events are sent one after another and a round trip to the target takes ${formatMs(roundTripMs)}, which allows ${formatCount(Math.floor(1000 / roundTripMs))}/s at most. Lower the rate, spread it over more topics, or publish by WebSocket, NATS or MQTT with no ack.`,
+    `publish.rate is ${formatCount(whole)}/s, but each author sends its events one after another and a round trip to the target takes ${formatMs(roundTripMs)}, which allows ${formatCount(Math.floor((authors * 1000) / roundTripMs))}/s at most. Raise publish.authors, lower the rate, or publish by WebSocket, NATS or MQTT with no ack.`,
   );
 }
 
@@ -43,7 +51,7 @@ async function refuseUncarriableRate(publisher: Publisher, rate: number): Promis
 export async function openOwnFeed(
   scenario: OwnScenario,
   publish: OwnPublish,
-  run: { runId: string; topics: readonly string[]; bases: readonly number[] },
+  run: { runId: string; topics: readonly string[]; bases: readonly number[]; bodies: readonly BodyShape[] },
 ): Promise<Feed> {
   const ofTopic = { topic: (topic: string) => topic, runId: () => run.runId };
   const publisher = await openPublisher(publisherProtocol(publish) ?? 'http', {
@@ -57,11 +65,12 @@ export async function openOwnFeed(
     wantsReply: publish.ack !== undefined,
     topics: run.topics,
   });
-  await refuseUncarriableRate(publisher, publish.rate);
+  await refuseUncarriableRate(publisher, publish);
 
   const { size, ack } = publish;
   const pad = padder(scenario.seed);
-  const fill = compileTemplate<Filling>(size === undefined ? publish.body : withPadding(publish.body), 'json', {
+  const fill = compileTemplate<Filling>(bodyTemplateOf(publish), 'json', {
+    author: ({ author }) => author + 1,
     topic: ({ topic }) => topic,
     sequence: ({ sequence }) => sequence,
     sentAt: ({ sentAt }) => sentAt,
@@ -73,14 +82,17 @@ export async function openOwnFeed(
   return {
     publisher,
     schedule: new Schedule(publish, run.topics.length, scenario.duration),
+    authors: publish.authors ?? 1,
+    subject: publish.subject,
     topicName,
     base: (topic) => run.bases[topic] ?? (ack ? -1 : 0),
     item: () => ({}),
-    body(topic, _item, sequence, sentAt) {
-      const filling = { topic: topicName(topic), sequence, sentAt, padding: '' };
+    body({ topic, author, sequence, sentAtEpochMs: sentAt }) {
+      const filling = { topic: topicName(topic), author, sequence, sentAt, padding: '' };
       const bare = fill(filling);
       return size === undefined ? bare : fill({ ...filling, padding: pad(size - Buffer.byteLength(bare)) });
     },
-    sequenceIn: ackSequence && ((reply) => readSequence(ackSequence(parseJson(reply)))),
+    describe: (body) => describeBody(body, run.bodies, 0),
+    sequenceIn: ackSequence && ((reply) => readSequence(ackSequence(parseExactJson(reply)))),
   };
 }

@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, StartError } from '../../contract/errors.ts';
+import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
 import type { OwnScenario } from '../../contract/scenario.ts';
-import { getJson } from '../../loadgen/http/get-json.ts';
+import { getText } from '../../loadgen/http/get-json.ts';
+import { bodyShapeOf } from '../../loadgen/ledger/body-shape.ts';
 import { type PlannedTarget, topicName } from '../../loadgen/plan/plan.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
-import { pathReader, readSequence } from '../../loadgen/reading/fields.ts';
+import { parseExactJson, parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
 import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
 import type { Truth } from '../../loadgen/run/state-audit.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import { meterOwnAmplification } from './own-amplification.ts';
-import { openOwnFeed } from './own-feed.ts';
+import { bodyTemplateOf, openOwnFeed } from './own-feed.ts';
 import { planOwnTarget } from './own-plan.ts';
 import type { Target, TargetContext } from './target.ts';
 import { faultsOf } from './target-faults.ts';
@@ -17,6 +19,8 @@ import { nameUrls } from './url-names.ts';
 
 export interface FetchedSnapshot {
   readonly sequence: number;
+  /** Whether `sequence` is only the last digits of a longer number. */
+  readonly isCutShort: boolean;
   readonly body: unknown;
 }
 
@@ -30,17 +34,20 @@ export async function fetchSnapshot(
   if (snapshot === undefined) throw new Error('the target has no snapshot');
   const { tokens } = scenario.target;
   const token = typeof tokens === 'function' ? await tokens(0, request.topic) : (planned.tokens?.[0] ?? '');
-  const values = { ...request, token, viewer: 0, group: scenario.viewers[0]?.name ?? '' };
+  const values = { ...request, token, topics: request.topic, viewer: 0, group: scenario.viewers[0]?.name ?? '' };
   const placeholders = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, () => value]));
-  const body = await getJson(compileTemplate(snapshot.url[0] ?? '', 'url', placeholders)(undefined), {
+  const text = await getText(compileTemplate(snapshot.url[0] ?? '', 'url', placeholders)(undefined), {
     headers: compileHeaders(snapshot.headers, placeholders)(undefined),
     tls: planned.tls,
     maxBytes: planned.maxMessageSize,
     timeoutMs: scenario.joinTimeout,
   });
-  const sequence = readSequence(pathReader(snapshot.sequence)(body));
+  const body = parseJson(text);
+  if (body === undefined) throw new Error('the reply is not JSON');
+  const written = pathReader(snapshot.sequence)(parseExactJson(text));
+  const sequence = readSequence(written);
   if (Number.isNaN(sequence)) throw new Error(`the reply has no readable sequence at "${snapshot.sequence}"`);
-  return { sequence, body };
+  return { sequence, isCutShort: BigInt(String(written)) !== BigInt(sequence), body };
 }
 
 /** Gets ready to test the user's own system. */
@@ -57,12 +64,11 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
   const heads: number[] = [];
   if (publish !== undefined && target.snapshot !== undefined) {
     for (const topic of topics.keys()) {
-      const { sequence, body } = await snapshotOf(topic, 0).catch((error: unknown) => {
+      const { sequence, isCutShort } = await snapshotOf(topic, 0).catch((error: unknown) => {
         throw new StartError(
           `The snapshot, which says where publishing must start, could not be read: ${messageOf(error)}.`,
         );
       });
-      const isCutShort = BigInt(String(pathReader(target.snapshot.sequence)(body))) !== BigInt(sequence);
       if (isCutShort && publish.ack === undefined) {
         throw new StartError(
           "The snapshot's sequence has over 15 digits, which {{sequence}} cannot count on from. Use publish.ack.",
@@ -71,17 +77,24 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
       heads.push(sequence);
     }
   }
-  const feed = publish && (await openOwnFeed(scenario, publish, { runId, topics, bases: [...heads] }));
+  const templates = [
+    ...(publish ? [bodyTemplateOf(publish)] : []),
+    ...eventWritesOf(scenario.viewers).map(eventBodyOf),
+  ];
+  const bodies = templates.map((template) => bodyShapeOf(template ?? '', target));
+  const feed = publish && (await openOwnFeed(scenario, publish, { runId, topics, bases: [...heads], bodies }));
 
   const { state } = target;
   async function truth(topic: number): Promise<Truth> {
     if (state?.expected !== undefined) {
-      const digest = digestOf(await state.expected(topics[topic] ?? ''));
+      const expected = await state.expected(topics[topic] ?? '');
+      if (expected === undefined) throw new Error('state.expected returned nothing');
+      const digest = digestOf(expected);
       return { digest, digestAt: (sequence) => (sequence === heads[topic] ? digest : undefined) };
     }
     const head = heads[topic] ?? 0;
     const { sequence, body } = await freshSnapshot(() => snapshotOf(topic, head), head, scenario.joinTimeout);
-    const { digest } = new Pictures(state, 1).fromSnapshot(body);
+    const digest = new Pictures(state, 1).truthIn(body);
     return { digest, digestAt: (at) => (at === sequence ? digest : undefined) };
   }
 
@@ -90,6 +103,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     groups: planGroups(scenario, new Map()),
     gatewayNames: nameUrls(target.url, context.shown.target),
     feed,
+    bodies,
     faults: faultsOf(context),
     truth: state && truth,
     async conclude(audit) {
@@ -97,7 +111,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
       return [];
     },
     onPublished({ topic, sequence, certain }) {
-      if (certain) heads[topic] = sequence;
+      if (certain) heads[topic] = Math.max(heads[topic] ?? sequence, sequence);
     },
     amplification: scenario.amplification && meterOwnAmplification(scenario, scenario.amplification),
     bundled: undefined,

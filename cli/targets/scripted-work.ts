@@ -1,7 +1,7 @@
 import type { StackScenario } from '../../contract/scenario.ts';
 import type { Rules } from '../../contract/workload.ts';
 import { LogAudit } from './log-audit.ts';
-import { openStackFeed } from './stack-feed.ts';
+import { openStackFeed, SUBMISSION_SHAPE } from './stack-feed.ts';
 import type { Traffic } from './stack-traffic.ts';
 import type { StackWork } from './target.ts';
 
@@ -16,6 +16,7 @@ export async function openScriptedWork(
   const audit = new LogAudit(engineUrl, traffic.topics, rules);
   return {
     feed,
+    bodies: [SUBMISSION_SHAPE],
     truth: (topic) => audit.truth(topic),
     onPublished: (record) => audit.acknowledged(record),
     audit: (startEpochMs) => audit.check(startEpochMs),

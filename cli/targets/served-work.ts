@@ -40,6 +40,7 @@ export async function openServedWork(
 
   return {
     feed: undefined,
+    bodies: [],
     load: {
       requests: scenario.requests,
       checks: workload.checks,
@@ -67,7 +68,16 @@ export async function openServedWork(
       return setting.topics.flatMap((name, topic) =>
         eventsOf(name).map(({ sequence, sentAt }) => {
           const atMs = sentAt - startEpochMs;
-          return { topic, sequence, dueAtMs: atMs, publishedAtMs: atMs, acceptedAtMs: atMs, lagMs: 0, certain: true };
+          return {
+            topic,
+            author: '',
+            sequence,
+            dueAtMs: atMs,
+            publishedAtMs: atMs,
+            acceptedAtMs: atMs,
+            lagMs: 0,
+            certain: true,
+          };
         }),
       );
     },
@@ -76,7 +86,7 @@ export async function openServedWork(
       if (position === 0) await readOn();
       const topic = setting.topics[index];
       const digestAt = (throughSequence: number): string =>
-        pictures.fromSnapshot({ topic, throughSequence, state: stateOf(topic, throughSequence) }).digest;
+        pictures.truthIn({ topic, throughSequence, state: stateOf(topic, throughSequence) });
       return { digest: digestAt(eventsOf(topic).length), digestAt };
     },
     audit: async () => stateOf(setting.topics[0]),

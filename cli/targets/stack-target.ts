@@ -1,6 +1,11 @@
 import { launchesStack, type StackScenario } from '../../contract/scenario.ts';
 import { ownTargetSchema } from '../../contract/target-schema.ts';
-import { GATEWAY_PATHS, SNAPSHOT_HEADERS, type SubscribeMessage } from '../../contract/wire.ts';
+import {
+  GATEWAY_PATHS,
+  SNAPSHOT_HEADERS,
+  type SubscribeMessage,
+  type UnsubscribeMessage,
+} from '../../contract/wire.ts';
 import { isServed } from '../../contract/workload.ts';
 import { needsLinks } from '../../loadgen/faults/plan-faults.ts';
 import { UpstreamLink } from '../../loadgen/faults/proxy/upstream-link.ts';
@@ -30,8 +35,9 @@ function describeGateways(urls: readonly string[], connections: number): Planned
     protocol: 'websocket',
     url: urls.map((url) => url.replace(/^http/, 'ws') + GATEWAY_PATHS.stream),
     subscribe: JSON.stringify(subscribe),
+    unsubscribe: JSON.stringify({ type: 'unsubscribe', topic: '{{topic}}' } satisfies UnsubscribeMessage),
     subscribed: { where: { type: 'subscribed' }, sequence: 'head' },
-    fields: { sequence: 'sequence', sentAt: 'sentAt' },
+    fields: { sequence: 'sequence', sentAt: 'sentAt', topic: 'topic' },
     snapshot: {
       url: urls.map((url) => url + GATEWAY_PATHS.snapshot),
       sequence: 'throughSequence',

@@ -1,11 +1,12 @@
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { ComponentReport } from '../../contract/stack.ts';
 import type { Fault } from '../../loadgen/faults/fault.ts';
-import type { EventRecord } from '../../loadgen/ledger/topic-log.ts';
+import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
+import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import type { CodeReference, PlannedGroup, PlannedLoad, PlannedTarget } from '../../loadgen/plan/plan.ts';
 import type { Prompter } from '../../loadgen/probe/prompter.ts';
+import type { Feed } from '../../loadgen/run/feed.ts';
 import type { Conclusion } from '../../loadgen/run/load-ending.ts';
-import type { Feed } from '../../loadgen/run/publishing.ts';
 import type { TruthSource } from '../../loadgen/run/state-audit.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
 import type { Instrument } from '../profiling/instrument.ts';
@@ -31,6 +32,7 @@ export interface Target {
   readonly planned: PlannedTarget;
   readonly groups: readonly PlannedGroup[];
   readonly sequenced: boolean;
+  readonly bodies: readonly BodyShape[];
   readonly code: CodeReference | undefined;
   /** One for each URL. */
   readonly gatewayNames: readonly string[];
@@ -38,6 +40,7 @@ export interface Target {
   readonly faults: readonly Fault[];
   readonly truth: TruthSource | undefined;
   readonly load?: PlannedLoad | undefined;
+  /** Whether it publishes by itself and has a log, of which `conclude` gives every event. */
   readonly logged?: boolean;
   /** For a probe, which runs no load, where the target publishes only when requests come. */
   prompter?(): Promise<Prompter>;
@@ -75,7 +78,10 @@ export interface AmplificationMeter {
 
 /** How the bundled system is given work and is checked, which depends on the kind of its workload. */
 export interface StackWork
-  extends Pick<Target, 'feed' | 'truth' | 'load' | 'logged' | 'prompter' | 'conclude' | 'onPublished' | 'close'>,
+  extends Pick<
+      Target,
+      'feed' | 'bodies' | 'truth' | 'load' | 'logged' | 'prompter' | 'conclude' | 'onPublished' | 'close'
+    >,
     Pick<BundledView, 'audit'> {
   logMismatches(): number | null;
 }

@@ -8,6 +8,10 @@ export const LIMITS = {
   viewers: 100e6,
   groups: 64,
   topics: 1e6,
+  topicsOfViewer: 1000,
+  subscriptions: 100e6,
+  /** Of the publisher: its authors on all topics. */
+  streams: 1e6,
   faults: 100,
   headerBytes: 16e3,
   messageBytes: 64e6,
@@ -30,12 +34,23 @@ export function* limitProblems(scenario: Scenario): Generator<Problem> {
   yield* counted('viewers', viewers, LIMITS.viewers, 'viewers in all');
   yield* counted('viewers', scenario.viewers.length, LIMITS.groups, 'groups');
   yield* counted('topics.count', scenario.topics.count, LIMITS.topics, 'topics');
+  for (const [index, { topics }] of scenario.viewers.entries())
+    yield* counted(`viewers.${index}.topics`, topics, LIMITS.topicsOfViewer, 'topics for each viewer');
+  const subscriptions = scenario.viewers.reduce((sum, { count, topics = 1 }) => sum + (count * topics || 0), 0);
+  if (viewers <= LIMITS.viewers) yield* counted('viewers', subscriptions, LIMITS.subscriptions, 'subscriptions in all');
   yield* counted('faults', scenario.faults.length, LIMITS.faults, 'faults');
   if (usesStack(scenario)) {
     yield* counted('chaos.faults', scenario.chaos?.faults, LIMITS.faults, 'faults');
     yield* sized('publish.size', scenario.publish.size, LIMITS.stackEventBytes);
     return;
   }
+  const { authors } = scenario.publish ?? {};
+  yield* counted(
+    'publish.authors',
+    authors && authors * scenario.topics.count,
+    LIMITS.streams,
+    'authors on all topics',
+  );
   const { maxMessageSize } = scenario.target;
   yield* sized('target.maxMessageSize', maxMessageSize, LIMITS.messageBytes);
   yield* atMost(

@@ -34,8 +34,17 @@ function* ownProblems(scenario: OwnScenario, path: KeyPath, load: RequestLoad | 
   const { protocol } = scenario.target;
   if ('every' in load && load.send !== undefined) {
     if (load.url !== undefined) yield problemAt([...path, 'send'], 'give send (the socket) or url (HTTP), not both');
-    else if (typeof protocol === 'string' && protocol !== 'websocket')
-      yield problemAt([...path, 'send'], `works on websocket, and not on ${protocol}: give a url to write by HTTP`);
+    else if (protocol === 'socket.io') {
+      if (!/^(\s*\[\s*"|$)/.test(load.send))
+        yield problemAt(
+          [...path, 'send'],
+          `on socket.io is an event's name and arguments as a quoted JSON array, such as '["chat", {"text": "hi"}]'`,
+        );
+    } else if (typeof protocol === 'string' && protocol !== 'websocket')
+      yield problemAt(
+        [...path, 'send'],
+        `works on websocket and socket.io, and not on ${protocol}: give a url to write by HTTP`,
+      );
   } else if (load.url === undefined && scenario.driver === undefined)
     yield problemAt(path, `needs ${'every' in load ? 'send or ' : ''}a url, or a driver in a TypeScript scenario`);
 }

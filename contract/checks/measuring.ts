@@ -1,3 +1,4 @@
+import { eventWritesOf } from '../load-schema.ts';
 import type { OwnScenario } from '../scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
@@ -5,20 +6,21 @@ import { type Problem, problemAt } from './problem.ts';
 const PROTOCOL_ID = '@id';
 
 /** Whether the scenario gives the ledger enough to tell a working target from a broken one. */
-export function* measuringProblems({ target, publish, httpLoad, topics }: OwnScenario): Generator<Problem> {
+export function* measuringProblems({ target, publish, httpLoad, topics, viewers }: OwnScenario): Generator<Problem> {
   const { sequence, sentAt } = target.fields;
   const decodes = target.decode !== undefined;
   const sequenced = sequence !== undefined || decodes;
+  const hasAuthors = publish !== undefined || eventWritesOf(viewers).length > 0;
 
-  if (!publish && target.maxSilence === undefined)
+  if (!hasAuthors && target.maxSilence === undefined)
     yield problemAt(
       'target.maxSilence',
       'is needed when there is no publish, or a target that died for everyone would pass: give the longest a topic may be quiet, such as 10s',
     );
-  if (sentAt === undefined && !decodes && !(publish && sequenced))
+  if (sentAt === undefined && !decodes && !(hasAuthors && sequenced))
     yield problemAt(
       'target.fields.sentAt',
-      `is needed to measure age: give the path to each message's timestamp${publish ? ', or give fields.sequence' : ''}`,
+      `is needed to measure age: give the path to each message's timestamp${hasAuthors ? ', or give fields.sequence' : ''}`,
     );
   const needSequence = { 'target.snapshot': target.snapshot, 'publish.ack': publish?.ack };
   for (const [path, value] of Object.entries(needSequence))
@@ -35,6 +37,11 @@ export function* measuringProblems({ target, publish, httpLoad, topics }: OwnSce
     yield problemAt(
       'publish.body',
       'needs {{sequence}}, or else publish.ack if the target numbers events and says so in its reply',
+    );
+  if (publish?.ack && publish.body.includes('{{sequence}}'))
+    yield problemAt(
+      'publish.body',
+      'cannot have {{sequence}} beside publish.ack, since the target then numbers events itself',
     );
   if (publish && !sequenced && !publish.body.includes('{{sentAt}}'))
     yield problemAt('publish.body', 'needs {{sentAt}} to measure age, as there is no target.fields.sequence');

@@ -5,7 +5,7 @@ import { TOPIC_PATTERN } from '../wire.ts';
 import { isWithin, type KeyPath, type Problem, problemAt, textsIn } from './problem.ts';
 import { publisherProtocol } from './protocols.ts';
 
-const OF_VIEWER = ['topic', 'viewer', 'group', 'runId', 'token'];
+const OF_VIEWER = ['topic', 'topics', 'viewer', 'group', 'runId', 'token'];
 const OF_PUBLISHER = ['topic', 'runId'];
 const OF_TURN = ['id', 'index', 'sentAt'];
 
@@ -17,16 +17,17 @@ const FILLED: Record<string, readonly string[]> = {
   'target.subprotocols': OF_VIEWER,
   'target.auth': OF_VIEWER,
   'target.subscribe': OF_VIEWER,
+  'target.unsubscribe': OF_VIEWER,
   'target.ping.send': OF_VIEWER,
   'target.snapshot.url': [...OF_VIEWER, 'atLeast'],
   'target.snapshot.headers': [...OF_VIEWER, 'atLeast'],
   'publish.url': OF_PUBLISHER,
   'publish.subject': OF_PUBLISHER,
   'publish.headers': OF_PUBLISHER,
-  'publish.body': [...OF_PUBLISHER, 'sequence', 'sentAt', 'padding'],
+  'publish.body': [...OF_PUBLISHER, 'sequence', 'sentAt', 'author', 'padding'],
   faults: ['runId'],
   requests: [...OF_PUBLISHER, ...OF_TURN],
-  viewers: [...OF_VIEWER, ...OF_TURN],
+  viewers: [...OF_VIEWER, ...OF_TURN, 'sequence', 'author'],
 };
 
 /** A word in double braces. Nested JSON objects and Go templates, such as docker's `{{.Id}}`, do not match. */
@@ -59,10 +60,12 @@ function* unusedProblems({ target, publish, topics, viewers }: OwnScenario): Gen
   if (!(topics.count > 1)) return;
 
   const hasSubjects = (protocol: unknown): boolean => protocol === 'nats' || protocol === 'mqtt';
-  const byDefault = hasSubjects(target.protocol) && target.subscribe.length === 0;
+  const byDefault =
+    hasSubjects(target.protocol) &&
+    (target.subscribe.length === 0 || target.subscribe.some((filter) => /[*>+#]/.test(filter)));
   // A token function is told the topic, and may put it in the token.
   const byToken = typeof target.tokens === 'function';
-  if (!isCustom && !byDefault && !byToken && !mayUse('topic', connection))
+  if (!isCustom && !byDefault && !byToken && !mayUse('topic', connection) && !mayUse('topics', connection))
     yield problemAt('target.url', 'with several topics, the url, headers or subscribe must have {{topic}}');
   if (target.snapshot && !byToken && !mayUse('topic', snapshot))
     yield problemAt('target.snapshot.url', 'with several topics, the url or headers must have {{topic}}');

@@ -16,11 +16,11 @@ const HANDSHAKE = ['headers', 'subprotocols', 'compress'];
 const LOGIN = ['user', 'username', 'pass', 'password'];
 
 const TARGETS: Record<ProtocolName, Dialect> = {
-  websocket: { schemes: ['ws', 'wss'], keys: [...HANDSHAKE, 'subscribe', 'ping'] },
+  websocket: { schemes: ['ws', 'wss'], keys: [...HANDSHAKE, 'subscribe', 'unsubscribe', 'ping'] },
   sse: { schemes: ['http', 'https'], keys: ['headers', 'resume', 'event'] },
   'socket.io': {
     schemes: ['http', 'https', 'ws', 'wss'],
-    keys: [...HANDSHAKE, 'auth', 'subscribe', 'ping', 'resume', 'event'],
+    keys: [...HANDSHAKE, 'auth', 'subscribe', 'unsubscribe', 'ping', 'resume', 'event'],
   },
   nats: { schemes: ['nats', 'tls', 'ws', 'wss'], keys: ['auth', 'subscribe'], webSocketKeys: HANDSHAKE },
   mqtt: { schemes: ['mqtt', 'mqtts', 'ws', 'wss'], keys: ['auth', 'subscribe', 'qos'], webSocketKeys: HANDSHAKE },

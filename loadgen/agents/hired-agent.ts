@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { formatMs } from '../../contract/format.ts';
 import type { AgentRecord } from '../../contract/result.ts';
-import { CLOCK_SLACK_MS } from '../ledger/intake.ts';
+import { CLOCK_SLACK_MS } from '../ledger/ledger.ts';
 import type { WorkerLine } from '../run/worker-pool.ts';
 import type { FromWorker, Tick, ToWorker } from '../worker/messages.ts';
 import { machineClockMs } from '../worker/pace.ts';

@@ -4,11 +4,11 @@ import { formatCount } from '../../contract/format.ts';
 import type { HttpLoad } from '../../contract/scenario.ts';
 import { withFewViewers } from '../plan/few-viewers.ts';
 import type { Plan } from '../plan/plan.ts';
-import { rosterOf } from '../plan/roster.ts';
+import { Roster } from '../plan/roster.ts';
 import type { RunClock } from '../run/run-clock.ts';
 import { compileHeaders, compileTemplate } from '../template.ts';
 import { LOCAL_ERRORS } from '../worker/dialer.ts';
-import { type CodeLoader, viewerPlaceholders } from '../worker/viewer-code.ts';
+import { type CodeLoader, viewerTexts } from '../worker/viewer-code.ts';
 import type { FromAutocannon } from './autocannon-process.ts';
 import type { HttpLoadFigures, Order } from './cannonade.ts';
 
@@ -37,9 +37,9 @@ async function orderFor({ load, plan: whole, loadCode }: HttpLoadSetup): Promise
   const rate = load.rate && Math.ceil(load.rate);
   const plan = withFewViewers(whole, Math.min(load.connections, rate ?? Infinity));
   const snapshot = plan.target.snapshot!;
-  const roster = rosterOf(plan, 0);
+  const roster = new Roster(plan, 0);
   const code = plan.code === undefined ? {} : await loadCode(plan.code);
-  const placeholders = { ...(await viewerPlaceholders(plan, roster, code)), atLeast: () => 0 };
+  const placeholders = { ...(await viewerTexts(plan, roster, code)).placeholders, atLeast: () => 0 };
   const urls = snapshot.url.map((text) => compileTemplate(text, 'url', placeholders));
   const headers = compileHeaders(snapshot.headers, placeholders);
   return {

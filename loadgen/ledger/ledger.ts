@@ -1,221 +1,302 @@
-import type { Outcome, Recorder } from '../tally/tally.ts';
-import { type Range, RangeSets } from './range-sets.ts';
-import type { Entry, TopicLog } from './topic-log.ts';
+import type { Recorder } from '../tally/tally.ts';
+import { type AccountRules, Accounts, type Standing } from './accounts.ts';
+import { type EventNews, type EventRecord, NOTHING_MORE, type Progress } from './event-record.ts';
+import type { Claim, EventSource, Finding, SourceHost } from './event-source.ts';
+import { type Apply, HeldObservations } from './held-observations.ts';
+import { LeftTopics } from './left-topics.ts';
+import type { Range } from './range-sets.ts';
+import { NO_SUBSCRIPTION, Subscriptions } from './subscriptions.ts';
+import { ViewerReceiver } from './viewer-receiver.ts';
+import { ViewerSilences } from './viewer-silences.ts';
 
-/** A viewer that waited longer than this for an event was held up by something. */
-export const LATE_MS = 500;
-/** Where nothing confirms a subscription, the server is given this long to act on it. */
-const UNCONFIRMED_GRACE_MS = 500;
+/** Two processes read one clock a little differently. */
+export const CLOCK_SLACK_MS = 2;
+/** A number that a stream skipped is forgotten after this long, where it most likely went to another stream. */
+const SKIPPED_NUMBER_MS = 3000;
+
+export interface LedgerLayout extends AccountRules {
+  /** A viewer's subscriptions are those from `firstSubscription[viewer]` up to the next viewer's first. */
+  readonly firstSubscription: Uint32Array;
+  readonly durationMs: number;
+  readonly drainMs: number;
+  readonly maxSilenceMs: number | undefined;
+  hasPoorLink(viewer: number): boolean;
+  /** Whether the viewer holds one topic and never changes it. */
+  keepsOneTopic(viewer: number): boolean;
+}
+
+/** What the controller has not heard yet. */
+export interface LedgerReport {
+  readonly sightings: readonly EventRecord[];
+  readonly findings: readonly Finding[];
+  readonly clockErrorMs: number;
+}
+
+/** In place of a subscription, for an event that the viewer's own wildcard asked for. */
+const BY_WILDCARD = -2;
 
 /**
- * Accounts for every event that each viewer is owed. It only watches: nothing here changes what a viewer does. It is
- * pure, and works on the positions of a `TopicLog`.
- *
- * Invariant: each position up to `through` has been credited exactly once, unless it is in `holes`.
+ * Accounts for every event that each of a worker's viewers is owed. It only watches: nothing here changes what a viewer
+ * does, and it has no clock or socket of its own. Times count from the start of the run.
  */
 export class Ledger {
-  /** Infinity until the viewer first subscribes. */
-  readonly owedFromMs: Float64Array;
-  readonly owedUntilMs: Float64Array;
-  /** When an event last came late, twice, out of order or after a gap. */
-  readonly troubledAtMs: Float64Array;
-  /** How far this clock may be from the publisher's. An event is owed only if it surely followed the subscription. */
-  clockMarginMs = 0;
-
+  readonly #layout: LedgerLayout;
   readonly #recorder: Recorder;
-  readonly #latestOnly: boolean;
-  readonly #through: Float64Array;
-  readonly #holes = new RangeSets();
-  // What has come on the current connection: all from `low` to `high`, less `skipped`.
-  readonly #streamLow: Float64Array;
-  readonly #streamHigh: Float64Array;
-  readonly #streamSkipped = new RangeSets();
-  readonly #connectedAtMs: Float64Array;
-  /** For a subscription that nothing confirmed, when it was asked for. Otherwise NaN. */
-  readonly #askedAtMs: Float64Array;
+  readonly #source: EventSource;
+  readonly #subscriptions: Subscriptions;
+  readonly #accounts: Accounts;
+  readonly #held: HeldObservations;
+  readonly #receiver: ViewerReceiver;
+  readonly #left: LeftTopics;
+  readonly #silences: ViewerSilences | undefined;
+  readonly #findings = new Set<Finding>();
+  #reportedFindings = 0;
+  #progress: Progress = {
+    publishedThroughMs: -Infinity,
+    dueThroughMs: -Infinity,
+    activeThroughMs: -Infinity,
+    isSilent: false,
+  };
+  #startEpochMs = 0;
+  #clockMarginMs = 0;
+  #holesDroppedAtMs = 0;
 
-  constructor(viewers: number, latestOnly: boolean, recorder: Recorder) {
-    const filled = (value: number): Float64Array => new Float64Array(viewers).fill(value);
+  constructor(layout: LedgerLayout, makeSource: (host: SourceHost) => EventSource, recorder: Recorder) {
+    const { maxSilenceMs, durationMs, hasPoorLink, viewerOf } = layout;
+    const host = {
+      recorder,
+      find: (finding: Finding): void => void this.#findings.add(finding),
+      latest: (atMs: number): number => atMs + CLOCK_SLACK_MS + this.#clockMarginMs,
+    };
+    this.#layout = layout;
     this.#recorder = recorder;
-    this.#latestOnly = latestOnly;
-    this.owedFromMs = filled(Infinity);
-    this.owedUntilMs = filled(Infinity);
-    this.troubledAtMs = filled(-Infinity);
-    this.#through = filled(-1);
-    this.#streamLow = filled(NaN);
-    this.#streamHigh = filled(NaN);
-    this.#connectedAtMs = filled(-Infinity);
-    this.#askedAtMs = filled(NaN);
+    this.#source = makeSource(host);
+    this.#subscriptions = new Subscriptions(layout.firstSubscription);
+    this.#accounts = new Accounts(layout, this.#source, this.#subscriptions, host);
+    this.#held = new HeldObservations(layout.number.length);
+    this.#receiver = new ViewerReceiver(layout, this.#subscriptions, this.#accounts);
+    this.#left = new LeftTopics(layout.drainMs);
+    if (maxSilenceMs !== undefined)
+      this.#silences = new ViewerSilences(
+        { maxSilenceMs, durationMs, hasPoorLink },
+        this.#subscriptions,
+        viewerOf.length,
+        recorder,
+      );
   }
 
-  /** The viewer's first subscription. */
-  subscribed(viewer: number, atMs: number, isConfirmed: boolean): void {
-    const latestMs = atMs + this.clockMarginMs;
-    this.owedFromMs[viewer] = isConfirmed ? latestMs : latestMs + UNCONFIRMED_GRACE_MS;
-    if (!isConfirmed) this.#askedAtMs[viewer] = latestMs;
+  get progress(): Progress {
+    return this.#progress;
   }
 
-  /** The viewer has a new connection, after an earlier one. What it then gets from before `atMs` is a replay. */
+  /** How far this clock may be from an author's. An event is owed only if it surely followed the subscription. */
+  get clockMarginMs(): number {
+    return this.#clockMarginMs;
+  }
+
+  /** The topics on which a viewer's silence was counted. */
+  get silentTopics(): number[] {
+    return this.#silences?.topics ?? [];
+  }
+
+  /** `epochMs` is the start of the run, on the clock that stamps events. */
+  start(epochMs: number): void {
+    this.#startEpochMs = epochMs;
+  }
+
+  widenClockMargin(marginMs: number): void {
+    this.#clockMarginMs = marginMs;
+  }
+
+  learn({ records, cuts, ...progress }: EventNews): void {
+    this.#source.learn({ records, cuts, ...progress }, (record) => this.#subscriptions.isOwedToAnyone(record));
+    this.#progress = progress;
+    this.#held.release(this.#apply);
+    const beforeMs = progress.publishedThroughMs - SKIPPED_NUMBER_MS;
+    if (this.#source.owesUnseen || beforeMs < this.#holesDroppedAtMs + 1000 || beforeMs === Infinity) return;
+    this.#holesDroppedAtMs = beforeMs;
+    this.#accounts.dropEmptyHoles(beforeMs);
+  }
+
+  /** No more news will come, so nothing waits for it any longer. */
+  seal(): void {
+    this.learn({ records: [], cuts: [], ...NOTHING_MORE });
+  }
+
+  takeReport(): LedgerReport {
+    if (this.#source.isUnnumbered) this.#findings.add('lossUnknown');
+    const findings =
+      this.#findings.size > this.#reportedFindings ? [...this.#findings].slice(this.#reportedFindings) : [];
+    this.#reportedFindings = this.#findings.size;
+    return { sightings: this.#source.takeSightings(), findings, clockErrorMs: this.#source.clockErrorMs };
+  }
+
+  /** A viewer arrives. It may have the place of one whose subscriptions have all been settled. */
+  arrive(viewer: number): void {
+    this.#accounts.begin(viewer);
+  }
+
+  /** The viewer means to hold this topic until `untilMs`. It is owed nothing before `subscribed`. */
+  hold(subscription: number, topic: number, untilMs: number): void {
+    this.#subscriptions.open(subscription, topic, Math.min(untilMs, this.#source.endsAtMs));
+  }
+
+  /** The server confirmed the subscription or, where nothing confirms one, was asked for it. Only the first counts. */
+  subscribed(subscription: number, atMs: number, isConfirmed: boolean): void {
+    if (this.#subscriptions.begin(subscription, atMs + this.#clockMarginMs, isConfirmed))
+      this.#silences?.begin(subscription, atMs);
+  }
+
+  /** Nothing that is published from this time on is owed to the subscription. */
+  endBy(subscription: number, atMs: number): void {
+    this.#subscriptions.endBy(subscription, atMs);
+  }
+
+  /** The viewer has a new connection, which it began at `atMs`. */
   reconnected(viewer: number, atMs: number): void {
-    this.#connectedAtMs[viewer] = atMs;
-    this.#streamLow[viewer] = NaN;
-    this.#streamHigh[viewer] = NaN;
-    this.#streamSkipped.clear(viewer);
+    if (this.wasSubscribed(viewer)) this.#observe(viewer, NO_SUBSCRIPTION, undefined, NaN, atMs, 0);
   }
 
-  /** An event came on the stream. One that is next in order allocates nothing. */
-  arrived(viewer: number, log: TopicLog, entry: Entry, dueAtMs: number, atMs: number, lagMs: number): void {
-    const { position } = entry;
-    if (entry.publishedAtMs < this.owedFromMs[viewer]!) this.#proveSubscription(viewer, entry.publishedAtMs, atMs);
-    const owed = this.#isOwed(viewer, entry);
-    if (position === this.#streamHigh[viewer]! + 1) this.#streamHigh[viewer] = position;
-    else {
-      const disorder = this.#noteOutOfTurn(viewer, position);
-      if (disorder !== undefined && owed) {
-        this.#recorder.count(viewer, disorder, entry.dueAtMs, 1);
-        this.troubledAtMs[viewer] = atMs;
-      }
-    }
-    const through = this.#through[viewer]!;
-    if (position > through) {
-      if (position > through + 1) this.#skipTo(viewer, log, position, atMs, lagMs);
-      this.#through[viewer] = position;
-    } else if (!this.#holes.take(viewer, position)) return;
-    if (!owed) return;
-    const outcome = entry.publishedAtMs < this.#connectedAtMs[viewer]! ? 'recovered' : 'delivered';
-    this.#credit(viewer, outcome, dueAtMs, entry.tag, atMs, lagMs + entry.lagMs, 1);
+  /**
+   * The hot path, which allocates nothing for an event that is next in order and that another viewer has had. `label`
+   * is the topic that the message came under. `isByWildcard` says that the viewer asked for it whatever its topic.
+   */
+  event(viewer: number, claim: Claim, label: number, isByWildcard: boolean, atMs: number, lagMs: number): void {
+    this.#observe(viewer, isByWildcard ? BY_WILDCARD : NO_SUBSCRIPTION, claim, label, atMs, lagMs + claim.stampErrorMs);
   }
 
-  /** An event with no sequence came. Only its age can be known. */
-  arrivedUnnumbered(viewer: number, sentAtMs: number, atMs: number, lagMs: number): void {
-    if (sentAtMs < this.owedFromMs[viewer]!) this.#proveSubscription(viewer, sentAtMs, atMs);
-    this.#through[viewer] = Math.max(this.#through[viewer]!, sentAtMs);
-    if (sentAtMs < this.owedFromMs[viewer]! || sentAtMs >= this.owedUntilMs[viewer]!) return;
-    this.#credit(viewer, 'delivered', sentAtMs, undefined, atMs, lagMs, 1);
+  snapshot(subscription: number, sequence: number, atMs: number, lagMs: number): void {
+    this.#observe(this.#layout.viewerOf[subscription]!, subscription, undefined, sequence, atMs, lagMs);
   }
 
-  /** Where events have no sequence: whether the viewer has had one as new as `sentAtMs`, or is not owed one. */
-  hasUnnumbered(viewer: number, sentAtMs: number): boolean {
-    return sentAtMs < this.owedFromMs[viewer]! || this.#through[viewer]! >= sentAtMs;
+  wasSubscribed(viewer: number): boolean {
+    return this.#subscriptions.of(viewer).some((at) => this.#subscriptions.askedAtMs(at) !== Infinity);
   }
 
-  /** The viewer took a snapshot that covers everything up to `position`. */
-  covered(viewer: number, log: TopicLog, position: number, atMs: number, lagMs: number): void {
-    for (const range of this.#takeThrough(viewer, position))
-      this.#creditRange(viewer, log, range, 'recovered', atMs, lagMs);
+  /** Infinity for a subscription that is owed every event of its topic from its start on. */
+  untilMs(subscription: number): number {
+    return this.#subscriptions.untilMs(subscription);
   }
 
-  /** Whether the viewer has everything that it is owed of what the log holds. */
-  isComplete(viewer: number, log: TopicLog): boolean {
-    let complete = true;
-    const head = log.newestBefore('publishedAtMs', this.owedUntilMs[viewer]!)?.position ?? -1;
-    const tail: Range = [Math.max(this.#through[viewer]! + 1, this.#firstOwed(viewer, log)), head];
-    for (const [from, to] of [tail, ...this.#holes.of(viewer)]) {
-      // The newest event of a range is the likeliest to be owed, and spares a walk over all of it.
-      const last = Math.min(to, head);
-      for (const start of [last, from]) {
-        if (start < from) continue;
-        log.forEach(start, last, 0, (entry) => {
-          if (this.#isOwed(viewer, entry)) complete = false;
-        });
-        if (!complete) return false;
-      }
-    }
-    return true;
+  troubledAtMs(viewer: number): number {
+    return this.#accounts.troubledAtMs(viewer);
   }
 
-  /** Whatever the viewer is still owed is lost. Gives the sequences, as ranges. */
-  settle(viewer: number, log: TopicLog, atMs: number): Range[] {
-    const missed: Range[] = [];
-    const head = log.newestBefore('publishedAtMs', this.owedUntilMs[viewer]!)?.position ?? -1;
-    for (const range of this.#takeThrough(viewer, head)) {
-      log.forEach(Math.max(range[0], this.#firstOwed(viewer, log)), range[1], atMs, (entry, from, weight, doubtMs) => {
-        if (!this.#isOwed(viewer, entry)) return;
-        this.#credit(viewer, 'lost', entry.dueAtMs, entry.tag, atMs, entry.lagMs + doubtMs, weight);
-        const last = missed.at(-1);
-        if (last?.[1] === from - 1) last[1] += weight;
-        else missed.push([from, from + weight - 1]);
-      });
-    }
-    return missed;
+  /** The newest sequence that the target surely had on the subscription's topic at this time, or -Infinity. */
+  newestAccepted(subscription: number, atMs: number): number {
+    let newest = -Infinity;
+    for (const stream of this.#source.logs.of(this.#subscriptions.topic(subscription)))
+      newest = Math.max(newest, stream.newestBefore('acceptedAtMs', atMs - this.#clockMarginMs)?.sequence ?? newest);
+    return newest;
   }
 
-  /** An event shows that an unconfirmed subscription is in force. It is owed too, unless it is history. */
-  #proveSubscription(viewer: number, publishedAtMs: number, atMs: number): void {
-    const askedAtMs = this.#askedAtMs[viewer]!;
-    if (Number.isNaN(askedAtMs)) return;
-    // Once only, or an event that was passed over as not owed could become owed after the fact.
-    if (publishedAtMs >= askedAtMs) this.#askedAtMs[viewer] = NaN;
-    const provenFromMs = publishedAtMs >= askedAtMs ? publishedAtMs : atMs + this.clockMarginMs;
-    this.owedFromMs[viewer] = Math.min(this.owedFromMs[viewer]!, provenFromMs);
+  /** Whether the subscription is up to date with the known events that were due in this span. */
+  standing(subscription: number, dueFromMs: number = -Infinity, dueByMs: number = Infinity): Standing {
+    return this.#accounts.standing(subscription, dueFromMs, dueByMs);
   }
 
-  #isOwed(viewer: number, entry: Entry): boolean {
+  /** Whether all that the subscription is owed is known, and all that its viewer saw has been looked at. */
+  canSettle(subscription: number, nowMs: number): boolean {
+    const streams = this.#source.logs.of(this.#subscriptions.topic(subscription));
     return (
-      entry.certain &&
-      entry.publishedAtMs >= this.owedFromMs[viewer]! &&
-      entry.publishedAtMs < this.owedUntilMs[viewer]!
+      !this.#held.has(this.#layout.viewerOf[subscription]!) &&
+      this.#source.knowsThrough(streams, this.#subscriptions.untilMs(subscription), nowMs)
     );
   }
 
-  #firstOwed(viewer: number, log: TopicLog): number {
-    return (log.newestBefore('publishedAtMs', this.owedFromMs[viewer]!)?.position ?? -1) + 1;
+  /** Ends a subscription. Whatever it is still owed is lost, and those sequences are given as ranges. */
+  settle(subscription: number, atMs: number): Range[] {
+    const viewer = this.#layout.viewerOf[subscription]!;
+    this.#silences?.end(viewer, subscription, atMs);
+    const missed = this.#accounts.settle(subscription, atMs);
+    if (!this.#layout.keepsOneTopic(viewer)) this.#left.add(viewer, this.#subscriptions.topic(subscription), atMs);
+    this.#subscriptions.close(subscription);
+    return missed;
   }
 
-  #noteOutOfTurn(viewer: number, position: number): 'duplicated' | 'reordered' | undefined {
-    const low = this.#streamLow[viewer]!;
-    const high = this.#streamHigh[viewer]!;
-    if (!(position <= high)) {
-      if (Number.isNaN(high)) this.#streamLow[viewer] = position;
-      // Where only the latest counts, skipping is normal, and remembering each skip would grow without end.
-      else if (!this.#latestOnly) this.#streamSkipped.add(viewer, high + 1, position - 1);
-      this.#streamHigh[viewer] = position;
-      return undefined;
-    }
-    if (this.#latestOnly) return position === high ? 'duplicated' : 'reordered';
-    if (position >= low) return this.#streamSkipped.take(viewer, position) ? 'reordered' : 'duplicated';
-    this.#streamSkipped.add(viewer, position + 1, low - 1);
-    this.#streamLow[viewer] = position;
-    return 'reordered';
-  }
-
-  #skipTo(viewer: number, log: TopicLog, position: number, atMs: number, lagMs: number): void {
-    const through = this.#through[viewer]!;
-    const from = Math.max(through + 1, this.#firstOwed(viewer, log));
-    if (from >= position) return;
-    if (this.#latestOnly) this.#creditRange(viewer, log, [from, position - 1], 'superseded', atMs, lagMs);
-    else {
-      this.#holes.add(viewer, from, position - 1);
-      if (through >= 0) this.troubledAtMs[viewer] = atMs;
-    }
-  }
-
-  #takeThrough(viewer: number, position: number): readonly Range[] {
-    const holes = this.#holes.takeThrough(viewer, position);
-    const through = this.#through[viewer]!;
-    if (position <= through) return holes;
-    this.#through[viewer] = position;
-    return [...holes, [through + 1, position]];
-  }
-
-  #creditRange(viewer: number, log: TopicLog, range: Range, outcome: Outcome, atMs: number, lagMs: number): void {
-    log.forEach(Math.max(range[0], this.#firstOwed(viewer, log)), range[1], atMs, (entry, _from, weight, doubtMs) => {
-      if (!this.#isOwed(viewer, entry)) return;
-      this.#credit(viewer, outcome, entry.dueAtMs, entry.tag, atMs, lagMs + entry.lagMs + doubtMs, weight);
-    });
-  }
-
-  #credit(
+  #observe(
     viewer: number,
-    outcome: Outcome,
-    dueAtMs: number,
-    tag: string | undefined,
+    subscription: number,
+    claim: Claim | undefined,
+    value: number,
     atMs: number,
     lagMs: number,
-    weight: number,
   ): void {
-    const ageMs = atMs - dueAtMs;
-    if (ageMs > LATE_MS) this.troubledAtMs[viewer] = atMs;
-    this.#recorder.delivery(viewer, outcome, tag, dueAtMs, ageMs, lagMs, weight);
+    if (this.#held.has(viewer) || !this.#apply(viewer, subscription, claim, value, atMs, lagMs))
+      this.#held.add(viewer, subscription, claim, value, atMs, lagMs);
+  }
+
+  readonly #apply: Apply = (viewer, subscription, claim, value, atMs, lagMs) => {
+    if (claim !== undefined) return this.#applyEvent(viewer, claim, value, subscription === BY_WILDCARD, atMs, lagMs);
+    if (subscription !== NO_SUBSCRIPTION) return this.#applySnapshot(subscription, value, atMs, lagMs);
+    this.#accounts.reconnected(viewer, atMs);
+    return true;
+  };
+
+  #applyEvent(
+    viewer: number,
+    claim: Claim,
+    label: number,
+    isByWildcard: boolean,
+    atMs: number,
+    lagMs: number,
+  ): boolean {
+    const { match } = claim;
+    if (match !== undefined && match.label === label) {
+      const subscription = this.#subscriptions.find(viewer, match.entry.topic);
+      if (subscription !== NO_SUBSCRIPTION && this.#accounts.isAhead(subscription, match.entry)) {
+        if (this.#accounts.arrived(viewer, subscription, match, atMs, lagMs))
+          this.#silences?.heard(viewer, subscription, atMs, lagMs);
+        return true;
+      }
+    }
+    if (match === undefined && claim.waitedAt === this.#progress) return false;
+    if (this.#identify(viewer, claim, label, isByWildcard, atMs, lagMs)) return true;
+    claim.waitedAt = this.#progress;
+    return false;
+  }
+
+  /** False if it must wait for news. */
+  #identify(viewer: number, claim: Claim, label: number, isByWildcard: boolean, atMs: number, lagMs: number): boolean {
+    const receiver = this.#receiver;
+    receiver.viewer = viewer;
+    const stampMs = claim.sentAt - this.#startEpochMs;
+    const isLabelHeld = label >= 0 && this.#subscriptions.find(viewer, label) !== NO_SUBSCRIPTION;
+    const isExtra = isByWildcard && label >= 0 && !isLabelHeld;
+    const identity = isExtra ? 'chatter' : this.#source.identify(claim, stampMs, label, receiver, atMs, lagMs);
+    if (identity === 'wait') return false;
+
+    const match = typeof identity === 'string' ? undefined : identity;
+    const named = claim.bodyTopic >= 0 ? claim.bodyTopic : label >= 0 ? label : receiver.onlyTopic;
+    const topic = match?.entry.topic ?? named;
+    const isMislabelled = label >= 0 && label !== topic;
+    const subscription = topic < 0 || isMislabelled ? NO_SUBSCRIPTION : this.#subscriptions.find(viewer, topic);
+    let isNew = true;
+    if (subscription !== NO_SUBSCRIPTION && match !== undefined) {
+      if (!claim.readsAsError) claim.match = match;
+      isNew = this.#accounts.arrived(viewer, subscription, match, atMs, lagMs);
+    } else if (subscription !== NO_SUBSCRIPTION && identity === 'unnumbered') {
+      isNew = this.#accounts.arrivedUnnumbered(viewer, subscription, stampMs, atMs, lagMs);
+    } else {
+      const publishedAtMs = match?.entry.publishedAtMs ?? stampMs;
+      const isExcused =
+        identity === 'chatter' ||
+        topic < 0 ||
+        (isByWildcard && !isLabelHeld) ||
+        (!isMislabelled &&
+          this.#left.excuses(viewer, topic, publishedAtMs, atMs - lagMs, this.#layout.hasPoorLink(viewer)));
+      if (isExcused) this.#recorder.count(viewer, 'chatter', atMs, 1);
+      else this.#recorder.count(viewer, 'misrouted', Math.min(match?.dueAtMs ?? stampMs, atMs), 1);
+    }
+    if (isNew && subscription !== NO_SUBSCRIPTION) this.#silences?.heard(viewer, subscription, atMs, lagMs);
+    return true;
+  }
+
+  #applySnapshot(subscription: number, sequence: number, atMs: number, lagMs: number): boolean {
+    const streams = this.#source.logs.of(this.#subscriptions.topic(subscription));
+    const isKnown = streams.length === 1 && (streams[0]!.head?.sequence ?? -Infinity) >= sequence;
+    if (!isKnown && atMs + CLOCK_SLACK_MS + this.#clockMarginMs >= this.#progress.publishedThroughMs) return false;
+    this.#accounts.covered(subscription, sequence, atMs, lagMs);
+    return true;
   }
 }

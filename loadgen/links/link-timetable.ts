@@ -7,20 +7,20 @@ import type { ImpairedLink } from './impaired-link.ts';
 /** Drops a viewer's connection on purpose, and keeps it away for a time. */
 export type HangUp = (viewer: number, awayMs: number) => void;
 
-/** Starts the timers for what happens to links at set times: stalls, silences and flaps. */
+/** Starts the timers for stalls and silences. Gives what to call when a viewer arrives, which starts its flaps. */
 export function startLinkTimetable(
   plan: Plan,
   roster: Roster,
   links: readonly (ImpairedLink | undefined)[],
   pace: Pace,
   hangUp: HangUp,
-): void {
+): (viewer: number) => void {
   const at = (timeMs: number, act: () => void): void => void setTimeout(act, Math.max(0, timeMs - pace.now()));
   const flapSeed = deriveSeed(plan.seed, 'flaps');
 
   for (const [group, link] of links.entries()) {
     if (link === undefined) continue;
-    const { stall, silent, flap } = plan.groups[group]!.link!;
+    const { stall, silent } = plan.groups[group]!.link!;
     const viewers = [...roster.group.keys()].filter((viewer) => roster.group[viewer] === group);
     if (stall) {
       at(stall.at, () => link.setStalled(true));
@@ -33,21 +33,19 @@ export function startLinkTimetable(
         link.setSilent(false);
       });
     }
-    if (flap) {
-      const flapAt = (viewer: number, timeMs: number): void => {
-        if (timeMs >= Math.min(plan.durationMs, roster.leaveAtMs[viewer]!)) return;
-        at(timeMs, () => {
-          hangUp(viewer, flap.for);
-          flapAt(viewer, timeMs + flap.every);
-        });
-      };
-      // Each viewer has its own phase, as real tunnels do not come to a whole crowd at once.
-      for (const viewer of viewers) {
-        flapAt(
-          viewer,
-          Math.max(flap.at, roster.dueAtMs[viewer]!) + flap.every * drawAt(flapSeed, roster.number[viewer]!),
-        );
-      }
-    }
   }
+
+  return (viewer) => {
+    const flap = plan.groups[roster.group[viewer]!]!.link?.flap;
+    if (flap === undefined) return;
+    const flapAt = (timeMs: number): void => {
+      if (timeMs >= Math.min(plan.durationMs, roster.leaveAtMs[viewer]!)) return;
+      at(timeMs, () => {
+        hangUp(viewer, flap.for);
+        flapAt(timeMs + flap.every);
+      });
+    };
+    // Each viewer has its own phase, as real tunnels do not come to a whole crowd at once.
+    flapAt(Math.max(flap.at, roster.dueAtMs[viewer]!) + flap.every * drawAt(flapSeed, roster.number[viewer]!));
+  };
 }

@@ -1,7 +1,8 @@
 import type { Checks } from '../../contract/driver.ts';
-import type { RequestLoad } from '../../contract/load-schema.ts';
+import { eventWritesOf, type RequestLoad } from '../../contract/load-schema.ts';
 import type { Group, Topics } from '../../contract/scenario.ts';
 import type { OwnTarget, ProtocolName } from '../../contract/target-schema.ts';
+import type { BodyShape } from '../ledger/body-shape.ts';
 
 /** The contents of the PEM files, since a worker may be on another machine. */
 export interface TlsMaterial {
@@ -40,6 +41,12 @@ export interface PlannedLoad {
   readonly options?: unknown;
 }
 
+/**
+ * How the run knows what was published: from its own `authors` (the publisher, and viewers that write), from the `log`
+ * of a target that publishes by itself, or from the `sightings` of its viewers.
+ */
+export type Origin = 'authors' | 'log' | 'sightings';
+
 /** All that a worker needs to know, as plain data. Times count from the start of the run. */
 export interface Plan {
   readonly runId: string;
@@ -58,14 +65,23 @@ export interface Plan {
   readonly groups: readonly PlannedGroup[];
   readonly topics: Topics;
   readonly target: PlannedTarget;
-  /** Whether the run has a publisher. If not, it watches a target that publishes by itself. */
-  readonly published: boolean;
-  /** Whether events carry a sequence, without which loss and order cannot be checked. */
+  readonly origin: Origin;
+  /** Set if the run has a publisher. `subject` is the NATS subject or MQTT topic, with `{{topic}}` in it. */
+  readonly publisher: { readonly authors: number; readonly subject: string | undefined } | undefined;
+  /** The publisher's first, if there is one, and then those of `eventWritesOf(groups)`. */
+  readonly bodies: readonly BodyShape[];
+  /** Whether messages carry a sequence. */
   readonly sequenced: boolean;
   readonly code: CodeReference | undefined;
   readonly load?: PlannedLoad | undefined;
-  /** Whether a target that publishes by itself has a log, from which the controller tells of every event at the end. */
-  readonly logged?: boolean | undefined;
+}
+
+export function hasViewerAuthors({ groups }: Pick<Plan, 'groups'>): boolean {
+  return eventWritesOf(groups).length > 0;
+}
+
+export function keepsOneTopic({ topics = 1, switchEvery }: Pick<Group, 'topics' | 'switchEvery'>): boolean {
+  return topics === 1 && switchEvery === undefined;
 }
 
 /** How often a worker looks at its timers, and how often it and the controller tell each other their news. */

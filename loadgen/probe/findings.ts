@@ -27,7 +27,7 @@ export interface Conclusion {
   readonly text: string;
 }
 
-type Reading = Pick<Plan, 'published' | 'sequenced' | 'topics' | 'target'>;
+type Reading = Pick<Plan, 'publisher' | 'sequenced' | 'topics' | 'target'>;
 
 const CLOCK_SLACK_MS = 1000;
 
@@ -57,7 +57,7 @@ export function isHistory({ sentAt, stampErrorMs }: Arrival, { startedAtMs }: Ev
 /** The arrivals that a run would account for. */
 export function liveArrivals(evidence: Evidence, plan: Reading): Arrival[] {
   const { arrivals, sent } = evidence;
-  if (!plan.published) return arrivals.filter((arrival) => !isHistory(arrival, evidence));
+  if (!plan.publisher) return arrivals.filter((arrival) => !isHistory(arrival, evidence));
   const isOurs = ({ sequence, atMs }: Arrival): boolean =>
     sent.some((event) => atMs >= event.sentAt && (!plan.sequenced || sequence === event.sequence));
   return arrivals.filter(isOurs);
@@ -69,7 +69,7 @@ function disorder(live: readonly Arrival[], plan: Reading): string | undefined {
     const step = `Sequence ${before} was followed by ${after}, which a run counts as`;
     if (after === before) return `${step} a duplicate. Check fields.sequence.`;
     if (after < before) return `${step} out of order. Check fields.sequence.`;
-    if (after > before + 1 && !plan.published && !plan.topics.latestOnly)
+    if (after > before + 1 && !plan.publisher && !plan.topics.latestOnly)
       return `${step} loss. Check fields.sequence, or set topics.latestOnly if the server skips by design.`;
   }
   return undefined;
@@ -78,7 +78,7 @@ function disorder(live: readonly Arrival[], plan: Reading): string | undefined {
 function whyNothing({ arrivals, passedOver, sent }: Evidence, plan: Reading): string {
   if (arrivals.length === 0 && passedOver > 0)
     return `${counted(passedOver, 'message')} came and none was read as an event. The lines above say why.`;
-  if (plan.published)
+  if (plan.publisher)
     return `None of the ${counted(sent.length, 'published event')} came back. Check that the viewer subscribes to what is published, and that the server keeps its ${plan.sequenced ? 'number (or set publish.ack)' : 'timestamp'}.`;
   return arrivals.length > 0
     ? "Every event was stamped before the viewer connected. Check fields.sentAt and the server's clock, or wait longer with --timeout."
@@ -95,12 +95,13 @@ export function conclude(evidence: Evidence, plan: Reading): Conclusion {
   const { sentAt: path } = plan.target.fields;
   if (path !== undefined && live.some(({ sentAt }) => Number.isNaN(sentAt)))
     return misread(`Events came back with no readable timestamp at "${path}". Correct fields.sentAt, or remove it.`);
-  const aheadMs = plan.published ? 0 : Math.max(...live.map(({ sentAt, atMs }) => sentAt - atMs));
+  const aheadMs = plan.publisher ? 0 : Math.max(...live.map(({ sentAt, atMs }) => sentAt - atMs));
   if (aheadMs > CLOCK_SLACK_MS)
     return misread(`An event was stamped ${formatMs(aheadMs)} in the future. Check fields.sentAt and both clocks.`);
   const fault = disorder(live, plan);
   if (fault !== undefined) return misread(fault);
-  const limit = plan.sequenced ? '' : ' With no fields.sequence, a run measures age and does not check for loss.';
+  const limit =
+    plan.sequenced || plan.publisher ? '' : ' With no fields.sequence, a run measures age and does not check for loss.';
   return {
     outcome: 'read',
     text: `Read ${counted(live.length, 'event')} properly: the scenario is ready to run.${limit}`,

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { formatMs } from '../../contract/format.ts';
 import type { Plan } from '../plan/plan.ts';
 import { parseJson } from '../reading/fields.ts';
-import type { Feed } from '../run/publishing.ts';
+import type { Feed } from '../run/feed.ts';
 import type { ViewerCode } from '../worker/viewer-code.ts';
 import { type Conclusion, conclude, type Evidence, echoOf, liveArrivals, misread, missing } from './findings.ts';
 import { sequenceHints } from './hints.ts';
@@ -185,7 +185,7 @@ class Probe implements ViewerListener {
       this.#stage = 'publishing';
       const sentAt = Date.now();
       const offered = feed.sequenceIn ? NaN : feed.base(TOPIC) + item + 1;
-      const body = feed.body(TOPIC, item, offered, sentAt);
+      const body = feed.body({ topic: TOPIC, item, author: 0, sequence: offered, sentAtEpochMs: sentAt });
       this.#transcript.step(`publish ${item + 1}`, body);
       const outcome = await feed.publisher.send(feed.topicName(TOPIC), body);
       if (outcome.fate !== 'accepted') {

@@ -56,7 +56,8 @@ export class Transcript {
   /** `isAwaited` is false for what comes before the probe has published anything. */
   message({ text, id, payload, read }: SeenMessage, arrivals: readonly Arrival[], isAwaited: boolean): void {
     const isOld = arrivals.every((arrival) => isHistory(arrival, this.#evidence));
-    const kind = read.passedOver ?? (read.head === undefined && (!isAwaited || isOld) ? 'earlier event' : undefined);
+    const kind =
+      read.passedOver ?? (read.confirms === undefined && (!isAwaited || isOld) ? 'earlier event' : undefined);
     const alike = kind === undefined ? 0 : (this.#alike.get(`${isAwaited} ${kind}`) ?? 0) + 1;
     this.#alike.set(`${isAwaited} ${kind}`, alike);
     if (alike === MAX_ALIKE + 1) this.step('message', `(more like those are not shown: ${kind})`);
@@ -66,7 +67,7 @@ export class Transcript {
     if (arrivals.length > notes.length) notes.push(`and ${counted(arrivals.length - notes.length, 'more event')}`);
     if (read.passedOver !== undefined) notes.push(`passed over: ${read.passedOver}`);
     const { fields, subscribed } = this.#plan.target;
-    if (payload !== undefined && read.head === undefined) {
+    if (payload !== undefined && read.confirms === undefined) {
       notes.push(...fieldHints(fields, payload, Date.now(), id));
       if (subscribed !== undefined && read.passedOver !== undefined && !isAwaited)
         notes.push(...mismatchHints(subscribed.where, payload).map((hint) => `no confirmation: ${hint}`));

@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../contract/viewer.ts';
 import { withFewViewers } from '../plan/few-viewers.ts';
 import type { Plan } from '../plan/plan.ts';
-import { rosterOf } from '../plan/roster.ts';
+import { Roster } from '../plan/roster.ts';
 import { parseJson } from '../reading/fields.ts';
 import { type Message, MessageReader } from '../reading/message-reader.ts';
 import { Pictures } from '../reading/pictures.ts';
@@ -10,7 +10,7 @@ import { Connections } from '../worker/connections.ts';
 import { Dialer } from '../worker/dialer.ts';
 import { Pace } from '../worker/pace.ts';
 import { Snapshots } from '../worker/snapshots.ts';
-import { protocolOf, type ViewerCode, viewerPlaceholders } from '../worker/viewer-code.ts';
+import { protocolOf, type ViewerCode, viewerTexts } from '../worker/viewer-code.ts';
 
 export interface SeenMessage {
   readonly text: string;
@@ -44,14 +44,14 @@ const VIEWER = 0;
 /** A run's first viewer, on the run's own connection, protocol and reader, that tells all that it sees and never retries. */
 export async function loneViewer(whole: Plan, code: ViewerCode, listener: ViewerListener): Promise<LoneViewer> {
   const plan = withFewViewers(whole, 1);
-  const roster = rosterOf(plan, 0);
+  const roster = new Roster(plan, 0);
   const tally = new Tally();
   const parts = {
     plan,
     roster,
     pace: new Pace(tally),
     dialer: new Dialer(plan.target.tls),
-    placeholders: await viewerPlaceholders(plan, roster, code),
+    ...(await viewerTexts(plan, roster, code)),
     protocol: await protocolOf(plan, code),
     links: [undefined],
   };
@@ -73,7 +73,7 @@ export async function loneViewer(whole: Plan, code: ViewerCode, listener: Viewer
       const read = reader.message(bytes, start, end, id);
       const parsed = code.decode === undefined ? parseJson(text) : undefined;
       listener.message({ text, id, payload: parsed !== undefined && unwrap ? unwrap(parsed) : parsed, read });
-      if (read.head !== undefined) listener.subscribed(true, read.head);
+      if (read.confirms !== undefined) listener.subscribed(true, read.confirms.head);
     },
     ended(_viewer, cause) {
       isOpen = false;
@@ -95,11 +95,16 @@ export async function loneViewer(whole: Plan, code: ViewerCode, listener: Viewer
       },
     };
     return new Promise((resolve) => {
-      new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader, recorder }).fetch(VIEWER, atLeast, {
-        isWanted: () => true,
-        got: ({ sequence }) => resolve({ text: reader.text ?? '', sequence, counter }),
-        failed: (cause) => resolve({ text: reader.text, cause }),
-      });
+      new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader, recorder }).fetch(
+        VIEWER,
+        roster.topic[VIEWER]!,
+        atLeast,
+        {
+          isWanted: () => true,
+          got: ({ sequence }) => resolve({ text: reader.text ?? '', sequence, counter }),
+          failed: (cause) => resolve({ text: reader.text, cause }),
+        },
+      );
     });
   }
 

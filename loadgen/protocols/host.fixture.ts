@@ -37,7 +37,7 @@ export class RecordingHost implements ProtocolHost {
 
   template(text: string, escaping: Escaping) {
     return compileTemplate<number>(text, escaping, {
-      topic: () => this.topic,
+      topic: (_viewer, topic = this.topic) => topic,
       viewer: (viewer) => viewer,
       runId: () => 'run',
       token: (viewer) => `token${viewer}`,

@@ -4,12 +4,15 @@ import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/pro
 import { ProtocolError } from '../http/protocol-error.ts';
 import { authTemplate, loginOf } from './login.ts';
 import { failViewer, type PacketParser, PacketStream } from './packet-stream.ts';
+import { RepeatedText } from './repeated-text.ts';
 import { tcpOrWebSocket } from './tcp-or-websocket.ts';
+import { topicMessages } from './topic-messages.ts';
+import { matchesWildcard } from './wildcards.ts';
 
 // The library would otherwise keep a buffer for each of the 65,536 two-byte numbers, in every worker.
 mqttPacket.writeToStream.cacheNumbers = false;
 
-const TYPES = { connack: 2, publish: 3, suback: 9, pingresp: 13 } as const;
+const TYPES = { connack: 2, publish: 3, suback: 9, unsuback: 11, pingresp: 13 } as const;
 const MAX_LENGTH_BYTES = 4;
 /** The longest topic, its length and a packet id. */
 const MAX_PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
@@ -20,8 +23,10 @@ const PUBACK = 0x40;
 
 const STOPPED = 0;
 const AWAITING_CONNACK = 1;
-const AWAITING_SUBACK = 2;
-const SUBSCRIBED = 3;
+const CONNECTED = 2;
+
+const WILDCARDS = { separator: '/', one: '+', rest: '#', restMayBeEmpty: true };
+const MAX_PACKET_ID = 65_535;
 
 /** Packets are read in place: the library's parser needs an instance for each viewer, and copies every packet. */
 class MqttClient implements Protocol, PacketParser {
@@ -33,7 +38,11 @@ class MqttClient implements Protocol, PacketParser {
   private readonly host: ProtocolHost;
   private readonly auth: (viewer: number) => Record<string, string>;
   private readonly clientId: (viewer: number) => string;
-  private readonly filters: readonly ((viewer: number) => string)[];
+  private readonly filters: ReturnType<typeof topicMessages>;
+  /** By viewer: its SUBSCRIBEs that have had no SUBACK, and the id of its last packet. */
+  private readonly unconfirmed: Uint32Array;
+  private readonly packetIds: Uint16Array;
+  private readonly topicText = new RepeatedText();
   private readonly phases: Uint8Array;
   private readonly stream: PacketStream;
 
@@ -43,7 +52,9 @@ class MqttClient implements Protocol, PacketParser {
     this.auth = authTemplate(host);
     // A broker drops the older of two clients with one id, and that would be counted against it.
     this.clientId = host.template(`{{runId}}-{{viewer}}-${randomBytes(4).toString('hex')}`, 'none');
-    this.filters = (subscribe.length > 0 ? subscribe : ['{{topic}}']).map((text) => host.template(text, 'none'));
+    this.filters = topicMessages(host, subscribe.length > 0 ? subscribe : ['{{topic}}'], 'none');
+    this.unconfirmed = new Uint32Array(host.viewers);
+    this.packetIds = new Uint16Array(host.viewers);
     this.phases = new Uint8Array(host.viewers);
     this.stream = new PacketStream(host, this);
   }
@@ -75,6 +86,22 @@ class MqttClient implements Protocol, PacketParser {
     this.stream.stop(viewer);
   }
 
+  subscribe(viewer: number, topic: string): void {
+    const filters = this.filters.forTopic(viewer, topic);
+    // A topic with no filter of its own comes by a wildcard, which is confirmed by asking for it again.
+    this.ask(viewer, filters.length > 0 ? filters : this.filters.forConnection(viewer));
+  }
+
+  unsubscribe(viewer: number, topic: string): void {
+    const unsubscriptions = this.filters.forTopic(viewer, topic);
+    if (unsubscriptions.length > 0)
+      this.send(viewer, { cmd: 'unsubscribe', messageId: this.nextId(viewer), unsubscriptions });
+  }
+
+  matchesWildcard(filter: string, subject: string): boolean {
+    return matchesWildcard(filter, subject, WILDCARDS);
+  }
+
   leave(viewer: number): void {
     this.sendIfConnected(viewer, DISCONNECT);
   }
@@ -97,7 +124,7 @@ class MqttClient implements Protocol, PacketParser {
     if (stop > end) return start;
 
     if (type === TYPES.publish) this.readPublish(viewer, (bytes[start]! >> 1) & 3, bytes, at, stop);
-    else if (type === TYPES.connack) this.subscribe(viewer, bytes[at + 1]!);
+    else if (type === TYPES.connack) this.connected(viewer, bytes[at + 1]!);
     else if (type === TYPES.suback) this.confirm(viewer, bytes.subarray(at + 2, stop));
     return stop;
   }
@@ -106,32 +133,51 @@ class MqttClient implements Protocol, PacketParser {
     const phase = this.phases[viewer];
     if (phase === AWAITING_CONNACK) return type === TYPES.connack && length === 2;
     if (type === TYPES.publish) return length >= 2;
-    if (type === TYPES.suback) return phase === AWAITING_SUBACK && length === 2 + this.filters.length;
+    if (type === TYPES.suback)
+      return (
+        this.unconfirmed[viewer]! > 0 && length > 2 && length <= 2 + Math.max(1, this.host.settings.subscribe.length)
+      );
+    if (type === TYPES.unsuback) return length === 2;
     return type === TYPES.pingresp && length === 0;
   }
 
-  /** At QoS 0 this does not allocate. */
+  /** At QoS 0 this allocates only when the topic differs from the last message's. */
   private readPublish(viewer: number, qos: number, bytes: Buffer, start: number, end: number): void {
     const topicEnd = start + 2 + ((bytes[start]! << 8) | bytes[start + 1]!);
     const payloadAt = qos === 0 ? topicEnd : topicEnd + 2;
     if (qos > 1 || payloadAt > end) throw new ProtocolError('bad packet');
     if (end - payloadAt > this.host.settings.maxMessageSize) throw new ProtocolError('message too large');
-    this.host.message(viewer, bytes, payloadAt, end);
+    this.host.message(viewer, bytes, payloadAt, end, undefined, this.topicText.decode(bytes, start + 2, topicEnd));
     if (qos === 1) this.sendIfConnected(viewer, Buffer.from([PUBACK, 2, bytes[topicEnd]!, bytes[topicEnd + 1]!]));
   }
 
-  private subscribe(viewer: number, returnCode: number): void {
+  private connected(viewer: number, returnCode: number): void {
     if (returnCode !== 0) throw new ProtocolError(`connect refused ${returnCode}`);
-    const { qos } = this.host.settings;
-    const subscriptions = this.filters.map((filter) => ({ topic: filter(viewer), qos }));
-    this.phases[viewer] = AWAITING_SUBACK;
-    this.send(viewer, { cmd: 'subscribe', messageId: 1, subscriptions });
+    this.phases[viewer] = CONNECTED;
+    this.unconfirmed[viewer] = 0;
+    this.packetIds[viewer] = 0;
+    this.ask(viewer, this.filters.forConnection(viewer));
     this.host.opened(viewer);
+  }
+
+  private ask(viewer: number, filters: readonly string[]): void {
+    const { qos } = this.host.settings;
+    this.unconfirmed[viewer]!++;
+    this.send(viewer, {
+      cmd: 'subscribe',
+      messageId: this.nextId(viewer),
+      subscriptions: filters.map((topic) => ({ topic, qos })),
+    });
+  }
+
+  private nextId(viewer: number): number {
+    this.packetIds[viewer] = (this.packetIds[viewer]! % MAX_PACKET_ID) + 1;
+    return this.packetIds[viewer];
   }
 
   private confirm(viewer: number, grants: Buffer): void {
     if (grants.some((qos) => qos > 2)) throw new ProtocolError('subscription refused');
-    this.phases[viewer] = SUBSCRIBED;
+    this.unconfirmed[viewer]!--;
     this.host.subscribed(viewer);
   }
 

@@ -1,10 +1,13 @@
+import { hash } from 'node:crypto';
 import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
 import { authTemplate, natsLoginOf } from './login.ts';
 import { isNatsSubject } from './nats-subject.ts';
 import { type PacketParser, PacketStream } from './packet-stream.ts';
-import { spells } from './repeated-text.ts';
+import { RepeatedText, spells } from './repeated-text.ts';
 import { isWebSocketUrl, tcpOrWebSocket } from './tcp-or-websocket.ts';
+import { topicMessages } from './topic-messages.ts';
+import { matchesWildcard } from './wildcards.ts';
 
 const CR = 13;
 const LF = 10;
@@ -18,8 +21,11 @@ const KNOWN_ERRORS =
 
 const STOPPED = 0;
 const AWAITING_INFO = 1;
-const AWAITING_PONG = 2;
-const SUBSCRIBED = 3;
+const CONNECTED = 2;
+
+const WILDCARDS = { separator: '.', one: '*', rest: '>', restMayBeEmpty: false };
+/** Where `MSG ` ends. An `HMSG ` is one longer. */
+const SUBJECT_AT = 4;
 
 function wordStart(bytes: Buffer, lineStart: number, wordEnd: number): number {
   let at = wordEnd;
@@ -38,11 +44,19 @@ function decimal(bytes: Buffer, start: number, end: number): number {
   return value;
 }
 
+/** A subscription's id is a number made from its subject, so that no viewer has to remember any. */
+function idOf(subject: string): number {
+  return Number.parseInt(hash('sha1', subject).slice(0, 12), 16);
+}
+
 class NatsClient implements Protocol, PacketParser {
   readonly confirms = true;
   private readonly host: ProtocolHost;
   private readonly auth: (viewer: number) => Record<string, string>;
-  private readonly subjects: readonly ((viewer: number) => string)[];
+  private readonly subjects: ReturnType<typeof topicMessages>;
+  /** By viewer: the PINGs that follow its SUBs and have had no PONG. */
+  private readonly unconfirmed: Uint32Array;
+  private readonly subjectText = new RepeatedText();
   private readonly phases: Uint8Array;
   private readonly stream: PacketStream;
 
@@ -50,7 +64,8 @@ class NatsClient implements Protocol, PacketParser {
     const { subscribe } = host.settings;
     this.host = host;
     this.auth = authTemplate(host);
-    this.subjects = (subscribe.length > 0 ? subscribe : ['{{topic}}']).map((text) => host.template(text, 'none'));
+    this.subjects = topicMessages(host, subscribe.length > 0 ? subscribe : ['{{topic}}'], 'none');
+    this.unconfirmed = new Uint32Array(host.viewers);
     this.phases = new Uint8Array(host.viewers);
     this.stream = new PacketStream(host, this);
   }
@@ -66,6 +81,19 @@ class NatsClient implements Protocol, PacketParser {
   stop(viewer: number): void {
     this.phases[viewer] = STOPPED;
     this.stream.stop(viewer);
+  }
+
+  subscribe(viewer: number, topic: string): void {
+    this.ask(viewer, '', this.subjects.forTopic(viewer, topic));
+  }
+
+  unsubscribe(viewer: number, topic: string): void {
+    const lines = this.subjects.forTopic(viewer, topic).map((subject) => `UNSUB ${idOf(subject)}\r\n`);
+    if (lines.length > 0) this.host.write(viewer, lines.join(''));
+  }
+
+  matchesWildcard(filter: string, subject: string): boolean {
+    return matchesWildcard(filter, subject, WILDCARDS);
   }
 
   /** A message is passed on with no allocation. */
@@ -94,7 +122,17 @@ class NatsClient implements Protocol, PacketParser {
     const stop = lf + 1 + totalBytes;
     if (stop + 2 > end) return start;
     if (bytes[stop] !== CR || bytes[stop + 1] !== LF) throw new ProtocolError('bad packet');
-    this.host.message(viewer, bytes, lf + 1 + headerBytes, stop);
+    const subjectAt = start + SUBJECT_AT + (hasHeaders ? 1 : 0);
+    let subjectEnd = subjectAt;
+    while (subjectEnd < lineEnd && bytes[subjectEnd]! > SPACE) subjectEnd++;
+    this.host.message(
+      viewer,
+      bytes,
+      lf + 1 + headerBytes,
+      stop,
+      undefined,
+      this.subjectText.decode(bytes, subjectAt, subjectEnd),
+    );
     return stop + 2;
   }
 
@@ -103,8 +141,8 @@ class NatsClient implements Protocol, PacketParser {
     if (line === 'PING') {
       this.host.write(viewer, 'PONG\r\n');
     } else if (line === 'PONG') {
-      if (phase !== AWAITING_PONG) return;
-      this.phases[viewer] = SUBSCRIBED;
+      if (phase !== CONNECTED || this.unconfirmed[viewer] === 0) return;
+      this.unconfirmed[viewer]!--;
       this.host.subscribed(viewer);
     } else if (line.startsWith('INFO ')) {
       if (phase === AWAITING_INFO) this.connect(viewer, line);
@@ -117,7 +155,7 @@ class NatsClient implements Protocol, PacketParser {
 
   private connect(viewer: number, info: string): void {
     const url = this.host.url(viewer);
-    const subjects = this.subjects.map((subject) => subject(viewer));
+    const subjects = this.subjects.forConnection(viewer);
     if (!subjects.every(isNatsSubject)) throw new ProtocolError('invalid subject');
 
     const upgrades = url.protocol === 'tls:' || (/"tls_required":\s*true/.test(info) && !isWebSocketUrl(url.protocol));
@@ -138,11 +176,21 @@ class NatsClient implements Protocol, PacketParser {
       pass,
       auth_token: token,
     };
-    const subscriptions = subjects.map((subject, index) => `SUB ${subject} ${index + 1}\r\n`).join('');
-    this.phases[viewer] = AWAITING_PONG;
-    // The server works through a connection's commands in order, so its PONG says that the SUBs are in place.
-    this.host.write(viewer, `CONNECT ${JSON.stringify(options)}\r\n${subscriptions}PING\r\n`);
+    this.phases[viewer] = CONNECTED;
+    this.unconfirmed[viewer] = 0;
+    this.ask(viewer, `CONNECT ${JSON.stringify(options)}\r\n`, subjects);
     this.host.opened(viewer);
+  }
+
+  /**
+   * The server works through a connection's commands in order, so its PONG says that the SUBs are in place.
+   */
+  private ask(viewer: number, before: string, subjects: readonly string[]): void {
+    this.unconfirmed[viewer]!++;
+    this.host.write(
+      viewer,
+      `${before}${subjects.map((subject) => `SUB ${subject} ${idOf(subject)}\r\n`).join('')}PING\r\n`,
+    );
   }
 }
 

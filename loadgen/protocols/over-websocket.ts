@@ -30,6 +30,10 @@ class WebSocketClient implements Protocol, FrameListener {
   readonly keepAlive: Protocol['keepAlive'];
   readonly unwrap: Protocol['unwrap'];
   readonly sendMessage: Protocol['sendMessage'];
+  readonly forget: Protocol['forget'];
+  readonly subscribe: Protocol['subscribe'];
+  readonly unsubscribe: Protocol['unsubscribe'];
+  readonly matchesWildcard: Protocol['matchesWildcard'];
   private readonly host: ProtocolHost;
   private readonly options: WebSocketOptions;
   private readonly inner: Protocol;
@@ -63,6 +67,10 @@ class WebSocketClient implements Protocol, FrameListener {
     this.confirms = this.inner.confirms;
     this.unwrap = this.inner.unwrap?.bind(this.inner);
     this.sendMessage = this.inner.sendMessage?.bind(this.inner);
+    this.forget = this.inner.forget?.bind(this.inner);
+    this.subscribe = this.inner.subscribe?.bind(this.inner);
+    this.unsubscribe = this.inner.unsubscribe?.bind(this.inner);
+    this.matchesWildcard = this.inner.matchesWildcard?.bind(this.inner);
     this.keepAlive = keepAlive && {
       everyMs: keepAlive.everyMs,
       send: (viewer: number): void => {

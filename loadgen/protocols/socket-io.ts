@@ -4,6 +4,7 @@ import { ProtocolError } from '../http/protocol-error.ts';
 import { authTemplate } from './login.ts';
 import { overWebSocket } from './over-websocket.ts';
 import { RepeatedText } from './repeated-text.ts';
+import { topicMessages } from './topic-messages.ts';
 
 const code = (character: string): number => character.charCodeAt(0);
 const ENGINE = { open: code('0'), close: code('1'), ping: code('2'), message: code('4'), noop: code('6') } as const;
@@ -54,7 +55,10 @@ class SocketIoClient implements Protocol {
   readonly keepAlive: Protocol['keepAlive'];
   private readonly host: ProtocolHost;
   private readonly auth: (viewer: number) => Record<string, string>;
-  private readonly emits: readonly ((viewer: number) => string)[];
+  private readonly subscriptions: ReturnType<typeof topicMessages>;
+  private readonly unsubscriptions: readonly ((viewer: number, topic: string) => string)[];
+  /** Further topics that were asked for while missed events came ahead of the reply to our CONNECT. */
+  private readonly deferred = new Map<number, string[]>();
   private readonly phases: Uint8Array;
   /** Binary frames still to come for the last event. They could be mistaken for packets. */
   private readonly attachments: Uint32Array;
@@ -63,11 +67,12 @@ class SocketIoClient implements Protocol {
   private readonly offsetText = new RepeatedText();
 
   constructor(host: ProtocolHost) {
-    const { subscribe, ping } = host.settings;
+    const { subscribe, unsubscribe = [], ping } = host.settings;
     this.host = host;
     this.confirms = subscribe.length === 0;
     this.auth = authTemplate(host);
-    this.emits = emitsOf(subscribe).map((text) => host.template(text, 'json'));
+    this.subscriptions = topicMessages(host, emitsOf(subscribe), 'json');
+    this.unsubscriptions = emitsOf(unsubscribe).map((text) => host.template(text, 'json'));
     this.phases = new Uint8Array(host.viewers);
     this.attachments = new Uint32Array(host.viewers);
     this.recoveryIds = new Array<string | undefined>(host.viewers).fill(undefined);
@@ -99,6 +104,26 @@ class SocketIoClient implements Protocol {
   stop(viewer: number): void {
     this.phases[viewer] = STOPPED;
     this.attachments[viewer] = 0;
+    this.deferred.delete(viewer);
+  }
+
+  forget(viewer: number): void {
+    this.recoveryIds[viewer] = undefined;
+    this.offsets[viewer] = undefined;
+  }
+
+  subscribe(viewer: number, topic: string): void {
+    if (this.phases[viewer] !== CONNECTED) this.deferred.set(viewer, [...(this.deferred.get(viewer) ?? []), topic]);
+    else for (const emit of this.subscriptions.forTopic(viewer, topic)) this.send(viewer, PACKET.event, emit);
+  }
+
+  unsubscribe(viewer: number, topic: string): void {
+    for (const fill of this.unsubscriptions) this.send(viewer, PACKET.event, fill(viewer, topic));
+  }
+
+  /** The text is an event's JSON array. */
+  sendMessage(viewer: number, text: string): void {
+    this.send(viewer, PACKET.event, text.trim());
   }
 
   leave(viewer: number): void {
@@ -166,7 +191,8 @@ class SocketIoClient implements Protocol {
     if (phase === CONNECTED) throw new ProtocolError('bad packet');
     if (this.host.settings.resume) this.recoveryIds[viewer] = recoveryIdIn(reply);
     this.phases[viewer] = CONNECTED;
-    for (const emit of this.emits) this.send(viewer, PACKET.event, emit(viewer));
+    for (const emit of this.subscriptions.forConnection(viewer)) this.send(viewer, PACKET.event, emit);
+    for (const topic of this.deferred.get(viewer) ?? []) this.subscribe(viewer, topic);
     if (phase === STARTED) this.host.opened(viewer);
     if (this.confirms && this.phases[viewer] === CONNECTED) this.host.subscribed(viewer);
   }

@@ -55,6 +55,13 @@ class EventSourceClient implements Protocol, ResponseListener {
     this.events.stop(viewer);
   }
 
+  forget(viewer: number): void {
+    this.events.lastIds[viewer] = undefined;
+  }
+
+  /** The request named all the viewer's topics, with `{{topics}}`. */
+  subscribe(): void {}
+
   head(head: ResponseHead): void {
     if (this.viewer < 0) return;
     if (head.status !== 200) throw new ProtocolError(`HTTP ${head.status}`);

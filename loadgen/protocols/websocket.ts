@@ -1,17 +1,25 @@
 import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import { overWebSocket } from './over-websocket.ts';
+import { topicMessages } from './topic-messages.ts';
 
 export { overWebSocket, type WebSocketOptions } from './over-websocket.ts';
 
 function plainMessages(host: ProtocolHost): Protocol {
-  const { subscribe, ping } = host.settings;
-  const subscriptions = subscribe.map((text) => host.template(text, 'json'));
+  const { subscribe, unsubscribe = [], ping } = host.settings;
+  const subscriptions = topicMessages(host, subscribe, 'json');
+  const unsubscriptions = unsubscribe.map((text) => host.template(text, 'json'));
   const pingText = host.template(ping?.send ?? '', 'json');
   return {
     confirms: false,
     start(viewer: number): void {
-      for (const subscription of subscriptions) host.write(viewer, subscription(viewer));
+      for (const text of subscriptions.forConnection(viewer)) host.write(viewer, text);
       host.opened(viewer);
+    },
+    subscribe(viewer: number, topic: string): void {
+      for (const text of subscriptions.forTopic(viewer, topic)) host.write(viewer, text);
+    },
+    unsubscribe(viewer: number, topic: string): void {
+      for (const fill of unsubscriptions) host.write(viewer, fill(viewer, topic));
     },
     read: host.message,
     sendMessage: host.write,

@@ -1,6 +1,8 @@
 import type { Stencil } from './stencil.ts';
 
 const MOST_REMEMBERED = 512;
+/** A cache that serves many topics remembers as much as this many would. */
+const MOST_TOPICS_SHARING = 8;
 const MOST_BYTES = 16e6;
 /** Payloads that have nothing in common are not worth comparing, but one pair in this many still is, in case that ends. */
 const RETRY_EVERY = 64;
@@ -57,9 +59,9 @@ export class DecodeCache<Value> {
   #chancesSinceFit = 0;
 
   /** After an outage each viewer reads the same long backlog, so the more `viewers` share it, the more it remembers. */
-  constructor(decoding: Decoding<Value>, viewers: number) {
+  constructor(decoding: Decoding<Value>, viewers: number, topics: number = 1) {
     this.#decoding = decoding;
-    this.#capacity = Math.min(MOST_REMEMBERED, viewers >> 2);
+    this.#capacity = Math.min(MOST_REMEMBERED * Math.min(topics, MOST_TOPICS_SHARING), viewers >> 2);
     this.#byHash = this.#capacity > 4 ? new Map() : undefined;
   }
 
@@ -127,9 +129,16 @@ export class DecodeCache<Value> {
   }
 }
 
-/** A cache for each topic that these viewers watch. */
-export function cachesByTopic<Value>(topicOf: Uint32Array, decoding: Decoding<Value>): DecodeCache<Value>[] {
-  const viewers: number[] = [];
-  for (const topic of topicOf) viewers[topic] = (viewers[topic] ?? 0) + 1;
-  return viewers.map((count) => new DecodeCache(decoding, count));
+/** Gives the cache for a topic, which is made when it is first needed. `topics` has an entry for each reader. */
+export function cachesByTopic<Value>(
+  topics: Iterable<number>,
+  decoding: Decoding<Value>,
+): (topic: number) => DecodeCache<Value> {
+  const readers = new Map<number, number>();
+  for (const topic of topics) readers.set(topic, (readers.get(topic) ?? 0) + 1);
+  const caches: DecodeCache<Value>[] = [];
+  return (topic) => {
+    caches[topic] ??= new DecodeCache(decoding, readers.get(topic) ?? 0);
+    return caches[topic];
+  };
 }

@@ -2,18 +2,26 @@
 
 export type PathReader = (message: unknown) => unknown;
 
-/** A step into text that holds JSON reads that JSON, as envelopes often carry their payload as a string. */
 export function pathReader(path: string): PathReader {
   const steps = path.split('.');
-  return (message) => {
-    let value = message;
-    for (const step of steps) {
-      if (typeof value === 'string') value = parseJson(value);
-      if (typeof value !== 'object' || value === null || !Object.hasOwn(value, step)) return undefined;
-      value = (value as Record<string, unknown>)[step];
-    }
-    return value;
-  };
+  return (message) => readSteps(message, steps);
+}
+
+/** A step into text that holds JSON reads that JSON, as envelopes often carry their payload as a string. */
+export function readSteps(message: unknown, steps: readonly string[]): unknown {
+  let value = message;
+  for (const step of steps) {
+    const object = structureOf(value);
+    if (object === undefined || !Object.hasOwn(object, step)) return undefined;
+    value = (object as Record<string, unknown>)[step];
+  }
+  return value;
+}
+
+/** The mapping or list that a value is, or that it holds as JSON text. */
+export function structureOf(value: unknown): object | undefined {
+  const parsed = typeof value === 'string' && /^\s*[[{]/.test(value) ? parseExactJson(value) : value;
+  return typeof parsed === 'object' && parsed !== null ? parsed : undefined;
 }
 
 export function parseJson(text: string): unknown {
@@ -22,6 +30,19 @@ export function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+const LONG_DIGITS = /\d{16}/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** As `parseJson`, except that a whole number which a double cannot hold is read as a string of its digits. */
+export function parseExactJson(text: string): unknown {
+  const parsed = parseJson(text);
+  if (parsed === undefined || !LONG_DIGITS.test(text)) return parsed;
+  const quoted = text.replace(STRING_OR_NUMBER, (token) =>
+    /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
+  );
+  return quoted.length === text.length ? parsed : parseJson(quoted);
 }
 
 export function matcher(where: Readonly<Record<string, string | number | boolean>>): (message: unknown) => boolean {
@@ -35,9 +56,10 @@ export function matcher(where: Readonly<Record<string, string | number | boolean
 
 /** A double holds this many digits exactly. Longer sequences are told apart by their last ones. */
 const SEQUENCE_DIGITS = 15;
+export const SEQUENCE_RANGE = 10 ** SEQUENCE_DIGITS;
 
 export function readSequence(value: unknown): number {
-  if (typeof value === 'number') return Number.isSafeInteger(value) && value >= 0 ? value % 10 ** SEQUENCE_DIGITS : NaN;
+  if (typeof value === 'number') return Number.isSafeInteger(value) && value >= 0 ? value % SEQUENCE_RANGE : NaN;
   return typeof value === 'string' && /^\d+$/.test(value) ? Number(value.slice(-SEQUENCE_DIGITS)) : NaN;
 }
 

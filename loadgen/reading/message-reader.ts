@@ -1,59 +1,32 @@
 import { messageOf } from '../../contract/errors.ts';
-import type { DecodedEvent, Decoder, Picture, Snapshot, StreamEvent } from '../../contract/viewer.ts';
-import type { Plan } from '../plan/plan.ts';
+import type { DecodedEvent, Decoder, Snapshot } from '../../contract/viewer.ts';
+import { OTHER_TOPIC, UNNAMED } from '../ledger/event-source.ts';
+import { hasViewerAuthors, type Plan } from '../plan/plan.ts';
+import { ERROR_REPLY_KEYS, isErrorReply } from './error-reply.ts';
 import {
   isWholeSeconds,
   matcher,
   type PathReader,
+  parseExactJson,
   parseJson,
   pathReader,
   readSequence,
+  readSteps,
   readTimestampMs,
+  structureOf,
 } from './fields.ts';
 import type { Pictures } from './pictures.ts';
+import { type EventFields, ReadEvent } from './read-event.ts';
 import { Stencil } from './stencil.ts';
+import { TopicNames, type TopicReader } from './topic-names.ts';
 
 /** As `fields.sequence`, this names the protocol's own id for a message. */
 const PROTOCOL_ID = '@id';
 
-export class ReadEvent implements StreamEvent {
-  readonly sequence: number;
-  readonly sentAt: number;
-  /** How much older than it is its timestamp may make it look. */
-  readonly stampErrorMs: number;
-  readonly isCorrection: boolean;
-  readonly #data: unknown;
-  readonly #pictures: Pictures;
-  #before: Picture | undefined;
-  #after: Picture | undefined;
-  #others: Map<Picture, Picture> | undefined;
-
-  constructor(sequence: number, sentAt: number, stampErrorMs: number, data: unknown, pictures: Pictures) {
-    this.sequence = sequence;
-    this.sentAt = sentAt;
-    this.stampErrorMs = stampErrorMs;
-    this.isCorrection = pictures.check?.isCorrection?.(data) ?? false;
-    this.#data = data;
-    this.#pictures = pictures;
-  }
-
-  applyTo(picture: Picture): Picture {
-    if (picture === this.#before) return this.#after!;
-    const after = this.#others?.get(picture) ?? this.#pictures.apply(picture, this.#data);
-    if (this.#before !== undefined) {
-      this.#others ??= new Map();
-      this.#others.set(this.#before, this.#after!);
-    }
-    this.#before = picture;
-    this.#after = after;
-    return after;
-  }
-}
-
 export interface Message {
   readonly events: readonly ReadEvent[];
-  /** Set if it confirms the subscription: the topic's newest sequence, or NaN. */
-  readonly head: number | undefined;
+  /** Set if it confirms a subscription. `head` is the topic's newest sequence, or NaN. */
+  readonly confirms: { readonly topic: number; readonly head: number } | undefined;
   /** Set if it is chatter: why it was not read as an event. */
   readonly passedOver: string | undefined;
 }
@@ -63,41 +36,65 @@ export interface ReaderCode {
   readonly unwrap?: ((parsed: unknown) => unknown) | undefined;
 }
 
-const chatter = (passedOver: string): Message => ({ events: [], head: undefined, passedOver });
+type ReaderPlan = Pick<Plan, 'target' | 'sequenced' | 'origin' | 'bodies' | 'topics' | 'runId' | 'groups'>;
+
+const chatter = (passedOver: string): Message => ({ events: [], confirms: undefined, passedOver });
 const optionalPath = (path: string | undefined): PathReader =>
   path === undefined ? () => undefined : pathReader(path);
+const nameOf = (value: unknown): string | undefined =>
+  typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
 
 /** Reads messages and snapshots as the scenario's `fields` or its decoder say. */
 export class MessageReader {
-  readonly #plan: Pick<Plan, 'target' | 'sequenced' | 'published'>;
+  readonly #plan: ReaderPlan;
   readonly #code: ReaderCode;
   readonly #pictures: Pictures;
   readonly #sequence: PathReader;
   readonly #sentAt: PathReader;
+  readonly #topic: PathReader;
+  readonly #author: PathReader;
   readonly #events: PathReader;
   readonly #head: PathReader;
   readonly #snapshotSequence: PathReader;
   readonly #isEvent: (item: unknown) => boolean;
   readonly #isConfirmation: (message: unknown) => boolean;
+  readonly #topicNamed: TopicReader;
+  /** For each of the run's bodies that names its topic, where that is and how to read it. */
+  readonly #bodyTopics: { anchor: 'sequence' | 'sentAt'; steps: readonly string[]; read: TopicReader }[];
+  /** The steps to the objects that hold the two fields. Undefined where the run wrote nothing to compare. */
+  readonly #holderSteps: Record<'sequence' | 'sentAt', string[]> | undefined;
+  readonly #looksForErrors: boolean;
   /** Each step of each path into a message. Undefined where the scenario's code may read any part of one. */
   readonly #keysRead: ReadonlySet<string> | undefined;
 
-  constructor(plan: Pick<Plan, 'target' | 'sequenced' | 'published'>, code: ReaderCode, pictures: Pictures) {
+  constructor(plan: ReaderPlan, code: ReaderCode, pictures: Pictures) {
     const { fields, subscribed, snapshot } = plan.target;
+    const names = new TopicNames(plan);
     this.#plan = plan;
     this.#code = code;
     this.#pictures = pictures;
     this.#sequence = optionalPath(fields.sequence);
     this.#sentAt = optionalPath(fields.sentAt);
+    this.#topic = optionalPath(fields.topic);
+    this.#author = optionalPath(fields.author);
     this.#events = fields.events === undefined ? (message) => message : pathReader(fields.events);
     this.#head = optionalPath(subscribed?.sequence);
     this.#snapshotSequence = optionalPath(snapshot?.sequence);
     this.#isEvent = matcher(fields.where ?? {});
     this.#isConfirmation = subscribed === undefined ? () => false : matcher(subscribed.where);
-    const paths = [fields.sequence, fields.sentAt, fields.events, subscribed?.sequence];
+    this.#topicNamed = names.anywhere();
+    this.#bodyTopics = plan.bodies.flatMap(({ anchor, topic }) =>
+      anchor && topic ? { anchor, steps: topic.steps, read: names.madeBy([topic.template]) } : [],
+    );
+    const stepsTo = (path = ''): string[] => path.split('.').slice(0, -1);
+    const compares = plan.bodies.some(({ anchor }) => anchor !== undefined);
+    this.#holderSteps = compares ? { sequence: stepsTo(fields.sequence), sentAt: stepsTo(fields.sentAt) } : undefined;
+    this.#looksForErrors = hasViewerAuthors(plan);
+    const paths = [fields.sequence, fields.sentAt, fields.topic, fields.author, fields.events, subscribed?.sequence];
     paths.push(...Object.keys({ ...fields.where, ...subscribed?.where }));
+    const keys = [...paths.flatMap((path) => path?.split('.') ?? []), ...plan.bodies.flatMap((body) => body.keys)];
     const isReadByCode = code.decode !== undefined || code.unwrap !== undefined || pictures.check !== undefined;
-    this.#keysRead = isReadByCode ? undefined : new Set(paths.flatMap((path) => path?.split('.') ?? []));
+    this.#keysRead = isReadByCode ? undefined : new Set([...keys, ...(this.#looksForErrors ? ERROR_REPLY_KEYS : [])]);
   }
 
   /** For messages that differ from this one only where nothing looks. Chatter has none, since it may not be JSON. */
@@ -107,16 +104,21 @@ export class MessageReader {
 
   message(bytes: Buffer, start: number, end: number, id: string | undefined): Message {
     try {
-      const { decode, unwrap } = this.#code;
+      const { decode } = this.#code;
       const needsJson = decode === undefined || this.#plan.target.subscribed !== undefined;
-      const parsed = needsJson ? parseJson(bytes.toString('utf8', start, end)) : undefined;
-      const payload = parsed !== undefined && unwrap ? unwrap(parsed) : parsed;
-      if (this.#isConfirmation(payload))
-        return { events: [], head: readSequence(this.#head(payload)), passedOver: undefined };
+      const text = needsJson ? bytes.toString('utf8', start, end) : '';
+      const parsed = needsJson ? parseExactJson(text) : undefined;
+      const payload = this.#unwrapped(parsed);
+      if (this.#isConfirmation(payload)) {
+        const confirms = { topic: this.#topicOf(this.#topic(payload)), head: readSequence(this.#head(payload)) };
+        return { events: [], confirms, passedOver: undefined };
+      }
       if (decode !== undefined) return this.#decoded(decode(Buffer.from(bytes.subarray(start, end))));
       if (payload === undefined)
         return chatter(parsed === undefined ? 'it is not JSON' : 'it is another kind of event');
-      return this.#byFields(payload, id);
+      // A state check sees what an application would, in which every number is a number.
+      const plain = this.#pictures.check && this.#itemsOf(this.#unwrapped(parseJson(text)));
+      return this.#byFields(payload, plain, id, this.#looksForErrors && isErrorReply(parsed));
     } catch (error) {
       return chatter(`the scenario's code threw: ${messageOf(error)}`);
     }
@@ -124,47 +126,106 @@ export class MessageReader {
 
   /** Undefined if it has no sequence at `snapshot.sequence`. */
   snapshot(bytes: Buffer, start: number, end: number): Snapshot | undefined {
-    const parsed = parseJson(bytes.toString('utf8', start, end));
-    const sequence = readSequence(this.#snapshotSequence(parsed));
-    return Number.isNaN(sequence) ? undefined : { sequence, picture: this.#pictures.fromSnapshot(parsed) };
+    const text = bytes.toString('utf8', start, end);
+    const sequence = readSequence(this.#snapshotSequence(parseExactJson(text)));
+    const state = this.#pictures.check && parseJson(text);
+    return Number.isNaN(sequence) ? undefined : { sequence, picture: this.#pictures.fromSnapshot(state) };
+  }
+
+  #unwrapped(parsed: unknown): unknown {
+    return parsed !== undefined && this.#code.unwrap ? this.#code.unwrap(parsed) : parsed;
+  }
+
+  #itemsOf(payload: unknown): readonly unknown[] {
+    const found = this.#events(payload);
+    return Array.isArray(found) ? found : found === undefined ? [] : [found];
+  }
+
+  #topicOf(value: unknown): number {
+    const name = nameOf(value);
+    return name === undefined ? UNNAMED : this.#topicNamed(name);
   }
 
   #decoded(decoded: readonly DecodedEvent[]): Message {
-    const events = decoded.map(
-      ({ sequence, sentAt, data }) =>
-        new ReadEvent(this.#plan.sequenced ? readSequence(sequence) : NaN, sentAt ?? NaN, 0, data, this.#pictures),
+    const read = decoded.map(
+      ({ sequence, sentAt = NaN, topic, author, data }): EventFields => ({
+        sequence: this.#plan.sequenced ? readSequence(sequence) : NaN,
+        sentAt,
+        stampErrorMs: 0,
+        topic: this.#topicOf(topic),
+        bodyTopic: UNNAMED,
+        author: nameOf(author),
+        readsAsError: false,
+        holders: undefined,
+        data,
+      }),
     );
-    const usable = events.filter((event) => this.#missingField(event) === undefined);
-    if (usable.length > 0) return { events: usable, head: undefined, passedOver: undefined };
-    return chatter(events[0] ? `the decoder gave no ${this.#missingField(events[0])}` : 'the decoder gave no events');
+    const events = read
+      .filter((fields) => !this.#missingField(fields))
+      .map((fields) => new ReadEvent(fields, this.#pictures));
+    if (events.length > 0) return { events, confirms: undefined, passedOver: undefined };
+    return chatter(read[0] ? `the decoder gave no ${this.#missingField(read[0])}` : 'the decoder gave no events');
   }
 
-  #byFields(payload: unknown, id: string | undefined): Message {
-    const { fields } = this.#plan.target;
-    const found = this.#events(payload);
+  #byFields(
+    payload: unknown,
+    plain: readonly unknown[] | undefined,
+    id: string | undefined,
+    isError: boolean,
+  ): Message {
+    const { target, origin } = this.#plan;
+    const items = this.#itemsOf(payload);
     const events: ReadEvent[] = [];
     let passedOver = 'it holds no events';
-    for (const item of Array.isArray(found) ? found : found === undefined ? [] : [found]) {
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index];
       if (!this.#isEvent(item) && !this.#isEvent(payload)) {
         passedOver = 'it does not match fields.where';
         continue;
       }
-      // A batch often has one timestamp, beside its list of events.
+      // A batch often has one timestamp, topic or author, beside its list of events.
       const stamp = this.#sentAt(item) ?? this.#sentAt(payload);
-      const sequence = readSequence(fields.sequence === PROTOCOL_ID ? id : this.#sequence(item));
-      const stampErrorMs = !this.#plan.published && isWholeSeconds(stamp) ? 1000 : 0;
-      const event = new ReadEvent(sequence, readTimestampMs(stamp), stampErrorMs, item, this.#pictures);
-      const missing = this.#missingField(event);
-      if (missing === undefined) events.push(event);
-      else passedOver = `it has no readable ${missing} at "${fields[missing]}"`;
+      const holders = this.#holdersIn(item);
+      const fields: EventFields = {
+        sequence: readSequence(target.fields.sequence === PROTOCOL_ID ? id : this.#sequence(item)),
+        sentAt: readTimestampMs(stamp),
+        stampErrorMs: origin !== 'authors' && isWholeSeconds(stamp) ? 1000 : 0,
+        topic: this.#topicOf(this.#topic(item) ?? this.#topic(payload)),
+        bodyTopic: holders === undefined ? UNNAMED : this.#bodyTopicIn(holders),
+        author: nameOf(this.#author(item) ?? this.#author(payload)),
+        readsAsError: isError || (this.#looksForErrors && isErrorReply(holders?.sequence)),
+        holders,
+        data: plain?.[index],
+      };
+      const missing = this.#missingField(fields);
+      if (missing === undefined) events.push(new ReadEvent(fields, this.#pictures));
+      else passedOver = `it has no readable ${missing} at "${target.fields[missing]}"`;
     }
-    return events.length > 0 ? { events, head: undefined, passedOver: undefined } : chatter(passedOver);
+    return events.length > 0 ? { events, confirms: undefined, passedOver: undefined } : chatter(passedOver);
   }
 
-  #missingField(event: ReadEvent): 'sequence' | 'sentAt' | undefined {
-    const { sequenced, published } = this.#plan;
-    if (sequenced && Number.isNaN(event.sequence)) return 'sequence';
-    // The publisher knows when each sequence was due, so only then can an event do without a timestamp.
-    return !(sequenced && published) && Number.isNaN(event.sentAt) ? 'sentAt' : undefined;
+  #holdersIn(item: unknown): EventFields['holders'] {
+    const steps = this.#holderSteps;
+    return (
+      steps && {
+        sequence: structureOf(readSteps(item, steps.sequence)),
+        sentAt: structureOf(readSteps(item, steps.sentAt)),
+      }
+    );
+  }
+
+  #bodyTopicIn(holders: NonNullable<EventFields['holders']>): number {
+    for (const { anchor, steps, read } of this.#bodyTopics) {
+      const topic = read(nameOf(readSteps(holders[anchor], steps)) ?? '');
+      if (topic !== OTHER_TOPIC) return topic;
+    }
+    return UNNAMED;
+  }
+
+  #missingField({ sequence, sentAt }: EventFields): 'sequence' | 'sentAt' | undefined {
+    const { sequenced, origin } = this.#plan;
+    if (sequenced && Number.isNaN(sequence)) return 'sequence';
+    // An author knows when each sequence was due, so only then can an event do without a timestamp.
+    return !(sequenced && origin === 'authors') && Number.isNaN(sentAt) ? 'sentAt' : undefined;
   }
 }

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { messageOf } from '../../contract/errors.ts';
 import type { Picture, StateCheck } from '../../contract/viewer.ts';
 
 /** JSON would drop what is in a Map or a Set, and would tell equal objects apart by the order of their keys. */
@@ -14,40 +15,63 @@ export function digestOf(state: unknown): string {
   return hash('sha1', JSON.stringify(state, canonical) ?? '', 'base64');
 }
 
-/** The picture of a viewer whose state check threw. It equals no state. */
-const BROKEN: Picture = { state: undefined, digest: 'broken' };
+/** The digest of a picture whose state check threw. Nothing may be judged by it. */
+export const BROKEN_DIGEST = 'broken';
+const BROKEN: Picture = { state: undefined, digest: BROKEN_DIGEST };
 
 /** Makes pictures, so that equal states reached by different routes become one object and are folded once. */
 export class Pictures {
   readonly initial: Picture;
   readonly check: StateCheck | undefined;
+  /** Why the state check first failed, if it has. */
+  failure: string | undefined;
   readonly #byDigest = new Map<string, Picture>();
   readonly #capacity: number;
 
   constructor(check: StateCheck | undefined, topics: number) {
     this.check = check;
     this.#capacity = 256 + 2 * topics;
-    this.initial = this.#intern(() => check?.initial);
+    this.initial = { state: check?.initial, digest: digestOf(check?.initial) };
+    this.#byDigest.set(this.initial.digest, this.initial);
   }
 
   fromSnapshot(snapshot: unknown): Picture {
     const { check } = this;
     if (check === undefined) return this.initial;
-    return this.#intern(() => (check.fromSnapshot ? check.fromSnapshot(snapshot) : snapshot));
+    return this.#intern('fromSnapshot', () => (check.fromSnapshot ? check.fromSnapshot(snapshot) : snapshot));
+  }
+
+  /** The digest of a snapshot that is the truth. Throws if the state check fails, as a broken state would equal itself. */
+  truthIn(snapshot: unknown): string {
+    const { digest } = this.fromSnapshot(snapshot);
+    if (digest === BROKEN_DIGEST) throw new Error(this.failure);
+    return digest;
   }
 
   apply(picture: Picture, data: unknown): Picture {
     const { check } = this;
     if (check === undefined || picture === BROKEN) return picture;
-    return this.#intern(() => check.apply(picture.state, data));
+    return this.#intern('apply', () => check.apply(picture.state, data));
   }
 
-  #intern(make: () => unknown): Picture {
+  isCorrection(data: unknown): boolean {
+    try {
+      return this.check?.isCorrection?.(data) ?? false;
+    } catch (error) {
+      this.failure ??= `state.isCorrection failed: ${messageOf(error)}`;
+      return false;
+    }
+  }
+
+  #intern(name: string, make: () => unknown): Picture {
     let picture: Picture;
     try {
       const state = make();
+      // With no state at all, every viewer would equal the truth.
+      if (state === undefined) throw new Error('it returned nothing');
       picture = { state, digest: digestOf(state) };
-    } catch {
+    } catch (error) {
+      this.failure ??= `state.${name} failed: ${messageOf(error)}`;
       return BROKEN;
     }
     const known = this.#byDigest.get(picture.digest);

@@ -21,11 +21,18 @@ export interface CallerParts {
   readonly dialer: Dialer;
 }
 
-/** A request counts where it was due. `failure` is its cause, if it failed. */
-export function countRequest(tally: Tally, account: Account, latencyMs: number, lagMs: number, failure?: string): void {
+/** A request counts where it was due. It has no latency if nothing answers it. `failure` is its cause, if it failed. */
+export function countRequest(
+  tally: Tally,
+  account: Account,
+  latencyMs: number | undefined,
+  lagMs: number,
+  failure?: string,
+): void {
   const { name, cohort, dueAtMs } = account;
   const cell = tally.at(dueAtMs, cohort);
-  cell.sample(`request:${name}`, latencyMs, account.lagMs + lagMs, 1);
+  if (latencyMs === undefined) cell.count(`request:${name}:untimed`, 1);
+  else cell.sample(`request:${name}`, latencyMs, account.lagMs + lagMs, 1);
   if (failure === undefined) return;
   cell.count(`request:${name}:failed`, 1);
   cell.count(`cause:requestFailures:${name}: ${failure}`, 1);

@@ -1,21 +1,24 @@
 import type { Driver, DriverFactory } from '../../contract/driver.ts';
 import { messageOf } from '../../contract/errors.ts';
-import type { RequestLoad, WriteLoad } from '../../contract/load-schema.ts';
+import { eventWritesOf, type RequestLoad, type WriteLoad } from '../../contract/load-schema.ts';
 import type { Protocol, ProtocolFactory } from '../../contract/protocol.ts';
 import type { SyncFactory } from '../../contract/viewer.ts';
-import { cohortOf, type PlannedLoad, topicNames } from '../plan/plan.ts';
+import { cohortOf, hasViewerAuthors, type PlannedLoad, topicNames } from '../plan/plan.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { NO_COHORT } from '../tally/tally.ts';
 import type { Placeholders } from '../template.ts';
-import { JOIN, PHASE } from '../worker/viewer-table.ts';
+import { JOIN, PHASE, STAGE } from '../worker/viewer-table.ts';
 import { type Account, Caller } from './caller.ts';
 import { OwnWrites } from './own-writes.ts';
 import { keepTime, type Timetable } from './pacer.ts';
-import { requestTimetable, writeTimetable } from './timetables.ts';
+import { requestTimetable, seatTimetable } from './timetables.ts';
 import { type TurnParts, turnOf, viewerTurnOf } from './turns.ts';
-import { writtenRequest, writtenWrite } from './written-actions.ts';
+import { type AuthorParts, ViewerAuthors } from './viewer-authors.ts';
+import { isLookedFor, writtenRequest, writtenWrite } from './written-actions.ts';
 
-export interface LoadParts extends Pick<TurnParts, 'plan' | 'roster' | 'table' | 'pace' | 'tally' | 'dialer'> {
+export interface LoadParts
+  extends Pick<TurnParts, 'plan' | 'roster' | 'table' | 'pace' | 'tally' | 'dialer' | 'links'>,
+    Pick<AuthorParts, 'ledger' | 'tell'> {
   readonly planned: PlannedLoad;
   readonly placeholders: Placeholders<number>;
   readonly worker: number;
@@ -30,6 +33,8 @@ function actionIn<Action>(actions: Readonly<Record<string, Action>> | undefined,
 
 /** One worker's share of the scheduled requests, its viewers' writes, and its driver. */
 export class Load {
+  /** Set where viewers write events. */
+  readonly authors: ViewerAuthors | undefined;
   readonly #parts: LoadParts;
   readonly #driver: Driver;
   readonly #ownWrites: OwnWrites;
@@ -37,6 +42,8 @@ export class Load {
   readonly #timetables: ((parts: TurnParts) => Timetable)[];
   /** By viewer: its turns that are not over. */
   readonly #writing: Uint32Array;
+  /** By viewer: how many writes it has made, by which it takes its topics in turn. */
+  readonly #written: Uint32Array;
   /** Timetables and turns that are not over. */
   #busy = 0;
 
@@ -50,6 +57,8 @@ export class Load {
     this.#parts = parts;
     this.#driver = driver;
     this.#writing = new Uint32Array(parts.roster.size);
+    this.#written = new Uint32Array(parts.roster.size);
+    this.authors = hasViewerAuthors(parts.plan) ? new ViewerAuthors(parts) : undefined;
     this.#ownWrites = new OwnWrites(parts);
     this.#timetables = [
       ...parts.planned.requests.map((load, index) => this.#requests(load, `r${index}`)),
@@ -68,15 +77,22 @@ export class Load {
     return this.#writing[viewer]! > 0 || this.#ownWrites.isAwaitedBy(viewer);
   }
 
+  /** The viewer has left, and another will get its place. */
+  forget(viewer: number): void {
+    this.#written[viewer] = 0;
+    this.authors?.forget(viewer);
+  }
+
   /** Wraps the protocol, if writes are to be looked for in its messages. Other runs' deliveries pay nothing. */
   watchMessages(protocol: ProtocolFactory): ProtocolFactory {
-    if (!this.#parts.plan.groups.some(({ writes }) => writes?.some(({ url, send }) => url ?? send))) return protocol;
+    const { plan } = this.#parts;
+    if (!plan.groups.some(({ writes }) => writes?.some((load) => isLookedFor(load, plan)))) return protocol;
     return (host) =>
       protocol({
         ...host,
-        message: (viewer, bytes, start, end, id) => {
+        message: (viewer, bytes, start, end, id, subject) => {
           this.#ownWrites.message(viewer, bytes, start, end);
-          host.message(viewer, bytes, start, end, id);
+          host.message(viewer, bytes, start, end, id, subject);
         },
       });
   }
@@ -91,9 +107,10 @@ export class Load {
     return (host) =>
       sync({
         ...host,
-        show: (viewer, sequence, picture) => {
-          const previous = Number.isNaN(host.sequence(viewer)) ? undefined : host.picture(viewer);
-          host.show(viewer, sequence, picture);
+        show: (subscription, sequence, picture) => {
+          const previous = Number.isNaN(host.sequence(subscription)) ? undefined : host.picture(subscription);
+          const viewer = roster.viewerOf[subscription]!;
+          host.show(subscription, sequence, picture);
           showing = viewer;
           try {
             this.#ownWrites.shown(viewer, picture.state);
@@ -133,27 +150,38 @@ export class Load {
   }
 
   #writes(load: WriteLoad, label: string, group: number): (parts: TurnParts) => Timetable {
-    const { plan, roster, table, placeholders } = this.#parts;
+    const { plan, table, placeholders } = this.#parts;
     const { name, timeout } = load;
     const isWritten = load.url !== undefined || load.send !== undefined;
+    const place = eventWritesOf(plan.groups).indexOf(load);
+    const event = place < 0 ? undefined : { authors: this.authors!, shape: place + (plan.publisher ? 1 : 0) };
     const act = isWritten
-      ? writtenWrite(load, label, plan, placeholders)
+      ? writtenWrite(load, label, plan, placeholders, event)
       : actionIn(this.#driver.writes, 'writes', name);
     const caller = this.#caller(WRITE_CONNECTIONS, timeout);
     return (parts) =>
-      writeTimetable(load, group, parts, (viewer, round, dueAtMs, lagMs) => {
+      seatTimetable({ ...load, name: `writes ${name}` }, group, parts, (viewer, round, dueAtMs, lagMs) => {
         const isIn = table.join[viewer] === JOIN.joined && table.phase[viewer] !== PHASE.gone;
-        if (!isIn || dueAtMs >= roster.leaveAtMs[viewer]!) return;
+        const subscription = isIn ? this.#nextSubscription(viewer) : undefined;
+        if (subscription === undefined) return;
         const account = { name, cohort: this.#cohortOf(viewer), dueAtMs, lagMs };
         this.#take(account, async () => {
           this.#writing[viewer]!++;
           try {
-            await act(viewerTurnOf(parts, turnOf(parts, caller, account, round), account, viewer, timeout));
+            await act(viewerTurnOf(parts, turnOf(parts, caller, account, round), account, subscription, timeout));
           } finally {
             this.#writing[viewer]!--;
           }
         });
       });
+  }
+
+  /** A viewer writes to each of its topics in turn, and passes over one that it is still switching to. */
+  #nextSubscription(viewer: number): number | undefined {
+    const { roster, table } = this.#parts;
+    const isConnected = table.phase[viewer] === PHASE.subscribed;
+    const ready = roster.subscriptionsOf(viewer).filter((at) => !isConnected || table.stage[at] === STAGE.confirmed);
+    return ready[this.#written[viewer]!++ % ready.length];
   }
 
   #caller(connections: number, timeoutMs: number): Caller {

@@ -1,3 +1,4 @@
+import { isErrorText } from '../reading/error-reply.ts';
 import type { Tally } from '../tally/tally.ts';
 import type { Pace } from '../worker/pace.ts';
 import { PHASE, type ViewerTable } from '../worker/viewer-table.ts';
@@ -8,6 +9,8 @@ export interface AwaitedWrite {
   readonly timeoutMs: number;
   /** It is known by a state that has it, or by a text in a message. */
   readonly sign: string | ((state: unknown) => boolean);
+  /** Set if the write itself reads like an error, so that an error which quotes it cannot be told from it. */
+  readonly readsAsError?: boolean;
 }
 
 /** A write that was never seen has a time too: how long it was looked for. */
@@ -45,11 +48,17 @@ export class OwnWrites {
   }
 
   message(viewer: number, bytes: Buffer, start: number, end: number): void {
-    this.#look(viewer, (sign) => typeof sign === 'string' && bytes.subarray(start, end).includes(sign));
+    if (!this.#byViewer.has(viewer)) return;
+    const message = bytes.subarray(start, end);
+    this.#look(
+      viewer,
+      ({ sign, readsAsError }) =>
+        typeof sign === 'string' && message.includes(sign) && (readsAsError || !isErrorText(message.toString())),
+    );
   }
 
   shown(viewer: number, state: unknown): void {
-    this.#look(viewer, (sign) => typeof sign === 'function' && sign(state));
+    this.#look(viewer, ({ sign }) => typeof sign === 'function' && sign(state));
   }
 
   sweep(nowMs: number): void {
@@ -64,9 +73,9 @@ export class OwnWrites {
     }
   }
 
-  #look(viewer: number, matches: (sign: AwaitedWrite['sign']) => boolean): void {
+  #look(viewer: number, matches: (write: AwaitedWrite) => boolean): void {
     for (const write of this.#byViewer.get(viewer) ?? []) {
-      if (!matches(write.sign)) continue;
+      if (!matches(write)) continue;
       countOwnWrite(this.#tally, write.account, this.#pace.now(), this.#pace.lagMs, true);
       this.#forget(viewer, write);
     }

@@ -1,4 +1,4 @@
-import type { RequestLoad, WriteLoad } from '../../contract/load-schema.ts';
+import type { RequestLoad } from '../../contract/load-schema.ts';
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Roster } from '../plan/roster.ts';
@@ -20,25 +20,30 @@ export function requestTimetable(
   };
 }
 
-/** Each viewer of the group writes once a period, at a point in it that its number and the seed decide. */
-export function writeTimetable(
-  load: WriteLoad,
+/** Whoever is in each of the group's seats has a turn once a period, at a point in it that the seat and the seed decide. */
+export function seatTimetable(
+  timing: { name: string; at: number; until?: number | undefined; every: number },
   group: number,
   { plan, roster }: { plan: Pick<Plan, 'durationMs' | 'seed'>; roster: Roster },
   fire: (viewer: number, round: number, dueAtMs: number, lagMs: number) => void,
 ): Timetable {
-  const seed = deriveSeed(plan.seed, `writes ${load.name}`);
-  const writers = [...roster.group.keys()]
-    .filter((viewer) => roster.group[viewer] === group)
-    .map((viewer) => ({ viewer, phase: drawAt(seed, roster.number[viewer]!) }))
+  const seed = deriveSeed(plan.seed, timing.name);
+  const seats = [...roster.occupant.keys()]
+    .filter((seat) => roster.group[seat] === group)
+    .map((seat) => ({ seat, phase: drawAt(seed, roster.number[seat]!) }))
     .sort((a, b) => a.phase - b.phase);
-  const roundOf = (slot: number): number => Math.floor(slot / writers.length);
+  const roundOf = (slot: number): number => Math.floor(slot / seats.length);
   return {
     dueAtMs(slot) {
-      const phase = writers[slot % writers.length]?.phase ?? Infinity;
-      const dueAtMs = Math.round(load.at + (roundOf(slot) + phase) * load.every);
-      return dueAtMs < (load.until ?? plan.durationMs) ? dueAtMs : Infinity;
+      const phase = seats[slot % seats.length]?.phase ?? Infinity;
+      const dueAtMs = Math.round(timing.at + (roundOf(slot) + phase) * timing.every);
+      return dueAtMs < (timing.until ?? plan.durationMs) ? dueAtMs : Infinity;
     },
-    fire: (slot, dueAtMs, lagMs) => fire(writers[slot % writers.length]!.viewer, roundOf(slot), dueAtMs, lagMs),
+    fire(slot, dueAtMs, lagMs) {
+      const { seat } = seats[slot % seats.length]!;
+      const viewer = roster.occupant[seat]!;
+      if (roster.seat[viewer] === seat && dueAtMs < roster.leaveAtMs[viewer]!)
+        fire(viewer, roundOf(slot), dueAtMs, lagMs);
+    },
   };
 }

@@ -1,6 +1,7 @@
 import type { Checks, Turn } from '../../contract/driver.ts';
 import { PATH_NAME, PATH_NAME_RULE } from '../../contract/path-name.ts';
 import type { Protocol } from '../../contract/protocol.ts';
+import type { ImpairedLink } from '../links/impaired-link.ts';
 import { type Plan, topicName } from '../plan/plan.ts';
 import type { Roster } from '../plan/roster.ts';
 import { checkRecorder } from '../tally/checks.ts';
@@ -13,6 +14,8 @@ export interface TurnParts extends CallerParts {
   readonly plan: Plan;
   readonly roster: Roster;
   readonly table: ViewerTable;
+  /** By group. */
+  readonly links: readonly (ImpairedLink | undefined)[];
   readonly checks: Checks;
   readonly ownWrites: OwnWrites;
   readonly protocol: Protocol;
@@ -43,36 +46,38 @@ export function viewerTurnOf(
   parts: TurnParts,
   turn: Turn,
   account: Account,
-  seat: number,
+  subscription: number,
   timeoutMs: number,
 ): SocketTurn {
-  const { plan, roster, table, ownWrites, protocol, pace, tally } = parts;
+  const { plan, roster, table, ownWrites, protocol, tally } = parts;
+  const place = roster.viewerOf[subscription]!;
+  const topic = roster.topic[subscription]!;
   return {
     ...turn,
-    seat,
+    place,
+    topic,
     viewer: {
-      number: roster.number[seat]!,
-      topic: topicName(plan, roster.topic[seat]!),
-      group: plan.groups[roster.group[seat]!]!.name,
+      number: roster.number[place]!,
+      topic: topicName(plan, topic),
+      group: plan.groups[roster.group[place]!]!.name,
       get isLive() {
-        return table.isLive[seat] === 1;
+        return table.isLive[place] === 1;
       },
       get state() {
-        return table.pictures[seat]!.state;
+        return table.pictures[subscription]!.state;
       },
     },
     expectShown(hasWrite) {
       // The event may have overtaken the reply, and then all that is known is that it had come by now.
-      if (hasWrite(table.pictures[seat]!.state)) turn.readBack(true);
-      else ownWrites.expect(seat, { account, timeoutMs, sign: hasWrite });
+      if (hasWrite(table.pictures[subscription]!.state)) turn.readBack(true);
+      else ownWrites.expect(place, { account, timeoutMs, sign: hasWrite });
     },
-    expectMessage: (text) => ownWrites.expect(seat, { account, timeoutMs, sign: text }),
+    expectMessage: (text, readsAsError) => ownWrites.expect(place, { account, timeoutMs, sign: text, readsAsError }),
     sendOnSocket(text) {
       if (protocol.sendMessage === undefined) throw new Error("the scenario's protocol has no sendMessage");
-      const isConnected = table.phase[seat] === PHASE.subscribed;
-      if (isConnected) protocol.sendMessage(seat, text);
-      const waitedMs = pace.now() - account.dueAtMs;
-      countRequest(tally, account, waitedMs, waitedMs, isConnected ? undefined : 'not connected');
+      const isConnected = table.phase[place] === PHASE.subscribed && !parts.links[roster.group[place]!]?.isSilent;
+      if (isConnected) protocol.sendMessage(place, text);
+      countRequest(tally, account, undefined, 0, isConnected ? undefined : 'not connected');
       return isConnected;
     },
   };

@@ -1,18 +1,22 @@
 /** The requests and writes that a scenario spells out, in the form that a driver's have. */
 
-import type { DriverRequest, Turn, ViewerTurn } from '../../contract/driver.ts';
+import type { DriverReply, DriverRequest, Turn, ViewerTurn } from '../../contract/driver.ts';
 import type { RequestLoad, WriteLoad } from '../../contract/load-schema.ts';
 import { type Plan, topicName } from '../plan/plan.ts';
+import { isErrorText } from '../reading/error-reply.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
+import type { ViewerAuthors, WriteFate } from './viewer-authors.ts';
 
 /** What a written write can do that a driver's cannot. */
 export interface SocketTurn extends ViewerTurn {
   /** The viewer's place in its worker. */
-  readonly seat: number;
+  readonly place: number;
+  /** The topic whose turn it is. */
+  readonly topic: number;
   /** False if the viewer was not connected. */
   sendOnSocket(text: string): boolean;
-  /** Gives what to call if the write fails. */
-  expectMessage(text: string): () => void;
+  /** Gives what to call if the write fails. Unless the write itself `readsAsError`, an error that has the text is not it. */
+  expectMessage(text: string, readsAsError: boolean): () => void;
 }
 
 function compileRequest<T>(load: RequestLoad | WriteLoad, placeholders: Placeholders<T>): (turn: T) => DriverRequest {
@@ -45,22 +49,54 @@ export function writtenRequest(load: RequestLoad, label: string, plan: Plan): (t
   };
 }
 
+/** A proxy gives 502 and 504 when it has passed the request on and heard nothing useful back. */
+function fateOf({ ok, status }: DriverReply): WriteFate {
+  return ok ? 'accepted' : [0, 502, 504].includes(status) ? 'unknown' : 'refused';
+}
+
+/** `event` is set for a write with `{{sequence}}`. Its `shape` is its place in the plan's `bodies`. */
 export function writtenWrite(
   load: WriteLoad,
   label: string,
   plan: Plan,
   ofViewer: Placeholders<number>,
+  event: { readonly authors: ViewerAuthors; readonly shape: number } | undefined,
 ): (turn: SocketTurn) => Promise<void> {
+  type Filling = SocketTurn & { readonly sequence?: number };
   const id = ({ viewer, index }: SocketTurn): string => `${plan.runId}-${label}-${viewer.number}-${index}z`;
-  const bySeat = Object.entries(ofViewer).map(([name, fill]) => [name, ({ seat }: SocketTurn) => fill(seat)]);
-  const placeholders: Placeholders<SocketTurn> = { ...Object.fromEntries(bySeat), ...OF_TURN, id };
+  const byPlace = Object.entries(ofViewer).map(([name, fill]) => [
+    name,
+    ({ place, viewer }: SocketTurn) => fill(place, viewer.topic),
+  ]);
+  const placeholders: Placeholders<Filling> = {
+    ...Object.fromEntries(byPlace),
+    ...OF_TURN,
+    id,
+    author: ({ viewer }) => viewer.number,
+    sequence: ({ sequence = 0 }) => sequence,
+  };
   const request = compileRequest(load, placeholders);
-  const message = load.send === undefined ? undefined : compileTemplate(load.send, 'json', placeholders);
-  const hasId = JSON.stringify(load).includes('{{id}}');
+  const body = compileTemplate(load.send ?? load.body ?? '', 'json', placeholders);
+  const send = (turn: Filling, text: string): Promise<WriteFate> | WriteFate =>
+    load.send === undefined ? turn.send(request(turn)).then(fateOf) : turn.sendOnSocket(text) ? 'onSocket' : 'refused';
+  const isAwaited = isLookedFor(load, plan);
   return async (turn) => {
     // A target may fan a write out before it answers, so the watch begins first.
-    const cancel = hasId ? turn.expectMessage(id(turn)) : undefined;
-    const isSent = message ? turn.sendOnSocket(message(turn)) : (await turn.send(request(turn))).ok;
-    if (!isSent) cancel?.();
+    const cancel = isAwaited ? turn.expectMessage(id(turn), isErrorText(body(turn))) : undefined;
+    const fate = await (event === undefined
+      ? send(turn, body(turn))
+      : event.authors.write(turn.place, {
+          topic: turn.topic,
+          dueAtMs: turn.dueAtMs,
+          shape: event.shape,
+          body: (sequence) => body({ ...turn, sequence }),
+          send: (text, sequence) => send({ ...turn, sequence }, text),
+        }));
+    if (fate === 'refused' || fate === 'unknown') cancel?.();
   };
+}
+
+/** Whether a viewer looks for this write on its own stream. */
+export function isLookedFor(load: WriteLoad, { target }: Plan): boolean {
+  return target.echo !== false && JSON.stringify(load).includes('{{id}}');
 }

@@ -49,6 +49,7 @@ export class FaultRunner {
         viewersTouched: null,
         recoveryTime: null,
         recovered: false,
+        resumed: false,
         lost: null,
       },
       recoveries: new Map(),
@@ -56,7 +57,10 @@ export class FaultRunner {
   }
 
   get records(): FaultRecord[] {
-    return this.#progress.map(({ record }) => record);
+    return this.#progress.map(({ record, disturbance }) => {
+      const lost = disturbance === undefined ? null : (disturbance.lost ?? 0);
+      return { ...record, lost, recovered: record.resumed === true && !lost };
+    });
   }
 
   /** Resolves when every fault that began has been healed, also if the run is cut short. */
@@ -82,8 +86,11 @@ export class FaultRunner {
     if (!working.every((other) => recoveries.has(other))) return;
     const all = [...recoveries.values()];
     record.viewersTouched = all.reduce((sum, { touched }) => sum + touched, 0);
-    record.recoveryTime = rounded(Math.max(0, ...all.map(({ atMs }) => atMs - record.endedAt!)));
-    record.recovered = isRebuilt === true && all.every(({ recovered }) => recovered);
+    record.resumed = isRebuilt === true && all.every(({ resumed }) => resumed);
+    const isUntimed = record.resumed && all.some(({ atMs }) => atMs === null);
+    record.recoveryTime = isUntimed
+      ? null
+      : rounded(Math.max(0, ...all.map(({ atMs }) => (atMs ?? 0) - record.endedAt!)));
     disturbance!.untilMs = nowMs;
   }
 

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Audit, RecordCheck } from '../../contract/driver.ts';
 import { formatCount, formatMs } from '../../contract/format.ts';
-import type { EventRecord } from '../ledger/topic-log.ts';
+import type { EventRecord } from '../ledger/event-record.ts';
 import type { Plan } from '../plan/plan.ts';
 import { Schedule } from '../plan/schedule.ts';
 import type { Counts } from '../tally/scope.ts';
 import type { RunClock } from './run-clock.ts';
 
-/** Audits the target once the load is over. Where the plan is `logged`, it gives every event in the target's log. */
+/** Audits the target once the load is over. Where the plan's origin is `log`, it gives every event in the target's log. */
 export type Conclusion = (audit: Audit, startEpochMs: number) => Promise<readonly EventRecord[]>;
 
 const ASK_AGAIN_MS = 100;

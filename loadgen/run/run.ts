@@ -2,7 +2,7 @@ import { messageOf, StartError } from '../../contract/errors.ts';
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import type { Fault } from '../faults/fault.ts';
-import type { EventRecord } from '../ledger/topic-log.ts';
+import type { EventRecord } from '../ledger/event-record.ts';
 import { cadenceOf, type Plan } from '../plan/plan.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { Tally } from '../tally/tally.ts';
@@ -11,10 +11,11 @@ import type { FinalPicture, FromWorker, ViewerExample } from '../worker/messages
 import { Doubts } from './doubts.ts';
 import { describeExamples } from './examples.ts';
 import { FaultRunner } from './fault-runner.ts';
+import type { Feed } from './feed.ts';
 import { type Conclusion, longestTurnMs, runConclusion, shortfalls } from './load-ending.ts';
-import { Newsroom } from './newsroom.ts';
-import { type Feed, Publishing } from './publishing.ts';
+import { Publishing } from './publishing.ts';
 import { RunClock } from './run-clock.ts';
+import { RunEvents } from './run-events.ts';
 import { auditStates, type TruthSource } from './state-audit.ts';
 import { type WorkerLine, WorkerPool } from './worker-pool.ts';
 import { WorkerVitals } from './worker-vitals.ts';
@@ -38,8 +39,6 @@ export interface RunSetup {
   onPublished?(record: EventRecord): void;
 }
 
-/** A worker's sighting reaches all the others within this many rounds of news. */
-const SIGHTING_ROUNDS = 2.4;
 const PREPARE_WITHIN_MS = 300_000;
 const ANSWER_WITHIN_MS = 15_000;
 
@@ -56,20 +55,21 @@ export class Run {
   readonly #stop = new AbortController();
   readonly #pool: WorkerPool;
   readonly #faults: FaultRunner;
-  readonly #newsroom: Newsroom;
+  readonly #events: RunEvents;
   readonly #doubts: Doubts;
   readonly #vitals = new WorkerVitals();
   readonly #pictures: FinalPicture[] = [];
   readonly #notes: unknown[] = [];
   readonly #missing: ViewerExample[] = [];
   #wrong: ViewerExample[] = [];
-  #publishing: Publishing | undefined;
+  #stateFailure: string | undefined;
 
   constructor(setup: RunSetup) {
     const { plan, scenario, gatewayNames } = setup;
     const can = {
-      sequences: plan.sequenced,
-      publishes: plan.published,
+      sequences: true,
+      publishes: plan.publisher !== undefined,
+      switches: plan.groups.some(({ switchEvery }) => switchEvery !== undefined),
       gaps: plan.target.snapshot !== undefined,
       slowDrops: setup.reportsSlowDrops,
       silences: plan.target.maxSilence !== undefined,
@@ -86,20 +86,19 @@ export class Run {
       hasFaults: setup.faults.length > 0,
       can,
     });
-    this.#doubts = new Doubts(plan, this.totals);
+    this.#doubts = new Doubts(plan, this.totals, scenario.generator.maxLag);
     this.#faults = new FaultRunner(setup.faults);
     this.#pool = new WorkerPool(setup.workers, {
       message: (worker, message) => this.#hear(worker, message),
       lost: (worker, how) => this.#lose(worker, how),
     });
-    this.#newsroom = new Newsroom(
-      (news) => this.#pool.broadcast({ type: 'news', news }),
-      () => {
-        const sightedThroughMs = this.nowMs - SIGHTING_ROUNDS * cadenceOf(plan).newsMs;
-        const { publishedThroughMs = sightedThroughMs, dueThroughMs = sightedThroughMs } = this.#publishing ?? {};
-        return { publishedThroughMs, dueThroughMs };
-      },
-    );
+    this.#events = new RunEvents({
+      plan,
+      tally: this.tally,
+      working: () => this.#pool.working,
+      send: (news) => this.#pool.broadcast({ type: 'news', news }),
+      sighted: (record) => this.#doubts.sighted(record),
+    });
   }
 
   get nowMs(): number {
@@ -139,7 +138,7 @@ export class Run {
       ]);
       if (plan.load && !clock.isStopped) await this.#finishLoad(clock, patienceMs);
       if (!clock.isStopped) {
-        if (plan.published || plan.logged) this.#newsroom.seal();
+        if (plan.origin !== 'sightings') this.#events.relay.seal();
         await Promise.race([
           pool.ask(() => ({ type: 'drain' }), 'drained', plan.drainMs + plan.joinTimeoutMs + patienceMs),
           clock.stopped,
@@ -150,6 +149,7 @@ export class Run {
       this.#beat();
       clearInterval(beat);
       await pool.ask(() => ({ type: 'settle', interrupted }), 'settled', patienceMs);
+      this.#events.countSilences();
       if (!interrupted) await this.#audit();
     } catch (error) {
       // Even a crash of ours must not leave the user's system broken.
@@ -164,7 +164,7 @@ export class Run {
   /** The figures so far. It may be called while the run goes on. */
   measure(): Omit<Measurements, 'system' | 'amplification' | 'httpLoad'> {
     this.totals.add(this.tally.take());
-    const tallied = this.totals.tallied();
+    const tallied = this.totals.tallied(this.#events.measurable);
     const lag = this.totals.all.latency('lag');
     const faults = this.#faults.records;
     const recoveryTimes = faults.flatMap(({ recoveryTime }) => recoveryTime ?? []);
@@ -179,8 +179,11 @@ export class Run {
         saturated: (lag.max ?? 0) > this.#setup.scenario.generator.maxLag,
         workers: this.#setup.workers.length,
         clockError: this.#vitals.clockErrorMs + (this.#setup.clockErrorMs?.() ?? 0),
-        publishQueue: null,
-        problems: [...this.problems, ...this.#doubts.list(this.nowMs, tallied.undisturbed.events.unknown ?? 0)],
+        publishQueue: this.#events.publishing?.longestOwnWaitMs ?? null,
+        problems: [
+          ...this.problems,
+          ...this.#doubts.list(this.nowMs, tallied.undisturbed.events.unknown ?? 0, this.#events),
+        ],
       },
     };
   }
@@ -204,8 +207,8 @@ export class Run {
     const { feed, plan, onPublished } = this.#setup;
     if (feed === undefined) return;
     const giveUpAtMs = plan.durationMs + Math.max(plan.drainMs, 1000);
-    this.#publishing = new Publishing(feed, clock, this.tally, giveUpAtMs, (record) => {
-      this.#newsroom.tell(record);
+    this.#events.publishing = new Publishing(feed, clock, this.tally, giveUpAtMs, (record) => {
+      this.#events.relay.tell(record);
       if (!record.certain) {
         // Merged now, so that the totals put it on the same side of a fault as the doubts do.
         this.totals.add(this.tally.take());
@@ -214,7 +217,7 @@ export class Run {
       if (record.tag !== undefined) this.totals.timeline.mark(record.dueAtMs, record.tag);
       onPublished?.(record);
     });
-    await this.#publishing.run();
+    await this.#events.publishing.run();
   }
 
   async #finishLoad(clock: RunClock, patienceMs: number): Promise<void> {
@@ -229,7 +232,7 @@ export class Run {
     const record = isWhole ? checkRecorder(plan.load?.checks ?? {}, () => this.tally.at(this.nowMs)) : () => undefined;
     try {
       const logged = await runConclusion(conclude, { notes: this.#notes, record, drainMs: plan.drainMs }, clock);
-      for (const event of logged) this.#newsroom.sight(event);
+      for (const event of logged) this.#events.relay.sight(event);
     } catch (error) {
       this.problems.push(`The audit could not be made: ${messageOf(error)}.`);
     }
@@ -243,14 +246,14 @@ export class Run {
         this.#pool.broadcast({ type: 'faultBegins' });
       },
       healed: (fault, beganAtMs, endedAtMs) => {
-        this.#newsroom.flush();
+        this.#events.relay.flush();
         this.#pool.broadcast({ type: 'faultHealed', fault, beganAtMs, endedAtMs });
       },
     });
   }
 
   #beat(): void {
-    this.#newsroom.flush();
+    this.#events.beat();
     this.totals.add(this.tally.take());
     this.totals.attend(this.nowMs, this.#vitals.sample());
   }
@@ -263,13 +266,10 @@ export class Run {
       case 'tick':
         this.#vitals.heard(worker, message.tick);
         this.totals.add(message.tick.cells);
-        for (const record of message.tick.sightings) {
-          // A lone worker has nobody to tell, and reports each event once.
-          if (this.#setup.workers.length > 1 && !this.#newsroom.sight(record)) continue;
-          this.#doubts.sighted(record);
-          if (!this.#setup.plan.published && record.dueAtMs >= 0)
-            this.tally.at(record.dueAtMs).count('event:accepted', 1);
-        }
+        this.#events.ticked(worker, message.tick);
+        break;
+      case 'written':
+        this.#events.written(worker, message.written);
         break;
       case 'loadFinished':
         this.#notes.push(message.notes);
@@ -280,6 +280,8 @@ export class Run {
       case 'settled':
         for (const picture of message.pictures) this.#pictures.push(picture);
         this.#missing.push(...message.examples);
+        this.#events.settled(message.silentTopics);
+        this.#stateFailure ??= message.stateFailure;
     }
   }
 
@@ -297,6 +299,10 @@ export class Run {
   async #audit(): Promise<void> {
     const { truth } = this.#setup;
     if (truth === undefined) return;
+    if (this.#stateFailure !== undefined)
+      this.problems.push(
+        `The scenario's ${this.#stateFailure}. The viewers that it failed for have no picture to check.`,
+      );
     try {
       this.#wrong = await auditStates(this.#pictures, truth, this.tally, this.nowMs);
     } catch (error) {

@@ -1,5 +1,5 @@
 import type { FaultRecord } from '../../contract/result.ts';
-import { LATE_MS } from '../ledger/ledger.ts';
+import { LATE_MS } from '../ledger/accounts.ts';
 import type { Disturbance, Totals } from '../tally/totals.ts';
 import { STAY_RIGHT_MS } from '../worker/recovery-watch.ts';
 import { cutOff } from './connecting.ts';

@@ -1,7 +1,7 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import { firstIndex } from '../binary-search.ts';
 import type { PlannedGroup } from '../plan/plan.ts';
-import { forEachStay } from '../plan/roster.ts';
+import { forEachStay } from '../plan/stays.ts';
 import type { Model } from './model.ts';
 import type { Pool } from './pool.ts';
 

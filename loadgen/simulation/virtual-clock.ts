@@ -1,3 +1,4 @@
+import { Heap } from '../heap.ts';
 import type { Station } from './station.ts';
 
 interface Timer {
@@ -14,8 +15,7 @@ export class VirtualClock {
   nowMs = 0;
   readonly #stations: readonly Station[];
   readonly #cores: number;
-  /** A binary heap. */
-  readonly #timers: Timer[] = [];
+  readonly #timers = new Heap(isBefore);
   #timersSet = 0;
 
   constructor(stations: readonly Station[], cores: number) {
@@ -24,12 +24,7 @@ export class VirtualClock {
   }
 
   at(atMs: number, act: () => void): void {
-    const timers = this.#timers;
-    const timer = { atMs: Math.max(atMs, this.nowMs), order: this.#timersSet++, act };
-    let index = timers.length;
-    for (; index > 0 && isBefore(timer, timers[(index - 1) >> 1]!); index = (index - 1) >> 1)
-      timers[index] = timers[(index - 1) >> 1]!;
-    timers[index] = timer;
+    this.#timers.add({ atMs: Math.max(atMs, this.nowMs), order: this.#timersSet++, act });
   }
 
   runUntil(untilMs: number): void {
@@ -43,29 +38,13 @@ export class VirtualClock {
       }
       const speed = Math.min(1, this.#cores / busyProcesses);
       const doneAtMs = soonest === undefined ? Infinity : this.nowMs + soonest.leftMs / speed;
-      const timerAtMs = this.#timers[0]?.atMs ?? Infinity;
+      const timerAtMs = this.#timers.first?.atMs ?? Infinity;
       const nextMs = Math.min(doneAtMs, timerAtMs, untilMs);
       for (const station of this.#stations) station.work((nextMs - this.nowMs) * speed);
       this.nowMs = nextMs;
       if (nextMs === doneAtMs) soonest!.finish();
-      else if (nextMs === timerAtMs) this.#takeTimer().act();
+      else if (nextMs === timerAtMs) this.#timers.take().act();
       else return;
     }
-  }
-
-  #takeTimer(): Timer {
-    const timers = this.#timers;
-    const first = timers[0]!;
-    const last = timers.pop()!;
-    if (first === last) return first;
-    let index = 0;
-    for (let child = 1; child < timers.length; child = 2 * index + 1) {
-      if (child + 1 < timers.length && isBefore(timers[child + 1]!, timers[child]!)) child++;
-      if (!isBefore(timers[child]!, last)) break;
-      timers[index] = timers[child]!;
-      index = child;
-    }
-    timers[index] = last;
-    return first;
   }
 }

@@ -1,6 +1,6 @@
 import { type Random, seededRandom } from '../../contract/random.ts';
 import { cohortOf, type PlannedGroup } from '../plan/plan.ts';
-import { type Counter, type Outcome, type Series, Tally } from '../tally/tally.ts';
+import { ageSeries, type Counter, type Outcome, type Series, Tally } from '../tally/tally.ts';
 import type { Model } from './model.ts';
 import type { Party } from './party.ts';
 import { type Pool, poolsOf } from './pool.ts';
@@ -105,7 +105,7 @@ export class World {
     const cell = this.tally.at(dueAtMs, cohort);
     const isLost = outcome === 'lost' || this.isOver || atMs > this.endMs;
     cell.count(isLost ? 'lost' : outcome, size);
-    cell.sample(tag === undefined ? 'deliveryAge' : `tag:${tag}`, (isLost ? this.endMs : atMs) - dueAtMs, lagMs, size);
+    cell.sample(ageSeries(isLost, tag), (isLost ? this.endMs : atMs) - dueAtMs, lagMs, size);
   }
 
   /** Ends all that a party missed while it was away. */

@@ -17,8 +17,8 @@ const event = (sequence: number, isCorrection = false) => ({
 function viewer() {
   const seen = { asked: [], resyncs: [], shown: [], sequence: NaN, picture: pictureThrough(0) };
   const sync = snapshotSync({
-    viewers: 1,
-    latestOnly: false,
+    subscriptions: 1,
+    allowsSkips: false,
     fetchSnapshot: (_viewer, atLeast, again) => seen.asked.push({ atLeast, again }),
     resync: (_viewer, cause) => seen.resyncs.push(cause),
     show(_viewer, sequence, picture) {

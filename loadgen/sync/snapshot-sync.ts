@@ -12,48 +12,48 @@ interface Wait {
 /** Subscribe, buffer, fetch a snapshot, drop what it covers, and fetch again on a gap or a correction. */
 export function snapshotSync(host: SyncHost): Sync {
   const waits = new Map<number, Wait>();
-  const live = new Uint8Array(host.viewers);
+  const live = new Uint8Array(host.subscriptions);
 
-  function fetch(viewer: number, needed: number, buffered: StreamEvent[], again = false): void {
+  function fetch(subscription: number, needed: number, buffered: StreamEvent[], again = false): void {
     // A picture must never go back, even if this gateway is behind the last one.
-    const atLeast = Math.max(needed || 0, host.sequence(viewer) || 0);
-    live[viewer] = 0;
-    waits.set(viewer, { atLeast, buffered });
-    host.fetchSnapshot(viewer, atLeast, again);
+    const atLeast = Math.max(needed || 0, host.sequence(subscription) || 0);
+    live[subscription] = 0;
+    waits.set(subscription, { atLeast, buffered });
+    host.fetchSnapshot(subscription, atLeast, again);
   }
 
   function obstacle(event: StreamEvent, sequence: number): ResyncCause | undefined {
-    if (event.sequence > sequence + 1 && !host.latestOnly) return 'gap';
+    if (event.sequence > sequence + 1 && !host.allowsSkips) return 'gap';
     return event.isCorrection ? 'correction' : undefined;
   }
 
-  function resync(viewer: number, cause: ResyncCause, blocked: StreamEvent[], again: boolean): void {
+  function resync(subscription: number, cause: ResyncCause, blocked: StreamEvent[], again: boolean): void {
     const first = blocked[0]!;
-    host.resync(viewer, cause);
-    fetch(viewer, first.isCorrection ? first.sequence : first.sequence - 1, blocked, again);
+    host.resync(subscription, cause);
+    fetch(subscription, first.isCorrection ? first.sequence : first.sequence - 1, blocked, again);
   }
 
   return {
-    begin: (viewer) => host.connect(viewer),
+    begin: (subscription) => host.connect(subscription),
 
-    subscribed: (viewer, head) => fetch(viewer, head, waits.get(viewer)?.buffered ?? []),
+    subscribed: (subscription, head) => fetch(subscription, head, waits.get(subscription)?.buffered ?? []),
 
-    event(viewer, event) {
-      if (live[viewer] === 0) {
-        const wait = waits.get(viewer) ?? { atLeast: 0, buffered: [] };
-        waits.set(viewer, wait);
+    event(subscription, event) {
+      if (live[subscription] === 0) {
+        const wait = waits.get(subscription) ?? { atLeast: 0, buffered: [] };
+        waits.set(subscription, wait);
         if (wait.buffered.push(event) > MAX_BUFFERED) wait.buffered.splice(0, MAX_BUFFERED / 2);
         return;
       }
-      const sequence = host.sequence(viewer);
+      const sequence = host.sequence(subscription);
       if (event.sequence <= sequence) return;
       const cause = obstacle(event, sequence);
-      if (cause === undefined) host.show(viewer, event.sequence, event.applyTo(host.picture(viewer)));
-      else resync(viewer, cause, [event], false);
+      if (cause === undefined) host.show(subscription, event.sequence, event.applyTo(host.picture(subscription)));
+      else resync(subscription, cause, [event], false);
     },
 
-    snapshot(viewer, snapshot: Snapshot) {
-      const wait = waits.get(viewer)!;
+    snapshot(subscription, snapshot: Snapshot) {
+      const wait = waits.get(subscription)!;
       const buffered = wait.buffered.sort((a, b) => a.sequence - b.sequence);
       let { sequence, picture } = snapshot;
       // The server did not give what was asked for, so asking again at once would only hammer it.
@@ -62,25 +62,25 @@ export function snapshotSync(host: SyncHost): Sync {
         if (event.sequence <= sequence) continue;
         const cause = obstacle(event, sequence);
         if (cause !== undefined) {
-          resync(viewer, cause, buffered.slice(index), stale);
+          resync(subscription, cause, buffered.slice(index), stale);
           return;
         }
         sequence = event.sequence;
         picture = event.applyTo(picture);
       }
       if (sequence < wait.atLeast) {
-        host.resync(viewer, 'gap');
-        fetch(viewer, wait.atLeast, buffered, true);
+        host.resync(subscription, 'gap');
+        fetch(subscription, wait.atLeast, buffered, true);
         return;
       }
-      waits.delete(viewer);
-      live[viewer] = 1;
-      host.show(viewer, sequence, picture);
+      waits.delete(subscription);
+      live[subscription] = 1;
+      host.show(subscription, sequence, picture);
     },
 
-    dropped(viewer) {
-      waits.delete(viewer);
-      live[viewer] = 0;
+    dropped(subscription) {
+      waits.delete(subscription);
+      live[subscription] = 0;
     },
   };
 }

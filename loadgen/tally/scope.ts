@@ -2,11 +2,18 @@ import hdr, { type Histogram } from 'hdr-histogram-js';
 import type { Checks } from '../../contract/driver.ts';
 import type { Figures, Latency, Measurements, RequestFigures } from '../../contract/result.ts';
 import { checkFigures } from './checks.ts';
-import { type Cell, type Counter, type Series, TICK_MS } from './tally.ts';
+import { corruptionIn } from './corruption.ts';
+import { type Cell, type Counter, isAgeSeries, type Series, TICK_MS } from './tally.ts';
 
 /** Which figures this target gives a way to measure. The others are null, and never zero. */
 export interface Measurable {
+  /** Whether events can be told apart, and so loss and order be known. */
   readonly sequences: boolean;
+  /** Whether each event's topic is known. */
+  readonly routing?: boolean;
+  /** Set if deliveries were compared with what was written: whether any had this key of this shape of body. */
+  readonly wasReturned?: ((shape: number, key: string) => boolean) | undefined;
+  readonly switches?: boolean;
   readonly publishes: boolean;
   readonly gaps: boolean;
   readonly slowDrops: boolean;
@@ -74,8 +81,8 @@ export class Scope {
   add(cell: Cell): void {
     this.counts.add(cell);
     for (const samples of cell.samples) {
-      this.#record(samples.series, samples);
-      if (samples.series.startsWith('tag:')) this.#record('deliveryAge', samples);
+      if (isAgeSeries(samples.series)) this.#recordAges(samples);
+      else this.#record(samples.series, samples);
     }
   }
 
@@ -86,7 +93,8 @@ export class Scope {
   }
 
   latency(series: Series): Latency {
-    const histograms = this.histograms.get(series);
+    const histograms =
+      this.histograms.get(series) ?? (series === 'arrivedAge' ? this.histograms.get('deliveryAge') : undefined);
     const count = histograms?.measured.totalCount ?? 0;
     return { count, ...percentilesOf(histograms?.measured), floor: percentilesOf(histograms?.floor) };
   }
@@ -107,13 +115,13 @@ export class Scope {
         lost: ifSequenced(of('lost')),
         duplicated: ifSequenced(of('duplicated')),
         reordered: ifSequenced(of('reordered')),
-        misrouted: null,
-        corrupted: null,
+        misrouted: can.routing || of('misrouted') > 0 ? of('misrouted') : null,
+        corrupted: can.wasReturned ? corruptionIn(this.counts.all, can.wasReturned).total : null,
       },
       deliveryAge: this.latency('deliveryAge'),
       arrivedAge: this.latency('arrivedAge'),
       joinTime: this.latency('joinTime'),
-      switches: { total: null, failed: null },
+      switches: can.switches ? { total: of('switches'), failed: of('failedSwitches') } : { total: null, failed: null },
       switchTime: this.latency('switchTime'),
       resyncTime: this.latency('resyncTime'),
       resyncs: {
@@ -158,7 +166,7 @@ export class Scope {
   #requests(name: string): RequestFigures {
     const latency = this.latency(`request:${name}`);
     const seenAfter = this.latency(`ownWrite:${name}`);
-    const { count } = latency;
+    const count = latency.count + this.counts.of(`request:${name}:untimed`);
     const failed = this.counts.of(`request:${name}:failed`);
     const missed = seenAfter.count > 0 ? this.counts.of(`request:${name}:missed`) : null;
     return {
@@ -168,6 +176,20 @@ export class Scope {
       latency,
       ownWrites: { checked: seenAfter.count, missed, seenAfter },
     };
+  }
+
+  /** Until something is lost, `arrivedAge` is `deliveryAge` and takes no memory of its own. */
+  #recordAges(samples: Cell['samples'][number]): void {
+    const [kind, tag] = samples.series.split(/:(.*)/);
+    if (kind === 'lost' && !this.histograms.has('arrivedAge')) {
+      const arrived = { measured: newHistogram(3), floor: newHistogram(3) };
+      const soFar = this.histograms.get('deliveryAge');
+      if (soFar !== undefined) for (const key of ['measured', 'floor'] as const) arrived[key].add(soFar[key]);
+      this.histograms.set('arrivedAge', arrived);
+    }
+    if (kind !== 'lost' && this.histograms.has('arrivedAge')) this.#record('arrivedAge', samples);
+    if (tag) this.#record(`tag:${tag}`, samples);
+    this.#record('deliveryAge', samples);
   }
 
   #record(series: Series, samples: Cell['samples'][number]): void {

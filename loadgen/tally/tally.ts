@@ -14,7 +14,10 @@ export type Counter =
   | 'duplicated'
   | 'reordered'
   | 'chatter'
-  | 'sequenceRestarts'
+  | 'misrouted'
+  | `defect:${string}`
+  | 'switches'
+  | 'failedSwitches'
   | 'offered'
   | 'joined'
   | 'failedJoins'
@@ -27,11 +30,14 @@ export type Counter =
   | `snapshot:${'hit' | 'miss' | 'unmarked' | 'failed'}`
   | `bytes:${'stream' | 'snapshots'}`
   | `event:${'planned' | 'accepted' | 'refused' | 'unknown' | 'unsent'}`
-  | `request:${string}:${'turns' | 'failed' | 'missed'}`
+  | `request:${string}:${'turns' | 'untimed' | 'failed' | 'missed'}`
   | `check:${string}:${'samples' | 'sum'}`
   | `cause:${CauseKind}:${string}`;
 
-/** A tagged delivery is in its `tag:` series alone, and is added to `deliveryAge` when tallies are merged. */
+/**
+ * A tagged delivery is in its `tag:` series alone, and a lost one in `lost:` and its tag, if it has one. They are added
+ * to `deliveryAge` when tallies are merged.
+ */
 export type Series =
   | 'deliveryAge'
   | 'arrivedAge'
@@ -40,7 +46,14 @@ export type Series =
   | 'resyncTime'
   | 'publishWait'
   | 'lag'
-  | `${'tag' | 'request' | 'ownWrite'}:${string}`;
+  | `${'tag' | 'lost' | 'request' | 'ownWrite'}:${string}`;
+
+/** The series of a delivery's age. */
+export function ageSeries(isLost: boolean, tag: string | undefined): Series {
+  return isLost ? `lost:${tag ?? ''}` : tag === undefined ? 'deliveryAge' : `tag:${tag}`;
+}
+
+export const isAgeSeries = (series: Series): boolean => series === 'deliveryAge' || /^(tag|lost):/.test(series);
 
 /** Tallies are kept by slots of this length, so windows begin and end on a multiple of it. */
 export const SLOT_MS = 100;
@@ -175,9 +188,10 @@ export class Tally {
         this.at(atMs, cohortOf(viewer)).sample(series, valueMs, lagMs, 1),
       delivery: (viewer, outcome, tag, dueAtMs, ageMs, lagMs, weight) => {
         const cell = this.at(dueAtMs, outcome === 'recovered' ? fellBehindIn(viewer) : cohortOf(viewer));
-        if (tag !== undefined) tagSeries[tag] ??= `tag:${tag}`;
+        if (tag !== undefined) tagSeries[tag] ??= ageSeries(false, tag);
         cell.count(outcome, weight);
-        cell.sample(tag === undefined ? 'deliveryAge' : tagSeries[tag]!, ageMs, lagMs, weight);
+        const series = outcome === 'lost' ? ageSeries(true, tag) : tag === undefined ? 'deliveryAge' : tagSeries[tag]!;
+        cell.sample(series, ageMs, lagMs, weight);
       },
     };
   }

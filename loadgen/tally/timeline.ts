@@ -2,7 +2,7 @@ import type { Histogram } from 'hdr-histogram-js';
 import type { Result, TimelinePoint } from '../../contract/result.ts';
 import { firstIndex } from '../binary-search.ts';
 import { Counts, newHistogram, percentilesOf, recordPairs } from './scope.ts';
-import { type Cell, SLOT_MS, TICK_MS } from './tally.ts';
+import { type Cell, isAgeSeries, SLOT_MS, TICK_MS } from './tally.ts';
 
 /** Longer runs get longer steps, so that a result's size does not depend on its duration. */
 const MAX_STEPS = 900;
@@ -38,7 +38,7 @@ export class Timeline {
         recordPairs(step.joinTimes, measured);
       } else if (series === 'lag') {
         for (let at = 0; at < measured.length; at += 2) step.lagTicks = Math.max(step.lagTicks ?? 0, measured[at]!);
-      } else if (series === 'deliveryAge' || series.startsWith('tag:')) addAges(step, measured);
+      } else if (isAgeSeries(series)) addAges(step, measured);
     }
   }
 

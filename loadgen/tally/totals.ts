@@ -2,6 +2,7 @@ import hdr from 'hdr-histogram-js';
 import type { Figures, Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { type Plan, splitCohort } from '../plan/plan.ts';
+import { corruptionIn } from './corruption.ts';
 import { Counts, type Measurable, Scope } from './scope.ts';
 import { type CauseKind, type Cell, NO_COHORT, SLOT_MS, TICK_MS } from './tally.ts';
 import { Timeline } from './timeline.ts';
@@ -10,6 +11,8 @@ import { Timeline } from './timeline.ts';
 export interface Disturbance {
   readonly fromMs: number;
   untilMs: number;
+  /** Deliveries that were due in it and never came to viewers on a healthy link. */
+  lost?: number;
 }
 
 export interface TotalsLayout {
@@ -68,8 +71,12 @@ export class Totals {
       const atMs = cell.slot * SLOT_MS;
       for (const scope of this.#scopesOf(cell.cohort, atMs)) scope.add(cell);
       this.timeline.add(cell);
-      if (cell.cohort === NO_COHORT || this.#phaseAt(atMs) === 'during') continue;
-      this.#undisturbedGroups[splitCohort(this.#layout.plan, cell.cohort).group]!.add(cell);
+      if (cell.cohort === NO_COHORT) continue;
+      const { groups } = this.#layout.plan;
+      const { group } = splitCohort(this.#layout.plan, cell.cohort);
+      const disturbance = this.#disturbanceAt(atMs);
+      if (disturbance === undefined) this.#undisturbedGroups[group]!.add(cell);
+      else if (groups[group]!.link === undefined) disturbance.lost = (disturbance.lost ?? 0) + (cell.counts.lost ?? 0);
     }
   }
 
@@ -90,8 +97,11 @@ export class Totals {
     this.timeline.attend(atMs, this.connected);
   }
 
-  tallied(): Tallied {
-    const { plan, gatewayNames, can } = this.#layout;
+  /** `learned` is what the run has found out, as it went, about what it can measure. */
+  tallied(learned: Partial<Measurable> = {}): Tallied {
+    const { plan, gatewayNames } = this.#layout;
+    const can = { ...this.#layout.can, ...learned };
+    const corruptedKeys = can.wasReturned ? [...corruptionIn(this.all.counts.all, can.wasReturned).byKey] : [];
     const whole = (scope: Scope, planned?: number): Figures & Pick<Measurements, 'events' | 'publishWait'> => ({
       ...scope.figures(can, planned),
       ...scope.publishing(can),
@@ -119,7 +129,7 @@ export class Totals {
       windows: Object.fromEntries([...this.#windows].map(([name, scope]) => [name, whole(scope)])),
       undisturbed: { ...whole(this.#undisturbed), groups: Object.fromEntries(healthyGroups) },
       chatter: this.all.counts.of('chatter'),
-      corruptedKeys: {},
+      corruptedKeys: Object.fromEntries(corruptedKeys.sort(([, a], [, b]) => b - a).slice(0, MAX_CAUSES)),
     };
   }
 
@@ -171,10 +181,16 @@ export class Totals {
     return scopes;
   }
 
+  /** Where faults overlap, the one that began last. */
+  #disturbanceAt(atMs: number): Disturbance | undefined {
+    const spanning = this.disturbances.filter(({ fromMs, untilMs }) => atMs >= fromMs - IN_FLIGHT_MS && atMs < untilMs);
+    return spanning.findLast(({ fromMs }) => fromMs <= atMs + SLOT_MS) ?? spanning[0];
+  }
+
   /** The time between two faults is `after`. */
   #phaseAt(atMs: number): 'before' | 'during' | 'after' {
     const { disturbances } = this;
-    if (disturbances.some(({ fromMs, untilMs }) => atMs >= fromMs - IN_FLIGHT_MS && atMs < untilMs)) return 'during';
+    if (this.#disturbanceAt(atMs) !== undefined) return 'during';
     return atMs < (disturbances[0]?.fromMs ?? Infinity) ? 'before' : 'after';
   }
 }

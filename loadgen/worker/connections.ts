@@ -15,7 +15,7 @@ export interface ConnectionListener {
   progressed(viewer: number): void;
   opened(viewer: number): void;
   subscribed(viewer: number): void;
-  message(viewer: number, bytes: Buffer, start: number, end: number, id?: string): void;
+  message(viewer: number, bytes: Buffer, start: number, end: number, id?: string, subject?: string): void;
   /** Not called after `close`. */
   ended(viewer: number, cause: string): void;
 }
@@ -200,7 +200,7 @@ export class Connections {
       },
       opened: (viewer) => listener.opened(viewer),
       subscribed: (viewer) => listener.subscribed(viewer),
-      message: (viewer, bytes, start, end, id) => listener.message(viewer, bytes, start, end, id),
+      message: (viewer, bytes, start, end, id, subject) => listener.message(viewer, bytes, start, end, id, subject),
       fail: (viewer, cause) => this.#fail(viewer, cause),
     };
   }

@@ -1,67 +1,80 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Picture, Sync, SyncFactory, SyncHost } from '../../contract/viewer.ts';
-import { cachesByTopic, type DecodeCache } from '../reading/decode-cache.ts';
-import type { Message, MessageReader } from '../reading/message-reader.ts';
-import type { CauseKind, Recorder } from '../tally/tally.ts';
+import { UNNAMED } from '../ledger/event-source.ts';
+import { keepsOneTopic } from '../plan/plan.ts';
+import type { MessageReader } from '../reading/message-reader.ts';
+import type { CauseKind } from '../tally/tally.ts';
 import { type ConnectionListener, type ConnectionParts, Connections } from './connections.ts';
 import { LOCAL_ERRORS } from './dialer.ts';
+import { MessageRouter, type RouterParts } from './message-router.ts';
 import { Snapshots } from './snapshots.ts';
-import { JOIN, PHASE, type ViewerTable } from './viewer-table.ts';
-import type { Witness } from './witness.ts';
+import type { MeterParts, ViewerMeter } from './viewer-meter.ts';
+import { JOIN, PHASE, STAGE, type ViewerTable } from './viewer-table.ts';
 
-export interface CrowdParts extends ConnectionParts {
-  readonly table: ViewerTable;
-  readonly witness: Witness;
-  readonly recorder: Recorder;
+export interface CrowdParts extends ConnectionParts, MeterParts, RouterParts {
+  readonly meter: ViewerMeter;
   readonly initial: Picture;
   readonly sync: SyncFactory;
   /** Made once the protocol is, which may have a way to unwrap its messages. */
   reader(connections: Connections): MessageReader;
 }
 
-/** What a worker's viewers do: connect, read, keep their picture through their `Sync`, and come back when cut off. */
+/** Told of what the crowd's own bookkeeping does not need. */
+export interface CrowdListener {
+  /** The viewer's connection ended when it had not chosen to leave. */
+  cut(viewer: number): void;
+  /** The subscription's picture has become current. */
+  shown(subscription: number): void;
+}
+
+/** For snapshot retries in a group that never reconnects. */
+const SNAPSHOT_BACKOFF = { base: 500, max: 10_000, jitter: 1 };
+
+/** What a worker's viewers do: connect, subscribe, read, keep their pictures through their `Sync`, and come back when cut off. */
 export class Crowd implements ConnectionListener {
   readonly connections: Connections;
   readonly #parts: CrowdParts;
+  readonly #listener: CrowdListener;
   readonly #table: ViewerTable;
-  readonly #witness: Witness;
+  readonly #meter: ViewerMeter;
   readonly #sync: Sync;
   readonly #snapshots: Snapshots | undefined;
-  readonly #topicOf: Uint32Array;
-  readonly #caches: DecodeCache<Message>[];
+  readonly #router: MessageRouter;
   readonly #awaitsConfirmation: boolean;
   readonly #connecting = new Set<number>();
   readonly #backoffSeed: number;
   #backoffs = 0;
 
-  constructor(parts: CrowdParts) {
-    const { plan, roster } = parts;
+  constructor(parts: CrowdParts, listener: CrowdListener) {
+    const { plan } = parts;
     this.#parts = parts;
+    this.#listener = listener;
     this.#table = parts.table;
-    this.#witness = parts.witness;
-    this.#topicOf = roster.topic;
+    this.#meter = parts.meter;
     this.#backoffSeed = deriveSeed(plan.seed, 'backoff');
     this.connections = new Connections(parts, this);
-    this.#awaitsConfirmation = this.connections.protocol.confirms || plan.target.subscribed !== undefined;
+    const { protocol } = this.connections;
+    if (!protocol.subscribe && plan.groups.some((group) => !keepsOneTopic(group)))
+      throw new Error("viewers have several topics, and the scenario's protocol has no subscribe function");
+    if (!protocol.unsubscribe && plan.groups.some(({ switchEvery }) => switchEvery !== undefined))
+      throw new Error("viewers switch topics, and the scenario's protocol has no unsubscribe function");
+    this.#awaitsConfirmation = protocol.confirms || plan.target.subscribed !== undefined;
     const reader = parts.reader(this.connections);
-    this.#caches = cachesByTopic(roster.topic, {
-      decode: reader.message.bind(reader),
-      stencilOf: reader.stencilOf.bind(reader),
-    });
+    this.#router = new MessageRouter(parts, reader, protocol);
     this.#snapshots = plan.target.snapshot && new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader });
     this.#sync = parts.sync(this.#syncHost());
   }
 
-  arrive(viewer: number): void {
+  /** At the viewer's join, and after each backoff. */
+  begin(viewer: number): void {
     this.#table.phase[viewer] = PHASE.away;
-    this.#sync.begin(viewer);
+    for (const subscription of this.#parts.roster.subscriptionsOf(viewer)) this.#sync.begin(subscription);
   }
 
   /** The viewer goes for good. */
   dismiss(viewer: number, nowMs: number): void {
     const table = this.#table;
-    if (table.phase[viewer]! >= PHASE.open && table.phase[viewer] !== PHASE.gone)
-      this.connections.protocol.leave?.(viewer);
+    if (this.#isOpen(viewer)) this.connections.protocol.leave?.(viewer);
     this.#disconnect(viewer);
     table.phase[viewer] = PHASE.gone;
     table.goneAtMs[viewer] = nowMs;
@@ -72,7 +85,18 @@ export class Crowd implements ConnectionListener {
     const phase = this.#table.phase[viewer]!;
     if (phase < PHASE.connecting || phase === PHASE.gone) return;
     this.#loseConnection(viewer);
-    this.#later(viewer, awayMs + this.#backoffMs(viewer), () => this.#sync.begin(viewer));
+    this.#later(viewer, awayMs + this.#backoffMs(viewer), () => this.begin(viewer));
+  }
+
+  /** Gives up one topic for another. A viewer that is away asks for the new one when it is back. */
+  swap(subscription: number, topic: number): void {
+    const { roster, names } = this.#parts;
+    const viewer = roster.viewerOf[subscription]!;
+    if (this.#isOpen(viewer)) this.connections.protocol.unsubscribe!(viewer, names.nameOf(roster.topic[subscription]!));
+    this.#drop(subscription);
+    this.#table.clearSubscription(subscription);
+    roster.topic[subscription] = topic;
+    if (this.#isOpen(viewer)) this.#sync.begin(subscription);
   }
 
   /** Gives up on attempts that the target neither answers nor refuses. */
@@ -85,28 +109,47 @@ export class Crowd implements ConnectionListener {
   }
 
   progressed(viewer: number): void {
-    this.#witness.waited(viewer, this.#parts.pace.lagMs);
+    this.#meter.waited(viewer, this.#parts.pace.lagMs);
   }
 
   opened(viewer: number): void {
-    this.#table.phase[viewer] = PHASE.open;
+    const { roster, ledger } = this.#parts;
+    const table = this.#table;
+    table.phase[viewer] = PHASE.open;
     this.progressed(viewer);
-    this.#witness.opened(viewer);
-    if (!this.#awaitsConfirmation) this.#subscribe(viewer, NaN, false);
+    ledger.reconnected(viewer, table.attemptAtMs[viewer]!);
+    // The protocol has asked for the first topic by itself.
+    for (const [index, subscription] of roster.subscriptionsOf(viewer).entries()) {
+      if (this.#isOpen(viewer)) this.#ask(subscription, index > 0);
+    }
   }
 
   subscribed(viewer: number): void {
-    if (this.#parts.plan.target.subscribed === undefined) this.#subscribe(viewer, NaN, true);
+    if (this.#parts.plan.target.subscribed === undefined)
+      this.#confirm(this.#table.firstAt(viewer, STAGE.asked), NaN, true);
   }
 
   /** The hot path: a message that others have had, with an event that is next in order, allocates nothing. */
-  message(viewer: number, bytes: Buffer, start: number, end: number, id?: string): void {
-    const { events, head } = this.#caches[this.#topicOf[viewer]!]!.get(bytes, start, end, id);
-    if (head !== undefined) this.#subscribe(viewer, head, true);
-    else if (events.length === 0) this.#parts.recorder.count(viewer, 'chatter', this.#parts.pace.atMs, 1);
+  message(viewer: number, bytes: Buffer, start: number, end: number, id?: string, subject?: string): void {
+    const { ledger, pace, recorder } = this.#parts;
+    const router = this.#router;
+    const { events, confirms } = router.read(viewer, bytes, start, end, id);
+    if (confirms !== undefined) {
+      const { topic, head } = confirms;
+      this.#confirm(
+        topic < 0 ? this.#table.firstAt(viewer, STAGE.asked) : router.subscriptionTo(viewer, topic),
+        head,
+        true,
+      );
+    } else if (events.length === 0) recorder.count(viewer, 'chatter', pace.atMs, 1);
     for (let at = 0; at < events.length; at++) {
-      this.#witness.event(viewer, events[at]!);
-      this.#sync.event(viewer, events[at]!);
+      const event = events[at]!;
+      const subjectTopic = subject === undefined ? UNNAMED : router.topicOf(subject);
+      const label = subjectTopic === UNNAMED ? event.topic : subjectTopic;
+      const subscription = router.subscriptionTo(viewer, label === UNNAMED ? event.bodyTopic : label);
+      const mayBeExtra = subject !== undefined && (subjectTopic === UNNAMED || subscription < 0);
+      ledger.event(viewer, event, label, mayBeExtra && router.isByWildcard(viewer, subject), pace.atMs, pace.lagMs);
+      if (subscription >= 0) this.#sync.event(subscription, event);
     }
   }
 
@@ -119,24 +162,50 @@ export class Crowd implements ConnectionListener {
     const others = plan.target.url.length - 1;
     roster.endpoint[viewer] = (roster.endpoint[viewer]! + 1 + Math.floor(this.#draw(viewer) * others)) % (others + 1);
     if (plan.groups[roster.group[viewer]!]!.reconnect === false) return;
-    this.#later(viewer, this.#backoffMs(viewer), () => this.#sync.begin(viewer));
+    this.#later(viewer, this.#backoffMs(viewer), () => this.begin(viewer));
   }
 
-  #subscribe(viewer: number, head: number, isConfirmed: boolean): void {
-    if (this.#table.phase[viewer] !== PHASE.open) return;
-    this.#table.phase[viewer] = PHASE.subscribed;
-    this.#connecting.delete(viewer);
-    if (isConfirmed) this.progressed(viewer);
-    this.#witness.subscribed(viewer, isConfirmed);
-    this.#sync.subscribed(viewer, head);
+  #isOpen(viewer: number): boolean {
+    const phase = this.#table.phase[viewer];
+    return phase === PHASE.open || phase === PHASE.subscribed;
+  }
+
+  #ask(subscription: number, sends: boolean): void {
+    const { roster, names } = this.#parts;
+    this.#table.stage[subscription] = STAGE.asked;
+    if (sends)
+      this.connections.protocol.subscribe!(roster.viewerOf[subscription]!, names.nameOf(roster.topic[subscription]!));
+    if (!this.#awaitsConfirmation) this.#confirm(subscription, NaN, false);
+  }
+
+  #confirm(subscription: number, head: number, isConfirmed: boolean): void {
+    const { roster, ledger, pace } = this.#parts;
+    const table = this.#table;
+    if (subscription < 0 || table.stage[subscription] !== STAGE.asked) return;
+    const viewer = roster.viewerOf[subscription]!;
+    table.stage[subscription] = STAGE.confirmed;
+    ledger.subscribed(subscription, pace.atMs, isConfirmed);
+    this.#meter.listen(subscription, 1);
+    if (
+      table.phase[viewer] === PHASE.open &&
+      table.firstAt(viewer, STAGE.asked) < 0 &&
+      table.firstAt(viewer, STAGE.wanted) < 0
+    ) {
+      table.phase[viewer] = PHASE.subscribed;
+      this.#connecting.delete(viewer);
+      if (isConfirmed) this.progressed(viewer);
+      this.#meter.attend(viewer, 1);
+    }
+    this.#sync.subscribed(subscription, head);
   }
 
   /** Counts a failure. False if it was this machine's, in which case the viewer is taken out of the run. */
   #fail(viewer: number, kind: CauseKind, cause: string): boolean {
     const isLocal = Object.hasOwn(LOCAL_ERRORS, cause);
-    this.#witness.failed(viewer, isLocal ? 'generatorErrors' : kind, cause);
+    this.#meter.failed(viewer, isLocal ? 'generatorErrors' : kind, cause);
     if (isLocal) {
-      this.#witness.abandon(viewer);
+      this.#meter.abandon(viewer);
+      this.#listener.cut(viewer);
       this.dismiss(viewer, this.#parts.pace.now());
     }
     return !isLocal;
@@ -145,18 +214,27 @@ export class Crowd implements ConnectionListener {
   #loseConnection(viewer: number): void {
     const table = this.#table;
     if (table.phase[viewer] === PHASE.subscribed && table.join[viewer] === JOIN.joined)
-      this.#witness.resync(viewer, 'reconnect');
+      this.#meter.resync(viewer, 'reconnect');
+    this.#listener.cut(viewer);
     this.#disconnect(viewer);
     table.phase[viewer] = PHASE.away;
     table.isLive[viewer] = 0;
   }
 
   #disconnect(viewer: number): void {
-    if (this.#table.phase[viewer] === PHASE.subscribed) this.#witness.unsubscribed(viewer);
+    if (this.#table.phase[viewer] === PHASE.subscribed) this.#meter.attend(viewer, -1);
     this.#table.epoch[viewer]!++;
     this.#connecting.delete(viewer);
     this.connections.close(viewer);
-    this.#sync.dropped(viewer);
+    for (const subscription of this.#parts.roster.subscriptionsOf(viewer)) this.#drop(subscription);
+  }
+
+  #drop(subscription: number): void {
+    const table = this.#table;
+    if (table.stage[subscription] === STAGE.confirmed) this.#meter.listen(subscription, -1);
+    table.stage[subscription] = STAGE.wanted;
+    table.isShown[subscription] = 0;
+    this.#sync.dropped(subscription);
   }
 
   #draw(viewer: number): number {
@@ -178,65 +256,95 @@ export class Crowd implements ConnectionListener {
     const dueAtMs = pace.now() + delayMs;
     setTimeout(() => {
       if (this.#table.epoch[viewer] !== epoch) return;
-      this.#witness.waited(viewer, Math.max(0, pace.now() - dueAtMs));
+      this.#meter.waited(viewer, Math.max(0, pace.now() - dueAtMs));
       act();
     }, Math.ceil(delayMs));
   }
 
-  #fetchSnapshot(viewer: number, atLeast: number, again: boolean): void {
+  #fetchSnapshot(subscription: number, atLeast: number, again: boolean): void {
+    const { roster, ledger, pace } = this.#parts;
+    const viewer = roster.viewerOf[subscription]!;
+    const topic = roster.topic[subscription]!;
+    const epoch = this.#table.epoch[viewer];
+    const isWanted = (): boolean => this.#table.epoch[viewer] === epoch && roster.topic[subscription] === topic;
     if (again) {
-      this.#later(viewer, this.#backoffMs(viewer), () => this.#fetchSnapshot(viewer, atLeast, false));
+      this.#later(
+        viewer,
+        this.#backoffMs(viewer),
+        () => isWanted() && this.#fetchSnapshot(subscription, atLeast, false),
+      );
       return;
     }
-    const epoch = this.#table.epoch[viewer];
-    const isWanted = (): boolean => this.#table.epoch[viewer] === epoch;
-    this.#snapshots!.fetch(viewer, atLeast, {
+    this.#snapshots!.fetch(viewer, topic, atLeast, {
       isWanted,
       got: (snapshot, lagMs) => {
-        this.#witness.waited(viewer, lagMs);
-        this.#witness.snapshot(viewer, snapshot.sequence);
-        this.#sync.snapshot(viewer, snapshot);
+        // A viewer's snapshots are fetched side by side, so their waits do not add up.
+        if (subscription === roster.firstSubscription[viewer + 1]! - 1) this.#meter.waited(viewer, lagMs);
+        ledger.snapshot(subscription, snapshot.sequence, pace.atMs, Math.max(lagMs, this.#table.waitedMs[viewer]!));
+        this.#sync.snapshot(subscription, snapshot);
       },
       failed: (cause) => {
-        if (isWanted() && this.#fail(viewer, 'snapshotFailures', cause)) this.#fetchSnapshot(viewer, atLeast, true);
+        if (isWanted() && this.#fail(viewer, 'snapshotFailures', cause))
+          this.#fetchSnapshot(subscription, atLeast, true);
       },
     });
   }
 
-  #syncHost(): SyncHost {
-    const { plan, roster, pace, initial } = this.#parts;
+  #connect(subscription: number): void {
+    const { roster, pace } = this.#parts;
     const table = this.#table;
-    const witness = this.#witness;
+    const viewer = roster.viewerOf[subscription]!;
+    if (this.#isOpen(viewer) && table.stage[subscription] === STAGE.wanted) this.#ask(subscription, true);
+    if (table.phase[viewer] !== PHASE.away) return;
+    table.phase[viewer] = PHASE.connecting;
+    table.attemptAtMs[viewer] = pace.now();
+    this.#connecting.add(viewer);
+    this.connections.connect(viewer);
+  }
+
+  /** A subscription that was not live shows a picture. */
+  #catchUp(subscription: number, sequence: number): void {
+    const { plan, roster, ledger } = this.#parts;
+    const table = this.#table;
+    const viewer = roster.viewerOf[subscription]!;
+    if (plan.target.snapshot === undefined) {
+      // An event may come before the confirmation. Nothing is owed until then, so the join must not end on it.
+      if (table.stage[subscription] !== STAGE.confirmed) return;
+    } else if (
+      table.join[viewer] === JOIN.pending &&
+      sequence < ledger.newestAccepted(subscription, roster.dueAtMs[viewer]!)
+    )
+      return;
+    table.isShown[subscription] = 1;
+    this.#listener.shown(subscription);
+    if (!table.areAllShown(viewer)) return;
+    table.isLive[viewer] = 1;
+    table.failures[viewer] = 0;
+    this.#meter.caughtUp(viewer);
+  }
+
+  #syncHost(): SyncHost {
+    const { plan, roster, initial } = this.#parts;
+    const table = this.#table;
     return {
-      viewers: roster.size,
-      latestOnly: plan.topics.latestOnly,
+      subscriptions: roster.topic.length,
+      allowsSkips: plan.topics.latestOnly || plan.topics.sharedSequence === true,
       initial,
-      connect: (viewer) => {
-        table.phase[viewer] = PHASE.connecting;
-        table.attemptAtMs[viewer] = pace.now();
-        this.#connecting.add(viewer);
-        this.connections.connect(viewer);
-      },
-      fetchSnapshot: (viewer, atLeast, again = false) => this.#fetchSnapshot(viewer, atLeast, again),
-      resync(viewer, cause) {
+      connect: (subscription) => this.#connect(subscription),
+      fetchSnapshot: (subscription, atLeast, again = false) => this.#fetchSnapshot(subscription, atLeast, again),
+      resync: (subscription, cause) => {
+        const viewer = roster.viewerOf[subscription]!;
+        table.isShown[subscription] = 0;
         table.isLive[viewer] = 0;
-        witness.resync(viewer, cause);
+        this.#meter.resync(viewer, cause);
       },
-      show(viewer, sequence, picture) {
-        table.sequence[viewer] = sequence;
-        if (table.pictures[viewer] !== picture) table.pictures[viewer] = picture;
-        if (table.isLive[viewer] === 1 && table.join[viewer] !== JOIN.pending) return;
-        // An event may come before the confirmation. Nothing is owed until then, so the join must not end on it.
-        if (plan.target.snapshot === undefined && table.phase[viewer] !== PHASE.subscribed) return;
-        table.isLive[viewer] = 1;
-        table.failures[viewer] = 0;
-        witness.caughtUp(viewer, sequence);
+      show: (subscription, sequence, picture) => {
+        table.sequence[subscription] = sequence;
+        if (table.pictures[subscription] !== picture) table.pictures[subscription] = picture;
+        if (table.isShown[subscription] === 0) this.#catchUp(subscription, sequence);
       },
-      sequence: (viewer) => table.sequence[viewer]!,
-      picture: (viewer) => table.pictures[viewer]!,
+      sequence: (subscription) => table.sequence[subscription]!,
+      picture: (subscription) => table.pictures[subscription]!,
     };
   }
 }
-
-/** For snapshot retries in a group that never reconnects. */
-const SNAPSHOT_BACKOFF = { base: 500, max: 10_000, jitter: 1 };

@@ -1,8 +1,8 @@
 /** What a controller and a worker say to each other. All of it is plain data, and it arrives in order. */
 
-import type { EventNews } from '../ledger/intake.ts';
+import type { CutWrites, EventNews, EventRecord } from '../ledger/event-record.ts';
+import type { LedgerReport } from '../ledger/ledger.ts';
 import type { Range } from '../ledger/range-sets.ts';
-import type { EventRecord } from '../ledger/topic-log.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Cell } from '../tally/tally.ts';
 
@@ -24,13 +24,27 @@ export type ToWorker =
   /** Counts what is lost. After an interrupt, that is only what has had the whole drain's time to arrive. */
   | { readonly type: 'settle'; readonly interrupted: boolean };
 
-export interface Tick {
+/** A watched topic got its first listener in a worker (1), or lost its last (-1). */
+export interface Listening {
+  readonly topic: number;
+  readonly atMs: number;
+  readonly change: 1 | -1;
+}
+
+/** What a worker's viewers have written. */
+export interface Written {
+  readonly records: readonly EventRecord[];
+  readonly cuts: readonly CutWrites[];
+  /** Every write that began before this time has been told. */
+  readonly throughMs: number;
+}
+
+export interface Tick extends LedgerReport {
   readonly atMs: number;
   readonly cells: readonly Cell[];
   /** Subscribed viewers, by cohort. */
   readonly connected: readonly number[];
-  readonly sightings: readonly EventRecord[];
-  readonly clockErrorMs: number;
+  readonly listening: readonly Listening[];
   readonly cpuSeconds: number;
   readonly memoryBytes: number;
 }
@@ -38,8 +52,9 @@ export interface Tick {
 export interface Recovery {
   readonly fault: number;
   readonly touched: number;
-  readonly recovered: boolean;
-  readonly atMs: number;
+  readonly resumed: boolean;
+  /** When all were right, or else when the wait ended. null where no event came by which to tell. */
+  readonly atMs: number | null;
 }
 
 export interface ViewerExample {
@@ -49,7 +64,7 @@ export interface ViewerExample {
   readonly missed: Range[];
 }
 
-/** The viewers of one cohort and topic that ended with the same picture. */
+/** The subscriptions of one cohort and topic that ended with the same picture. */
 export interface FinalPicture {
   readonly example: ViewerExample;
   readonly sequence: number;
@@ -65,6 +80,7 @@ export type FromWorker =
   | { readonly type: 'tick'; readonly tick: Tick }
   /** How to know the tokens that the scenario's function has made, so that they can be hidden. */
   | { readonly type: 'tokensMade'; readonly prints: readonly (readonly [number, number, number])[] }
+  | { readonly type: 'written'; readonly written: Written }
   | { readonly type: 'recovery'; readonly recovery: Recovery }
   /** With its driver's notes for the audit. */
   | { readonly type: 'loadFinished'; readonly notes: unknown }
@@ -74,6 +90,10 @@ export type FromWorker =
       readonly type: 'settled';
       readonly pictures: readonly FinalPicture[];
       readonly examples: readonly ViewerExample[];
+      /** The topics on which a viewer's silence was counted. */
+      readonly silentTopics: readonly number[];
+      /** Why the scenario's state check failed, if it did. */
+      readonly stateFailure: string | undefined;
     }
   /** It cannot go on. */
   | { readonly type: 'broken'; readonly reason: string };

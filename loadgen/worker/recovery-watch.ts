@@ -1,9 +1,7 @@
-import { LATE_MS } from '../ledger/ledger.ts';
-import type { Plan } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import { LATE_MS } from '../ledger/accounts.ts';
 import type { Recovery } from './messages.ts';
-import { JOIN, PHASE, type ViewerTable } from './viewer-table.ts';
-import type { Witness } from './witness.ts';
+import type { MeterParts } from './viewer-meter.ts';
+import { JOIN, PHASE } from './viewer-table.ts';
 
 /** A fault's harm may show a little after its healing, so everyone must stay right for this long. */
 export const STAY_RIGHT_MS = 1500;
@@ -14,22 +12,23 @@ interface Watch {
   readonly endedAtMs: number;
   /** Undefined while some viewer is wrong. */
   rightSinceMs: number | undefined;
+  /** When it became known that the target has had an event to send since the healing. */
+  activeSinceMs: number | undefined;
 }
 
-/** Finds when, after a fault has been healed, every viewer on a healthy link has the right picture again. */
+/** Finds when, after a fault has been healed, every viewer on a healthy link is live and has the newest event again. */
 export class RecoveryWatch {
-  readonly #parts: { plan: Plan; roster: Roster; table: ViewerTable; witness: Witness };
+  readonly #parts: MeterParts;
   readonly #report: (recovery: Recovery) => void;
   readonly #watches = new Set<Watch>();
   readonly #watchedGroups: readonly boolean[];
+  readonly #lateMs: number;
   #suspect = 0;
 
-  constructor(
-    parts: { plan: Plan; roster: Roster; table: ViewerTable; witness: Witness },
-    report: (recovery: Recovery) => void,
-  ) {
+  constructor(parts: MeterParts, report: (recovery: Recovery) => void) {
     this.#parts = parts;
     this.#report = report;
+    this.#lateMs = LATE_MS + (parts.plan.load?.heldMs ?? 0);
     const healthy = parts.plan.groups.map(({ link }) => link === undefined);
     // With nobody to watch, every fault would look as if it had been recovered from at once.
     this.#watchedGroups = healthy.includes(true) ? healthy : healthy.map(() => true);
@@ -40,16 +39,17 @@ export class RecoveryWatch {
   }
 
   healed(fault: number, beganAtMs: number, endedAtMs: number): void {
-    this.#watches.add({ fault, beganAtMs, endedAtMs, rightSinceMs: undefined });
+    this.#watches.add({ fault, beganAtMs, endedAtMs, rightSinceMs: undefined, activeSinceMs: undefined });
   }
 
   beat(nowMs: number): void {
-    const lateMs = LATE_MS + (this.#parts.plan.load?.heldMs ?? 0);
     for (const watch of this.#watches) {
-      if (!this.#isEveryoneRight(watch.endedAtMs, Math.max(watch.endedAtMs, nowMs - lateMs)))
-        watch.rightSinceMs = undefined;
+      if (this.#parts.ledger.progress.activeThroughMs > watch.endedAtMs) watch.activeSinceMs ??= nowMs;
+      // Viewers that are owed nothing new look right, so only an event that follows the fault can show that they are.
+      const isProven = nowMs - (watch.activeSinceMs ?? nowMs) > this.#lateMs;
+      if (!this.#isEveryoneRight(watch, -Infinity, nowMs)) watch.rightSinceMs = undefined;
       else if (watch.rightSinceMs === undefined) watch.rightSinceMs = nowMs;
-      else if (nowMs - watch.rightSinceMs >= STAY_RIGHT_MS) this.#end(watch, nowMs);
+      else if (isProven && nowMs - watch.rightSinceMs >= STAY_RIGHT_MS) this.#end(watch, nowMs);
     }
   }
 
@@ -63,45 +63,46 @@ export class RecoveryWatch {
   }
 
   #end(watch: Watch, nowMs: number): void {
-    const { roster, witness } = this.#parts;
+    const { roster, table, ledger } = this.#parts;
+    const { fault, beganAtMs, endedAtMs, rightSinceMs } = watch;
     this.#watches.delete(watch);
     let touched = 0;
     for (let viewer = 0; viewer < roster.size; viewer++) {
       if (!this.#isWatched(viewer)) continue;
-      const isStillWrong = watch.rightSinceMs === undefined && !this.#isRight(viewer, watch.endedAtMs, watch.endedAtMs);
-      if (isStillWrong || witness.ledger.troubledAtMs[viewer]! >= watch.beganAtMs) touched++;
+      const isStillWrong = rightSinceMs === undefined && !this.#isRight(viewer, endedAtMs, -Infinity, endedAtMs);
+      if (isStillWrong || Math.max(ledger.troubledAtMs(viewer), table.failedAtMs[viewer]!) >= beganAtMs) touched++;
     }
-    this.#report({
-      fault: watch.fault,
-      touched,
-      recovered: watch.rightSinceMs !== undefined,
-      atMs: watch.rightSinceMs ?? nowMs,
-    });
+    if (rightSinceMs !== undefined) this.#report({ fault, touched, resumed: true, atMs: rightSinceMs });
+    // A viewer that lost a topic's last events to the fault never gets its newest, so there is no recovery to time.
+    else if (this.#isEveryoneRight(watch, endedAtMs, nowMs))
+      this.#report({ fault, touched, resumed: true, atMs: null });
+    else this.#report({ fault, touched, resumed: false, atMs: nowMs });
   }
 
-  #isEveryoneRight(endedAtMs: number, dueByMs: number): boolean {
-    const { plan, roster, witness } = this.#parts;
+  #isEveryoneRight({ endedAtMs }: Watch, dueFromMs: number, nowMs: number): boolean {
+    const { roster, ledger } = this.#parts;
+    const dueByMs = Math.max(endedAtMs, nowMs - this.#lateMs);
     // While the publisher is still working off its backlog, nobody has the right picture.
-    if (plan.published && witness.intake.dueThroughMs < dueByMs) return false;
+    if (ledger.progress.dueThroughMs < dueByMs || ledger.progress.isSilent) return false;
     for (let checked = 0; checked < roster.size; checked++) {
-      if (this.#isWatched(this.#suspect) && !this.#isRight(this.#suspect, endedAtMs, dueByMs)) return false;
+      if (this.#isWatched(this.#suspect) && !this.#isRight(this.#suspect, endedAtMs, dueFromMs, dueByMs)) return false;
       this.#suspect = (this.#suspect + 1) % roster.size;
     }
     return true;
   }
 
   #isWatched(viewer: number): boolean {
-    return this.#watchedGroups[this.#parts.roster.group[viewer]!]!;
+    const { roster, table } = this.#parts;
+    return table.phase[viewer] !== PHASE.notDue && this.#watchedGroups[roster.group[viewer]!]!;
   }
 
-  #isRight(viewer: number, endedAtMs: number, dueByMs: number): boolean {
-    const { plan, roster, table, witness } = this.#parts;
+  #isRight(viewer: number, endedAtMs: number, dueFromMs: number, dueByMs: number): boolean {
+    const { roster, table, ledger } = this.#parts;
     if (table.phase[viewer] === PHASE.gone) return true;
     if (table.join[viewer] === JOIN.pending) return roster.dueAtMs[viewer]! > endedAtMs;
     if (table.isLive[viewer] === 0) return false;
-    const newest = witness.intake.logOf(viewer).newestBefore('dueAtMs', dueByMs);
-    if (!plan.sequenced || newest === undefined || newest.publishedAtMs < witness.ledger.owedFromMs[viewer]!)
-      return true;
-    return table.sequence[viewer]! >= newest.sequence;
+    for (let at = roster.firstSubscription[viewer]!; at < roster.firstSubscription[viewer + 1]!; at++)
+      if (ledger.standing(at, dueFromMs, dueByMs) === 'behind') return false;
+    return true;
   }
 }

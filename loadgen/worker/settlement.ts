@@ -1,41 +1,58 @@
-import { cohortOf, type Plan } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import { cohortOf } from '../plan/plan.ts';
 import type { FinalPicture, ViewerExample } from './messages.ts';
-import { JOIN, type ViewerTable } from './viewer-table.ts';
-import type { Witness } from './witness.ts';
+import type { MeterParts } from './viewer-meter.ts';
+import { JOIN, PHASE } from './viewer-table.ts';
 
 const MAX_EXAMPLES = 10;
 const MAX_RANGES = 10;
 
-/** Closes each viewer's account at the end of the run, and gathers the pictures that they ended with. */
-export function settle(
-  { plan, roster, table, witness }: { plan: Plan; roster: Roster; table: ViewerTable; witness: Witness },
-  nowMs: number,
-  interrupted: boolean,
-): { pictures: FinalPicture[]; examples: ViewerExample[] } {
-  const { ledger, intake } = witness;
-  const pictures = new Map<string, FinalPicture>();
-  const examples: ViewerExample[] = [];
-  intake.learn({ records: [], publishedThroughMs: Infinity, dueThroughMs: Infinity });
+/** Closes the accounts of subscriptions, and gathers the pictures that they ended with. */
+export class Settlement {
+  readonly #parts: MeterParts;
+  readonly #checksState: boolean;
+  readonly #pictures = new Map<string, FinalPicture>();
+  readonly #examples: ViewerExample[] = [];
 
-  for (let viewer = 0; viewer < roster.size; viewer++) {
-    const endAtMs = Math.min(nowMs, table.goneAtMs[viewer]!);
-    witness.heard(viewer, endAtMs, 0);
-    if (interrupted) ledger.owedUntilMs[viewer] = Math.min(ledger.owedUntilMs[viewer]!, nowMs - plan.drainMs);
-    const missed = plan.sequenced ? ledger.settle(viewer, intake.logOf(viewer), endAtMs) : [];
-    const cohort = cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!);
-    const topic = roster.topic[viewer]!;
-    const example = { number: roster.number[viewer]!, cohort, topic, missed: missed.slice(0, MAX_RANGES) };
-    if (missed.length > 0 && examples.length < MAX_EXAMPLES) examples.push(example);
-    if (table.join[viewer] !== JOIN.joined) continue;
-
-    const { digest } = table.pictures[viewer]!;
-    const sequence = table.sequence[viewer]!;
-    const stayed = ledger.owedUntilMs[viewer] === Infinity;
-    const key = `${cohort} ${topic} ${sequence} ${stayed} ${digest}`;
-    const picture = pictures.get(key) ?? { example, sequence, digest, stayed, viewers: 0 };
-    picture.viewers++;
-    pictures.set(key, picture);
+  constructor(parts: MeterParts, checksState: boolean) {
+    this.#parts = parts;
+    this.#checksState = checksState;
   }
-  return { pictures: [...pictures.values()], examples };
+
+  close(subscription: number, atMs: number): void {
+    const { plan, roster, table, ledger } = this.#parts;
+    const viewer = roster.viewerOf[subscription]!;
+    const stayed = ledger.untilMs(subscription) === Infinity;
+    const missed = ledger.settle(subscription, atMs);
+    const cohort = cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!);
+    const topic = roster.topic[subscription]!;
+    const example = { number: roster.number[viewer]!, cohort, topic, missed: missed.slice(0, MAX_RANGES) };
+    if (missed.length > 0 && this.#examples.length < MAX_EXAMPLES) this.#examples.push(example);
+    const sequence = table.sequence[subscription]!;
+    // A topic that a viewer has only just switched to has no picture yet, and a failed switch is counted as that.
+    const isBlank = plan.target.snapshot !== undefined && Number.isNaN(sequence);
+    if (!this.#checksState || table.join[viewer] !== JOIN.joined || isBlank) return;
+
+    const { digest } = table.pictures[subscription]!;
+    const key = `${cohort} ${topic} ${sequence} ${stayed} ${digest}`;
+    const picture = this.#pictures.get(key) ?? { example, sequence, digest, stayed, viewers: 0 };
+    picture.viewers++;
+    this.#pictures.set(key, picture);
+  }
+
+  closeViewer(viewer: number, nowMs: number): void {
+    const { roster, table } = this.#parts;
+    for (const subscription of roster.subscriptionsOf(viewer))
+      this.close(subscription, Math.min(nowMs, table.goneAtMs[viewer]!));
+  }
+
+  /** At the end of the run. Only what was published before `owedUntilMs` can be lost. */
+  closeAll(nowMs: number, owedUntilMs: number): { pictures: FinalPicture[]; examples: ViewerExample[] } {
+    const { roster, table, ledger } = this.#parts;
+    for (let viewer = 0; viewer < roster.size; viewer++) {
+      if (table.phase[viewer] === PHASE.notDue) continue;
+      for (const subscription of roster.subscriptionsOf(viewer)) ledger.endBy(subscription, owedUntilMs);
+      this.closeViewer(viewer, nowMs);
+    }
+    return { pictures: [...this.#pictures.values()], examples: this.#examples };
+  }
 }

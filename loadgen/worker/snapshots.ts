@@ -4,6 +4,7 @@ import type { PlannedTarget } from '../plan/plan.ts';
 import type { Roster } from '../plan/roster.ts';
 import { cachesByTopic, type DecodeCache } from '../reading/decode-cache.ts';
 import type { MessageReader } from '../reading/message-reader.ts';
+import type { TopicNames } from '../reading/topic-names.ts';
 import type { Counter, Recorder } from '../tally/tally.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
 import type { Dialer } from './dialer.ts';
@@ -22,6 +23,7 @@ export interface SnapshotParts {
   readonly pace: Pace;
   readonly dialer: Dialer;
   readonly placeholders: Placeholders<number>;
+  readonly names: TopicNames;
   readonly reader: MessageReader;
   readonly recorder: Recorder;
 }
@@ -40,10 +42,10 @@ export class Snapshots {
   readonly #parts: SnapshotParts;
   readonly #cacheHeader: string;
   readonly #limits: PoolLimits;
-  readonly #urls: ((viewer: number) => string)[];
-  readonly #headers: (viewer: number) => Record<string, string>;
+  readonly #urls: ((viewer: number, topic: string) => string)[];
+  readonly #headers: (viewer: number, topic: string) => Record<string, string>;
   readonly #pools = new Map<string, RequestPool>();
-  readonly #caches: DecodeCache<Snapshot | undefined>[];
+  readonly #cacheOf: (topic: number) => DecodeCache<Snapshot | undefined>;
   readonly #lastUrls: { text: string; url: URL; pool: RequestPool }[] = [];
   #atLeast = 0;
 
@@ -51,7 +53,7 @@ export class Snapshots {
     const snapshot = target.snapshot!;
     const placeholders = { ...parts.placeholders, atLeast: () => this.#atLeast };
     this.#parts = parts;
-    this.#caches = cachesByTopic(parts.roster.topic, { decode: parts.reader.snapshot.bind(parts.reader) });
+    this.#cacheOf = cachesByTopic(parts.roster.topic, { decode: parts.reader.snapshot.bind(parts.reader) });
     this.#cacheHeader = snapshot.cacheHeader.toLowerCase();
     this.#urls = snapshot.url.map((text) => compileTemplate(text, 'url', placeholders));
     this.#headers = compileHeaders(snapshot.headers, placeholders);
@@ -59,18 +61,18 @@ export class Snapshots {
     this.#limits = { connections, maxBodyBytes: target.maxMessageSize, timeoutMs };
   }
 
-  fetch(viewer: number, atLeast: number, waiter: SnapshotWaiter): void {
-    const { roster, pace, recorder } = this.#parts;
+  fetch(viewer: number, topic: number, atLeast: number, waiter: SnapshotWaiter): void {
+    const { names, pace, recorder } = this.#parts;
+    const name = names.nameOf(topic);
     this.#atLeast = atLeast;
-    const { url, pool } = this.#destination(viewer);
+    const { url, pool } = this.#destination(viewer, name);
     pool.send({
       url,
-      headerLines: headerLines(this.#headers(viewer)),
+      headerLines: headerLines(this.#headers(viewer, name)),
       isWanted: waiter.isWanted,
       failed: waiter.failed,
       answered: (head, body, queuedMs) => {
-        const snapshot =
-          head.status === 200 ? this.#caches[roster.topic[viewer]!]!.get(body, 0, body.length) : undefined;
+        const snapshot = head.status === 200 ? this.#cacheOf(topic).get(body, 0, body.length) : undefined;
         if (snapshot === undefined) {
           waiter.failed(head.status === 200 ? 'no readable sequence at snapshot.sequence' : `HTTP ${head.status}`);
           return;
@@ -86,10 +88,10 @@ export class Snapshots {
     for (const pool of this.#pools.values()) pool.sweep(nowMs);
   }
 
-  #destination(viewer: number): { url: URL; pool: RequestPool } {
+  #destination(viewer: number, topic: string): { url: URL; pool: RequestPool } {
     const { roster, dialer, pace } = this.#parts;
     const endpoint = roster.endpoint[viewer]! % this.#urls.length;
-    const text = this.#urls[endpoint]!(viewer);
+    const text = this.#urls[endpoint]!(viewer, topic);
     if (this.#lastUrls[endpoint]?.text !== text) {
       const url = new URL(text);
       const pool = this.#pools.get(url.origin) ?? new RequestPool(dialer, pace, this.#limits);

@@ -1,9 +1,10 @@
 import type { DriverFactory } from '../../contract/driver.ts';
 import type { ProtocolFactory } from '../../contract/protocol.ts';
 import type { Decoder, StateCheck, SyncFactory, TokenSource } from '../../contract/viewer.ts';
-import { type CodeReference, type Plan, topicName } from '../plan/plan.ts';
+import type { CodeReference, Plan } from '../plan/plan.ts';
 import type { Roster } from '../plan/roster.ts';
 import { loadProtocol } from '../protocols/table.ts';
+import { TopicNames } from '../reading/topic-names.ts';
 import type { Placeholders } from '../template.ts';
 
 /** The functions that a scenario or a workload brings to its viewers. */
@@ -22,36 +23,41 @@ export async function protocolOf(plan: Plan, code: ViewerCode): Promise<Protocol
   return code.protocol ?? (await loadProtocol(plan.target.protocol!));
 }
 
-/** What `{{name}}` means in a target's texts, for each of a worker's viewers. */
-export async function viewerPlaceholders(plan: Plan, roster: Roster, code: ViewerCode): Promise<Placeholders<number>> {
-  const topics = new Map<number, string>();
-  function topic(viewer: number): string {
-    const index = roster.topic[viewer]!;
-    if (!topics.has(index)) topics.set(index, topicName(plan, index));
-    return topics.get(index)!;
-  }
-  const listed = plan.target.tokens ?? [''];
-  const made = code.tokens && (await makeTokens(code.tokens, roster, topic));
-  return {
-    topic,
-    viewer: (viewer) => roster.number[viewer]!,
-    group: (viewer) => plan.groups[roster.group[viewer]!]!.name,
-    runId: () => plan.runId,
-    token: (viewer) => made?.[viewer] ?? listed[roster.number[viewer]! % listed.length]!,
-  };
+/** How a target's texts are filled in for a worker's viewers. */
+export interface ViewerTexts {
+  readonly placeholders: Placeholders<number>;
+  readonly names: TopicNames;
+  /** Set where a function makes tokens. It must be awaited for a viewer that takes over a seat, before it connects. */
+  readonly makeToken: ((viewer: number) => Promise<void>) | undefined;
 }
 
 /** A token function may call a service, so it is neither run one at a time nor for the whole crowd at once. */
 const TOKENS_AT_ONCE = 32;
 
-async function makeTokens(source: TokenSource, roster: Roster, topicOf: (viewer: number) => string): Promise<string[]> {
-  const tokens = new Array<string>(roster.size);
+/** Makes the tokens of each seat's first viewer before it resolves. */
+export async function viewerTexts(plan: Plan, roster: Roster, { tokens }: ViewerCode): Promise<ViewerTexts> {
+  const names = new TopicNames(plan);
+  const nameAt = (subscription: number): string => names.nameOf(roster.topic[subscription]!);
+  const topic = (viewer: number, name?: string): string => name ?? nameAt(roster.firstSubscription[viewer]!);
+  const listed = plan.target.tokens ?? [''];
+  const made = tokens && new Array<string>(roster.size).fill('');
+  const makeToken =
+    tokens &&
+    (async (viewer: number): Promise<void> => {
+      made![viewer] = String(await tokens(roster.number[viewer]!, topic(viewer)));
+    });
   let next = 0;
   async function work(): Promise<void> {
-    for (let viewer = next++; viewer < roster.size; viewer = next++) {
-      tokens[viewer] = String(await source(roster.number[viewer]!, topicOf(viewer)));
-    }
+    while (makeToken && next < roster.seats) await makeToken(next++);
   }
   await Promise.all(Array.from({ length: TOKENS_AT_ONCE }, work));
-  return tokens;
+  const placeholders: Placeholders<number> = {
+    topic,
+    topics: (viewer) => roster.subscriptionsOf(viewer).map(nameAt).join(','),
+    viewer: (viewer) => roster.number[viewer]!,
+    group: (viewer) => plan.groups[roster.group[viewer]!]!.name,
+    runId: () => plan.runId,
+    token: (viewer) => made?.[viewer] ?? listed[roster.number[viewer]! % listed.length]!,
+  };
+  return { placeholders, names, makeToken };
 }

@@ -1,4 +1,5 @@
 import type { Picture } from '../../contract/viewer.ts';
+import type { Roster } from '../plan/roster.ts';
 
 /** A viewer's connection. */
 export const PHASE = { notDue: 0, away: 1, connecting: 2, open: 3, subscribed: 4, gone: 5 } as const;
@@ -6,7 +7,10 @@ export const PHASE = { notDue: 0, away: 1, connecting: 2, open: 3, subscribed: 4
 /** `abandoned` is a join that the generator itself could not make. It never counts against the target. */
 export const JOIN = { pending: 0, joined: 1, failed: 2, abandoned: 3 } as const;
 
-/** What a worker knows of each viewer, in typed arrays, so that a crowd costs the collector nothing. */
+/** A subscription on the current connection. One is `wanted` until it has been asked for. */
+export const STAGE = { wanted: 0, asked: 1, confirmed: 2 } as const;
+
+/** What a worker knows of each viewer and subscription, in typed arrays, so that a crowd costs the collector nothing. */
 export class ViewerTable {
   readonly phase: Uint8Array;
   readonly join: Uint8Array;
@@ -14,33 +18,79 @@ export class ViewerTable {
   readonly epoch: Uint32Array;
   /** Failures since it was last live. */
   readonly failures: Uint8Array;
+  /** Whether all its subscriptions are live, apart from one that it is switching to. */
   readonly isLive: Uint8Array;
-  readonly sequence: Float64Array;
-  readonly pictures: Picture[];
   /** When the current attempt to connect began. */
   readonly attemptAtMs: Float64Array;
-  readonly heardAtMs: Float64Array;
   /** NaN unless it has been live and is now catching up. */
   readonly resyncAtMs: Float64Array;
+  /** When it last lost its connection, failed to get something, or found a gap. */
+  readonly failedAtMs: Float64Array;
   /** How much of its current join or resync has been spent waiting for this process. */
   readonly waitedMs: Float64Array;
   /** The URL that it was on when its current or last join or resync began. */
   readonly fellBehindAt: Uint16Array;
   readonly goneAtMs: Float64Array;
 
-  constructor(size: number, initial: Picture) {
+  // By subscription.
+  readonly stage: Uint8Array;
+  /** Whether its picture is current. */
+  readonly isShown: Uint8Array;
+  readonly sequence: Float64Array;
+  readonly pictures: Picture[];
+
+  readonly #first: Uint32Array;
+  readonly #initial: Picture;
+
+  constructor({ size, firstSubscription }: Pick<Roster, 'size' | 'firstSubscription'>, initial: Picture) {
+    const subscriptions = firstSubscription[size]!;
+    this.#first = firstSubscription;
+    this.#initial = initial;
     this.phase = new Uint8Array(size);
     this.join = new Uint8Array(size);
     this.epoch = new Uint32Array(size);
     this.failures = new Uint8Array(size);
     this.isLive = new Uint8Array(size);
-    this.sequence = new Float64Array(size).fill(NaN);
-    this.pictures = new Array<Picture>(size).fill(initial);
     this.attemptAtMs = new Float64Array(size);
-    this.heardAtMs = new Float64Array(size).fill(Infinity);
     this.resyncAtMs = new Float64Array(size).fill(NaN);
+    this.failedAtMs = new Float64Array(size).fill(-Infinity);
     this.waitedMs = new Float64Array(size);
     this.fellBehindAt = new Uint16Array(size);
     this.goneAtMs = new Float64Array(size).fill(Infinity);
+    this.stage = new Uint8Array(subscriptions);
+    this.isShown = new Uint8Array(subscriptions);
+    this.sequence = new Float64Array(subscriptions).fill(NaN);
+    this.pictures = new Array<Picture>(subscriptions).fill(initial);
+  }
+
+  /** The viewer's first subscription at this stage, or -1. */
+  firstAt(viewer: number, stage: number): number {
+    for (let at = this.#first[viewer]!; at < this.#first[viewer + 1]!; at++) if (this.stage[at] === stage) return at;
+    return -1;
+  }
+
+  areAllShown(viewer: number): boolean {
+    for (let at = this.#first[viewer + 1]! - 1; at >= this.#first[viewer]!; at--)
+      if (this.isShown[at] === 0) return false;
+    return true;
+  }
+
+  /** Makes the place of a viewer that has left ready for another. */
+  clearViewer(viewer: number): void {
+    this.phase[viewer] = PHASE.notDue;
+    this.join[viewer] = JOIN.pending;
+    this.failures[viewer] = 0;
+    this.isLive[viewer] = 0;
+    this.resyncAtMs[viewer] = NaN;
+    this.failedAtMs[viewer] = -Infinity;
+    this.goneAtMs[viewer] = Infinity;
+    for (let at = this.#first[viewer]!; at < this.#first[viewer + 1]!; at++) this.clearSubscription(at);
+  }
+
+  clearSubscription(subscription: number): void {
+    this.stage[subscription] = STAGE.wanted;
+    this.isShown[subscription] = 0;
+    this.sequence[subscription] = NaN;
+    this.pictures[subscription] = this.#initial;
   }
 }

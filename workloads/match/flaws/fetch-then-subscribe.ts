@@ -4,12 +4,12 @@ export const fetchThenSubscribe: Flaw = {
   description: 'Viewers fetch the snapshot, then subscribe, and check no sequence, so they miss what falls between',
   caughtBy: 'wicket-burst',
   sync: (host) => ({
-    begin: (viewer) => host.fetchSnapshot(viewer, 0),
-    snapshot(viewer, { sequence, picture }): void {
-      host.show(viewer, sequence, picture);
-      host.connect(viewer);
+    begin: (subscription) => host.fetchSnapshot(subscription, 0),
+    snapshot(subscription, { sequence, picture }): void {
+      host.show(subscription, sequence, picture);
+      host.connect(subscription);
     },
-    event: (viewer, event) => host.show(viewer, event.sequence, event.applyTo(host.picture(viewer))),
+    event: (subscription, event) => host.show(subscription, event.sequence, event.applyTo(host.picture(subscription))),
     subscribed(): void {
       // Ignoring the head is the flaw: it would show the gap.
     },

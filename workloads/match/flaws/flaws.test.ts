@@ -60,8 +60,8 @@ test('fetch-then-subscribe connects after the snapshot, and applies an event acr
   const calls: string[] = [];
   let shown: Picture = { state: 0, digest: '' };
   const host: SyncHost = {
-    viewers: 1,
-    latestOnly: false,
+    subscriptions: 1,
+    allowsSkips: false,
     initial: shown,
     connect: () => calls.push('connect'),
     fetchSnapshot: () => calls.push('fetch'),

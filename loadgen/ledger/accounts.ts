@@ -1,0 +1,341 @@
+import type { Outcome, Recorder } from '../tally/tally.ts';
+import type { EventSource, Finding, Match } from './event-source.ts';
+import type { Range } from './range-sets.ts';
+import { StreamCursors } from './stream-cursors.ts';
+import type { Entry, StreamLog, Visit } from './stream-log.ts';
+import type { Subscriptions } from './subscriptions.ts';
+
+/** A viewer that waited longer than this for an event was held up by something. */
+export const LATE_MS = 500;
+
+/** `behind` lacks the newest event of its topic, and `gaps` has that one but lacks an earlier one. */
+export type Standing = 'current' | 'gaps' | 'behind';
+
+export interface AccountRules {
+  readonly latestOnly: boolean;
+  /** Whether an author is owed its own events. */
+  readonly echo: boolean;
+  /** By viewer: its number in the run, which is its name as an author. */
+  readonly number: ArrayLike<number>;
+  /** By subscription. */
+  readonly viewerOf: ArrayLike<number>;
+}
+
+export interface AccountHost {
+  readonly recorder: Recorder;
+  find(finding: Finding): void;
+  latest(atMs: number): number;
+}
+
+/** A snapshot that claimed more than was known when it came. */
+interface OpenSnapshot {
+  readonly sequence: number;
+  readonly atMs: number;
+  readonly lagMs: number;
+}
+
+/** Gives each event that a subscription is owed exactly one outcome. */
+export class Accounts {
+  readonly #rules: AccountRules;
+  readonly #source: EventSource;
+  readonly #subscriptions: Subscriptions;
+  readonly #host: AccountHost;
+  readonly #recorder: Recorder;
+  /** By the index of a stream. */
+  readonly #cursors: (StreamCursors | undefined)[] = [];
+  readonly #openSnapshots = new Map<number, OpenSnapshot>();
+  /** By viewer: when its current connection was begun, unless that is its first. */
+  readonly #reconnectedAtMs: Float64Array;
+  readonly #troubledAtMs: Float64Array;
+  /** By subscription, where events are unnumbered. */
+  #newestStampMs: Float64Array | undefined;
+
+  constructor(rules: AccountRules, source: EventSource, subscriptions: Subscriptions, host: AccountHost) {
+    this.#rules = rules;
+    this.#source = source;
+    this.#subscriptions = subscriptions;
+    this.#host = host;
+    this.#recorder = host.recorder;
+    this.#reconnectedAtMs = new Float64Array(rules.number.length).fill(-Infinity);
+    this.#troubledAtMs = new Float64Array(rules.number.length).fill(-Infinity);
+  }
+
+  /** When an event last came to the viewer late, twice, out of order or after a gap. */
+  troubledAtMs(viewer: number): number {
+    return this.#troubledAtMs[viewer]!;
+  }
+
+  /** A viewer takes a place that another may have had. */
+  begin(viewer: number): void {
+    this.#reconnectedAtMs[viewer] = -Infinity;
+    this.#troubledAtMs[viewer] = -Infinity;
+  }
+
+  /** Whether the event is newer than all that the subscription has of its stream. */
+  isAhead(subscription: number, { stream, position }: Entry): boolean {
+    return position > this.#cursorsOf(stream).through(this.#subscriptions.place(subscription));
+  }
+
+  /** As `Receiver.need`. */
+  need(subscription: number, { stream, position }: Entry): number {
+    const cursors = this.#cursorsOf(stream);
+    const place = this.#subscriptions.place(subscription);
+    if (!cursors.lacks(place, position) || this.#isOwnAndUnsent(subscription, stream)) return 1;
+    return position === Math.max(cursors.through(place) + 1, this.#firstPosition(subscription, stream)) ? 3 : 2;
+  }
+
+  /** An event came on the connection. Gives whether it was new. One that is next in order allocates nothing. */
+  arrived(viewer: number, subscription: number, match: Match, atMs: number, lagMs: number): boolean {
+    const { entry } = match;
+    const { stream, position } = entry;
+    const cursors = this.#cursorsOf(stream);
+    const place = this.#subscriptions.place(subscription);
+    if (this.#openSnapshots.size > 0 && this.#isDiscarded(subscription, entry)) return false;
+    this.#subscriptions.prove(subscription, entry.publishedAtMs, atMs);
+    const isOwed = this.#isOwed(subscription, entry);
+    const through = cursors.through(place);
+    if (position > through) {
+      if (position > through + 1) this.#skipTo(viewer, subscription, entry, atMs, lagMs);
+      cursors.advance(place, position);
+    } else {
+      const disorder = cursors.hearAgain(place, position);
+      if (disorder !== undefined && isOwed) {
+        this.#recorder.count(viewer, disorder, entry.dueAtMs, 1);
+        this.#troubledAtMs[viewer] = atMs;
+      }
+      if (!cursors.fill(place, position)) return false;
+    }
+    if (isOwed) {
+      const outcome = entry.publishedAtMs < this.#reconnectedAtMs[viewer]! ? 'recovered' : 'delivered';
+      const dueAtMs = Math.min(match.dueAtMs, atMs);
+      this.#credit(viewer, outcome, dueAtMs, entry.tag, atMs, lagMs + entry.lagMs, 1);
+      if (match.defect !== undefined) this.#recorder.count(viewer, match.defect, dueAtMs, 1);
+    }
+    return position > through;
+  }
+
+  /** An event came that cannot be told from the others of its topic. Gives whether its stamp was new. */
+  arrivedUnnumbered(viewer: number, subscription: number, stampMs: number, atMs: number, lagMs: number): boolean {
+    const sentAtMs = Math.min(stampMs, atMs);
+    this.#newestStampMs ??= new Float64Array(this.#rules.viewerOf.length).fill(-Infinity);
+    const isNew = sentAtMs > this.#newestStampMs[subscription]!;
+    if (isNew) this.#newestStampMs[subscription] = sentAtMs;
+    this.#subscriptions.prove(subscription, sentAtMs, atMs);
+    if (this.#subscriptions.spans(subscription, sentAtMs))
+      this.#credit(viewer, 'delivered', sentAtMs, undefined, atMs, lagMs, 1);
+    return isNew;
+  }
+
+  /** What the viewer now gets from before `atMs` is a replay, and may overlap with what it had. */
+  reconnected(viewer: number, atMs: number): void {
+    this.#reconnectedAtMs[viewer] = atMs;
+    for (const subscription of this.#subscriptions.of(viewer)) {
+      const place = this.#subscriptions.place(subscription);
+      for (const stream of this.#streamsOf(subscription))
+        this.#cursorsOf(stream).reconnect(place, this.#firstPosition(subscription, stream));
+    }
+  }
+
+  /** The subscription took a snapshot that says it covers all up to `sequence`. */
+  covered(subscription: number, sequence: number, atMs: number, lagMs: number): void {
+    this.#applySnapshot(subscription);
+    const newest = Math.max(0, ...this.#streamsOf(subscription).map(({ head }) => head?.sequence ?? 0));
+    const snapshot = { sequence, atMs, lagMs };
+    const isWhole = this.#cover(subscription, snapshot);
+    if (sequence > newest || !isWhole) this.#openSnapshots.set(subscription, snapshot);
+    else this.#openSnapshots.delete(subscription);
+  }
+
+  /** How the subscription stands with the known events that it is owed and that were due in this span. */
+  standing(subscription: number, dueFromMs: number, dueByMs: number): Standing {
+    this.#applySnapshot(subscription);
+    const place = this.#subscriptions.place(subscription);
+    const untilMs = this.#subscriptions.untilMs(subscription);
+    let newest: Entry | undefined;
+    let isLacking = false;
+    let lacksNewest = false;
+    for (const stream of this.#streamsOf(subscription)) {
+      const byDue = stream.newestBefore('dueAtMs', dueByMs);
+      const last =
+        byDue !== undefined && byDue.publishedAtMs >= untilMs ? stream.newestBefore('publishedAtMs', untilMs) : byDue;
+      if (last === undefined || last.dueAtMs < dueFromMs || !this.#isOwed(subscription, last)) continue;
+      const cursors = this.#cursorsOf(stream);
+      const lacksLast = this.#source.isUnnumbered
+        ? (this.#newestStampMs?.[subscription] ?? -Infinity) < last.dueAtMs - 1
+        : cursors.lacks(place, last.position);
+      if (newest === undefined || last.dueAtMs > newest.dueAtMs) [newest, lacksNewest] = [last, lacksLast];
+      isLacking ||= lacksLast || (!this.#source.isUnnumbered && this.#hasOwedHole(subscription, last, dueFromMs));
+    }
+    return lacksNewest ? 'behind' : isLacking ? 'gaps' : 'current';
+  }
+
+  /** Whatever the subscription is still owed is lost. Gives the sequences, as ranges, and frees its cursors. */
+  settle(subscription: number, atMs: number): Range[] {
+    this.#applySnapshot(subscription);
+    this.#openSnapshots.delete(subscription);
+    const viewer = this.#rules.viewerOf[subscription]!;
+    const untilMs = this.#subscriptions.untilMs(subscription);
+    const missed: Range[] = [];
+    for (const stream of this.#streamsOf(subscription)) {
+      const newest = this.#source.isUnnumbered ? undefined : stream.newestBefore('publishedAtMs', untilMs);
+      const start = missed.length;
+      this.#take(subscription, stream, newest?.position ?? -1, (entry, from, weight, doubtMs) => {
+        this.#credit(viewer, 'lost', entry.dueAtMs, entry.tag, atMs, entry.lagMs + doubtMs, weight);
+        const last = missed.length > start ? missed.at(-1) : undefined;
+        if (last?.[1] === from - 1) last[1] += weight;
+        else missed.push([from, from + weight - 1]);
+      });
+      this.#cursorsOf(stream).clear(this.#subscriptions.place(subscription));
+    }
+    if (this.#newestStampMs !== undefined) this.#newestStampMs[subscription] = -Infinity;
+    return missed;
+  }
+
+  /** Forgets skipped numbers from before this time that no event has turned up for. */
+  dropEmptyHoles(beforeMs: number): void {
+    for (const stream of this.#source.logs.all)
+      this.#cursors[stream.index]?.dropEmptyHoles(
+        stream,
+        stream.newestBefore('acceptedAtMs', beforeMs)?.position ?? -1,
+      );
+  }
+
+  #streamsOf(subscription: number): readonly StreamLog[] {
+    return this.#source.logs.of(this.#subscriptions.topic(subscription));
+  }
+
+  #cursorsOf({ index }: StreamLog): StreamCursors {
+    const cursors = this.#cursors;
+    while (cursors.length <= index) cursors.push(undefined);
+    cursors[index] ??= new StreamCursors(this.#rules.latestOnly);
+    return cursors[index];
+  }
+
+  #isOwed(subscription: number, entry: Entry): boolean {
+    return (
+      entry.certain &&
+      this.#subscriptions.spans(subscription, entry.publishedAtMs) &&
+      !this.#isOwnAndUnsent(subscription, entry.stream)
+    );
+  }
+
+  #isOwnAndUnsent(subscription: number, { viewer }: StreamLog): boolean {
+    const { echo, number, viewerOf } = this.#rules;
+    return !echo && viewer === number[viewerOf[subscription]!];
+  }
+
+  /** No earlier position can ever be owed. */
+  #firstPosition(subscription: number, stream: StreamLog): number {
+    return (stream.newestBefore('publishedAtMs', this.#subscriptions.askedAtMs(subscription))?.position ?? -1) + 1;
+  }
+
+  #skipTo(viewer: number, subscription: number, { stream, position }: Entry, atMs: number, lagMs: number): void {
+    const cursors = this.#cursorsOf(stream);
+    const place = this.#subscriptions.place(subscription);
+    const through = cursors.through(place);
+    const from = Math.max(through + 1, this.#firstPosition(subscription, stream));
+    if (from >= position) return;
+    if (this.#rules.latestOnly) this.#creditThrough(subscription, stream, position - 1, 'superseded', atMs, lagMs);
+    else {
+      cursors.skip(place, from, position - 1);
+      if (through >= 0 && this.#source.owesUnseen) this.#troubledAtMs[viewer] = atMs;
+    }
+  }
+
+  #hasOwedHole(subscription: number, last: Entry, dueFromMs: number): boolean {
+    const holes = this.#cursorsOf(last.stream).holes(this.#subscriptions.place(subscription));
+    let isFound = false;
+    for (let at = holes.length - 1; at >= 0 && !isFound; at--) {
+      const [from, end] = holes[at]!;
+      const to = Math.min(end, last.position);
+      // The newest event of a hole is the likeliest to be owed, and spares a walk over all of it.
+      for (const start of [to, from]) {
+        if (isFound || start < from) continue;
+        this.#forEachOwed(subscription, last.stream, [start, to], ({ dueAtMs }) => {
+          isFound ||= dueAtMs >= dueFromMs;
+        });
+      }
+    }
+    return isFound;
+  }
+
+  /** Whatever a snapshot claims, it cannot cover what had not been published yet. False if it claimed such an event. */
+  #cover(subscription: number, { sequence, atMs, lagMs }: OpenSnapshot): boolean {
+    const latestMs = this.#host.latest(atMs) + this.#source.slackMs;
+    let isWhole = true;
+    for (const stream of this.#streamsOf(subscription)) {
+      const claimed = stream.newestThrough(sequence);
+      const isAhead = claimed !== undefined && claimed.publishedAtMs > latestMs;
+      const newest = isAhead ? stream.newestBefore('publishedAtMs', latestMs) : claimed;
+      isWhole &&= !isAhead;
+      if (newest === undefined) continue;
+      // In a watched stream it also covers the numbers after that event which no viewer saw.
+      const unseen = isAhead
+        ? 0
+        : Math.min(
+            sequence - newest.sequence,
+            (stream.after(newest)?.position ?? newest.position + 1) - newest.position - 1,
+          );
+      this.#creditThrough(subscription, stream, newest.position + unseen, 'recovered', atMs, lagMs);
+    }
+    return isWhole;
+  }
+
+  /** Events that a snapshot covered may become known only after it came. */
+  #applySnapshot(subscription: number): void {
+    const snapshot = this.#openSnapshots.get(subscription);
+    if (snapshot !== undefined && !this.#cover(subscription, snapshot)) this.#host.find('snapshotAhead');
+  }
+
+  /** A viewer throws away an event that its snapshot said it had, though that was published after the snapshot. */
+  #isDiscarded(subscription: number, entry: Entry): boolean {
+    const snapshot = this.#openSnapshots.get(subscription);
+    if (snapshot === undefined) return false;
+    this.#applySnapshot(subscription);
+    if (entry.sequence <= snapshot.sequence) return this.isAhead(subscription, entry);
+    this.#openSnapshots.delete(subscription);
+    return false;
+  }
+
+  #creditThrough(
+    subscription: number,
+    stream: StreamLog,
+    last: number,
+    outcome: Outcome,
+    atMs: number,
+    lagMs: number,
+  ): void {
+    const viewer = this.#rules.viewerOf[subscription]!;
+    this.#take(subscription, stream, last, (entry, _from, weight, doubtMs) => {
+      this.#credit(viewer, outcome, entry.dueAtMs, entry.tag, atMs, lagMs + entry.lagMs + doubtMs, weight);
+    });
+  }
+
+  /** Visits the owed events up to a position that have had no outcome. The visit must give them one. */
+  #take(subscription: number, stream: StreamLog, last: number, visit: Visit): void {
+    const place = this.#subscriptions.place(subscription);
+    for (const range of this.#cursorsOf(stream).takeThrough(place, this.#firstPosition(subscription, stream), last))
+      this.#forEachOwed(subscription, stream, range, visit);
+  }
+
+  #forEachOwed(subscription: number, stream: StreamLog, [from, to]: Range, visit: Visit): void {
+    stream.forEach(from, to, (entry, sequence, weight, doubtMs) => {
+      const exists = sequence === entry.sequence || this.#source.owesUnseen;
+      if (exists && this.#isOwed(subscription, entry)) visit(entry, sequence, weight, doubtMs);
+    });
+  }
+
+  #credit(
+    viewer: number,
+    outcome: Outcome,
+    dueAtMs: number,
+    tag: string | undefined,
+    atMs: number,
+    lagMs: number,
+    weight: number,
+  ): void {
+    const ageMs = atMs - dueAtMs;
+    if (ageMs > LATE_MS) this.#troubledAtMs[viewer] = atMs;
+    this.#recorder.delivery(viewer, outcome, tag, dueAtMs, ageMs, lagMs, weight);
+  }
+}

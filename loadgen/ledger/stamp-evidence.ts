@@ -1,0 +1,58 @@
+import type { Entry } from './stream-log.ts';
+
+const SAMPLE = 32;
+/** This many echoes in a row are no accident. */
+const SURE_ECHOES = 20;
+/** A server whose own stamp is sometimes the run's, by chance, is within this of the run's stamp at other times. */
+const NEAR_MS = 10;
+
+/**
+ * Whether the target passes the run's timestamps on, or sets its own. A stamp that the run never wrote does not decide
+ * that alone, since it may be a heartbeat's, an earlier run's or another publisher's. It must stand in for one of the
+ * run's stamps that never came back.
+ */
+export class StampEvidence {
+  #state: 'unknown' | 'echoed' | 'replaced' = 'unknown';
+  /** The first events that were owed to a viewer of this worker, and whether each one's stamp has come back. */
+  readonly #sample = new Map<Entry, boolean>();
+  readonly #strangeStamps = new Set<number>();
+
+  get isDecided(): boolean {
+    return this.#state !== 'unknown';
+  }
+
+  get areReplaced(): boolean {
+    return this.#state === 'replaced';
+  }
+
+  get wantsSamples(): boolean {
+    return this.#state === 'unknown' && this.#sample.size < SAMPLE;
+  }
+
+  awaited(entry: Entry): void {
+    this.#sample.set(entry, false);
+  }
+
+  echoed(entry: Entry): void {
+    if (this.#sample.has(entry)) this.#sample.set(entry, true);
+  }
+
+  /** A stamp came that may be the server's own. */
+  strange(stampMs: number): void {
+    this.#strangeStamps.add(stampMs);
+    if (this.#strangeStamps.size > SAMPLE) this.#strangeStamps.delete(this.#strangeStamps.values().next().value!);
+  }
+
+  /** Decides, if it can, from the events that were published by this time. They must have had time to come back. */
+  weigh(publishedByMs: number): void {
+    const sample = [...this.#sample];
+    const echoes = sample.filter(([, isEchoed]) => isEchoed).length;
+    const unechoed = sample.filter(
+      ([entry, isEchoed]) => !isEchoed && entry.certain && entry.publishedAtMs <= publishedByMs,
+    );
+    const standsIn = (stampMs: number): boolean =>
+      unechoed.some(([{ dueAtMs }]) => echoes === 0 || Math.abs(stampMs - dueAtMs) <= NEAR_MS);
+    if ([...this.#strangeStamps].some(standsIn)) this.#state = 'replaced';
+    else if (echoes >= SURE_ECHOES && echoes >= 10 * unechoed.length) this.#state = 'echoed';
+  }
+}

@@ -1,0 +1,123 @@
+import type { EventRecord } from './event-record.ts';
+import { UNNAMED } from './event-source.ts';
+
+/** Where nothing confirms a subscription, the server is given this long to act on it. */
+const UNCONFIRMED_GRACE_MS = 500;
+export const NO_SUBSCRIPTION = -1;
+
+interface Members {
+  /** How many places the topic has ever needed at once. */
+  places: number;
+  readonly free: number[];
+  /** Since when somebody has been owed its events. */
+  owedFromMs: number;
+}
+
+/** Each subscription of a worker's viewers: its topic, and the time for which it is owed that topic's events. */
+export class Subscriptions {
+  readonly #first: Uint32Array;
+  readonly #topic: Int32Array;
+  readonly #place: Uint32Array;
+  /** Infinity until the subscription is made. */
+  readonly #askedAtMs: Float64Array;
+  /** Later than `askedAtMs` only while nothing has shown that the subscription is in force. */
+  readonly #fromMs: Float64Array;
+  readonly #untilMs: Float64Array;
+  readonly #members = new Map<number, Members>();
+
+  /** A viewer's subscriptions are those from `first[viewer]` up to `first[viewer + 1]`. */
+  constructor(first: Uint32Array) {
+    const size = first[first.length - 1]!;
+    this.#first = first;
+    this.#topic = new Int32Array(size).fill(UNNAMED);
+    this.#place = new Uint32Array(size);
+    this.#askedAtMs = new Float64Array(size).fill(Infinity);
+    this.#fromMs = new Float64Array(size).fill(Infinity);
+    this.#untilMs = new Float64Array(size);
+  }
+
+  /** Allocates nothing. */
+  find(viewer: number, topic: number): number {
+    const topics = this.#topic;
+    for (let at = this.#first[viewer]!, end = this.#first[viewer + 1]!; at < end; at++)
+      if (topics[at] === topic) return at;
+    return NO_SUBSCRIPTION;
+  }
+
+  /** Those of the viewer that are open. */
+  of(viewer: number): number[] {
+    const open: number[] = [];
+    for (let at = this.#first[viewer]!; at < this.#first[viewer + 1]!; at++)
+      if (this.#topic[at] !== UNNAMED) open.push(at);
+    return open;
+  }
+
+  topic(subscription: number): number {
+    return this.#topic[subscription]!;
+  }
+
+  /** Its place among the subscriptions to its topic. */
+  place(subscription: number): number {
+    return this.#place[subscription]!;
+  }
+
+  askedAtMs(subscription: number): number {
+    return this.#askedAtMs[subscription]!;
+  }
+
+  untilMs(subscription: number): number {
+    return this.#untilMs[subscription]!;
+  }
+
+  spans(subscription: number, publishedAtMs: number): boolean {
+    return publishedAtMs >= this.#fromMs[subscription]! && publishedAtMs < this.#untilMs[subscription]!;
+  }
+
+  isOwedToAnyone({ topic, publishedAtMs }: EventRecord): boolean {
+    return publishedAtMs >= (this.#members.get(topic)?.owedFromMs ?? Infinity);
+  }
+
+  open(subscription: number, topic: number, untilMs: number): void {
+    const members = this.#members.get(topic) ?? { places: 0, free: [], owedFromMs: Infinity };
+    this.#members.set(topic, members);
+    this.#topic[subscription] = topic;
+    this.#place[subscription] = members.free.pop() ?? members.places++;
+    this.#untilMs[subscription] = untilMs;
+  }
+
+  /** False if it was made before. It then stays in force as it was, since a viewer is owed events while it is away. */
+  begin(subscription: number, atMs: number, isConfirmed: boolean): boolean {
+    if (this.#askedAtMs[subscription] !== Infinity) return false;
+    const fromMs = isConfirmed ? atMs : atMs + UNCONFIRMED_GRACE_MS;
+    const members = this.#members.get(this.#topic[subscription]!)!;
+    members.owedFromMs = Math.min(members.owedFromMs, fromMs);
+    this.#askedAtMs[subscription] = atMs;
+    this.#fromMs[subscription] = fromMs;
+    return true;
+  }
+
+  /** An event shows that an unconfirmed subscription is in force. It is owed too, unless it is history. */
+  prove(subscription: number, publishedAtMs: number, arrivedAtMs: number): void {
+    const askedAtMs = this.#askedAtMs[subscription]!;
+    const fromMs = this.#fromMs[subscription]!;
+    if (publishedAtMs >= fromMs || askedAtMs === fromMs) return;
+    this.#fromMs[subscription] = Math.min(
+      fromMs,
+      publishedAtMs >= askedAtMs ? publishedAtMs : Math.max(askedAtMs, arrivedAtMs),
+    );
+    // Once only, or an event that was passed over as not owed could become owed after the fact.
+    if (publishedAtMs >= askedAtMs) this.#askedAtMs[subscription] = publishedAtMs;
+  }
+
+  endBy(subscription: number, atMs: number): void {
+    this.#untilMs[subscription] = Math.min(this.#untilMs[subscription]!, atMs);
+  }
+
+  close(subscription: number): void {
+    const members = this.#members.get(this.#topic[subscription]!)!;
+    if (members.free.push(this.#place[subscription]!) === members.places) members.owedFromMs = Infinity;
+    this.#topic[subscription] = UNNAMED;
+    this.#askedAtMs[subscription] = Infinity;
+    this.#fromMs[subscription] = Infinity;
+  }
+}

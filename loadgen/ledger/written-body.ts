@@ -1,0 +1,78 @@
+/** What the run wrote in an event, and whether a delivery still has it. */
+
+import { hash } from 'node:crypto';
+import { isErrorReply } from '../reading/error-reply.ts';
+import { parseExactJson, readSteps, structureOf } from '../reading/fields.ts';
+import type { BodyShape } from './body-shape.ts';
+
+/** Scalars are held as text, and lists as mappings. */
+interface Values {
+  [key: string]: string | Values;
+}
+
+export interface WrittenBody {
+  /** Its place in the plan's `bodies`. */
+  readonly shape: number;
+  /** The object that holds the sequence or the stamp, without those two and without what the server may rewrite. */
+  readonly values: Values | undefined;
+  /** Set if the body itself reads like an error, so that an error which quotes it cannot be told from it. */
+  readonly readsAsError?: true;
+}
+
+/** Keys are dotted paths within the object that holds the sequence or the stamp. */
+export interface Comparison {
+  readonly changed: string[];
+  readonly missing: string[];
+  readonly present: string[];
+}
+
+const LONGEST_KEPT_TEXT = 64;
+
+/** A server may send a number as a string, or `1.50` as `1.5`. Long text is held as its digest. */
+function textOf(scalar: unknown): string {
+  const text = String(scalar);
+  if (text.length > LONGEST_KEPT_TEXT) return hash('sha1', text, 'base64');
+  return typeof scalar === 'string' && /^-?\d{1,15}\.\d*0$/.test(text) ? text.replace(/\.?0+$/, '') : text;
+}
+
+function valuesOf(holder: object, prefix: string, ignored: readonly string[]): Values {
+  return Object.fromEntries(
+    Object.entries(holder).flatMap(([key, value]): [string, string | Values][] => {
+      if (ignored.includes(prefix + key)) return [];
+      const inner = structureOf(value);
+      return [[key, inner === undefined ? textOf(value) : valuesOf(inner, `${prefix}${key}.`, ignored)]];
+    }),
+  );
+}
+
+/** Undefined where the body has no object to compare. */
+export function describeBody(text: string, shapes: readonly BodyShape[], shape: number): WrittenBody | undefined {
+  const { anchor, holder, ignored } = shapes[shape]!;
+  const parsed = anchor === undefined ? undefined : parseExactJson(text);
+  const object = structureOf(readSteps(parsed, holder));
+  if (object === undefined) return undefined;
+  const values = valuesOf(object, '', ignored);
+  const isError = isErrorReply(parsed) || isErrorReply(object);
+  return { shape, values: Object.keys(values).length > 0 ? values : undefined, ...(isError && { readsAsError: true }) };
+}
+
+export function compareValues(
+  written: Values,
+  delivered: object,
+  prefix: string = '',
+  found: Comparison = { changed: [], missing: [], present: [] },
+): Comparison {
+  for (const [key, wanted] of Object.entries(written)) {
+    const path = prefix + key;
+    if (!Object.hasOwn(delivered, key)) {
+      found.missing.push(path);
+      continue;
+    }
+    found.present.push(path);
+    const value = (delivered as Record<string, unknown>)[key];
+    const inner = structureOf(value);
+    if (typeof wanted !== 'string' && inner !== undefined) compareValues(wanted, inner, `${path}.`, found);
+    else if (inner !== undefined || textOf(value) !== wanted) found.changed.push(path);
+  }
+  return found;
+}

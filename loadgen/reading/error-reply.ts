@@ -1,0 +1,34 @@
+import { parseJson } from './fields.ts';
+
+const ERROR_KEYS = ['error', 'errors', 'err'];
+const SUCCESS_KEYS = ['ok', 'success'];
+const KIND_KEYS = ['type', 'event', 'kind', 'op', 'action', 'status', 'result', 'code'];
+const ERROR_WORD = /(^|[^a-z])(err(or)?|exception|fail(ed|ure)?|reject(ed)?|refused|denied|forbidden|invalid|nack)$/i;
+
+/** Every key that `isErrorReply` reads. */
+export const ERROR_REPLY_KEYS: readonly string[] = [...ERROR_KEYS, ...SUCCESS_KEYS, ...KIND_KEYS];
+
+const namesError = (value: unknown): boolean =>
+  typeof value === 'string' ? ERROR_WORD.test(value.replace(/([a-z])([A-Z])/g, '$1 $2')) : false;
+
+/** Whether a parsed message says, in one of the usual ways, that something was refused. */
+export function isErrorReply(message: unknown): boolean {
+  if (typeof message !== 'object' || message === null) return false;
+  // A list is an event's name and its arguments, as in Socket.IO.
+  if (Array.isArray(message))
+    return typeof message[0] === 'string' && (namesError(message[0]) || isErrorReply(message[1]));
+  const fields = message as Record<string, unknown>;
+  const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
+  return (
+    ERROR_KEYS.some((key) => isSet(fields[key])) ||
+    SUCCESS_KEYS.some((key) => fields[key] === false) ||
+    KIND_KEYS.some((key) => namesError(fields[key])) ||
+    (typeof fields.status === 'number' && fields.status >= 400 && fields.status < 600)
+  );
+}
+
+/** The same for a message's text, which need not be JSON. */
+export function isErrorText(text: string): boolean {
+  const parsed = parseJson(text);
+  return parsed === undefined ? namesError(/[a-z]+/i.exec(text)?.[0]) : isErrorReply(parsed);
+}

@@ -1,0 +1,87 @@
+import { messageOf } from '../../contract/errors.ts';
+import { seededRandom } from '../../contract/random.ts';
+import { ImpairedLink } from '../links/impaired-link.ts';
+import { cohortOf, type Plan } from '../plan/plan.ts';
+import { Roster } from '../plan/roster.ts';
+import { MessageReader } from '../reading/message-reader.ts';
+import { Pictures } from '../reading/pictures.ts';
+import { snapshotSync } from '../sync/snapshot-sync.ts';
+import { streamSync } from '../sync/stream-sync.ts';
+import { Tally } from '../tally/tally.ts';
+import { Dialer } from './dialer.ts';
+import type { Channel, FromWorker, ToWorker, Written } from './messages.ts';
+import { Pace } from './pace.ts';
+import { type CodeLoader, protocolOf, viewerTexts } from './viewer-code.ts';
+import { ViewerMeter } from './viewer-meter.ts';
+import { ViewerTable } from './viewer-table.ts';
+import { Worker } from './worker.ts';
+import { ledgerFor } from './worker-ledger.ts';
+
+type Line = Channel<FromWorker, ToWorker>;
+
+/** Runs one share of the crowd for a controller. Resolves when the run is settled; the caller then ends the process. */
+export function runWorker(channel: Line, loadCode: CodeLoader): Promise<void> {
+  return new Promise((done) => {
+    let worker: Worker | undefined;
+    channel.onMessage((message) => {
+      if (message.type !== 'plan') {
+        worker?.handle(message);
+        if (message.type === 'settle') done();
+        return;
+      }
+      prepare(message.plan, message.worker, channel, loadCode).then(
+        (prepared) => {
+          worker = prepared;
+          channel.send({ type: 'ready', planned: worker.planned });
+        },
+        (error: unknown) => channel.send({ type: 'broken', reason: messageOf(error) }),
+      );
+    });
+  });
+}
+
+async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeLoader): Promise<Worker> {
+  const code = plan.code === undefined ? {} : await loadCode(plan.code);
+  // A scenario's own protocol may keep state by a viewer's number, and a log is read only once everyone has left.
+  const reusesPlaces = code.protocol === undefined && plan.origin !== 'log';
+  const roster = new Roster(plan, index, reusesPlaces);
+  const tally = new Tally();
+  const pace = new Pace(tally);
+  const pictures = new Pictures(code.state, plan.topics.count);
+  const table = new ViewerTable(roster, pictures.initial);
+  const recorder = tally.byViewer(
+    (viewer) => cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!),
+    (viewer) => cohortOf(plan, roster.group[viewer]!, table.fellBehindAt[viewer]!),
+  );
+  const measuring = { plan, roster, table, pace, recorder, ledger: ledgerFor(plan, roster, recorder) };
+  const shared = {
+    ...measuring,
+    ...(await viewerTexts(plan, roster, code)),
+    tally,
+    dialer: new Dialer(plan.target.tls),
+    links: plan.groups.map(
+      ({ name, link }) => link && new ImpairedLink(link, pace, seededRandom(plan.seed, `${name} ${index}`)),
+    ),
+  };
+  const protocol = await protocolOf(plan, code);
+  const sync = code.sync ?? (plan.target.snapshot ? snapshotSync : streamSync);
+  const tell = (written: Written): void => channel.send({ type: 'written', written });
+  const load =
+    plan.load &&
+    (await (
+      await import('../requests/load.ts')
+    ).Load.prepare({ ...shared, planned: plan.load, worker: index, tell }, code.driver));
+  return new Worker({
+    ...shared,
+    meter: new ViewerMeter(measuring),
+    initial: pictures.initial,
+    protocol: load?.watchMessages(protocol) ?? protocol,
+    sync: load?.watchStates(sync) ?? sync,
+    reader: ({ protocol }) =>
+      new MessageReader(plan, { decode: code.decode, unwrap: protocol.unwrap?.bind(protocol) }, pictures),
+    pictures,
+    reusesPlaces,
+    load,
+    send: (message) => channel.send(message),
+  });
+}

@@ -1,0 +1,132 @@
+import type { ResyncCause } from '../../contract/viewer.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import { cohortOf, type Plan } from '../plan/plan.ts';
+import type { Roster } from '../plan/roster.ts';
+import type { CauseKind, Recorder } from '../tally/tally.ts';
+import type { Listening } from './messages.ts';
+import type { Pace } from './pace.ts';
+import { JOIN, type ViewerTable } from './viewer-table.ts';
+
+export interface MeterParts {
+  readonly plan: Plan;
+  readonly roster: Roster;
+  readonly table: ViewerTable;
+  readonly pace: Pace;
+  readonly recorder: Recorder;
+  readonly ledger: Ledger;
+}
+
+/** Measures viewers' joins, failures and resyncs. It is told of each step, and never changes what a viewer does. */
+export class ViewerMeter {
+  /** Viewers that are subscribed now, by cohort. */
+  readonly connected: number[];
+  /** Joins that are due and have neither succeeded nor failed, oldest first. */
+  readonly pendingJoins = new Set<number>();
+
+  readonly #parts: MeterParts;
+  /** By topic, where the run only watches: the subscriptions that could hear an event now. */
+  readonly #listeners = new Map<number, number>();
+  #listening: Listening[] = [];
+
+  constructor(parts: MeterParts) {
+    this.#parts = parts;
+    this.connected = new Array<number>(parts.plan.groups.length * parts.plan.target.url.length).fill(0);
+  }
+
+  /** The times at which a watched topic got its first listener here or lost its last, since this was last asked. */
+  takeListening(): Listening[] {
+    const listening = this.#listening;
+    this.#listening = [];
+    return listening;
+  }
+
+  due(viewer: number, nowMs: number): void {
+    const { roster, table, pace, recorder, ledger } = this.#parts;
+    const dueAtMs = roster.dueAtMs[viewer]!;
+    this.pendingJoins.add(viewer);
+    table.waitedMs[viewer] = nowMs - dueAtMs;
+    table.fellBehindAt[viewer] = roster.endpoint[viewer]!;
+    pace.late(nowMs, nowMs - dueAtMs);
+    recorder.count(viewer, 'offered', dueAtMs, 1);
+    ledger.arrive(viewer);
+    for (const subscription of roster.subscriptionsOf(viewer))
+      ledger.hold(subscription, roster.topic[subscription]!, roster.leaveAtMs[viewer]!);
+  }
+
+  waited(viewer: number, lagMs: number): void {
+    this.#parts.table.waitedMs[viewer]! += lagMs;
+  }
+
+  /** All the viewer's subscriptions are in place (1), or its connection has ended after that (-1). */
+  attend(viewer: number, change: 1 | -1): void {
+    const { plan, roster, table } = this.#parts;
+    this.connected[cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!)]! += change;
+    if (table.join[viewer] === JOIN.pending) table.fellBehindAt[viewer] = roster.endpoint[viewer]!;
+  }
+
+  /** A subscription is in place on a connection (1), or no longer is (-1). */
+  listen(subscription: number, change: 1 | -1): void {
+    const { plan, roster, pace } = this.#parts;
+    if (plan.origin !== 'sightings') return;
+    const topic = roster.topic[subscription]!;
+    const listeners = (this.#listeners.get(topic) ?? 0) + change;
+    this.#listeners.set(topic, listeners);
+    if (listeners === (change === 1 ? 1 : 0)) this.#listening.push({ topic, atMs: pace.now(), change });
+  }
+
+  /** Nothing that is published from this time on is owed to the viewer. */
+  owesNothingAfter(viewer: number, atMs: number): void {
+    const { roster, ledger } = this.#parts;
+    for (const subscription of roster.subscriptionsOf(viewer)) ledger.endBy(subscription, atMs);
+  }
+
+  /** The generator could not keep this viewer going, so nothing more is owed to it or asked of it. */
+  abandon(viewer: number): void {
+    this.pendingJoins.delete(viewer);
+    this.#parts.table.join[viewer] = JOIN.abandoned;
+    this.owesNothingAfter(viewer, -Infinity);
+  }
+
+  failed(viewer: number, kind: CauseKind, cause: string): void {
+    const { table, pace, recorder } = this.#parts;
+    const nowMs = pace.now();
+    if (kind === 'disconnects') recorder.count(viewer, 'disconnects', nowMs, 1);
+    if (kind === 'snapshotFailures') recorder.count(viewer, 'snapshot:failed', nowMs, 1);
+    recorder.count(viewer, `cause:${kind}:${cause}`, nowMs, 1);
+    table.failedAtMs[viewer] = nowMs;
+  }
+
+  resync(viewer: number, cause: ResyncCause): void {
+    const { roster, table, pace, recorder } = this.#parts;
+    const nowMs = pace.now();
+    recorder.count(viewer, `resync:${cause}`, nowMs, 1);
+    if (cause !== 'correction') table.failedAtMs[viewer] = nowMs;
+    if (table.join[viewer] !== JOIN.joined || !Number.isNaN(table.resyncAtMs[viewer])) return;
+    table.resyncAtMs[viewer] = nowMs;
+    table.fellBehindAt[viewer] = roster.endpoint[viewer]!;
+    table.waitedMs[viewer] = 0;
+  }
+
+  /** All the viewer's subscriptions have become live. */
+  caughtUp(viewer: number): void {
+    const { plan, roster, table, pace, recorder } = this.#parts;
+    const { atMs } = pace;
+    const resyncAtMs = table.resyncAtMs[viewer]!;
+    if (!Number.isNaN(resyncAtMs)) {
+      recorder.sample(viewer, 'resyncTime', resyncAtMs, atMs - resyncAtMs, table.waitedMs[viewer]!);
+      table.resyncAtMs[viewer] = NaN;
+    }
+    if (table.join[viewer] !== JOIN.pending) return;
+    this.endJoin(viewer, atMs - roster.dueAtMs[viewer]! > plan.joinTimeoutMs ? JOIN.failed : JOIN.joined, atMs);
+  }
+
+  /** A failed join has a join time too, so that percentiles are never of survivors alone. */
+  endJoin(viewer: number, outcome: number, atMs: number): void {
+    const { roster, table, recorder } = this.#parts;
+    const dueAtMs = roster.dueAtMs[viewer]!;
+    table.join[viewer] = outcome;
+    this.pendingJoins.delete(viewer);
+    recorder.count(viewer, outcome === JOIN.joined ? 'joined' : 'failedJoins', dueAtMs, 1);
+    recorder.sample(viewer, 'joinTime', dueAtMs, atMs - dueAtMs, table.waitedMs[viewer]!);
+  }
+}

@@ -1,0 +1,213 @@
+import { messageOf } from '../../contract/errors.ts';
+import { Heap } from '../heap.ts';
+import type { Successor } from '../plan/roster.ts';
+import type { Crowd, CrowdParts } from './crowd.ts';
+import type { Settlement } from './settlement.ts';
+import type { ViewerTexts } from './viewer-code.ts';
+import { JOIN, PHASE } from './viewer-table.ts';
+
+/** Waking for each join would cost more than the join. The wait is counted as lag. */
+const JOIN_GRAIN_MS = 2;
+/** Sockets are read between turns, so that a wall of joins does not hold up those who are in. */
+const JOINS_PER_TURN = 128;
+/** Time for another worker to tell of an event that it alone saw, before a leaver's account is closed. */
+const CLOSE_AFTER_MS = 2500;
+
+export interface SchedulerParts extends CrowdParts, Pick<ViewerTexts, 'makeToken'> {
+  readonly crowd: Crowd;
+  readonly settlement: Settlement;
+  /** Whether the place of a viewer that has left goes to a later one. */
+  readonly reusesPlaces: boolean;
+  arrived(viewer: number): void;
+  /** A viewer stays for as long as this holds. */
+  isBusy(viewer: number): boolean;
+  /** Nothing may refer to the viewer's place any longer. */
+  forget(viewer: number): void;
+}
+
+/** Brings viewers in and sends them away on schedule, however the target answers. */
+export class ViewerScheduler {
+  readonly #parts: SchedulerParts;
+  readonly #leavers: Heap<number>;
+  /** Those that are due and have no place yet. */
+  readonly #successors: Successor[] = [];
+  /** Viewers that are due to leave, and when they must have. */
+  readonly #draining = new Map<number, number>();
+  /** Viewers that have left, and whose places are wanted. */
+  readonly #closing = new Set<number>();
+  #nextSeat = 0;
+  #nextToDrain = 0;
+  #nextKeepAlive = 0;
+  #keptAliveAtMs = 0;
+
+  constructor(parts: SchedulerParts) {
+    const { leaveAtMs } = parts.roster;
+    this.#parts = parts;
+    this.#leavers = new Heap((a, b) => leaveAtMs[a]! < leaveAtMs[b]!);
+  }
+
+  /** Whether every join has been made, and has succeeded or failed. */
+  get joinsAreOver(): boolean {
+    const { roster, meter } = this.#parts;
+    const isAnyToCome =
+      this.#nextSeat < roster.seats || this.#leavers.first !== undefined || this.#successors.length > 0;
+    return !isAnyToCome && meter.pendingJoins.size === 0;
+  }
+
+  readonly admit = (): void => {
+    const { pace } = this.#parts;
+    let turns = 0;
+    while (turns < JOINS_PER_TURN && this.#takeTurn(pace.now())) turns++;
+    const waitMs = this.#nextDueAtMs() - pace.now();
+    if (turns === JOINS_PER_TURN && waitMs <= 0) setImmediate(this.admit);
+    else if (this.#successors.length > 0) setTimeout(this.admit, JOIN_GRAIN_MS);
+    else if (waitMs !== Infinity) setTimeout(this.admit, Math.max(JOIN_GRAIN_MS, Math.ceil(waitMs)));
+  };
+
+  beat(nowMs: number): void {
+    this.#failLateJoins(nowMs);
+    this.#dismissDrained(nowMs);
+    this.#freePlaces(nowMs);
+    this.#keepAlive(nowMs);
+  }
+
+  /** Whether every viewer has all that it is owed. Ask only once nothing more will be published. */
+  isEveryoneDrained(nowMs: number): boolean {
+    const { roster, table } = this.#parts;
+    // A viewer that is behind is likely to be so next time too, so the search begins with it.
+    for (let checked = 0; checked < roster.size; checked++) {
+      const viewer = this.#nextToDrain;
+      const isPresent = table.phase[viewer] !== PHASE.gone && table.phase[viewer] !== PHASE.notDue;
+      if (isPresent && !this.#isDrained(viewer, nowMs)) return false;
+      this.#nextToDrain = (viewer + 1) % roster.size;
+    }
+    return true;
+  }
+
+  #nextDueAtMs(): number {
+    const { roster } = this.#parts;
+    const leaver = this.#leavers.first;
+    return Math.min(
+      this.#nextSeat < roster.seats ? roster.dueAtMs[this.#nextSeat]! : Infinity,
+      leaver === undefined ? Infinity : roster.leaveAtMs[leaver]!,
+    );
+  }
+
+  /** Brings one viewer in or starts one on its way out. False if nothing is due. */
+  #takeTurn(nowMs: number): boolean {
+    const { plan, roster } = this.#parts;
+    const leaver = this.#leavers.first;
+    const placed = this.#successors[0] && roster.place(this.#successors[0]);
+    if (placed !== undefined) {
+      this.#successors.shift();
+      this.#arrive(placed, nowMs, this.#parts.makeToken);
+    } else if (leaver !== undefined && roster.leaveAtMs[leaver]! <= nowMs) {
+      this.#leavers.take();
+      if (!this.#draining.has(leaver)) this.#draining.set(leaver, roster.leaveAtMs[leaver]! + plan.drainMs);
+      const successor = roster.successorOf(leaver);
+      if (successor === undefined) return true;
+      this.#successors.push(successor);
+      if (this.#parts.reusesPlaces) this.#closing.add(leaver);
+    } else if (this.#nextSeat < roster.seats && roster.dueAtMs[this.#nextSeat]! <= nowMs) {
+      this.#arrive(this.#nextSeat++, nowMs, undefined);
+    } else return false;
+    return true;
+  }
+
+  #arrive(viewer: number, nowMs: number, makeToken: SchedulerParts['makeToken']): void {
+    const { roster, table, meter, crowd, pace, recorder } = this.#parts;
+    meter.due(viewer, nowMs);
+    if (roster.leaveAtMs[viewer] !== Infinity) this.#leavers.add(viewer);
+    this.#parts.arrived(viewer);
+    if (makeToken === undefined) {
+      crowd.begin(viewer);
+      return;
+    }
+    table.phase[viewer] = PHASE.away;
+    const epoch = table.epoch[viewer];
+    makeToken(viewer).then(
+      () => {
+        if (table.epoch[viewer] !== epoch) return;
+        // The time that the scenario's own code takes is the generator's.
+        meter.waited(viewer, pace.now() - nowMs);
+        pace.late(nowMs, pace.now() - roster.dueAtMs[viewer]!);
+        crowd.begin(viewer);
+      },
+      (error: unknown) => {
+        if (table.epoch[viewer] !== epoch) return;
+        recorder.count(
+          viewer,
+          `cause:loadProblems:A viewer was left out: ${messageOf(error).replace(/viewer [\d,]+/, 'a viewer')}`,
+          nowMs,
+          1,
+        );
+        meter.abandon(viewer);
+        crowd.dismiss(viewer, pace.now());
+      },
+    );
+  }
+
+  #isDrained(viewer: number, nowMs: number): boolean {
+    const { roster, table, ledger } = this.#parts;
+    if (table.isLive[viewer] === 0 && table.join[viewer] === JOIN.joined) return false;
+    return roster
+      .subscriptionsOf(viewer)
+      .every((at) => ledger.canSettle(at, nowMs) && ledger.standing(at) === 'current');
+  }
+
+  #dismissDrained(nowMs: number): void {
+    const { table, crowd } = this.#parts;
+    for (const [viewer, deadlineMs] of this.#draining) {
+      if (table.phase[viewer] !== PHASE.gone) {
+        if (table.join[viewer] === JOIN.pending || !(nowMs > deadlineMs || this.#isDrained(viewer, nowMs))) continue;
+        if (this.#parts.isBusy(viewer)) continue;
+        crowd.dismiss(viewer, nowMs);
+      }
+      this.#draining.delete(viewer);
+    }
+  }
+
+  #freePlaces(nowMs: number): void {
+    const { roster, table, ledger, settlement, crowd } = this.#parts;
+    for (const viewer of this.#closing) {
+      if (nowMs < table.goneAtMs[viewer]! + CLOSE_AFTER_MS || this.#draining.has(viewer) || this.#parts.isBusy(viewer))
+        continue;
+      if (!roster.subscriptionsOf(viewer).every((subscription) => ledger.canSettle(subscription, nowMs))) continue;
+      settlement.closeViewer(viewer, nowMs);
+      crowd.connections.protocol.forget?.(viewer);
+      this.#parts.forget(viewer);
+      table.clearViewer(viewer);
+      roster.release(viewer);
+      this.#closing.delete(viewer);
+    }
+  }
+
+  #failLateJoins(nowMs: number): void {
+    const { plan, roster, table, meter, ledger, crowd } = this.#parts;
+    for (const viewer of meter.pendingJoins) {
+      if (nowMs - roster.dueAtMs[viewer]! <= plan.joinTimeoutMs) return;
+      const phase = table.phase[viewer];
+      if (phase === PHASE.connecting || phase === PHASE.open) meter.failed(viewer, 'connectFailures', 'timed out');
+      meter.endJoin(viewer, JOIN.failed, nowMs);
+      meter.owesNothingAfter(viewer, nowMs);
+      // One that was ever subscribed is owed events, and like any that leaves it drains first.
+      if (!ledger.wasSubscribed(viewer)) crowd.dismiss(viewer, nowMs);
+      else if (!this.#draining.has(viewer)) this.#draining.set(viewer, nowMs + plan.drainMs);
+    }
+  }
+
+  /** Goes round the crowd once in each period, so that pings are spread evenly. */
+  #keepAlive(nowMs: number): void {
+    const { roster, table, crowd } = this.#parts;
+    const { keepAlive } = crowd.connections.protocol;
+    const { size } = roster;
+    if (keepAlive === undefined || nowMs <= this.#keptAliveAtMs) return;
+    const end = this.#nextKeepAlive + size * Math.min(1, (nowMs - this.#keptAliveAtMs) / keepAlive.everyMs);
+    for (let turn = Math.ceil(this.#nextKeepAlive); turn < end; turn++) {
+      const phase = table.phase[turn % size];
+      if (phase === PHASE.open || phase === PHASE.subscribed) keepAlive.send(turn % size);
+    }
+    this.#nextKeepAlive = end % size;
+    this.#keptAliveAtMs = nowMs;
+  }
+}

@@ -37,6 +37,10 @@ describe('a budget that nothing could count in', () => {
     expect(judged({ ...WITH_FAULT, ...changes }, [rule]).verdictOf(rule)).toBe('inconclusive');
   });
 
+  test('is listed for a group that adds nothing to the whole', () => {
+    expect(judged(nobodyIn('groups.b.')).notChecked).toEqual(['Delivery to the group "b": no event was owed to it']);
+  });
+
   test('still fails on what was counted', () => {
     expect(judged({ ...nobodyIn(''), 'deliveries.misrouted': 3 }).verdict).toBe('fail');
     expect(judged({ ...nobodyIn(''), 'viewers.failed': 3 }).verdict).toBe('fail');

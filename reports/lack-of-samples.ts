@@ -79,6 +79,8 @@ export function whyUnmeasured(measurements: Measurements, path: string): string 
     return "this run could not tell which topic an event was for. For a target of your own, name the topic in the event's body, or set target.fields.topic";
   if (figure === 'deliveries.corrupted')
     return 'this run could not compare events with what was written, which takes a JSON body of its own and no decode';
+  if (figure.startsWith('deliveries.'))
+    return 'this run could not tell one event from another. Give the events a number, and set target.fields.sequence';
   if (figure === 'recoveryTime' && measurements.faults.some(isUntimed))
     return 'nothing was published after the fault. Let it end sooner, or publish for longer';
   const [, request] = /^(.*requests\.[^.]+)\.latency\./.exec(path) ?? [];

@@ -105,7 +105,7 @@ it.each([
 it('lists what it did not check', () => {
   const { notChecked, budgets } = judge(measured(), ['snapshots.hitRate >= 99% when snapshots.requests >= 10k']);
   const unchecked = budgets.filter(({ verdict }) => verdict === null).map(({ rule }) => rule);
-  expect(notChecked.map((text) => text.split(': ')[0])).toEqual(unchecked);
+  expect(notChecked.map((text) => text.split(': ')[0])).toEqual([...unchecked, 'Delivery to the group "b"']);
   expect(unchecked.map((rule) => rule.split(' ')[0])).toEqual(
     expect.arrayContaining(['snapshots.hitRate', 'wrongState', 'undisturbed.resyncs.gap']),
   );

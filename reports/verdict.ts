@@ -33,6 +33,15 @@ function doubtsAboutRun({ generator, faults, deliveryAge }: Measurements): strin
   return doubts;
 }
 
+/** Parts of the run that add nothing to its figures, so that a budget on the whole says nothing of them. */
+function unseenParts({ faults, groups, deliveryAge }: Measurements): string[] {
+  const idle = Object.entries(groups).filter(([, group]) => group.deliveryAge.count === 0 && deliveryAge.count > 0);
+  return [
+    ...idle.map(([name]) => `Delivery to the group "${name}": no event was owed to it`),
+    ...faults.filter(isUntimed).map(({ name }) => `Delivery after "${name}": nothing was published after it ended`),
+  ];
+}
+
 /** The first that applies of fail, inconclusive and pass, with every reason for it. */
 export function judge(measurements: Measurements, budgetTexts: readonly string[]): Judgement {
   const own = budgetTexts.map(parseRule).map((rule) => ({ rule, waiver: exemption(measurements, rule) }));
@@ -51,8 +60,7 @@ export function judge(measurements: Measurements, budgetTexts: readonly string[]
     else if (reason !== undefined) (verdict === 'fail' ? failures : doubts).push(reason);
     return { rule: rule.text, value, verdict, byDefault };
   });
-  for (const { name } of measurements.faults.filter(isUntimed))
-    notChecked.push(`Delivery after "${name}": nothing was published after it ended`);
+  notChecked.push(...unseenParts(measurements));
 
   const verdict = failures.length > 0 ? 'fail' : doubts.length > 0 ? 'inconclusive' : 'pass';
   const reasons = [...failures, ...doubts];

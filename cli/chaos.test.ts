@@ -83,6 +83,8 @@ describe.concurrent('faults', () => {
     ['stale-snapshot', 'wicket-burst', 'undisturbed.resyncs.gap'],
     ['edit-in-place', 'third-umpire', 'wrongState'],
     ['unbounded-buffer', 'slow-viewers', 'groups.stalled.slowDrops'],
+    ['misroute', 'many-matches', 'deliveries.misrouted'],
+    ['corrupt-payload', 'many-matches', 'deliveries.corrupted'],
   ])('the flaw %s fails %s on %s', async ([flaw, scenario, figure], { expect }) => {
     // The stall is long enough for a sound gateway to evict.
     const shortStall = {
@@ -96,6 +98,25 @@ describe.concurrent('faults', () => {
     expect(code, output).toBe(1);
     const failed = result.budgets.filter(({ verdict }) => verdict === 'fail');
     expect(failed.map(({ rule }) => rule.split(' ')[0])).toContain(figure);
+  });
+
+  test('viewers that follow several matches and switch get each event once, and no other', async ({ expect }) => {
+    const switching = { 'viewers.following.switchEvery': '1s', 'viewers.hopping.switchEvery': '1s' };
+    const changes = { ...PATIENT, ...switching, budgets: [], 'publish.rate': '5/s' };
+    const { code, output, result } = await runCli('many-matches', [
+      '--viewers',
+      '50',
+      '--duration',
+      '5s',
+      ...settings(changes),
+    ]);
+    expect(code, output).toBe(0);
+    expect(result).toMatchObject({
+      notChecked: [],
+      wrongState: 0,
+      deliveries: { lost: 0, misrouted: 0, corrupted: 0 },
+    });
+    expect(result.switches.total).toBeGreaterThan(30);
   });
 
   test('Ctrl-C undoes a command and a call, and their secret shows nowhere', async ({ expect, onTestFinished }) => {

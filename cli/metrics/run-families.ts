@@ -153,7 +153,17 @@ export const RUN_FAMILIES: readonly Family<RunView>[] = [
     per('group', ({ wrongState }, { isFinal }) => (isFinal ? wrongState : null)),
   ),
   histogram('delivery_age_seconds', 'From when an event was due until a viewer had it.', 'deliveryAge', groupScopes),
-  histogram('arrived_age_seconds', 'Delivery age, without the lost events.', 'arrivedAge', groupScopes),
+  {
+    type: 'histogram',
+    name: 'arrived_age_seconds',
+    help: 'Delivery age, without the lost events.',
+    // A scope keeps the two apart only once it has lost something.
+    read: (view) =>
+      groupScopes(view).map(([labels, { histograms }]) => [
+        labels,
+        (histograms.get('arrivedAge') ?? histograms.get('deliveryAge'))?.measured,
+      ]),
+  },
   histogram('gateway_delivery_age_seconds', 'Delivery age, by gateway.', 'deliveryAge', ({ gateways }) =>
     [...gateways].map(([gateway, scope]) => [{ gateway }, scope]),
   ),

@@ -1,11 +1,12 @@
 import { expect } from 'vitest';
 import type { Result } from '../../contract/result.ts';
 
-/** Viewers come and go throughout, so that every figure keeps moving. */
+/** Viewers come, go and switch throughout, so that every figure keeps moving. */
 export const churning = (duration: string) => ({
   name: 'churning',
   duration,
   target: { stack: 'match', gateways: 2 },
+  topics: { count: 2 },
   publish: {
     rate: '2/s',
     cues: [
@@ -15,7 +16,7 @@ export const churning = (duration: string) => ({
   },
   generator: { workers: 1, maxLag: '30s' },
   viewers: [
-    { name: 'steady', count: 40, over: '500ms' },
+    { name: 'steady', count: 40, over: '500ms', switchEvery: '2s' },
     { name: 'passing', count: 120, over: '1s', churn: '2s' },
   ],
   budgets: ['slowDrops == 0', 'slowDrops == 0', 'viewers.joined < 1 when snapshots.requests > 1M'],

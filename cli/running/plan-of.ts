@@ -17,7 +17,7 @@ export function planOf({ scenario, runId, machine }: TargetContext, target: Targ
     topics: scenario.topics,
     target: target.planned,
     origin: feed !== undefined || hasViewerAuthors(target) ? 'authors' : target.logged ? 'log' : 'sightings',
-    publisher: feed && { authors: feed.authors, subject: feed.subject },
+    publisher: feed && { authors: feed.authors.length, subject: feed.subject },
     bodies: target.bodies,
     sequenced: target.sequenced,
     code: target.code,

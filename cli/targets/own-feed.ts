@@ -1,6 +1,7 @@
 import { publisherProtocol } from '../../contract/checks/protocols.ts';
 import { UsageError } from '../../contract/errors.ts';
 import { formatCount, formatMs } from '../../contract/format.ts';
+import { eventWritesOf } from '../../contract/load-schema.ts';
 import type { OwnPublish, OwnScenario } from '../../contract/scenario.ts';
 import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import { describeBody } from '../../loadgen/ledger/written-body.ts';
@@ -70,19 +71,21 @@ export async function openOwnFeed(
   const { size, ack } = publish;
   const pad = padder(scenario.seed);
   const fill = compileTemplate<Filling>(bodyTemplateOf(publish), 'json', {
-    author: ({ author }) => author + 1,
+    author: ({ author }) => author,
     topic: ({ topic }) => topic,
     sequence: ({ sequence }) => sequence,
     sentAt: ({ sentAt }) => sentAt,
     padding: ({ padding }) => padding,
     runId: () => run.runId,
   });
+  // Viewers that write are authors by their own numbers, which the publisher's must not be taken for.
+  const sign = eventWritesOf(scenario.viewers).length > 0 ? -1 : 1;
   const ackSequence = ack && pathReader(ack.sequence);
   const topicName = (topic: number): string => run.topics[topic] ?? '';
   return {
     publisher,
     schedule: new Schedule(publish, run.topics.length, scenario.duration),
-    authors: publish.authors ?? 1,
+    authors: Array.from({ length: publish.authors ?? 1 }, (_, index) => sign * (index + 1)),
     subject: publish.subject,
     topicName,
     base: (topic) => run.bases[topic] ?? (ack ? -1 : 0),

@@ -31,7 +31,7 @@ export async function openStackFeed(scenario: StackScenario, traffic: Traffic, e
       wantsReply: true,
     }),
     schedule: traffic.schedule,
-    authors: 1,
+    authors: [1],
     topicName,
     base: () => 0,
     item: (topic, item) => traffic.items[topic]?.[item],

@@ -58,8 +58,8 @@ export const NOTHING_MORE: Progress = {
   isSilent: false,
 };
 
-/** `index` counts from 0, and `{{author}}` from 1. */
-export const publisherAuthor = (index: number): string => `publisher ${index + 1}`;
+/** An author's name ends in the number that `{{author}}` gives it. */
+export const publisherAuthor = (number: number): string => `publisher ${number}`;
 export const viewerAuthor = (number: number): string => `viewer ${number}`;
 export const viewerOfAuthor = (author: string): number => Number(/^viewer (\d+)$/.exec(author)?.[1]);
 export const streamKey = ({ topic, author }: StreamName): string => `${topic} ${author}`;

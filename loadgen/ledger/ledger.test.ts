@@ -1,66 +1,24 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Intake } from './intake.ts';
-import { Ledger } from './ledger.ts';
-
-/** One viewer of one topic, with every credit kept. */
-function watch({ published = true, latestOnly = false } = {}) {
-  const counts: Record<string, number> = {};
-  const ages: [string, number, number][] = [];
-  const add = (name: string, weight: number) => {
-    counts[name] = (counts[name] ?? 0) + weight;
-  };
-  const recorder = {
-    count: (_viewer, name, _at, weight) => add(name, weight),
-    sample() {},
-    delivery(_viewer, outcome, _tag, _dueAtMs, ageMs, lagMs, weight) {
-      add(outcome, weight);
-      ages.push([outcome, ageMs, ageMs - lagMs]);
-    },
-  };
-  const ledger = new Ledger(1, latestOnly, recorder);
-  const intake = new Intake(ledger, recorder, { topic: Uint32Array.of(0) }, 1, published);
-  const tell = (sequence: number, atMs: number, more = {}) =>
-    intake.learn({
-      records: [
-        {
-          topic: 0,
-          sequence,
-          dueAtMs: atMs,
-          publishedAtMs: atMs,
-          acceptedAtMs: atMs,
-          lagMs: 0,
-          certain: true,
-          ...more,
-        },
-      ],
-      publishedThroughMs: atMs,
-      dueThroughMs: atMs,
-    });
-  const settle = (atMs: number) => {
-    intake.learn({ records: [], publishedThroughMs: Infinity, dueThroughMs: Infinity });
-    return ledger.settle(0, intake.logOf(0), atMs);
-  };
-  return { counts, ages, ledger, intake, tell, settle };
-}
+import { openLedger } from './ledger.fixture.ts';
 
 describe('on a clock that is up to 20 ms behind the publisher', () => {
   it('counts an event that seems to arrive before it was published', () => {
-    const { ledger, intake, tell, settle, counts } = watch();
-    ledger.clockMarginMs = 20;
-    ledger.subscribed(0, 0, true);
-    intake.learn({ records: [], publishedThroughMs: 995, dueThroughMs: 995 });
-    intake.event(0, 1, 1000, 982, 0);
+    const { ledger, learn, subscribe, tell, arrive, settle, counts } = openLedger();
+    ledger.widenClockMargin(20);
+    subscribe(0);
+    learn([], 995);
+    arrive(1, 1000, 982);
     tell(1, 1000);
     tell(2, 2000);
-    intake.snapshot(0, 2, 1982, 0);
+    ledger.snapshot(0, 2, 1982, 0);
     expect([settle(3000), counts]).toEqual([[], { delivered: 1, recovered: 1 }]);
   });
 
   it('owes nothing that may have come before the subscription, and all that cannot have', () => {
-    const { ledger, tell, settle } = watch();
-    ledger.clockMarginMs = 20;
-    ledger.subscribed(0, 1000, true);
+    const { ledger, subscribe, tell, settle } = openLedger();
+    ledger.widenClockMargin(20);
+    subscribe(1000);
     tell(1, 1019);
     tell(2, 1020);
     expect(settle(3000)).toEqual([[2, 2]]);
@@ -69,11 +27,11 @@ describe('on a clock that is up to 20 ms behind the publisher', () => {
 
 describe('with a publisher', () => {
   it('ends the age of each outcome where the definition says', () => {
-    const { ledger, intake, tell, settle, ages } = watch();
-    ledger.subscribed(0, 0, true);
+    const { ledger, subscribe, tell, arrive, settle, ages } = openLedger();
+    subscribe(0);
     for (const sequence of [1, 2, 3]) tell(sequence, sequence * 100);
-    intake.event(0, 1, NaN, 110, 0);
-    intake.snapshot(0, 2, 450, 0);
+    arrive(1, NaN, 110);
+    ledger.snapshot(0, 2, 450, 0);
     expect(settle(1000)).toEqual([[3, 3]]);
     expect(ages.map(([outcome, age]) => [outcome, age])).toEqual([
       ['delivered', 10],
@@ -83,49 +41,49 @@ describe('with a publisher', () => {
   });
 
   it('keeps the time of arrival of an event that beats the answer to its publish', () => {
-    const { ledger, intake, tell, ages } = watch();
-    ledger.subscribed(0, 0, true);
-    intake.event(0, 7, NaN, 105, 0);
+    const { subscribe, tell, arrive, ages } = openLedger();
+    subscribe(0);
+    arrive(7, NaN, 105);
     expect(ages).toEqual([]);
     tell(7, 100);
     expect(ages).toEqual([['delivered', 5, 5]]);
   });
 
   it("passes over an earlier run's events, whose sequences this run then uses", () => {
-    const { ledger, intake, tell, settle, counts } = watch();
-    ledger.subscribed(0, 0, false);
-    for (const sequence of [1, 2, 3]) intake.event(0, sequence, -60_000, 5, 0);
+    const { subscribe, tell, arrive, settle, counts } = openLedger();
+    subscribe(0, { isConfirmed: false });
+    for (const sequence of [1, 2, 3]) arrive(sequence, -60_000, 5);
     tell(1, 1000);
-    intake.event(0, 1, 1000, 1005, 0);
+    arrive(1, 1000, 1005);
     tell(2, 2000);
-    intake.event(0, 2, -60_000, 2001, 0);
+    arrive(2, -60_000, 2001);
     settle(3000);
     expect(counts).toEqual({ chatter: 4, delivered: 1, lost: 1 });
   });
 
   it("tells an earlier run's first event from this run's, when a viewer joins just as that is published", () => {
-    const { ledger, intake, tell, settle, counts } = watch();
-    ledger.subscribed(0, 0, false);
+    const { subscribe, tell, arrive, settle, counts } = openLedger();
+    subscribe(0, { isConfirmed: false });
     tell(1, 1);
-    intake.event(0, 1, -60_000, 2, 0);
-    intake.event(0, 1, 1, 3, 0);
+    arrive(1, -60_000, 2);
+    arrive(1, 1, 3);
     settle(1000);
     expect(counts).toEqual({ chatter: 1, delivered: 1 });
   });
 
   it('counts events that the target stamps by a slow clock of its own', () => {
-    const { ledger, intake, tell, settle, counts } = watch();
-    ledger.subscribed(0, 0, true);
+    const { subscribe, tell, arrive, settle, counts } = openLedger();
+    subscribe(0);
     tell(1, 100);
-    intake.event(0, 1, -60_000, 105, 0);
+    arrive(1, -60_000, 105);
     settle(1000);
     expect(counts).toEqual({ delivered: 1 });
   });
 
   it('owes a publish of unknown fate to nobody, until somebody sees it', () => {
     for (const isSeen of [false, true]) {
-      const { ledger, tell, settle, counts } = watch();
-      ledger.subscribed(0, 0, true);
+      const { subscribe, tell, settle, counts } = openLedger();
+      subscribe(0);
       tell(1, 100, { certain: false });
       if (isSeen) tell(1, 100);
       settle(1000);
@@ -133,34 +91,36 @@ describe('with a publisher', () => {
     }
   });
 
-  it('does not let a snapshot cover what had not been published', () => {
-    const { ledger, intake, tell, settle, counts } = watch();
-    ledger.subscribed(0, 0, true);
+  it('does not let a snapshot cover what had not been published, and loses what a viewer would then discard', () => {
+    const { ledger, subscribe, tell, arrive, settle, counts } = openLedger();
+    subscribe(0);
     tell(1, 100);
-    intake.snapshot(0, 9999, 150, 0);
+    ledger.snapshot(0, 9999, 150, 0);
     tell(2, 200);
+    arrive(2, 200, 205);
     settle(1000);
     expect(counts).toEqual({ recovered: 1, lost: 1 });
+    expect(ledger.takeReport().findings).toContain('snapshotAhead');
   });
 
   it('owes from half a second after an unconfirmed subscription, or from its first event', () => {
-    const quiet = watch();
-    const prompt = watch();
-    for (const { ledger, tell } of [quiet, prompt]) {
-      ledger.subscribed(0, 0, false);
+    const quiet = openLedger();
+    const prompt = openLedger();
+    for (const { subscribe, tell } of [quiet, prompt]) {
+      subscribe(0, { isConfirmed: false });
       for (const sequence of [1, 2, 3, 4]) tell(sequence, sequence * 150);
     }
-    prompt.intake.event(0, 2, NaN, 305, 0);
+    prompt.arrive(2, NaN, 305);
     expect(quiet.settle(1000)).toEqual([[4, 4]]);
     expect(prompt.settle(1000)).toEqual([[3, 4]]);
     expect(prompt.counts).toEqual({ delivered: 1, lost: 2 });
   });
 
   it('ends a superseded event when its successor comes', () => {
-    const { ledger, intake, tell, settle, ages } = watch({ latestOnly: true });
-    ledger.subscribed(0, 0, true);
+    const { subscribe, tell, arrive, settle, ages } = openLedger({ latestOnly: true });
+    subscribe(0);
     for (const sequence of [1, 2, 3]) tell(sequence, sequence * 100);
-    intake.event(0, 2, NaN, 210, 0);
+    arrive(2, NaN, 210);
     settle(1000);
     expect(ages.map(([outcome, age]) => [outcome, age])).toEqual([
       ['superseded', 110],
@@ -172,31 +132,74 @@ describe('with a publisher', () => {
 
 describe('with no publisher', () => {
   it('gives events that nobody saw an age with its doubt', () => {
-    const { ledger, intake, settle, counts, ages } = watch({ published: false });
-    ledger.subscribed(0, 0, true);
-    intake.event(0, 500, 100, 101, 0);
-    intake.event(0, 504, 500, 501, 0);
+    const { subscribe, arrive, settle, counts, ages } = openLedger({ watched: true });
+    subscribe(0);
+    arrive(500, 100, 101);
+    arrive(504, 500, 501);
     expect(settle(1000)).toEqual([[501, 503]]);
     expect(counts).toEqual({ delivered: 2, lost: 3 });
     expect(ages.at(-1)).toEqual(['lost', 900, 500]);
   });
 
   it('takes no longer over a jump of a trillion', () => {
-    const { ledger, intake, settle, counts } = watch({ published: false });
-    ledger.subscribed(0, 0, true);
-    intake.event(0, 1, 100, 101, 0);
-    intake.event(0, 1e12, 200, 201, 0);
+    const { subscribe, arrive, settle, counts } = openLedger({ watched: true });
+    subscribe(0);
+    arrive(1, 100, 101);
+    arrive(1e12, 200, 201);
     settle(1000);
     expect(counts.lost).toBe(1e12 - 2);
   });
 
   it('notices numbering that starts again, and a clock that is ahead', () => {
-    const { ledger, intake, counts } = watch({ published: false });
-    ledger.subscribed(0, 0, true);
-    intake.event(0, 90, 140, 100, 0);
-    intake.event(0, 1, 5000, 5001, 0);
-    expect(counts.sequenceRestarts).toBe(1);
-    expect(intake.clockErrorMs).toBe(40);
+    const { ledger, subscribe, arrive } = openLedger({ watched: true });
+    subscribe(0);
+    arrive(90, 140, 100);
+    arrive(1, 5000, 5001);
+    expect(ledger.takeReport()).toMatchObject({ findings: expect.arrayContaining(['sequenceRestarted']), clockErrorMs: 40 });
+  });
+});
+
+describe('with no publisher, where the clock or the counter is odd', () => {
+  it('still owes events after the clock steps back', () => {
+    const { ledger, subscribe, arrive, settle, counts } = openLedger({ watched: true, viewers: 2 });
+    subscribe(0);
+    arrive(1, 100, 101);
+    subscribe(1000, { subscription: 1 });
+    for (const sequence of [2, 3, 4]) arrive(sequence, sequence * 1000 - 60_000, sequence * 1000 + 1);
+    arrive(3, -57_000, 3002, { viewer: 1 });
+    expect([settle(9000), settle(9000, 1)]).toEqual([[], [[2, 2], [4, 4]]]);
+    expect(counts).toEqual({ delivered: 5, lost: 2 });
+    expect(ledger.takeReport().clockErrorMs).toBe(60_000);
+  });
+
+  it('follows a long sequence past the point where its last digits start again', () => {
+    const { subscribe, arrive, settle, counts } = openLedger({ watched: true });
+    subscribe(0);
+    for (const [index, sequence] of [1e15 - 2, 1e15 - 1, 0, 2].entries()) arrive(sequence, 100 + index, 101 + index);
+    settle(1000);
+    expect(counts).toEqual({ delivered: 4, lost: 1 });
+  });
+
+  it('sees no loss in numbers that went to another topic, and still sees what one viewer missed', () => {
+    const { subscribe, arrive, settle, counts } = openLedger({ watched: true, viewers: 3 });
+    for (const viewer of [0, 1, 2]) subscribe(0, { subscription: viewer, topic: viewer % 2 });
+    for (let sequence = 1; sequence <= 10; sequence++)
+      for (const viewer of sequence % 2 === 0 ? [1] : sequence === 5 ? [0] : [0, 2]) arrive(sequence, sequence * 10, sequence * 10 + 1, { viewer });
+    expect([0, 1, 2].map((subscription) => settle(1000, subscription))).toEqual([[], [], [[5, 5]]]);
+    expect(counts).toEqual({ delivered: 14, lost: 1 });
+  });
+});
+
+describe('with viewers as authors', () => {
+  it('owes a write that nobody saw, unless its connection was cut', () => {
+    for (const isCut of [false, true]) {
+      const { learn, subscribe, tell, arrive, settle } = openLedger({ hasSeveralAuthors: true });
+      subscribe(0);
+      for (const sequence of [1, 2]) tell(sequence, sequence * 100, { author: 'viewer 7' });
+      arrive(1, 100, 205);
+      if (isCut) learn([], 300, [{ topic: 0, author: 'viewer 7', fromSequence: 1, toSequence: 2 }]);
+      expect(settle(1000)).toEqual(isCut ? [] : [[2, 2]]);
+    }
   });
 });
 
@@ -218,13 +221,12 @@ it('agrees with a ledger that remembers everything, for any history and however 
   fc.assert(
     fc.property(history, ({ steps, owed, toldAfter, stride, latestOnly }) => {
       const [from, until] = owed.toSorted((a, b) => a - b);
-      const { ledger, intake, tell, settle, counts } = watch({ latestOnly });
+      const { ledger, subscribe, tell, arrive, settle, counts } = openLedger({ latestOnly });
       const sequenceOf = (index: number) => 1000 + index * stride;
       const tellAll = () => {
         for (let index = 0; index < EVENTS; index++) tell(sequenceOf(index), index * 10 + 5);
       };
-      ledger.subscribed(0, from * 10, true);
-      ledger.owedUntilMs[0] = until * 10;
+      subscribe(from * 10, { untilMs: until * 10 });
 
       const expected: Record<string, number> = {};
       const ended = new Set<number>();
@@ -245,14 +247,14 @@ it('agrees with a ledger that remembers everything, for any history and however 
         if (at === toldAfter) tellAll();
         const atMs = 1000 + at;
         if (kind === 'reconnect') {
-          intake.reconnected(0, atMs);
+          ledger.reconnected(0, atMs);
           onConnection = [];
           isReplay = true;
         } else if (kind === 'snapshot') {
-          intake.snapshot(0, sequenceOf(index), atMs, 0);
+          ledger.snapshot(0, sequenceOf(index), atMs, 0);
           endBelow('recovered', index + 1);
         } else {
-          intake.event(0, sequenceOf(index), NaN, atMs, 0);
+          arrive(sequenceOf(index), NaN, atMs);
           const newest = Math.max(-1, ...onConnection);
           if (latestOnly ? index === newest : onConnection.includes(index)) note('duplicated', index);
           else if (index < newest) note('reordered', index);
@@ -262,8 +264,8 @@ it('agrees with a ledger that remembers everything, for any history and however 
         }
       }
       if (toldAfter >= steps.length) tellAll();
-      intake.learn({ records: [], publishedThroughMs: Infinity, dueThroughMs: Infinity });
-      const wasComplete = ledger.isComplete(0, intake.logOf(0));
+      ledger.seal();
+      const wasComplete = ledger.standing(0) === 'current';
       settle(5000);
       endBelow('lost', EVENTS);
 

@@ -2,10 +2,11 @@ import type { WrittenBody } from '../ledger/written-body.ts';
 import type { Schedule } from '../plan/schedule.ts';
 import type { Publisher, PublishOutcome } from '../publishers/publisher.ts';
 
-/** One event of a feed. Topics, items and authors count from 0. */
+/** One event of a feed. Topics and items count from 0. */
 export interface FeedEvent {
   readonly topic: number;
   readonly item: number;
+  /** One of the feed's `authors`. */
   readonly author: number;
   /** NaN where the target numbers events itself. */
   readonly sequence: number;
@@ -16,8 +17,8 @@ export interface FeedEvent {
 export interface Feed {
   readonly publisher: Publisher;
   readonly schedule: Schedule;
-  /** A topic's authors take its items in turn. */
-  readonly authors: number;
+  /** The numbers of each topic's authors, who take its items in turn. */
+  readonly authors: readonly number[];
   /** The NATS subject or MQTT topic, with `{{topic}}` in it. */
   readonly subject?: string | undefined;
   topicName(topic: number): string;

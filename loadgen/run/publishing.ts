@@ -68,7 +68,7 @@ export class Publishing {
     this.#tally = tally;
     this.#giveUpAtMs = giveUpAtMs;
     this.#tell = tell;
-    this.#streams = topics * feed.authors;
+    this.#streams = topics * feed.authors.length;
     this.#blame = new QueueBlame(clock, this.#streams);
     this.#begun = new Uint32Array(this.#streams);
     this.#ended = new Uint32Array(this.#streams);
@@ -147,7 +147,7 @@ export class Publishing {
     const feed = this.#feed;
     const clock = this.#clock;
     const { topics } = feed.schedule;
-    const [topic, item, author] = [slot % topics, Math.floor(slot / topics), Math.floor(stream / topics)];
+    const [topic, item, author] = [slot % topics, Math.floor(slot / topics), feed.authors[Math.floor(stream / topics)]!];
     const found = feed.item(topic, item);
     const dueAtMs = feed.schedule.dueAtMs(slot);
     if (found === undefined || clock.now() > this.#giveUpAtMs) {

@@ -16,7 +16,17 @@ const test = it.extend({
   },
 });
 
-const CLEAN = { expected: 200, delivered: 200, recovered: 0, superseded: 0, lost: 0, duplicated: 0, reordered: 0 };
+const CLEAN = {
+  expected: 200,
+  delivered: 200,
+  recovered: 0,
+  superseded: 0,
+  lost: 0,
+  duplicated: 0,
+  reordered: 0,
+  misrouted: 0,
+  corrupted: 0,
+};
 
 describe.concurrent('against a server with known faults', () => {
   test('counts lost, duplicated and reordered events exactly', async ({ serve, expect }) => {
@@ -75,7 +85,8 @@ describe.concurrent('against a server with known faults', () => {
       target: { fields: { sequence: 'seq' } },
       publish: { body: '{}', ack: { sequence: 'id' } },
     });
-    expect((await runCli(scenario)).result).toMatchObject({ verdict: 'pass', deliveries: CLEAN });
+    const deliveries = { ...CLEAN, misrouted: null, corrupted: null };
+    expect((await runCli(scenario)).result).toMatchObject({ verdict: 'pass', deliveries });
   });
 
   test('never reads a delay of 200 ms as less', async ({ serve, expect }) => {
@@ -227,8 +238,12 @@ describe.concurrent('against a sound server', () => {
     expect(result).toMatchObject({ verdict: 'pass', deliveries: CLEAN, chatter: 200 });
   });
 
-  test('measures age with no sequence, and says that loss was not checked', async ({ serve, expect }) => {
-    const { result } = await runCli((await serve()).scenario({ target: { fields: { sentAt: 'ts' } } }));
+  test('measures age with no sequence and its own stamps, and says that loss was not checked', async ({
+    serve,
+    expect,
+  }) => {
+    const server = await serve({ send: ({ socket }) => socket.send(`{"ts":${Date.now() - 0.5}}`) });
+    const { result } = await runCli(server.scenario({ target: { fields: { sentAt: 'ts' } } }));
     expect(result).toMatchObject({
       verdict: 'pass',
       deliveries: { delivered: 200, lost: null },
@@ -312,7 +327,7 @@ describe.concurrent('against a sound server', () => {
     const { result } = await runCli(file);
     expect(result).toMatchObject({
       verdict: 'fail',
-      deliveries: CLEAN,
+      deliveries: { ...CLEAN, corrupted: null },
       wrongState: 1,
       examples: [{ viewer: 9, wrongState: true }],
     });

@@ -50,7 +50,14 @@ export function openLedger({
     recorder,
   );
   const learn = (records, throughMs: number, cuts = []) =>
-    ledger.learn({ records, cuts, publishedThroughMs: throughMs, dueThroughMs: throughMs, activeThroughMs: throughMs, isSilent: false });
+    ledger.learn({
+      records,
+      cuts,
+      publishedThroughMs: throughMs,
+      dueThroughMs: throughMs,
+      activeThroughMs: throughMs,
+      isSilent: false,
+    });
 
   return {
     ledger,

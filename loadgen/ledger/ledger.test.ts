@@ -155,7 +155,10 @@ describe('with no publisher', () => {
     subscribe(0);
     arrive(90, 140, 100);
     arrive(1, 5000, 5001);
-    expect(ledger.takeReport()).toMatchObject({ findings: expect.arrayContaining(['sequenceRestarted']), clockErrorMs: 40 });
+    expect(ledger.takeReport()).toMatchObject({
+      findings: expect.arrayContaining(['sequenceRestarted']),
+      clockErrorMs: 40,
+    });
   });
 });
 
@@ -167,7 +170,13 @@ describe('with no publisher, where the clock or the counter is odd', () => {
     subscribe(1000, { subscription: 1 });
     for (const sequence of [2, 3, 4]) arrive(sequence, sequence * 1000 - 60_000, sequence * 1000 + 1);
     arrive(3, -57_000, 3002, { viewer: 1 });
-    expect([settle(9000), settle(9000, 1)]).toEqual([[], [[2, 2], [4, 4]]]);
+    expect([settle(9000), settle(9000, 1)]).toEqual([
+      [],
+      [
+        [2, 2],
+        [4, 4],
+      ],
+    ]);
     expect(counts).toEqual({ delivered: 5, lost: 2 });
     expect(ledger.takeReport().clockErrorMs).toBe(60_000);
   });
@@ -184,7 +193,8 @@ describe('with no publisher, where the clock or the counter is odd', () => {
     const { subscribe, arrive, settle, counts } = openLedger({ watched: true, viewers: 3 });
     for (const viewer of [0, 1, 2]) subscribe(0, { subscription: viewer, topic: viewer % 2 });
     for (let sequence = 1; sequence <= 10; sequence++)
-      for (const viewer of sequence % 2 === 0 ? [1] : sequence === 5 ? [0] : [0, 2]) arrive(sequence, sequence * 10, sequence * 10 + 1, { viewer });
+      for (const viewer of sequence % 2 === 0 ? [1] : sequence === 5 ? [0] : [0, 2])
+        arrive(sequence, sequence * 10, sequence * 10 + 1, { viewer });
     expect([0, 1, 2].map((subscription) => settle(1000, subscription))).toEqual([[], [], [[5, 5]]]);
     expect(counts).toEqual({ delivered: 14, lost: 1 });
   });

@@ -85,7 +85,14 @@ it('agrees with a checker that keeps sets, for any subscriptions, authors, switc
   fc.assert(
     fc.property(history, ({ steps, echo, names }) => {
       const sequenced = names !== 'stamp without sequence';
-      const { ledger, learn, subscribe, counts } = openLedger({ viewers: VIEWERS, topics: HELD, switches: true, echo, sequenced, hasSeveralAuthors: true });
+      const { ledger, learn, subscribe, counts } = openLedger({
+        viewers: VIEWERS,
+        topics: HELD,
+        switches: true,
+        echo,
+        sequenced,
+        hasSeveralAuthors: true,
+      });
       const naive = new NaiveChecker(echo);
       const topicOf = Array.from({ length: VIEWERS * HELD }, (_, subscription) => subscription % TOPICS);
       const hold = (subscription, atMs) => {
@@ -109,7 +116,8 @@ it('agrees with a checker that keeps sets, for any subscriptions, authors, switc
       for (const step of steps) {
         atMs += STEP_MS;
         if (step.kind === 'news') learn(untold.splice(0), atMs);
-        else if (step.kind === 'release') for (const message of delayed[step.viewer].splice(0)) deliver(step.viewer, message);
+        else if (step.kind === 'release')
+          for (const message of delayed[step.viewer].splice(0)) deliver(step.viewer, message);
         else if (step.kind === 'switch') {
           const subscription = step.viewer * HELD + step.slot;
           ledger.endBy(subscription, atMs);
@@ -137,7 +145,9 @@ it('agrees with a checker that keeps sets, for any subscriptions, authors, switc
           for (const [viewer, fate] of fates.entries()) {
             if (!naive.holds(viewer, topic) && viewer !== leaksTo) continue;
             if (fate === 'delay') delayed[viewer].push({ event, claim });
-            else for (let copy = { drop: 0, send: 1, double: 2 }[fate]; copy > 0; copy--) deliver(viewer, { event, claim });
+            else
+              for (let copy = { drop: 0, send: 1, double: 2 }[fate]; copy > 0; copy--)
+                deliver(viewer, { event, claim });
           }
         }
       }

@@ -1,8 +1,18 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { planGroups } from './plan-groups.ts';
-import { rosterOf } from './roster.ts';
+import { Roster } from './roster.ts';
 import { Schedule } from './schedule.ts';
+
+/** With every viewer of the run in a place of its own. */
+function rosterOf(plan, worker) {
+  const roster = new Roster(plan, worker, false);
+  for (let seat = 0; seat < roster.seats; seat++) {
+    for (let next = roster.successorOf(seat); next !== undefined && next.dueAtMs < Infinity; )
+      next = roster.successorOf(roster.place(next));
+  }
+  return roster;
+}
 
 const planWith = (group, more = {}) => ({
   seed: 3,
@@ -52,6 +62,21 @@ it('replaces each viewer that churns, so that the crowd keeps its size', () => {
   }
   expect(size / 7000).toBeCloseTo(1, 1);
   expect(new Set(number).size).toBe(size);
+});
+
+it('needs no more places for four hours of churn than for ten minutes', () => {
+  const churning = (durationMs) =>
+    new Roster(planWith({ count: 200, churn: 5000 }, { durationMs, joinTimeoutMs: 10_000, drainMs: 10_000 }), 0);
+  const long = churning(4 * 3_600_000);
+  expect(long.planned[0]).toBeGreaterThan(500_000);
+  expect(long.size).toBe(churning(600_000).size);
+  expect(long.size).toBeLessThan(1500);
+});
+
+it.each(['even', 'zipf'])('gives each viewer different topics, by a %s spread', (spread) => {
+  const roster = rosterOf(planWith({ count: 100, topics: 20 }, { topics: { count: 25, spread, exponent: 1 } }), 0);
+  for (let viewer = 0; viewer < 100; viewer++)
+    expect(new Set(roster.subscriptionsOf(viewer).map((at) => roster.topic[at])).size).toBe(20);
 });
 
 it('spreads viewers over topics by Zipf, and over URLs evenly', () => {

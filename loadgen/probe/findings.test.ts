@@ -4,7 +4,12 @@ import { conclude } from './findings.ts';
 
 /** The probe starts at 1000. An arrival is its sequence, its timestamp and its time; event n is sent at 2000 + n. */
 function verdict(arrivals: number[][], { sent = [] as number[], latestOnly = false, sequenced = true } = {}) {
-  const plan = { published: sent.length > 0, sequenced, topics: { latestOnly }, target: { fields: { sentAt: 'ts' } } };
+  const plan = {
+    publisher: sent.length > 0 ? {} : undefined,
+    sequenced,
+    topics: { latestOnly },
+    target: { fields: { sentAt: 'ts' } },
+  };
   const evidence = {
     startedAtMs: 1000,
     arrivals: arrivals.map(([sequence, sentAt, atMs = 3000]) => ({

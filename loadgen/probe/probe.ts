@@ -185,7 +185,13 @@ class Probe implements ViewerListener {
       this.#stage = 'publishing';
       const sentAt = Date.now();
       const offered = feed.sequenceIn ? NaN : feed.base(TOPIC) + item + 1;
-      const body = feed.body({ topic: TOPIC, item, author: feed.authors[0]!, sequence: offered, sentAtEpochMs: sentAt });
+      const body = feed.body({
+        topic: TOPIC,
+        item,
+        author: feed.authors[0]!,
+        sequence: offered,
+        sentAtEpochMs: sentAt,
+      });
       this.#transcript.step(`publish ${item + 1}`, body);
       const outcome = await feed.publisher.send(feed.topicName(TOPIC), body);
       if (outcome.fate !== 'accepted') {

@@ -10,7 +10,14 @@ const NOW = 1_800_000_000_000;
 const FIELDS = { sequence: 'data.seq', sentAt: 'ts', where: { type: 'score' } };
 
 function reading({ fields = FIELDS, code = {}, check = undefined } = {}) {
-  const plan = { target: { fields }, sequenced: true, published: false };
+  const plan = {
+    target: { fields },
+    sequenced: true,
+    origin: 'sightings',
+    bodies: [],
+    groups: [],
+    topics: { name: 'a' },
+  };
   const reader = new MessageReader(plan, code, new Pictures(check, 1));
   const counts = { decodes: 0, stencils: 0 };
   const decode = (...message) => {

@@ -147,7 +147,11 @@ export class Publishing {
     const feed = this.#feed;
     const clock = this.#clock;
     const { topics } = feed.schedule;
-    const [topic, item, author] = [slot % topics, Math.floor(slot / topics), feed.authors[Math.floor(stream / topics)]!];
+    const [topic, item, author] = [
+      slot % topics,
+      Math.floor(slot / topics),
+      feed.authors[Math.floor(stream / topics)]!,
+    ];
     const found = feed.item(topic, item);
     const dueAtMs = feed.schedule.dueAtMs(slot);
     if (found === undefined || clock.now() > this.#giveUpAtMs) {

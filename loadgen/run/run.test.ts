@@ -15,10 +15,13 @@ function runOf({ feed, seen }) {
       if (type === 'news') records.push(...news.records);
       if (type === 'plan') reply({ type: 'ready', planned: [0] });
       if (type === 'drain') reply({ type: 'drained' });
-      if (type === 'settle') reply({ type: 'settled', pictures: [], examples: [] });
+      if (type === 'settle') reply({ type: 'settled', pictures: [], examples: [], silentTopics: [] });
       if (type !== 'flush') return;
       const sightings = records.filter(({ sequence }) => seen.includes(sequence));
-      reply({ type: 'tick', tick: { cells: [], connected: [], sightings, clockErrorMs: 0, cpuSeconds: 0 } });
+      reply({
+        type: 'tick',
+        tick: { cells: [], connected: [], findings: [], listening: [], sightings, clockErrorMs: 0, cpuSeconds: 0 },
+      });
       reply({ type: 'flushed' });
     },
   };
@@ -31,7 +34,9 @@ function runOf({ feed, seen }) {
       // An impaired group keeps the undisturbed figures apart, as a planned fault would.
       groups: [{ name: 'all', link: {} }],
       target: { url: [''] },
-      published: true,
+      workers: 1,
+      origin: 'authors',
+      publisher: { authors: 1 },
       sequenced: true,
     },
     gatewayNames: ['one'],
@@ -53,6 +58,8 @@ test.each([
       feed: {
         publisher: { serial: true, send: async () => ({ fate: 'unknown', cause: 'ECONNRESET' }) },
         schedule: new Schedule({ at: 0, rate: 10 }, 1, 200),
+        authors: [1],
+        describe: () => undefined,
         topicName: () => '',
         base: () => 0,
         item: () => ({}),

@@ -1,5 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
+import { Roster } from '../plan/roster.ts';
+import { TopicNames } from '../reading/topic-names.ts';
 import { streamSync } from '../sync/stream-sync.ts';
 import { Tally } from '../tally/tally.ts';
 import { Crowd } from './crowd.ts';
@@ -15,20 +17,31 @@ function openCrowd() {
   const note = (what) => (viewer) => seen.push([what, viewer, pace.atMs]);
   const initial = { state: undefined, digest: '' };
   const messages = {
-    welcome: { events: [], head: NaN },
-    event: { events: [{ sequence: 1, applyTo: (picture) => picture }], head: undefined },
+    welcome: { events: [], confirms: { topic: -1, head: NaN } },
+    event: { events: [{ sequence: 1, topic: -1, bodyTopic: -1, applyTo: (picture) => picture }] },
   };
-  const crowd = new Crowd({
-    plan: { seed: 1, groups: [], topics: {}, target: { url: [], subscribed: { where: {} } } },
-    roster: { size: 2, topic: new Uint32Array(2) },
-    table: new ViewerTable(2, initial),
-    witness: { waited() {}, opened() {}, subscribed: note('subscribed'), event: note('event'), caughtUp: note('live') },
+  const plan = {
+    seed: 1,
+    workers: 1,
+    groups: [{ count: 2, over: 0, shape: 'ramp', wavesAtMs: [0] }],
+    topics: { count: 1, name: 'a', spread: 'even' },
+    target: { url: [], subscribe: [], subscribed: { where: {} } },
+  };
+  const roster = new Roster(plan, 0);
+  const parts = {
+    plan,
+    roster,
+    names: new TopicNames(plan),
+    table: new ViewerTable(roster, initial),
+    meter: { waited() {}, listen() {}, attend() {}, caughtUp: note('live') },
+    ledger: { reconnected() {}, subscribed: note('subscribed'), event: note('event') },
     protocol: () => ({ confirms: false }),
     reader: () => ({ message: (bytes) => messages[String(bytes)], stencilOf() {} }),
     sync: streamSync,
     pace,
     initial,
-  });
+  };
+  const crowd = new Crowd(parts, { shown() {} });
   for (const viewer of [0, 1]) crowd.opened(viewer);
   const receive = (viewer, text) => crowd.message(viewer, Buffer.from(text), 0, text.length);
 

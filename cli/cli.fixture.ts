@@ -80,3 +80,12 @@ export function startRun(scenario: object | string, extraArgs: string[] = [], en
 }
 
 export const runCli = (...args: Parameters<typeof startRun>) => startRun(...args).finished;
+
+/** Runs a scenario as a module. `targetCode` is the source of further keys of its target, which may be functions. */
+export function runWithCode(scenario: object, targetCode: string) {
+  const file = join(scratchDir(), 'scenario.ts');
+  const source = `const base = ${JSON.stringify(scenario)};
+    export default { ...base, target: { ...base.target, ${targetCode} } };`;
+  writeFileSync(file, source);
+  return runCli(file);
+}

@@ -1,7 +1,22 @@
-import { machineClockMs } from '../worker/pace.ts';
+import { machineClockMs, performanceOffsetMs } from '../worker/pace.ts';
 
 /** Time enough for the workers to hear of the start before it comes. */
 const LEAD_MS = 100;
+
+const MOST_TICKS = 20;
+const PINNED_WITHIN_MS = 0.1;
+
+/** Waiting for the wall clock to tick pins it to the machine clock, unless the core is lost just then. */
+function wallClockTick(): { epochMs: number; machineMs: number } {
+  for (let ticks = 1; ; ticks++) {
+    let beforeMs = machineClockMs();
+    const lastEpochMs = Date.now();
+    for (let atMs = beforeMs; Date.now() === lastEpochMs; atMs = machineClockMs()) beforeMs = atMs;
+    const epochMs = Date.now();
+    const machineMs = machineClockMs();
+    if (machineMs - beforeMs < PINNED_WITHIN_MS || ticks === MOST_TICKS) return { epochMs, machineMs };
+  }
+}
 
 /** The controller's time, counted from the start of the run. */
 export class RunClock {
@@ -14,12 +29,10 @@ export class RunClock {
   readonly #sleepers = new Set<() => void>();
 
   constructor(signal: AbortSignal) {
-    // Waiting for the wall clock to tick pins it to the monotonic one within microseconds.
-    const before = Date.now();
-    while (Date.now() === before) machineClockMs();
-    this.#startPerformanceMs = performance.now() + LEAD_MS;
-    this.startMachineMs = machineClockMs() + LEAD_MS;
-    this.startEpochMs = Date.now() + LEAD_MS;
+    const { epochMs, machineMs } = wallClockTick();
+    this.startMachineMs = machineMs + LEAD_MS;
+    this.startEpochMs = epochMs + LEAD_MS;
+    this.#startPerformanceMs = this.startMachineMs + performanceOffsetMs();
     this.#signal = signal;
     this.stopped = new Promise((resolve) => {
       const stop = (): void => {

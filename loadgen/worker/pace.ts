@@ -9,10 +9,26 @@ const NAP_BELOW_READS = 256;
 /** A broadcast that has come this far is several milliseconds old, and a longer nap blurs its ages less. */
 const LONG_BROADCAST_READS = 1000;
 const LONG_NAP_MS = 1;
+const CLOCK_READINGS = 8;
 
 /** Milliseconds on the clock that all processes of one machine share, and that nothing can set. */
 export function machineClockMs(): number {
   return Number(process.hrtime.bigint() / 1000n) / 1000;
+}
+
+/**
+ * What to add to the machine clock to get `performance.now()`. The core may be lost between two readings, so the pair
+ * that is closest together counts. An error here would make events seem to arrive before they were published.
+ */
+export function performanceOffsetMs(): number {
+  let best = { offsetMs: 0, spanMs: Infinity };
+  for (let pass = 0; pass < CLOCK_READINGS; pass++) {
+    const beforeMs = performance.now();
+    const machineMs = machineClockMs();
+    const spanMs = performance.now() - beforeMs;
+    if (spanMs < best.spanMs) best = { offsetMs: beforeMs + spanMs / 2 - machineMs, spanMs };
+  }
+  return best.offsetMs;
 }
 
 /**
@@ -54,8 +70,7 @@ export class Pace {
   /** `startsAtMs` is on the machine clock. `onBeat` is then called every `beatMs`. */
   start(startsAtMs: number, onBeat: (nowMs: number) => void, beatMs: number): void {
     this.#beatMs = beatMs;
-    // The first reading of each clock is slow.
-    for (let pass = 0; pass < 3; pass++) this.#originMs = startsAtMs - machineClockMs() + performance.now();
+    this.#originMs = startsAtMs + performanceOffsetMs();
     this.#beatAtMs = this.now();
     this.#previousBeatAtMs = this.#beatAtMs;
     this.#timer = setInterval(() => {

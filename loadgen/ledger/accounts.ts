@@ -49,6 +49,7 @@ export class Accounts {
   readonly #troubledAtMs: Float64Array;
   /** By subscription, where events are unnumbered. */
   #newestStampMs: Float64Array | undefined;
+  #lastStampMs: Float64Array | undefined;
 
   constructor(rules: AccountRules, source: EventSource, subscriptions: Subscriptions, host: AccountHost) {
     this.#rules = rules;
@@ -114,12 +115,15 @@ export class Accounts {
     return position > through;
   }
 
-  /** An event came that cannot be told from the others of its topic. Gives whether its stamp was new. */
+  /** An event came that cannot be told from the others of its topic. Gives whether its stamp follows the last one. */
   arrivedUnnumbered(viewer: number, subscription: number, stampMs: number, atMs: number, lagMs: number): boolean {
     const sentAtMs = Math.min(stampMs, atMs);
     this.#newestStampMs ??= new Float64Array(this.#rules.viewerOf.length).fill(-Infinity);
-    const isNew = sentAtMs > this.#newestStampMs[subscription]!;
-    if (isNew) this.#newestStampMs[subscription] = sentAtMs;
+    this.#lastStampMs ??= new Float64Array(this.#rules.viewerOf.length).fill(-Infinity);
+    // After the target's clock has stepped back, no stamp is the newest, though each is new.
+    const isNew = stampMs > this.#lastStampMs[subscription]!;
+    this.#lastStampMs[subscription] = stampMs;
+    if (sentAtMs > this.#newestStampMs[subscription]!) this.#newestStampMs[subscription] = sentAtMs;
     this.#subscriptions.prove(subscription, sentAtMs, atMs);
     if (this.#subscriptions.spans(subscription, sentAtMs))
       this.#credit(viewer, 'delivered', sentAtMs, undefined, atMs, lagMs, 1);
@@ -188,6 +192,7 @@ export class Accounts {
       this.#cursorsOf(stream).clear(this.#subscriptions.place(subscription));
     }
     if (this.#newestStampMs !== undefined) this.#newestStampMs[subscription] = -Infinity;
+    if (this.#lastStampMs !== undefined) this.#lastStampMs[subscription] = -Infinity;
     return missed;
   }
 

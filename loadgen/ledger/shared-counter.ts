@@ -33,7 +33,11 @@ export class SharedCounter {
       return;
     }
     const highest = this.#highest;
-    if (highest !== undefined && sequence < highest.sequence) return;
+    if (highest !== undefined && sequence < highest.sequence) {
+      // Another worker's sightings come late, so the number may fall between two that the other stream has had.
+      if (highest.stream !== stream && highest.stream.first!.sequence < sequence) this.#interleave = true;
+      return;
+    }
     // This stream had a number below the other's, and now has one above it.
     if (highest !== undefined && highest.stream !== stream && stream.head !== undefined) this.#interleave = true;
     this.#highest = { stream, sequence };

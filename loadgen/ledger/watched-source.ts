@@ -42,6 +42,8 @@ export class WatchedSource implements EventSource {
   readonly #watching: Watching;
   readonly #host: SourceHost;
   readonly #counter = new SharedCounter(this.logs.all);
+  /** By stream, where events are unnumbered: the stamps that were ahead of their arrival or far behind the head. */
+  readonly #oddStamps = new Map<StreamLog, Set<number>>();
   #sightings: EventRecord[] = [];
 
   constructor(watching: Watching, host: SourceHost) {
@@ -82,9 +84,7 @@ export class WatchedSource implements EventSource {
     const log = this.logs.named(topic, claim.author ?? '');
     const { head } = log;
     if (this.isUnnumbered) {
-      // Only the head matters here, to show that the topic is alive. A stamp stands in for its sequence.
-      const sequence = Math.floor(Math.min(stampMs, atMs));
-      if (head === undefined || sequence > head.sequence) this.#sight(log, sequence, stampMs, atMs, lagMs);
+      this.#sightUnnumbered(log, stampMs, atMs, lagMs);
       return 'unnumbered';
     }
     const sequence = unwrapped(claim.sequence, head);
@@ -121,6 +121,21 @@ export class WatchedSource implements EventSource {
   protected shiftAfter(head: Entry, stampMs: number, atMs: number): number | undefined {
     if (stampMs >= head.dueAtMs - STAMP_SLACK_MS) return undefined;
     return Math.max(head.dueAtMs, atMs - (head.acceptedAtMs - head.dueAtMs)) - stampMs;
+  }
+
+  /**
+   * Only the head matters here, to show that the topic is alive, and a stamp stands in for its sequence. A stamp from a
+   * clock that has stepped says nothing of order, so its arrival stands in, the first time that it comes.
+   */
+  #sightUnnumbered(log: StreamLog, stampMs: number, atMs: number, lagMs: number): void {
+    const wholeMs = Math.floor(stampMs);
+    const headMs = log.head?.sequence ?? -Infinity;
+    const isBehind = wholeMs < headMs - STAMP_SLACK_MS;
+    if (this.#oddStamps.get(log)?.has(wholeMs) || (isBehind && log.find(wholeMs) !== undefined)) return;
+    const isOdd = isBehind || stampMs > atMs;
+    if (isOdd) this.#oddStamps.set(log, (this.#oddStamps.get(log) ?? new Set<number>()).add(wholeMs));
+    const sequence = isOdd ? Math.floor(atMs) : wholeMs;
+    if (sequence > headMs) this.#sight(log, sequence, isBehind ? atMs : stampMs, atMs, lagMs);
   }
 
   #sight(log: StreamLog, sequence: number, stampMs: number, atMs: number, lagMs: number): Entry {

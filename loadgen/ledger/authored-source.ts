@@ -12,12 +12,14 @@ import {
   type SourceHost,
   UNNAMED,
 } from './event-source.ts';
+import { kindOf } from './message-kinds.ts';
 import { StampEvidence } from './stamp-evidence.ts';
 import { type Entry, type StreamLog, StreamLogs } from './stream-log.ts';
 import { type Comparison, compareValues } from './written-body.ts';
 
 /** How long the run's own stamps are given to come back, before a strange one is taken for the server's. */
 const ECHO_WITHIN_MS = 1000;
+const MOST_GLIMPSES = 1024;
 
 export interface Authorship {
   readonly bodies: readonly BodyShape[];
@@ -56,6 +58,8 @@ export class AuthoredSource implements EventSource {
   readonly #host: SourceHost;
   readonly #byStamp = new Map<number, Entry | Entry[]>();
   readonly #stamps = new StampEvidence();
+  /** Claims that are held, whose stamps are evidence all the same. */
+  readonly #glimpses = new Map<Claim, { readonly stampMs: number; readonly atMs: number }>();
   #sightings: EventRecord[] = [];
   #publishedThroughMs = -Infinity;
 
@@ -84,6 +88,18 @@ export class AuthoredSource implements EventSource {
     }
     for (const cut of cuts) this.#doubt(cut);
     this.#publishedThroughMs = publishedThroughMs;
+    for (const [claim, { stampMs, atMs }] of this.#glimpses) {
+      const stamped = this.#withStamp(claim, stampMs);
+      if (stamped.length === 0 && this.#host.latest(atMs) >= publishedThroughMs) continue;
+      this.#glimpses.delete(claim);
+      this.#witness(claim, stampMs, stamped);
+    }
+  }
+
+  glimpse(claim: Claim, startEpochMs: number, atMs: number): void {
+    const glimpses = this.#glimpses;
+    if (!this.#stamps.wantsEchoes || glimpses.size >= MOST_GLIMPSES || Number.isNaN(claim.sentAt)) return;
+    if (!glimpses.has(claim)) glimpses.set(claim, { stampMs: claim.sentAt - startEpochMs, atMs });
   }
 
   identify(claim: Claim, stampMs: number, label: number, receiver: Receiver, atMs: number): Identity {
@@ -96,6 +112,8 @@ export class AuthoredSource implements EventSource {
       const stamped = this.#withStamp(claim, stampMs);
       const candidate = best(stamped);
       if (candidate?.isPlain !== true && !isTold) return 'wait';
+      const isForeign = this.#witness(claim, stampMs, stamped);
+      if (isForeign && !(candidate?.isPlain && candidate.comparison?.present.length)) return 'chatter';
       if (candidate?.fits) {
         stamps.echoed(candidate.entry);
         const isNamed = label >= 0 || claim.bodyTopic >= 0;
@@ -103,7 +121,8 @@ export class AuthoredSource implements EventSource {
         return this.#accept(candidate, claim, label, receiver);
       }
       if (!stamps.isDecided) {
-        if (candidate === undefined || this.#mayBeRestamped(claim, stampMs, receiver)) stamps.strange(stampMs);
+        if (candidate === undefined || this.#mayBeRestamped(claim, stampMs, receiver))
+          stamps.strange(stampMs, this.#kindOf(claim));
         if (atMs + ECHO_WITHIN_MS >= this.#publishedThroughMs) return 'wait';
         stamps.weigh(this.#host.latest(atMs));
       }
@@ -151,6 +170,33 @@ export class AuthoredSource implements EventSource {
     }
   }
 
+  /**
+   * Takes a claim's stamp as evidence, whichever viewer got it. `stamped` are the events that have that stamp. Gives
+   * whether the claim is of a kind that does not bring the run's events.
+   */
+  #witness(claim: Claim, stampMs: number, stamped: readonly Entry[]): boolean {
+    const stamps = this.#stamps;
+    const kind = this.#kindOf(claim);
+    if (kind !== '') {
+      if (stamped.length === 0 || !stamps.kinds.isForeign(kind)) stamps.kinds.came(kind, stampMs, stamped.length > 0);
+      if (stamps.kinds.isForeign(kind)) return true;
+    }
+    if (stamped.length === 0) stamps.strange(stampMs, kind);
+    else if (!this.#isCrowded(stampMs)) for (const entry of stamped) stamps.echoed(entry);
+    return false;
+  }
+
+  /** Empty where events have a sequence, which sets them apart from other messages. */
+  #kindOf(claim: Claim): string {
+    return this.#authorship.sequenced ? '' : kindOf(claim.holderOf('sentAt'));
+  }
+
+  /** Where every millisecond has an event, a stamp of the server's own is one of the run's too. */
+  #isCrowded(stampMs: number): boolean {
+    const wholeMs = Math.round(stampMs);
+    return this.#byStamp.has(wholeMs - 1) && this.#byStamp.has(wholeMs + 1);
+  }
+
   #noteUnnamed(named: number, receiver: Receiver): void {
     if (named !== UNNAMED) return;
     this.#host.find('routingUnknown');
@@ -175,6 +221,7 @@ export class AuthoredSource implements EventSource {
 
   /** Whether a stamp that is another topic's may instead be the time at which the server took the viewer's own event. */
   #mayBeRestamped({ sequence }: Claim, stampMs: number, receiver: Receiver): boolean {
+    if (!this.#isCrowded(stampMs)) return false;
     const streams = receiver.topics().flatMap((topic) => this.logs.of(topic));
     const own = Number.isNaN(sequence)
       ? streams.flatMap((stream) => stream.newestBefore('dueAtMs', stampMs) ?? [])
@@ -197,7 +244,12 @@ export class AuthoredSource implements EventSource {
       const comparison = this.#compare(entry, claim, stampMs);
       const isIntact = !comparison?.changed.length;
       const isSigned = claim.author !== undefined && isAuthor(entry, claim.author);
-      const score = (need > 0 ? 16 : 0) + (isIntact ? 8 : 0) + (isSigned ? 4 : 0) + need;
+      const score =
+        (isQuoted(entry, claim, receiver) ? 32 : 0) +
+        (need > 0 ? 16 : 0) +
+        (isIntact ? 8 : 0) +
+        (isSigned ? 4 : 0) +
+        need;
       if (best !== undefined && score <= best.score) continue;
       best = { entry, comparison, fits: need > 0, isSigned, isPlain: need > 1 && isIntact, score };
     }
@@ -213,8 +265,7 @@ export class AuthoredSource implements EventSource {
   }
 
   #accept({ entry, comparison }: Candidate, claim: Claim, label: number, receiver: Receiver): Match | 'chatter' {
-    // A server that refuses a write often quotes it to its author.
-    if (claim.readsAsError && !entry.body?.readsAsError && entry.stream.viewer === receiver.number) return 'chatter';
+    if (isQuoted(entry, claim, receiver)) return 'chatter';
     if (!entry.certain) {
       entry.certain = true;
       this.#sightings.push(recordOf(entry));
@@ -226,6 +277,11 @@ export class AuthoredSource implements EventSource {
     for (const key of comparison.present) this.#host.find(`returned:${shape}:${key}`);
     return { entry, label, dueAtMs: entry.dueAtMs, defect: defectCounter(shape, comparison) };
   }
+}
+
+/** A server that refuses or acknowledges a write often quotes it, or only its sequence, to its author. */
+function isQuoted({ body, stream }: Entry, claim: Claim, receiver: Receiver): boolean {
+  return claim.readsAsError && !body?.readsAsError && stream.viewer === receiver.number;
 }
 
 /** A message names an author by its number, or by a text that the author wrote. */

@@ -20,7 +20,7 @@ export interface Claim {
   /** The topic in the place where the run's own body names it. */
   readonly bodyTopic: number;
   readonly author: string | undefined;
-  /** Whether its message reads like an error. It is worked out only where viewers are authors. */
+  /** Whether its message reads like an error or a receipt. It is worked out only where viewers are authors. */
   readonly readsAsError: boolean;
   /** The object that holds this field. */
   holderOf(field: 'sequence' | 'sentAt'): object | undefined;
@@ -91,6 +91,8 @@ export interface EventSource {
   learn(news: EventNews, isOwedToAnyone: (record: EventRecord) => boolean): void;
   /** `stampMs` is the claim's timestamp, counted from the start of the run. `label` is the topic that it came under. */
   identify(claim: Claim, stampMs: number, label: number, receiver: Receiver, atMs: number, lagMs: number): Identity;
+  /** A claim came that will be identified only later, perhaps behind others. It allocates nothing for a repeat. */
+  glimpse?(claim: Claim, startEpochMs: number, atMs: number): void;
   /** Whether every event that was published on a topic before `untilMs` is known. */
   knowsThrough(streams: readonly StreamLog[], untilMs: number, nowMs: number): boolean;
   /** Events that the other workers may not know of. */

@@ -35,6 +35,18 @@ export class HeldObservations {
     return this.#first[viewer] !== NONE;
   }
 
+  /** When the oldest of the viewer's came, or Infinity. */
+  sinceMs(viewer: number): number {
+    return this.has(viewer) ? this.#numbers[this.#first[viewer]! * FIELDS + 2]! : Infinity;
+  }
+
+  /** Whether one of the viewer's is a snapshot for this subscription. */
+  hasSnapshot(viewer: number, subscription: number): boolean {
+    for (let place = this.#first[viewer]!; place !== NONE; place = this.#numbers[place * FIELDS + 4]!)
+      if (this.#numbers[place * FIELDS] === subscription) return true;
+    return false;
+  }
+
   add(
     viewer: number,
     subscription: number,

@@ -195,13 +195,24 @@ export class Ledger {
     return this.#accounts.standing(subscription, dueFromMs, dueByMs);
   }
 
-  /** Whether all that the subscription is owed is known, and all that its viewer saw has been looked at. */
+  /** Whether something that the viewer saw has not been looked at yet. */
+  isHolding(viewer: number): boolean {
+    return this.#held.has(viewer);
+  }
+
+  /**
+   * Whether all that the subscription is owed is known, and nothing that is held could change its account. On a busy
+   * connection something is always held, since events outrun their authors' news.
+   */
   canSettle(subscription: number, nowMs: number): boolean {
     const streams = this.#source.logs.of(this.#subscriptions.topic(subscription));
-    return (
-      !this.#held.has(this.#layout.viewerOf[subscription]!) &&
-      this.#source.knowsThrough(streams, this.#subscriptions.untilMs(subscription), nowMs)
-    );
+    const viewer = this.#layout.viewerOf[subscription]!;
+    const untilMs = this.#subscriptions.untilMs(subscription);
+    if (!this.#source.knowsThrough(streams, untilMs, nowMs)) return false;
+    if (!this.#held.has(viewer)) return true;
+    const heldSinceMs = this.#held.sinceMs(viewer);
+    if (heldSinceMs <= untilMs || this.#held.hasSnapshot(viewer, subscription)) return false;
+    return heldSinceMs > untilMs + this.#layout.drainMs || this.standing(subscription) === 'current';
   }
 
   /** Ends a subscription. Whatever it is still owed is lost, and those sequences are given as ranges. */
@@ -222,8 +233,9 @@ export class Ledger {
     atMs: number,
     lagMs: number,
   ): void {
-    if (this.#held.has(viewer) || !this.#apply(viewer, subscription, claim, value, atMs, lagMs))
-      this.#held.add(viewer, subscription, claim, value, atMs, lagMs);
+    if (!this.#held.has(viewer) && this.#apply(viewer, subscription, claim, value, atMs, lagMs)) return;
+    this.#held.add(viewer, subscription, claim, value, atMs, lagMs);
+    if (claim !== undefined && claim.match === undefined) this.#source.glimpse?.(claim, this.#startEpochMs, atMs);
   }
 
   readonly #apply: Apply = (viewer, subscription, claim, value, atMs, lagMs) => {

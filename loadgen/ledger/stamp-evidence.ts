@@ -1,3 +1,4 @@
+import { kindOf, MessageKinds } from './message-kinds.ts';
 import type { Entry } from './stream-log.ts';
 
 const SAMPLE = 32;
@@ -12,10 +13,13 @@ const NEAR_MS = 10;
  * run's stamps that never came back.
  */
 export class StampEvidence {
+  readonly kinds = new MessageKinds();
   #state: 'unknown' | 'echoed' | 'replaced' = 'unknown';
   /** The first events that were owed to a viewer of this worker, and whether each one's stamp has come back. */
   readonly #sample = new Map<Entry, boolean>();
-  readonly #strangeStamps = new Set<number>();
+  /** Each with the kind of its message. */
+  readonly #strangeStamps = new Map<number, string>();
+  #echoes = 0;
 
   get isDecided(): boolean {
     return this.#state !== 'unknown';
@@ -29,28 +33,36 @@ export class StampEvidence {
     return this.#state === 'unknown' && this.#sample.size < SAMPLE;
   }
 
+  /** Whether a stamp that comes back could still change the decision. */
+  get wantsEchoes(): boolean {
+    return this.#state === 'unknown' && this.#echoes < SAMPLE;
+  }
+
   awaited(entry: Entry): void {
+    this.kinds.wrote(kindOf(entry.body?.values));
     this.#sample.set(entry, false);
   }
 
   echoed(entry: Entry): void {
-    if (this.#sample.has(entry)) this.#sample.set(entry, true);
+    if (this.#sample.get(entry) !== false) return;
+    this.#sample.set(entry, true);
+    this.#echoes++;
   }
 
   /** A stamp came that may be the server's own. */
-  strange(stampMs: number): void {
-    this.#strangeStamps.add(stampMs);
-    if (this.#strangeStamps.size > SAMPLE) this.#strangeStamps.delete(this.#strangeStamps.values().next().value!);
+  strange(stampMs: number, kind: string): void {
+    this.#strangeStamps.set(stampMs, kind);
+    if (this.#strangeStamps.size > SAMPLE) this.#strangeStamps.delete(this.#strangeStamps.keys().next().value!);
   }
 
   /** Decides, if it can, from the events that were published by this time. They must have had time to come back. */
   weigh(publishedByMs: number): void {
-    const sample = [...this.#sample];
-    const echoes = sample.filter(([, isEchoed]) => isEchoed).length;
-    const unechoed = sample.filter(
+    const echoes = this.#echoes;
+    const unechoed = [...this.#sample].filter(
       ([entry, isEchoed]) => !isEchoed && entry.certain && entry.publishedAtMs <= publishedByMs,
     );
-    const standsIn = (stampMs: number): boolean =>
+    const standsIn = ([stampMs, kind]: [number, string]): boolean =>
+      !this.kinds.isForeign(kind) &&
       unechoed.some(([{ dueAtMs }]) => echoes === 0 || Math.abs(stampMs - dueAtMs) <= NEAR_MS);
     if ([...this.#strangeStamps].some(standsIn)) this.#state = 'replaced';
     else if (echoes >= SURE_ECHOES && echoes >= 10 * unechoed.length) this.#state = 'echoed';

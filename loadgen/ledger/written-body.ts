@@ -1,11 +1,11 @@
 /** What the run wrote in an event, and whether a delivery still has it. */
 
 import { hash } from 'node:crypto';
-import { isErrorReply } from '../reading/error-reply.ts';
+import { isAnswerToWrite } from '../reading/error-reply.ts';
 import { parseExactJson, readSteps, structureOf } from '../reading/fields.ts';
 import type { BodyShape } from './body-shape.ts';
 
-/** Scalars are held as text, and lists as mappings. */
+/** Scalars are held as text, and lists as mappings with their `length`. */
 interface Values {
   [key: string]: string | Values;
 }
@@ -15,7 +15,7 @@ export interface WrittenBody {
   readonly shape: number;
   /** The object that holds the sequence or the stamp, without those two and without what the server may rewrite. */
   readonly values: Values | undefined;
-  /** Set if the body itself reads like an error, so that an error which quotes it cannot be told from it. */
+  /** Set if the body itself reads like an error or a receipt, so that one which quotes it cannot be told from it. */
   readonly readsAsError?: true;
 }
 
@@ -36,8 +36,9 @@ function textOf(scalar: unknown): string {
 }
 
 function valuesOf(holder: object, prefix: string, ignored: readonly string[]): Values {
+  const length: [string, unknown][] = Array.isArray(holder) && prefix !== '' ? [['length', holder.length]] : [];
   return Object.fromEntries(
-    Object.entries(holder).flatMap(([key, value]): [string, string | Values][] => {
+    [...Object.entries(holder), ...length].flatMap(([key, value]): [string, string | Values][] => {
       if (ignored.includes(prefix + key)) return [];
       const inner = structureOf(value);
       return [[key, inner === undefined ? textOf(value) : valuesOf(inner, `${prefix}${key}.`, ignored)]];
@@ -52,7 +53,7 @@ export function describeBody(text: string, shapes: readonly BodyShape[], shape: 
   const object = structureOf(readSteps(parsed, holder));
   if (object === undefined) return undefined;
   const values = valuesOf(object, '', ignored);
-  const isError = isErrorReply(parsed) || isErrorReply(object);
+  const isError = isAnswerToWrite(parsed) || isAnswerToWrite(object);
   return { shape, values: Object.keys(values).length > 0 ? values : undefined, ...(isError && { readsAsError: true }) };
 }
 

@@ -2,14 +2,17 @@ import { parseJson } from './fields.ts';
 
 const ERROR_KEYS = ['error', 'errors', 'err'];
 const SUCCESS_KEYS = ['ok', 'success'];
-const KIND_KEYS = ['type', 'event', 'kind', 'op', 'action', 'status', 'result', 'code'];
+/** The keys by which messages usually say what they are. */
+export const KIND_KEYS = ['type', 'event', 'kind', 'op', 'action', 'status', 'result', 'code'];
 const ERROR_WORD = /(^|[^a-z])(err(or)?|exception|fail(ed|ure)?|reject(ed)?|refused|denied|forbidden|invalid|nack)$/i;
+const RECEIPT_WORD = /(^|[^a-z])(ack|acked|acknowledged?|acknowledge?ment|receipt)$/i;
 
 /** Every key that `isErrorReply` reads. */
 export const ERROR_REPLY_KEYS: readonly string[] = [...ERROR_KEYS, ...SUCCESS_KEYS, ...KIND_KEYS];
 
-const namesError = (value: unknown): boolean =>
-  typeof value === 'string' ? ERROR_WORD.test(value.replace(/([a-z])([A-Z])/g, '$1 $2')) : false;
+const endsIn = (word: RegExp, value: unknown): boolean =>
+  typeof value === 'string' ? word.test(value.replace(/([a-z])([A-Z])/g, '$1 $2')) : false;
+const namesError = (value: unknown): boolean => endsIn(ERROR_WORD, value);
 
 /** Whether a parsed message says, in one of the usual ways, that something was refused. */
 export function isErrorReply(message: unknown): boolean {
@@ -27,7 +30,16 @@ export function isErrorReply(message: unknown): boolean {
   );
 }
 
-/** The same for a message's text, which need not be JSON. */
+/** Whether a parsed message reads like an error or a receipt. Either may quote a write without being its delivery. */
+export function isAnswerToWrite(message: unknown): boolean {
+  if (typeof message !== 'object' || message === null) return false;
+  const names = Array.isArray(message)
+    ? [message[0]]
+    : KIND_KEYS.filter((key) => key !== 'status').map((key) => (message as Record<string, unknown>)[key]);
+  return isErrorReply(message) || names.some((name) => endsIn(RECEIPT_WORD, name));
+}
+
+/** As `isErrorReply`, for a message's text, which need not be JSON. */
 export function isErrorText(text: string): boolean {
   const parsed = parseJson(text);
   return parsed === undefined ? namesError(/[a-z]+/i.exec(text)?.[0]) : isErrorReply(parsed);

@@ -2,7 +2,7 @@ import { messageOf } from '../../contract/errors.ts';
 import type { DecodedEvent, Decoder, Snapshot } from '../../contract/viewer.ts';
 import { OTHER_TOPIC, UNNAMED } from '../ledger/event-source.ts';
 import { hasViewerAuthors, type Plan } from '../plan/plan.ts';
-import { ERROR_REPLY_KEYS, isErrorReply } from './error-reply.ts';
+import { ERROR_REPLY_KEYS, isAnswerToWrite } from './error-reply.ts';
 import {
   isWholeSeconds,
   matcher,
@@ -118,7 +118,7 @@ export class MessageReader {
         return chatter(parsed === undefined ? 'it is not JSON' : 'it is another kind of event');
       // A state check sees what an application would, in which every number is a number.
       const plain = this.#pictures.check && this.#itemsOf(this.#unwrapped(parseJson(text)));
-      return this.#byFields(payload, plain, id, this.#looksForErrors && isErrorReply(parsed));
+      return this.#byFields(payload, plain, id, this.#looksForErrors && isAnswerToWrite(parsed));
     } catch (error) {
       return chatter(`the scenario's code threw: ${messageOf(error)}`);
     }
@@ -193,7 +193,7 @@ export class MessageReader {
         topic: this.#topicOf(this.#topic(item) ?? this.#topic(payload)),
         bodyTopic: holders === undefined ? UNNAMED : this.#bodyTopicIn(holders),
         author: nameOf(this.#author(item) ?? this.#author(payload)),
-        readsAsError: isError || (this.#looksForErrors && isErrorReply(holders?.sequence)),
+        readsAsError: isError || (this.#looksForErrors && isAnswerToWrite(holders?.sequence)),
         holders,
         data: plain?.[index],
       };

@@ -172,6 +172,7 @@ export class ViewerScheduler {
     for (const viewer of this.#closing) {
       if (nowMs < table.goneAtMs[viewer]! + CLOSE_AFTER_MS || this.#draining.has(viewer) || this.#parts.isBusy(viewer))
         continue;
+      if (ledger.isHolding(viewer)) continue;
       if (!roster.subscriptionsOf(viewer).every((subscription) => ledger.canSettle(subscription, nowMs))) continue;
       settlement.closeViewer(viewer, nowMs);
       crowd.connections.protocol.forget?.(viewer);

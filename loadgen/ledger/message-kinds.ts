@@ -1,0 +1,45 @@
+import { KIND_KEYS } from '../reading/error-reply.ts';
+
+const HEARTBEAT = /(?<![a-z])(ping|pong|hb|heart.?beat|keep.?alive)(?![a-z])/i;
+const MOST_KINDS = 64;
+const MOST_STAMPS = 32;
+
+/** The keys of the object that holds a message's stamp, and the values of those that usually say what it is. */
+export function kindOf(holder: object | undefined): string {
+  return Object.entries(holder ?? {})
+    .map(([key, value]) => (KIND_KEYS.includes(key) && typeof value === 'string' ? `${key}=${value}` : key))
+    .sort()
+    .join(' ');
+}
+
+/**
+ * With no sequence, any message with a timestamp reads as an event. This tells the kinds of message that bring the
+ * run's events from those, such as heartbeats, whose stamp is one of the run's only by chance.
+ */
+export class MessageKinds {
+  /** By kind: some of its stamps that the run wrote, and some that it did not. */
+  readonly #stamps = new Map<string, { readonly written: Set<number>; readonly strange: Set<number> }>();
+  #writesHeartbeats = false;
+
+  /** The run wrote a body of this kind. */
+  wrote(kind: string): void {
+    this.#writesHeartbeats ||= HEARTBEAT.test(kind);
+  }
+
+  came(kind: string, stampMs: number, isWritten: boolean): void {
+    if (!this.#stamps.has(kind) && this.#stamps.size < MOST_KINDS)
+      this.#stamps.set(kind, { written: new Set(), strange: new Set() });
+    const stamps = this.#stamps.get(kind)?.[isWritten ? 'written' : 'strange'];
+    if (stamps !== undefined && stamps.size < MOST_STAMPS) stamps.add(stampMs);
+  }
+
+  /** Whether most of its stamps are strange while another kind brings the run's, or it calls itself a heartbeat. */
+  isForeign(kind: string): boolean {
+    const own = this.#stamps.get(kind);
+    if (own === undefined || own.strange.size <= own.written.size) return false;
+    if (!this.#writesHeartbeats && HEARTBEAT.test(kind)) return true;
+    for (const { written, strange } of this.#stamps.values())
+      if (written.size > Math.max(strange.size, own.written.size)) return true;
+    return false;
+  }
+}

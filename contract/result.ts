@@ -59,9 +59,9 @@ const figures = z.object({
     corrupted: measured.default(null),
   }),
   deliveryAge: latency,
+  joinTime: latency,
   /** As `deliveryAge`, without the lost events. */
   arrivedAge: addedLatency,
-  joinTime: latency,
   /** Changes of topic, and those whose new subscription was not live within `joinTimeout`. null with no `switchEvery`. */
   switches: z.object({ total: measured, failed: measured }).default({ total: null, failed: null }),
   /** From asking for the new topic until the viewer is live on it. */

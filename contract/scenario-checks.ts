@@ -37,7 +37,7 @@ export function checkScenario(
       ? runningStackProblems(scenario, isWritten)
       : [
           ...protocolProblems(scenario, isWritten),
-          ...measuringProblems(scenario),
+          ...measuringProblems(scenario, isWritten),
           ...authorProblems(scenario),
           ...amplificationProblems(scenario),
         ]),

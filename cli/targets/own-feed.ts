@@ -29,7 +29,9 @@ function withPadding(body: string): string {
   return /^\{\s*".*\}$/s.test(text) ? `${text.slice(0, -1)},"padding":"{{padding}}"}` : `${text} {{padding}}`;
 }
 
-export function bodyTemplateOf({ body, size }: OwnPublish): string {
+export function bodyTemplateOf({ body: given, size, ack }: OwnPublish): string {
+  // Beside `ack`, only the default body can have a sequence, and there is then none to put in it.
+  const body = ack !== undefined && given.includes('{{sequence}}') ? '{"ts":{{sentAt}}}' : given;
   return size === undefined ? body : withPadding(body);
 }
 

@@ -1,12 +1,15 @@
 import { eventWritesOf } from '../load-schema.ts';
 import type { OwnScenario } from '../scenario.ts';
-import { type Problem, problemAt } from './problem.ts';
+import { type KeyPath, type Problem, problemAt } from './problem.ts';
 
 /** As `fields.sequence`: the protocol's own id for a message, in place of a path into it. */
 const PROTOCOL_ID = '@id';
 
 /** Whether the scenario gives the ledger enough to tell a working target from a broken one. */
-export function* measuringProblems({ target, publish, httpLoad, topics, viewers }: OwnScenario): Generator<Problem> {
+export function* measuringProblems(
+  { target, publish, httpLoad, topics, viewers }: OwnScenario,
+  isWritten: (path: KeyPath) => boolean,
+): Generator<Problem> {
   const { sequence, sentAt } = target.fields;
   const decodes = target.decode !== undefined;
   const sequenced = sequence !== undefined || decodes;
@@ -38,7 +41,7 @@ export function* measuringProblems({ target, publish, httpLoad, topics, viewers 
       'publish.body',
       'needs {{sequence}}, or else publish.ack if the target numbers events and says so in its reply',
     );
-  if (publish?.ack && publish.body.includes('{{sequence}}'))
+  if (publish?.ack && isWritten(['publish', 'body']) && publish.body.includes('{{sequence}}'))
     yield problemAt(
       'publish.body',
       'cannot have {{sequence}} beside publish.ack, since the target then numbers events itself',

@@ -55,6 +55,7 @@ test('a timestamp path that reads nothing is wrong even though a run could do wi
   expect(verdict([[1, NaN]], { sent: [1] })).toMatch(/^misread.*no readable timestamp at "ts"/);
 });
 
-test('with no sequence, it says that loss is not checked', () => {
-  expect(verdict([[NaN, 2001]], { sent: [1], sequenced: false })).toMatch(/^read.*does not check for loss/);
+test('with no sequence, it says that loss is not checked only where the run publishes nothing', () => {
+  expect(verdict([[NaN, 2001]], { sequenced: false })).toMatch(/^read.*does not check for loss/);
+  expect(verdict([[NaN, 2001]], { sent: [1], sequenced: false })).toMatch(/^read.*ready to run\.$/);
 });

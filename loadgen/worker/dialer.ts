@@ -20,8 +20,9 @@ const SCHEMES: Record<string, { port: number; secure: boolean }> = {
 export const LOCAL_ERRORS: Readonly<Record<string, string>> = {
   EMFILE: 'a worker ran out of file descriptors: raise the open-file limit or generator.workers',
   ENFILE: 'the machine ran out of file descriptors: raise its limit or use fewer viewers',
-  EADDRNOTAVAIL: 'the machine ran out of source ports: give the target more URLs, or widen the local port range',
-  EADDRINUSE: 'the machine ran out of source ports: give the target more URLs, or widen the local port range',
+  EADDRNOTAVAIL:
+    'the machine ran out of source ports: list more generator.sourceAddresses, or widen the local port range',
+  EADDRINUSE: 'the machine ran out of source ports: list more generator.sourceAddresses, or widen the local port range',
   ENOBUFS: 'the machine ran out of socket memory: use fewer viewers',
   ENOMEM: 'the machine ran out of memory: use fewer viewers',
 };

@@ -5,7 +5,7 @@ import { sumOf } from '../../loadgen/capacity/usage.ts';
 import type { PlannedGroup } from '../../loadgen/plan/plan.ts';
 import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
 import { workersFor } from '../../loadgen/plan/sizing.ts';
-import { PROCESS_BYTES } from '../running/fit.ts';
+import { PROCESS_BYTES } from '../running/memory-forecast.ts';
 import { KERNEL_BYTES_PER_SOCKET, type Planning } from './bounds.ts';
 import { plannedGroupsOf } from './script.ts';
 

@@ -1,6 +1,7 @@
+import { publisherProtocol } from '../../contract/checks/protocols.ts';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
-import { launchesStack, type Scenario, targetUrlsOf } from '../../contract/scenario.ts';
+import { launchesStack, type Scenario, usesStack } from '../../contract/scenario.ts';
 import {
   audienceOf,
   gatewaysFor,
@@ -9,6 +10,7 @@ import {
   workersFor,
 } from '../../loadgen/plan/sizing.ts';
 import { destinationsOf, sourceAddressesFor } from '../../loadgen/plan/source-addresses.ts';
+import { forecastMemory } from './memory-forecast.ts';
 import { sourcePorts } from './source-ports.ts';
 
 export interface Need {
@@ -19,12 +21,6 @@ export interface Need {
   readonly remedy: string | undefined;
 }
 
-/** What a process does not share with the others. With the next, this puts `million` a tenth above what it uses. */
-export const PROCESS_BYTES = 30e6;
-/** For one end of a connection: the process's share and the kernel's. */
-const SOCKET_BYTES = 5000;
-/** What TLS adds to that. */
-const TLS_BYTES = 45_000;
 /** The ports that are left to the run's other connections and to the user's programs, where all share one range. */
 const OTHER_PORTS = 1000;
 
@@ -57,13 +53,25 @@ export function needsOf(
   const moreFiles = (key: string): string =>
     `set ${key} to ${Math.ceil(audience / room)} or more, or raise the open-file limit (ulimit -n)`;
   const sources = sourceAddressesFor(scenario, gateways, machine.platform, '').length;
-  const usesTls = targetUrlsOf(scenario).some((url) => /^(wss|https|mqtts|tls):/i.test(url));
-  const processes = 1 + workersHere + (isBundled ? gateways + 2 : 0);
-  const memoryBytes =
-    processes * PROCESS_BYTES + viewersHere * (SOCKET_BYTES * (isBundled ? 2 : 1) + (usesTls ? TLS_BYTES : 0));
+  const share = { workers: workersHere, share: workersHere / workers, gateways, isAgent: agent !== undefined };
+  const publish = usesStack(scenario) || agent !== undefined ? undefined : scenario.publish;
+  const connectsByTopic =
+    publish !== undefined &&
+    publisherProtocol(publish) !== 'http' &&
+    JSON.stringify([publish.url, publish.headers]).includes('{{topic}}');
   return [
     need('Sockets for each worker', audience / workers, room, moreFiles('generator.workers')),
     ...(isBundled ? [need('Sockets for each gateway', audience / gateways, room, moreFiles('target.gateways'))] : []),
+    ...(connectsByTopic
+      ? [
+          need(
+            'Sockets for the publisher',
+            scenario.topics.count,
+            room,
+            'take {{topic}} out of its url and headers, or use fewer topics',
+          ),
+        ]
+      : []),
     // Linux uses a port again for each destination. macOS gives a port to one socket, wherever that connects to.
     machine.platform === 'darwin'
       ? need(
@@ -80,9 +88,9 @@ export function needsOf(
         ),
     need(
       'Memory',
-      memoryBytes,
+      forecastMemory(scenario, share),
       machine.memoryBytes,
-      'use fewer viewers, more agents, or a machine with more memory',
+      'use fewer viewers or events, more agents, or a machine with more memory',
       formatBytes,
     ),
   ];

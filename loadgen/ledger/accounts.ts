@@ -49,6 +49,7 @@ export class Accounts {
   readonly #troubledAtMs: Float64Array;
   /** By subscription, where events are unnumbered. */
   #newestStampMs: Float64Array | undefined;
+  #hasSnapshots = false;
   #lastStampMs: Float64Array | undefined;
 
   constructor(rules: AccountRules, source: EventSource, subscriptions: Subscriptions, host: AccountHost) {
@@ -142,6 +143,7 @@ export class Accounts {
 
   /** The subscription took a snapshot that says it covers all up to `sequence`. */
   covered(subscription: number, sequence: number, atMs: number, lagMs: number): void {
+    this.#hasSnapshots = true;
     this.#applySnapshot(subscription);
     const newest = Math.max(0, ...this.#streamsOf(subscription).map(({ head }) => head?.sequence ?? 0));
     const snapshot = { sequence, atMs, lagMs };
@@ -209,10 +211,11 @@ export class Accounts {
     return this.#source.logs.of(this.#subscriptions.topic(subscription));
   }
 
-  #cursorsOf({ index }: StreamLog): StreamCursors {
+  #cursorsOf({ index, first }: StreamLog): StreamCursors {
     const cursors = this.#cursors;
     while (cursors.length <= index) cursors.push(undefined);
     cursors[index] ??= new StreamCursors(this.#rules.latestOnly);
+    if (first !== undefined) cursors[index].startAt(first.position, this.#hasSnapshots);
     return cursors[index];
   }
 
@@ -231,7 +234,8 @@ export class Accounts {
 
   /** No earlier position can ever be owed. */
   #firstPosition(subscription: number, stream: StreamLog): number {
-    return (stream.newestBefore('publishedAtMs', this.#subscriptions.askedAtMs(subscription))?.position ?? -1) + 1;
+    const before = stream.newestBefore('publishedAtMs', this.#subscriptions.askedAtMs(subscription));
+    return before === undefined ? (stream.first?.position ?? 0) : before.position + 1;
   }
 
   #skipTo(viewer: number, subscription: number, { stream, position }: Entry, atMs: number, lagMs: number): void {

@@ -141,6 +141,15 @@ describe('with no publisher', () => {
     expect(ages.at(-1)).toEqual(['lost', 900, 500]);
   });
 
+  it('owes an event from before the first that it knew of, once some viewer has seen that', () => {
+    const { subscribe, arrive, settle, counts } = openLedger({ watched: true, viewers: 2 });
+    for (const subscription of [0, 1]) subscribe(0, { subscription });
+    for (const viewer of [0, 1]) arrive(501, 200, 201, { viewer });
+    arrive(500, 100, 202);
+    expect([settle(1000), settle(1000, 1)]).toEqual([[], [[500, 500]]]);
+    expect(counts).toEqual({ delivered: 3, reordered: 1, lost: 1 });
+  });
+
   it('takes no longer over a jump of a trillion', () => {
     const { subscribe, arrive, settle, counts } = openLedger({ watched: true });
     subscribe(0);

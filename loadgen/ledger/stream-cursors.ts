@@ -18,8 +18,24 @@ export class StreamCursors {
   #holes: RangeSets | undefined;
   #unheard: RangeSets | undefined;
 
+  #start = Infinity;
+
   constructor(latestOnly: boolean) {
     this.#latestOnly = latestOnly;
+  }
+
+  /**
+   * The stream's oldest known event is at this position. What lies before it is not recorded as passed over, which would
+   * cost each subscription a range, until an event turns up there. `isCovered` says that it then needs no outcome.
+   */
+  startAt(position: number, isCovered: boolean): void {
+    if (position >= this.#start) return;
+    for (const [place, through] of this.#through.entries()) {
+      if (through < this.#start || this.#latestOnly) continue;
+      if (isCovered) this.#miss(place, position, this.#start - 1);
+      else this.skip(place, position, this.#start - 1);
+    }
+    this.#start = position;
   }
 
   through(place: number): number {
@@ -42,7 +58,7 @@ export class StreamCursors {
     if (this.#latestOnly) this.#unheard?.clear(place);
   }
 
-  /** These positions, which are beyond `through`, were passed over and are still to have their outcome. */
+  /** These positions were passed over and are still to have their outcome. */
   skip(place: number, from: number, to: number): void {
     this.#holes ??= new RangeSets();
     this.#holes.add(place, from, to);

@@ -34,8 +34,9 @@ export class SharedCounter {
     }
     const highest = this.#highest;
     if (highest !== undefined && sequence < highest.sequence) {
-      // Another worker's sightings come late, so the number may fall between two that the other stream has had.
-      if (highest.stream !== stream && highest.stream.first!.sequence < sequence) this.#interleave = true;
+      // Another worker's sightings come late, so the other stream may have had numbers on both sides of this one.
+      const between = highest.stream.newestThrough(sequence)?.sequence ?? -Infinity;
+      if (between > (stream.head?.sequence ?? Infinity)) this.#interleave = true;
       return;
     }
     // This stream had a number below the other's, and now has one above it.

@@ -12,6 +12,20 @@ it("sees that topics share a counter when another worker's sightings always come
   expect(counts).toEqual({ delivered: 3 });
 });
 
+it("does not take a topic whose numbers lie in a gap of another's for one that shares its counter", () => {
+  const { subscribe, arrive, learn, settle, counts } = openLedger({ watched: true });
+  subscribe(0);
+  arrive(5, -60_000, 1);
+  arrive(100, 100, 101);
+  learn(
+    [50, 51].map((sequence) => recordOf(sequence, 150, { topic: 1, author: '' })),
+    200,
+  );
+  arrive(102, 300, 301);
+  settle(1000);
+  expect(counts).toEqual({ delivered: 2, lost: 1 });
+});
+
 describe('with no sequence, the head', () => {
   function movesOf(arrivals: [stampMs: number, atMs: number][]): number {
     const { ledger, subscribe, arrive } = openLedger({ watched: true, sequenced: false });

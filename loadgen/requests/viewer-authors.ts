@@ -8,6 +8,8 @@ import type { Pace } from '../worker/pace.ts';
 
 /** At high rates, writes are told in batches. */
 const LEAST_GAP_MS = 5;
+/** A server may rightly drop a write whose connection closes before it gets to it. */
+const STAY_AFTER_WRITE_MS = 1000;
 
 export interface AuthorParts {
   readonly plan: { readonly bodies: readonly BodyShape[] };
@@ -40,6 +42,7 @@ interface Author {
   readonly streams: Map<number, Stream>;
   /** Resolves when all its writes so far have a fate. They go one after another, which keeps their order. */
   tail: Promise<unknown>;
+  wroteOnSocketAtMs: number;
 }
 
 /** Numbers the events that a worker's viewers write, and tells the controller of each. */
@@ -57,7 +60,11 @@ export class ViewerAuthors {
   }
 
   write(viewer: number, write: EventWrite): Promise<WriteFate> {
-    const author = this.#authors.get(viewer) ?? { streams: new Map(), tail: Promise.resolve() };
+    const author = this.#authors.get(viewer) ?? {
+      streams: new Map(),
+      tail: Promise.resolve(),
+      wroteOnSocketAtMs: -Infinity,
+    };
     this.#authors.set(viewer, author);
     const fate = author.tail.then(() => this.#send(viewer, author, write));
     author.tail = fate.catch(() => undefined);
@@ -73,6 +80,12 @@ export class ViewerAuthors {
       stream.firstOnSocket = undefined;
       this.#tellSoon();
     }
+  }
+
+  /** Whether the viewer must keep its connection, for the target to take its last write. */
+  mustStay(viewer: number): boolean {
+    const wroteAtMs = this.#authors.get(viewer)?.wroteOnSocketAtMs ?? -Infinity;
+    return this.#parts.pace.now() < wroteAtMs + STAY_AFTER_WRITE_MS;
   }
 
   forget(viewer: number): void {
@@ -93,9 +106,10 @@ export class ViewerAuthors {
     this.#cuts = [];
   }
 
-  async #send(viewer: number, { streams }: Author, write: EventWrite): Promise<WriteFate> {
+  async #send(viewer: number, author: Author, write: EventWrite): Promise<WriteFate> {
     const { plan, roster, pace, ledger } = this.#parts;
     const { topic, dueAtMs } = write;
+    const { streams } = author;
     const stream = streams.get(topic) ?? { lastSequence: 0, firstOnSocket: undefined };
     streams.set(topic, stream);
     const sequence = stream.lastSequence + 1;
@@ -109,7 +123,10 @@ export class ViewerAuthors {
       // The next write takes its number, so that a refusal leaves no gap.
       if (fate === 'refused') return fate;
       stream.lastSequence = sequence;
-      if (fate === 'onSocket') stream.firstOnSocket ??= sequence;
+      if (fate === 'onSocket') {
+        stream.firstOnSocket ??= sequence;
+        author.wroteOnSocketAtMs = flight.beganAtMs;
+      }
       this.#records.push({
         topic,
         author: viewerAuthor(roster.number[viewer]!),

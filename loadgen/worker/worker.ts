@@ -60,7 +60,8 @@ export class Worker {
       crowd,
       settlement,
       arrived: (viewer) => this.#startFlaps(viewer),
-      isBusy: (viewer) => isWriting(viewer) || this.#switches.isWaiting(viewer),
+      isBusy: (viewer) =>
+        isWriting(viewer) || this.#switches.isWaiting(viewer) || (load?.authors?.mustStay(viewer) ?? false),
       forget: (viewer) => load?.forget(viewer),
     });
     this.#recoveries = new RecoveryWatch(parts, (recovery) => parts.send({ type: 'recovery', recovery }));

@@ -51,6 +51,7 @@ export class Accounts {
   #newestStampMs: Float64Array | undefined;
   #hasSnapshots = false;
   #lastStampMs: Float64Array | undefined;
+  #lastArrivalMs: Float64Array | undefined;
 
   constructor(rules: AccountRules, source: EventSource, subscriptions: Subscriptions, host: AccountHost) {
     this.#rules = rules;
@@ -124,6 +125,8 @@ export class Accounts {
     // After the target's clock has stepped back, no stamp is the newest, though each is new.
     const isNew = stampMs > this.#lastStampMs[subscription]!;
     this.#lastStampMs[subscription] = stampMs;
+    this.#lastArrivalMs ??= new Float64Array(this.#rules.viewerOf.length).fill(-Infinity);
+    this.#lastArrivalMs[subscription] = atMs;
     if (sentAtMs > this.#newestStampMs[subscription]!) this.#newestStampMs[subscription] = sentAtMs;
     this.#subscriptions.prove(subscription, sentAtMs, atMs);
     if (this.#subscriptions.spans(subscription, sentAtMs))
@@ -185,6 +188,7 @@ export class Accounts {
     for (const stream of this.#streamsOf(subscription)) {
       const newest = this.#source.isUnnumbered ? undefined : stream.newestBefore('publishedAtMs', untilMs);
       const start = missed.length;
+      if (untilMs === Infinity && this.#isStarved(subscription, stream)) this.#host.find('viewerStarved');
       this.#take(subscription, stream, newest?.position ?? -1, (entry, from, weight, doubtMs) => {
         this.#credit(viewer, 'lost', entry.dueAtMs, entry.tag, atMs, entry.lagMs + doubtMs, weight);
         const last = missed.length > start ? missed.at(-1) : undefined;
@@ -236,6 +240,18 @@ export class Accounts {
   #firstPosition(subscription: number, stream: StreamLog): number {
     const before = stream.newestBefore('publishedAtMs', this.#subscriptions.askedAtMs(subscription));
     return before === undefined ? (stream.first?.position ?? 0) : before.position + 1;
+  }
+
+  /** Whether nothing has come since the stream's first event for the subscription, though its newest is owed. */
+  #isStarved(subscription: number, stream: StreamLog): boolean {
+    const { head } = stream;
+    if (head === undefined || !this.#isOwed(subscription, head)) return false;
+    const before = stream.newestBefore('publishedAtMs', this.#subscriptions.askedAtMs(subscription));
+    const first = before === undefined ? stream.first! : stream.after(before)!;
+    return (
+      this.#cursorsOf(stream).through(this.#subscriptions.place(subscription)) < first.position &&
+      (this.#lastArrivalMs?.[subscription] ?? -Infinity) < first.publishedAtMs
+    );
   }
 
   #skipTo(viewer: number, subscription: number, { stream, position }: Entry, atMs: number, lagMs: number): void {

@@ -81,6 +81,8 @@ export class AuthoredSource implements EventSource {
         continue;
       }
       const entry = log.add(record);
+      if (entry.position === 0 || entry.body?.shape !== log.newestThrough(entry.sequence - 1)?.body?.shape)
+        this.#stamps.kinds.wrote(kindOf(entry.body?.values));
       const others = this.#byStamp.get(entry.dueAtMs);
       if (Array.isArray(others)) others.push(entry);
       else this.#byStamp.set(entry.dueAtMs, others === undefined ? entry : [others, entry]);
@@ -135,6 +137,9 @@ export class AuthoredSource implements EventSource {
 
     const named = claim.bodyTopic >= 0 ? claim.bodyTopic : label;
     if (named === OTHER_TOPIC) return 'chatter';
+    // A heartbeat often has the head's sequence. Until all is told, the run may yet turn out to write such bodies.
+    const holder = claim.holderOf(this.#authorship.sequenced ? 'sequence' : 'sentAt');
+    if (stamps.kinds.isHeartbeat(kindOf(holder))) return isTold ? 'chatter' : 'wait';
     if (!this.#authorship.sequenced) {
       this.clockErrorMs = Math.max(this.clockErrorMs, stampMs - atMs);
       this.#noteUnnamed(named, receiver);

@@ -66,6 +66,8 @@ export type Finding =
   | 'lossUnknown'
   /** The same, because a viewer of several topics got events that do not say whose they are. */
   | 'topicsUnknown'
+  /** A subscription that stayed to the end got nothing once it was owed an event. */
+  | 'viewerStarved'
   | 'sequenceRestarted'
   /** The topics seem to share one counter, and some of its numbers reached no viewer. */
   | 'numbersUnseen'

@@ -1,6 +1,6 @@
 import { KIND_KEYS } from '../reading/error-reply.ts';
 
-const HEARTBEAT = /(?<![a-z])(ping|pong|hb|heart.?beat|keep.?alive)(?![a-z])/i;
+const HEARTBEAT = /=(ping|pong|hb|heart.?beat|keep.?alive)( |$)/i;
 const MOST_KINDS = 64;
 const MOST_STAMPS = 32;
 
@@ -33,11 +33,16 @@ export class MessageKinds {
     if (stamps !== undefined && stamps.size < MOST_STAMPS) stamps.add(stampMs);
   }
 
+  /** Whether it calls itself a heartbeat, as none of the run's own bodies does. */
+  isHeartbeat(kind: string): boolean {
+    return !this.#writesHeartbeats && HEARTBEAT.test(kind);
+  }
+
   /** Whether most of its stamps are strange while another kind brings the run's, or it calls itself a heartbeat. */
   isForeign(kind: string): boolean {
     const own = this.#stamps.get(kind);
     if (own === undefined || own.strange.size <= own.written.size) return false;
-    if (!this.#writesHeartbeats && HEARTBEAT.test(kind)) return true;
+    if (this.isHeartbeat(kind)) return true;
     for (const { written, strange } of this.#stamps.values())
       if (written.size > Math.max(strange.size, own.written.size)) return true;
     return false;

@@ -56,6 +56,28 @@ describe('with no sequence, and other messages that have a stamp', () => {
   });
 });
 
+it("settles nothing with a heartbeat that has the head's sequence", () => {
+  const { subscribe, tell, arrive, settle, counts } = openLedger();
+  subscribe(0);
+  tell(1, 100);
+  arrive(1, NaN, 150, shaped({ type: 'heartbeat', seq: 1 }));
+  settle(3000);
+  expect(counts).toEqual({ chatter: 1, lost: 1 });
+});
+
+it.for([
+  [[0, 1], false],
+  [[0], true],
+])('notes a viewer that got nothing from a server that sets its own stamps (%j got it)', ([viewers, isNoted]) => {
+  const { ledger, subscribe, tell, arrive, learn, settle } = openLedger({ sequenced: false, viewers: 2 });
+  for (const subscription of [0, 1]) subscribe(0, { subscription });
+  tell(1, 100);
+  for (const viewer of viewers) arrive(NaN, -5000, 131, { viewer });
+  learn([], 2000);
+  for (const subscription of [0, 1]) settle(3000, subscription);
+  expect(ledger.takeReport().findings.includes('viewerStarved')).toBe(isNoted);
+});
+
 it("finds swapped rooms though the other room's stamp falls before the answer to this room's publish", () => {
   const { subscribe, learn, arrive, settle, counts } = openLedger();
   subscribe(0);

@@ -1,4 +1,4 @@
-import { kindOf, MessageKinds } from './message-kinds.ts';
+import { MessageKinds } from './message-kinds.ts';
 import type { Entry } from './stream-log.ts';
 
 const SAMPLE = 32;
@@ -39,7 +39,6 @@ export class StampEvidence {
   }
 
   awaited(entry: Entry): void {
-    this.kinds.wrote(kindOf(entry.body?.values));
     this.#sample.set(entry, false);
   }
 

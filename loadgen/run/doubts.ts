@@ -80,6 +80,12 @@ export class Doubts {
         `Nothing new came on "${topicName(plan, doubtful)}" for longer than target.maxSilence, but no viewer was listening all that time. Add viewers that stay, on a good link.`,
       );
     }
+    // Where loss is known, it has been counted.
+    if (findings.has('viewerStarved') && findings.has('lossUnknown')) {
+      doubts.push(
+        "Some viewers got none of the events that they were owed. Loss cannot be counted, since the run's timestamps did not come back. Set target.fields.sequence, or target.fields.where if other messages have a timestamp.",
+      );
+    }
     return [...doubts, ...[...findings].flatMap((finding) => FINDINGS[finding] ?? [])];
   }
 }

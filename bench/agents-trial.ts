@@ -9,10 +9,10 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { interruptSignal } from '../cli/commands/interrupts.ts';
-import { Supervisor } from '../cli/processes/supervisor.ts';
-import { findNatsServer } from '../cli/stack/nats-binary.ts';
 import { type Result, resultSchema } from '../contract/result.ts';
 import { textTable } from '../reports/text-table.ts';
+import { Supervisor } from '../runner/processes/supervisor.ts';
+import { findNatsServer } from '../stack/processes/nats-binary.ts';
 
 const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const AGENTS = [1, 2, 3];

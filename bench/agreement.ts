@@ -7,13 +7,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { PACKAGE_ROOT } from '../cli/package-root.ts';
-import { Supervisor } from '../cli/processes/supervisor.ts';
-import { type RunWatcher, runScenario } from '../cli/running/run-scenario.ts';
-import { resolveScenario } from '../cli/scenario-file/load.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
 import { GATEWAY_PATHS } from '../contract/wire.ts';
 import { textTable } from '../reports/text-table.ts';
+import { PACKAGE_ROOT } from '../runner/package-root.ts';
+import { Supervisor } from '../runner/processes/supervisor.ts';
+import { type RunWatcher, runScenario } from '../runner/run-scenario.ts';
+import { resolveScenario } from '../runner/scenario-file/load.ts';
 
 const VIEWERS = 200;
 const K6_SECONDS = 25;

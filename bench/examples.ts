@@ -9,13 +9,13 @@ import { delimiter, join, parse } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { PACKAGE_ROOT } from '../cli/package-root.ts';
-import { Supervisor } from '../cli/processes/supervisor.ts';
-import { findNatsServer } from '../cli/stack/nats-binary.ts';
-import { LOOPBACK, PortClaims } from '../cli/stack/ports.ts';
 import { messageOf } from '../contract/errors.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
+import { PACKAGE_ROOT } from '../runner/package-root.ts';
+import { Supervisor } from '../runner/processes/supervisor.ts';
+import { findNatsServer } from '../stack/processes/nats-binary.ts';
+import { LOOPBACK, PortClaims } from '../stack/processes/ports.ts';
 
 interface Place {
   readonly dir: string;

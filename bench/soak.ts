@@ -9,11 +9,11 @@ import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { z } from 'zod';
 import { repeatCommand } from '../cli/commands/repeat-command.ts';
-import { PACKAGE_ROOT } from '../cli/package-root.ts';
-import { Supervisor } from '../cli/processes/supervisor.ts';
 import { EXIT_CODES } from '../contract/errors.ts';
 import { formatMs } from '../contract/format.ts';
 import { type Result, resultSchema } from '../contract/result.ts';
+import { PACKAGE_ROOT } from '../runner/package-root.ts';
+import { Supervisor } from '../runner/processes/supervisor.ts';
 import { type Flags, PRESETS, type SoakCase } from './soak-presets.ts';
 
 interface Outcome {

@@ -2,7 +2,7 @@
 
 import type { Result } from '../contract/result.ts';
 import type { ScenarioInput } from '../contract/scenario.ts';
-import type { Overrides } from './scenario-file/load.ts';
+import type { Overrides } from '../runner/scenario-file/load.ts';
 
 export type { Audit, Driver, DriverHost, Turn, ViewerTurn } from '../contract/driver.ts';
 export { SaveError, StartError, UsageError } from '../contract/errors.ts';
@@ -26,11 +26,11 @@ export interface RunOptions extends Overrides {
  * If the outputs cannot be saved, it throws a `SaveError`, which has the `result`.
  */
 export async function run(scenario: string | ScenarioInput, options: RunOptions = {}): Promise<Result> {
-  const { loadScenario, resolveScenario } = await import('./scenario-file/load.ts');
-  const { withDisposers } = await import('./running/disposers.ts');
-  const { reserveOutDir } = await import('./running/out-dir.ts');
-  const { clearOutputs, writeOutputs } = await import('./running/outputs.ts');
-  const { runScenario } = await import('./running/run-scenario.ts');
+  const { loadScenario, resolveScenario } = await import('../runner/scenario-file/load.ts');
+  const { withDisposers } = await import('../runner/disposers.ts');
+  const { reserveOutDir } = await import('../runner/outputs/out-dir.ts');
+  const { clearOutputs, writeOutputs } = await import('../runner/outputs/outputs.ts');
+  const { runScenario } = await import('../runner/run-scenario.ts');
   return withDisposers(async (defer) => {
     const openOutDir = await reserveOutDir({ chosen: options.out, clear: clearOutputs }, defer);
     const loaded =

@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { EXIT_CODES, SaveError, StartError, UsageError } from '../contract/errors.ts';
-import { VERSION } from './package-root.ts';
-import { undoEveryFault } from './processes/fault-warden.ts';
-import { blankCredentials } from './secrets/credentials.ts';
-import { guardOutput } from './secrets/process-output.ts';
+import { VERSION } from '../runner/package-root.ts';
+import { undoEveryFault } from '../runner/processes/fault-warden.ts';
+import { blankCredentials } from '../runner/secrets/credentials.ts';
+import { guardOutput } from '../runner/secrets/process-output.ts';
 
 const secrets = guardOutput('redact');
 // A flag's URL, such as that of --nats, may have a login in it.

@@ -1,9 +1,9 @@
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { expect, onTestFinished, test } from 'vitest';
-import { Supervisor } from '../cli/processes/supervisor.ts';
-import { startTestNats } from '../cli/stack/nats.fixture.ts';
-import { prepareNats } from '../cli/stack/nats-servers.ts';
-import { PortClaims } from '../cli/stack/ports.ts';
+import { Supervisor } from '../runner/processes/supervisor.ts';
+import { startTestNats } from '../stack/processes/nats.fixture.ts';
+import { prepareNats } from '../stack/processes/nats-servers.ts';
+import { PortClaims } from '../stack/processes/ports.ts';
 import { eventually, startScoring, watch } from './engine.fixture.ts';
 
 const adding = (add: number) => ({ id: `id-${add}`, data: { add } });

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { LOOPBACK } from '../../cli/stack/ports.ts';
+import { LOOPBACK } from '../../stack/processes/ports.ts';
 
 export interface Certificates {
   readonly caFile: string;

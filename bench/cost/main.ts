@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { findNatsServer } from '../../cli/stack/nats-binary.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { UWEBSOCKETS_BUILD } from '../../gateways/uwebsockets.ts';
+import { findNatsServer } from '../../stack/processes/nats-binary.ts';
 import { broadcastsOf, CELLS, type Cell, type ClientName, resized } from './cells.ts';
 import type { Presence } from './clients/client.ts';
 import { CLIENT_NAMES, CLIENTS } from './clients/table.ts';

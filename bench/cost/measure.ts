@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Supervisor } from '../../cli/processes/supervisor.ts';
-import { PortClaims } from '../../cli/stack/ports.ts';
+import { Supervisor } from '../../runner/processes/supervisor.ts';
+import { PortClaims } from '../../stack/processes/ports.ts';
 import { broadcastEveryMs, broadcastsOf, type Cell, deliveriesPerBroadcast, WARM_UP_BROADCASTS } from './cells.ts';
 import { makeCertificates } from './certificates.ts';
 import type { Client } from './clients/client.ts';

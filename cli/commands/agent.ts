@@ -4,11 +4,11 @@ import type { NatsConnection } from '@nats-io/transport-node';
 import { EXIT_CODES, messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import { positiveTimeMs } from '../../contract/quantity-schemas.ts';
-import { serveOneController } from '../../loadgen/agents/agent.ts';
-import { closeControl, connectControl, readControlAccess } from '../../loadgen/agents/control-connection.ts';
-import { offerOfThisMachine } from '../agents/offer.ts';
-import { openWorkshop } from '../agents/workshop.ts';
-import { WORKLOAD_NAMES } from '../workloads.ts';
+import { serveOneController } from '../../runner/agents/agent.ts';
+import { closeControl, connectControl, readControlAccess } from '../../runner/agents/control-connection.ts';
+import { offerOfThisMachine } from '../../runner/agents/offer.ts';
+import { openWorkshop } from '../../runner/agents/workshop.ts';
+import { WORKLOAD_NAMES } from '../../stack/workloads.ts';
 import { readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parseCapacity } from '../../capacity/report/read-capacity.ts';
 import type { Result } from '../../contract/result.ts';
-import { parseCapacity } from '../../reports/capacity/read-capacity.ts';
-import { scratchDir, startCli } from '../cli.fixture.ts';
-import { startFanOutServer } from '../fan-out-server.fixture.ts';
+import { scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
+import { startFanOutServer } from '../../runner/end-to-end/fan-out-server.fixture.ts';
 
 /** A server that refuses every viewer past its limit, and a search of it that starts at `count`. */
 async function searchServer(limit: number, count: number, flags: string[] = []) {

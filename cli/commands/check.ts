@@ -2,14 +2,14 @@ import { StartError } from '../../contract/errors.ts';
 import { formatCount } from '../../contract/format.ts';
 import { usesStack } from '../../contract/scenario.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
-import { audienceOf, gatewaysFor, workersFor } from '../../loadgen/plan/sizing.ts';
 import { textTable } from '../../reports/text-table.ts';
-import { misfitOf, needsOf } from '../running/fit.ts';
-import { describeMachine } from '../running/machine.ts';
-import { loadScenario, type Overrides } from '../scenario-file/load.ts';
-import { planOwnTarget } from '../targets/own-plan.ts';
-import { planTraffic } from '../targets/stack-traffic.ts';
-import { loadWorkload } from '../workloads.ts';
+import { misfitOf, needsOf } from '../../runner/machine/fit.ts';
+import { describeMachine } from '../../runner/machine/machine.ts';
+import { audienceOf, gatewaysFor, workersFor } from '../../runner/machine/sizing.ts';
+import { loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
+import { planOwnTarget } from '../../runner/targets/own-plan.ts';
+import { planTraffic } from '../../stack/target/stack-traffic.ts';
+import { loadWorkload } from '../../stack/workloads.ts';
 
 /** Reads all that a run would, and contacts nothing. */
 export async function check(nameOrFile: string, overrides: Overrides): Promise<number> {

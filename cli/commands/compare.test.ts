@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { resultWith } from '../../reports/result.fixture.ts';
-import { scratchDir, startCli } from '../cli.fixture.ts';
+import { scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
 
 function saved(label, p99s) {
   const folder = scratchDir();

@@ -1,8 +1,8 @@
 import { UsageError } from '../../contract/errors.ts';
-import { needsOf } from '../running/fit.ts';
-import { largestFit } from '../running/largest-fit.ts';
-import { describeMachine } from '../running/machine.ts';
-import { loadScenario } from '../scenario-file/load.ts';
+import { needsOf } from '../../runner/machine/fit.ts';
+import { largestFit } from '../../runner/machine/largest-fit.ts';
+import { describeMachine } from '../../runner/machine/machine.ts';
+import { loadScenario } from '../../runner/scenario-file/load.ts';
 import type { RunFlags } from './run.ts';
 
 /** Turns `--fit` into `--viewers` where the scenario is too large for this machine, and says so. */

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROTOCOL_NAMES } from '../../contract/target-schema.ts';
-import { scratchDir, startCli } from '../cli.fixture.ts';
-import { loadScenario } from '../scenario-file/load.ts';
+import { scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
+import { loadScenario } from '../../runner/scenario-file/load.ts';
 
 async function init(args: string[], cwd = scratchDir()) {
   return { ...(await startCli(['init', ...args], { cwd }).finished), file: join(cwd, 'grandstand.yaml') };

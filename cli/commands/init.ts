@@ -5,8 +5,8 @@ import { parse as parseYaml, stringify } from 'yaml';
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import { PROTOCOL_NAMES, type ProtocolName } from '../../contract/target-schema.ts';
-import { PACKAGE_ROOT } from '../package-root.ts';
-import { resolveScenario } from '../scenario-file/load.ts';
+import { PACKAGE_ROOT } from '../../runner/package-root.ts';
+import { resolveScenario } from '../../runner/scenario-file/load.ts';
 
 export interface InitFlags {
   readonly protocol?: string;

@@ -1,6 +1,6 @@
 import { textTable } from '../../reports/text-table.ts';
-import { shippedScenarios } from '../scenario-file/load.ts';
-import { loadWorkload, WORKLOAD_NAMES } from '../workloads.ts';
+import { shippedScenarios } from '../../runner/scenario-file/load.ts';
+import { loadWorkload, WORKLOAD_NAMES } from '../../stack/workloads.ts';
 
 export async function list(): Promise<number> {
   const scenarios = (await shippedScenarios()).map(({ name, description }) => [name, description]);

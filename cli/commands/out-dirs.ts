@@ -1,9 +1,9 @@
 import { basename, dirname } from 'node:path';
+import { clearPlan, clearSearch } from '../../capacity/planning/capacity-file.ts';
 import { messageOf } from '../../contract/errors.ts';
-import { clearPlan, clearSearch } from '../capacity/capacity-file.ts';
-import { withDisposers } from '../running/disposers.ts';
-import { type OutDirRequest, reserveOutDir } from '../running/out-dir.ts';
-import { clearOutputs, clearReports } from '../running/outputs.ts';
+import { withDisposers } from '../../runner/disposers.ts';
+import { type OutDirRequest, reserveOutDir } from '../../runner/outputs/out-dir.ts';
+import { clearOutputs, clearReports } from '../../runner/outputs/outputs.ts';
 
 interface OutFlags {
   readonly out?: string | undefined;

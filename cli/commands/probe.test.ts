@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, describe, expect, test } from 'vitest';
 import { WebSocketServer } from 'ws';
-import { runCli, scratchDir, startCli } from '../cli.fixture.ts';
+import { runCli, scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
 
 const closers: (() => void)[] = [];
 afterAll(() => {

@@ -2,16 +2,16 @@ import { EXIT_CODES, StartError } from '../../contract/errors.ts';
 import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import { type Scenario, usesStack } from '../../contract/scenario.ts';
 import { topicName } from '../../loadgen/plan/plan.ts';
-import { type Conclusion, counted } from '../../loadgen/probe/findings.ts';
-import { runProbe } from '../../loadgen/probe/probe.ts';
-import { printable } from '../../loadgen/probe/transcript.ts';
-import { Supervisor } from '../processes/supervisor.ts';
-import { describeMachine } from '../running/machine.ts';
-import { planOf } from '../running/plan-of.ts';
-import { newRunId, openTarget } from '../running/run-scenario.ts';
-import { loadViewerCode } from '../running/viewer-code.ts';
-import { loadScenario, type Overrides } from '../scenario-file/load.ts';
-import type { Target, TargetContext } from '../targets/target.ts';
+import { describeMachine } from '../../runner/machine/machine.ts';
+import { planOf } from '../../runner/plan-of.ts';
+import { type Conclusion, counted } from '../../runner/probe/findings.ts';
+import { runProbe } from '../../runner/probe/probe.ts';
+import { printable } from '../../runner/probe/transcript.ts';
+import { Supervisor } from '../../runner/processes/supervisor.ts';
+import { newRunId, openTarget } from '../../runner/run-scenario.ts';
+import { loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
+import type { Target, TargetContext } from '../../runner/targets/target.ts';
+import { loadViewerCode } from '../../runner/workers/viewer-code.ts';
 import { readFlag } from './flags.ts';
 
 export interface ProbeFlags extends Overrides {

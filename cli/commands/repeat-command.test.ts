@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { runCli } from '../cli.fixture.ts';
+import { runCli } from '../../runner/end-to-end/cli.fixture.ts';
 import { repeatCommand } from './repeat-command.ts';
 
 test('a shell reads back the words that were typed', () => {

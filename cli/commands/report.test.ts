@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { V1_TEXT } from '../../reports/result.fixture.ts';
-import { runCli, scratchDir, startCli } from '../cli.fixture.ts';
+import { runCli, scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
 
 const REPORTS = ['junit.xml', 'report.html', 'summary.md', 'timeline.csv'];
 

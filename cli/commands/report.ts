@@ -4,9 +4,9 @@ import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { judge } from '../../reports/verdict.ts';
-import { withDisposers } from '../running/disposers.ts';
-import { reserveOutDir } from '../running/out-dir.ts';
-import { REPORT_FILES, saveAndShow, writeReports } from '../running/outputs.ts';
+import { withDisposers } from '../../runner/disposers.ts';
+import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
+import { REPORT_FILES, saveAndShow, writeReports } from '../../runner/outputs/outputs.ts';
 import { outDirOfReport } from './out-dirs.ts';
 import { readResultFile } from './result-file.ts';
 

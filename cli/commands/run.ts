@@ -3,15 +3,15 @@ import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 import { usesStack } from '../../contract/scenario.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
-import { type AgentFlags, crewFromFlags } from '../agents/run-flags.ts';
-import { Profiler } from '../profiling/profiler.ts';
-import { type Defer, withDisposers } from '../running/disposers.ts';
-import { reserveOutDir } from '../running/out-dir.ts';
-import { saveAndShow, writeOutputs } from '../running/outputs.ts';
-import { showProgress } from '../running/progress.ts';
-import { type LiveRun, type RunWatcher, runScenario } from '../running/run-scenario.ts';
-import { type LoadedScenario, loadScenario, type Overrides } from '../scenario-file/load.ts';
-import { LOOPBACK } from '../stack/ports.ts';
+import { type AgentFlags, crewFromFlags } from '../../runner/agents/run-flags.ts';
+import { type Defer, withDisposers } from '../../runner/disposers.ts';
+import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
+import { saveAndShow, writeOutputs } from '../../runner/outputs/outputs.ts';
+import { showProgress } from '../../runner/outputs/progress.ts';
+import { Profiler } from '../../runner/profiling/profiler.ts';
+import { type LiveRun, type RunWatcher, runScenario } from '../../runner/run-scenario.ts';
+import { type LoadedScenario, loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
+import { LOOPBACK } from '../../stack/processes/ports.ts';
 import { withFittedViewers } from './fit-flag.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
@@ -71,7 +71,8 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   const crew = await crewFromFlags(flags, signal);
   const outDir = await openOutDir(loaded.shown.name);
   // prom-client is loaded only for a run that asks for it.
-  const metrics = metricsAt && (await (await import('../metrics/run-metrics.ts')).serveRunMetrics(metricsAt, outDir));
+  const metrics =
+    metricsAt && (await (await import('../../runner/metrics/run-metrics.ts')).serveRunMetrics(metricsAt, outDir));
   defer(() => metrics?.close());
   sayHowToRepeat(nameOrFile, flags, loaded);
   let live: LiveRun | undefined;

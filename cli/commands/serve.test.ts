@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { startAgent } from '../agents/agents.fixture.ts';
-import { runCli, startCli } from '../cli.fixture.ts';
-import { resolveScenario } from '../scenario-file/load.ts';
-import { startTestNats } from '../stack/nats.fixture.ts';
+import { startAgent } from '../../runner/agents/agents.fixture.ts';
+import { runCli, startCli } from '../../runner/end-to-end/cli.fixture.ts';
+import { resolveScenario } from '../../runner/scenario-file/load.ts';
+import { startTestNats } from '../../stack/processes/nats.fixture.ts';
 
 const scenarioOn = (target: object, more = {}) => ({
   duration: '3s',

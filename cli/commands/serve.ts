@@ -4,9 +4,9 @@ import { EXIT_CODES, messageOf, StartError, UsageError } from '../../contract/er
 import { wholeNumber } from '../../contract/quantity-schemas.ts';
 import { stackTargetSchema } from '../../contract/target-schema.ts';
 import { isServed, type Workload } from '../../contract/workload.ts';
-import { LOOPBACK } from '../stack/ports.ts';
-import { standingScenario, type WorkloadFlags, workloadOf } from '../stack/standing-scenario.ts';
-import { outlineOf } from '../stack/workload-setting.ts';
+import { LOOPBACK } from '../../stack/processes/ports.ts';
+import { standingScenario, type WorkloadFlags, workloadOf } from '../../stack/processes/standing-scenario.ts';
+import { outlineOf } from '../../stack/processes/workload-setting.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 
@@ -75,7 +75,7 @@ async function prepareService(workload: Workload, service: string, flags: ServeF
     redisUrl: flags.redis === undefined ? undefined : readFlag('--redis', flags.redis, redisUrl),
   };
   const run = outlineOf(await standingScenario(workload, flags), '');
-  const { startServedService } = await import('../stack/served-service.ts');
+  const { startServedService } = await import('../../stack/processes/served-service.ts');
   return (place) => startServedService(workload, { service, run }, { ...place, ...stores, report });
 }
 

@@ -1,15 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Capacity } from '../../contract/capacity.ts';
-import { parseCapacity } from '../../reports/capacity/read-capacity.ts';
+import type { Capacity } from '../../capacity/capacity-schema.ts';
+import { generatorMachinesFor } from '../../capacity/planning/generator-machines.ts';
+import { planCapacity } from '../../capacity/planning/plan.ts';
+import { parseCapacity } from '../../capacity/report/read-capacity.ts';
 import { parseResult } from '../../reports/read-result.ts';
-import { generatorMachinesFor } from '../capacity/generator-machines.ts';
-import { planCapacity } from '../capacity/plan.ts';
-import { scratchDir, startCli } from '../cli.fixture.ts';
-import { resolveScenario } from '../scenario-file/load.ts';
+import { scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
+import { resolveScenario } from '../../runner/scenario-file/load.ts';
 
-const saved = readFileSync(new URL('../../reports/fixtures/capacity-v1.json', import.meta.url), 'utf8');
+const saved = readFileSync(new URL('../../capacity/fixtures/capacity-v1.json', import.meta.url), 'utf8');
 
 async function simulate(args: string[], change: (capacity: Capacity) => void = () => {}) {
   const cwd = scratchDir();

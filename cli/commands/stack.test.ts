@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { scratchDir, startCli } from '../cli.fixture.ts';
-import { startStack } from '../exhibition/stack.fixture.ts';
-import { PortClaims } from '../stack/ports.ts';
+import { scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
+import { PortClaims } from '../../stack/processes/ports.ts';
+import { startStack } from '../../stack/scoreboard/stack.fixture.ts';
 
 const PATIENCE = { timeout: 60_000 };
 

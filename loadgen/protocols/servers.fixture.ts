@@ -5,8 +5,8 @@ import type net from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { findNatsServer } from '../../cli/stack/nats-binary.ts';
-import { PortClaims } from '../../cli/stack/ports.ts';
+import { findNatsServer } from '../../stack/processes/nats-binary.ts';
+import { PortClaims } from '../../stack/processes/ports.ts';
 import { until } from './host.fixture.ts';
 
 /** Listens on loopback until the test ends, and returns `host:port`. */

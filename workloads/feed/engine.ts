@@ -1,8 +1,8 @@
-import { Batches } from '../../contract/batches.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { seededRandom } from '../../contract/random.ts';
 import type { Route } from '../../contract/service.ts';
 import { Rejection, type Service } from '../../contract/workload.ts';
+import { Batches } from '../batches.ts';
 import { type Impressions, LOGS, likeSchema, openSchema, PATHS, postSchema } from './api.ts';
 import type { FeedDesign, FeedOptions } from './design.ts';
 import { Graph } from './graph.ts';

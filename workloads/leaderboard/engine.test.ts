@@ -1,8 +1,8 @@
 import { afterAll, expect, test } from 'vitest';
-import { startTestNats } from '../../cli/stack/nats.fixture.ts';
 import type { Log } from '../../contract/service.ts';
 import { eventually } from '../../engine/engine.fixture.ts';
 import { startService } from '../../engine/service.ts';
+import { startTestNats } from '../../stack/processes/nats.fixture.ts';
 import { WEEK_MS } from './calendar.ts';
 import { design } from './design.ts';
 import { engine } from './engine.ts';

@@ -1,5 +1,5 @@
-import { Batches } from '../../contract/batches.ts';
 import type { Log, ServiceHost } from '../../contract/service.ts';
+import { Batches } from '../batches.ts';
 import type { Boards, Outcome, Page, Range } from './boards.ts';
 import type { LeaderboardDesign } from './design.ts';
 import type { Fact } from './facts.ts';

@@ -1,7 +1,7 @@
 import { afterAll } from 'vitest';
-import { Supervisor } from '../../cli/processes/supervisor.ts';
-import { PortClaims } from '../../cli/stack/ports.ts';
-import { prepareRedis } from '../../cli/stack/redis-server.ts';
+import { Supervisor } from '../../runner/processes/supervisor.ts';
+import { PortClaims } from '../../stack/processes/ports.ts';
+import { prepareRedis } from '../../stack/processes/redis-server.ts';
 
 /** A real Redis that goes when the test file ends. */
 export async function startTestRedis() {

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { PACKAGE_ROOT, VERSION } from '../../../cli/package-root.ts';
 import type { Result } from '../../../contract/result.ts';
+import { PACKAGE_ROOT, VERSION } from '../../../runner/package-root.ts';
 import { type Client, type Job, RECONNECT_WITHIN_MS, STAY_SECONDS } from './client.ts';
 import { talkOf } from './talk.ts';
 

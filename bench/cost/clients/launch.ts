@@ -1,6 +1,6 @@
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Supervisor } from '../../../cli/processes/supervisor.ts';
+import type { Supervisor } from '../../../runner/processes/supervisor.ts';
 import type { Client, Count, Job, Setting } from './client.ts';
 
 /** Under a limit of 20,000 open files. */

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LOOPBACK } from '../../../cli/stack/ports.ts';
+import { LOOPBACK } from '../../../stack/processes/ports.ts';
 import { type Client, type Job, STAY_SECONDS } from './client.ts';
 import { findProgram, versionFrom } from './programs.ts';
 

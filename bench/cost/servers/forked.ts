@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
-import { LOOPBACK } from '../../../cli/stack/ports.ts';
+import { LOOPBACK } from '../../../stack/processes/ports.ts';
 import type { Order, ProcessSettings } from './orders.ts';
 import type { Server, ServerContext, ServerCounts } from './server.ts';
 

@@ -1,15 +1,15 @@
 import { connect } from '@nats-io/transport-node';
-import { PACKAGE_ROOT } from '../../../cli/package-root.ts';
-import type * as Launcher from '../../../cli/stack/launcher.ts';
 import { stackTargetSchema } from '../../../contract/target-schema.ts';
 import { GATEWAY_PATHS, SUBJECTS, type SubscribeMessage } from '../../../contract/wire.ts';
+import { PACKAGE_ROOT } from '../../../runner/package-root.ts';
+import type * as Launcher from '../../../stack/processes/launcher.ts';
 import { eventText, FIRST_TOPIC } from './event.ts';
 import type { Server, ServerContext } from './server.ts';
 
 /** The bundled stack with one gateway. Events go straight to NATS, so that they are of the bare loop's size. */
 export async function startGateway({ cell, supervisor }: ServerContext): Promise<Server> {
   // The launcher looks for its processes beside itself, so it has to be the built one.
-  const { launchStack }: typeof Launcher = await import(new URL('dist/cli/stack/launcher.js', PACKAGE_ROOT).href);
+  const { launchStack }: typeof Launcher = await import(new URL('dist/stack/processes/launcher.js', PACKAGE_ROOT).href);
   let servers: string[] = [];
   const stack = await launchStack({
     supervisor,

@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from '@nats-io/transport-node';
-import { findNatsServer } from '../../../cli/stack/nats-binary.ts';
-import { LOOPBACK } from '../../../cli/stack/ports.ts';
+import { findNatsServer } from '../../../stack/processes/nats-binary.ts';
+import { LOOPBACK } from '../../../stack/processes/ports.ts';
 import { eventText, FIRST_TOPIC } from './event.ts';
 import type { Server, ServerContext } from './server.ts';
 

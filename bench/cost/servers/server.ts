@@ -1,5 +1,5 @@
-import type { Supervisor } from '../../../cli/processes/supervisor.ts';
-import type { PortClaims } from '../../../cli/stack/ports.ts';
+import type { Supervisor } from '../../../runner/processes/supervisor.ts';
+import type { PortClaims } from '../../../stack/processes/ports.ts';
 import type { Cell } from '../cells.ts';
 import type { Certificates } from '../certificates.ts';
 

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { Server } from 'socket.io';
-import { LOOPBACK } from '../../../cli/stack/ports.ts';
+import { LOOPBACK } from '../../../stack/processes/ports.ts';
 import { eventText, FIRST_TOPIC } from './event.ts';
 import { processSettings, takeOrders } from './orders.ts';
 

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as UWebSockets from '@trufflesuite/uws-js-unofficial';
-import { LOOPBACK } from '../../../cli/stack/ports.ts';
 import { listen, UWEBSOCKETS_BUILD } from '../../../gateways/uwebsockets.ts';
+import { LOOPBACK } from '../../../stack/processes/ports.ts';
 import { eventText } from './event.ts';
 import { processSettings, takeOrders } from './orders.ts';
 

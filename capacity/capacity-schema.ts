@@ -1,0 +1,173 @@
+import { z } from 'zod';
+import { resultSchema } from '../contract/result.ts';
+
+export const CAPACITY_FORMAT_VERSION = 1;
+
+const amount = z.number().nonnegative();
+const positive = z.number().positive();
+const whole = z.int().positive();
+const { verdict, scenario, machine, versions } = resultSchema.shape;
+
+/** The median and the range of what several trials gave. null where it could not be measured. */
+const estimate = z
+  .object({ value: amount, low: amount, high: amount, trials: whole })
+  .refine(({ value, low, high }) => low <= value && value <= high, 'the value is not between low and high')
+  .nullable();
+
+/** What one side spends. CPU is in microseconds. */
+const costs = z.object({
+  /** At the calibration's message size and event rate, with the pings that go with it. */
+  deliveryUs: estimate,
+  /** More for each delivery, for each 1,000 bytes more. */
+  kilobyteUs: estimate,
+  /** With its snapshot, where the target has them: no trial has a join without one. */
+  joinUs: estimate,
+  /** The part of a join that is its snapshot, measured by itself. */
+  snapshotUs: estimate,
+  /** Resident, and so without the kernel's share. */
+  memoryPerViewerBytes: estimate,
+  idleMemoryBytes: estimate,
+});
+
+const calibration = z.object({
+  /** One gateway, or one instance of the user's server. */
+  target: costs,
+  generator: costs,
+  /** Above TCP, with framing and pings. */
+  bytesPerDelivery: estimate,
+  bytesPerSnapshot: estimate,
+  /** With next to nobody watching. */
+  deliveryDelayMs: estimate,
+  joinDelayMs: estimate,
+  eventsPerSecond: estimate,
+  /** The time that one viewer adds to a gateway's fan-out, by the ages that were seen. */
+  fanOutUs: estimate.optional(),
+  /** More for the first event on a connection. */
+  firstEventUs: estimate.optional(),
+  /** A delivery's CPU on both sides when busy processes outnumber the cores, as a multiple of the usual. */
+  crowding: estimate.optional(),
+  /** How long single fan-outs to so many viewers took, as multiples of the usual time. */
+  unevenness: z.object({ viewers: amount, factors: z.array(positive) }),
+});
+
+const trial = z.object({
+  /** The first two are the searches. The others only measure costs, and are not held to the budgets. */
+  kind: z.enum(['viewers', 'joinRate', 'idle', 'steady', 'size', 'crowded']),
+  viewers: whole,
+  /** Of the fastest group at its peak. null if one came all at once. */
+  joinsPerSecond: positive.nullable(),
+  durationMs: positive,
+  verdict,
+  /** Whether a time came within a fifth of its budget. */
+  close: z.boolean(),
+  /** The budgets that it did not keep. */
+  missed: z.array(z.string()),
+  reasons: z.array(z.string()),
+  ageP50Ms: amount.nullable(),
+  ageP99Ms: amount.nullable(),
+  joinP99Ms: amount.nullable(),
+  /** Of its result and reports, relative to this file. */
+  folder: z.string(),
+});
+
+/** What ended a search. Unless it was the target, the answer is only "at least". */
+const limit = z.object({
+  by: z.enum(['target', 'generator', 'machine', 'ceiling', 'unfinished']),
+  /** The lowest load that was tried and did not hold. */
+  at: whole.nullable(),
+  reasons: z.array(z.string()),
+});
+
+/** What the user says of the deployment. A price is null unless it was given. */
+const wishes = z.object({
+  audience: whole,
+  headroom: amount.lt(1),
+  zones: z.int().min(2),
+  gatewayMemoryBytes: positive,
+  gatewayBytesPerSecond: positive,
+  hoursPerMonth: positive,
+  prices: z.object({ coreHour: amount.nullable(), gigabyteHour: amount.nullable(), gigabyteSent: amount.nullable() }),
+});
+
+/** The most viewers that one gateway can have, for all that one resource says. */
+const bound = z.object({
+  resource: z.enum(['cpu', 'bandwidth', 'memory', 'measuredViewers', 'measuredJoins']),
+  viewers: amount,
+  note: z.string(),
+});
+
+const fleet = z.object({
+  survives: z.enum(['nothing', 'gateway', 'zone']),
+  gateways: whole,
+  /** How many of them it can lose. */
+  spare: z.int().nonnegative(),
+  cores: amount.nullable(),
+  memoryBytes: amount.nullable(),
+  /** Of the things that have a price. */
+  monthlyCost: amount.nullable(),
+  /** The whole audience on this fleet in the model, with the spare gateways killed. */
+  modelled: z
+    .object({ ageP99Ms: amount.nullable(), backP99Ms: amount.nullable(), missed: z.array(z.string()) })
+    .nullable(),
+});
+
+const plan = z.object({
+  wishes,
+  /** The tightest first. */
+  bounds: z.array(bound).min(1),
+  /** With headroom. */
+  viewersPerGateway: positive,
+  /** The fewest gateways that hold the budgets, with no headroom: at the lowest, the usual and the highest costs. */
+  fewestGateways: z.object({ low: whole, value: whole, high: whole }),
+  fleets: z.array(fleet).min(1),
+  bytesPerSecond: amount.nullable(),
+  /** Machines like the one that calibrated. */
+  generatorMachines: whole.nullable(),
+  /** Modelled, for each gateway with a core to itself. */
+  curve: z.array(z.object({ viewers: positive, ageP50Ms: amount, ageP99Ms: amount })),
+  /** The model against the largest trial that held: p99 delivery age. It is a check, and not a test on new data. */
+  fit: z.object({ measuredMs: positive, modelledMs: positive }).nullable(),
+  unknown: z.array(z.string()),
+  assumptions: z.array(z.string()),
+  leftOut: z.array(z.string()),
+});
+
+export const capacitySchema = z.object({
+  formatVersion: z.literal(CAPACITY_FORMAT_VERSION),
+  /** false while the search goes on, and after an interrupt. */
+  finished: z.boolean(),
+  /** The largest audience that held every time that it was tried. null if none did. */
+  maxViewers: whole.nullable(),
+  viewersLimit: limit,
+  /** Joins a second, for a crowd of `joinCrowd`. */
+  maxJoinRate: whole.nullable(),
+  joinRateLimit: limit,
+  joinCrowd: whole.nullable(),
+  trials: z.array(trial),
+  calibration,
+  conditions: z.object({
+    /** Or instances of the user's server. */
+    gateways: whole,
+    protocol: z.string(),
+    loopback: z.boolean(),
+    tls: z.boolean(),
+    /** Where the target's CPU and memory came from. */
+    meter: z.enum(['bundled', 'pid', 'prometheus']).nullable(),
+    startedAt: z.string(),
+  }),
+  plan: plan.nullable(),
+  scenario,
+  machine,
+  versions,
+});
+
+export type Capacity = z.infer<typeof capacitySchema>;
+export type Calibration = z.infer<typeof calibration>;
+export type Costs = z.infer<typeof costs>;
+export type Estimate = NonNullable<z.infer<typeof estimate>>;
+export type Trial = z.infer<typeof trial>;
+export type Limit = z.infer<typeof limit>;
+export type Wishes = z.infer<typeof wishes>;
+export type Bound = z.infer<typeof bound>;
+export type Fleet = z.infer<typeof fleet>;
+export type CapacityPlan = z.infer<typeof plan>;

@@ -1,0 +1,139 @@
+/** The most viewers that one gateway can have, resource by resource. */
+
+import { formatBytes } from '../../contract/format.ts';
+import type { Judgement, Measurements } from '../../contract/result.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import { judge } from '../../reports/verdict.ts';
+import { audienceOf } from '../../runner/machine/sizing.ts';
+import type { Bound, Capacity, Wishes } from '../capacity-schema.ts';
+import { formatBandwidth, formatJoinRate } from '../report/findings.ts';
+import { searchOnce } from '../search/search.ts';
+import { sumOf } from '../search/usage.ts';
+import type { Model } from '../simulation/model.ts';
+import { simulate } from '../simulation/simulate.ts';
+import { type CostLevel, FREE, withPacketHeaders } from '../simulation/unit-costs.ts';
+import type { Modeller } from './modelling.ts';
+
+export interface Planning {
+  readonly scenario: Scenario;
+  readonly capacity: Capacity & { readonly maxViewers: number };
+  readonly wishes: Wishes;
+  /** Joins a second of the scenario's fastest group, as it is written. */
+  readonly joinRate: number;
+}
+
+/** For one idle TCP socket on Linux, which a process's resident memory does not show. */
+export const KERNEL_BYTES_PER_SOCKET = 4000;
+const MOST_PER_GATEWAY = 5e6;
+
+/** Any audience will do for a share, if it is large enough to be smooth. */
+const SAMPLE_VIEWERS = 10_000;
+const LEAST_GATHERED = 0.95;
+
+const withFreeCpu = (model: Model): Model => ({ ...model, costs: { ...model.costs, gateway: FREE, firstEventMs: 0 } });
+
+export interface Play {
+  readonly measurements: Measurements;
+  readonly missed: string[];
+  readonly unchecked: string[];
+  /** The largest share of the audience that one event was owed to. */
+  readonly gathered: number;
+}
+
+/** Plays a model. A budget on a figure that the model does not have is neither kept nor missed. */
+export function tryModel(model: Model, { budgets }: Scenario): Play {
+  const { measurements, timeline } = simulate(model);
+  const crowds = timeline.points.map(({ deliveries, events }) => (events > 0 ? deliveries / events : 0));
+  const open = judge(measurements, budgets).budgets.filter(({ verdict }) => verdict !== null && verdict !== 'pass');
+  const rules = (some: Judgement['budgets']): string[] => some.map(({ rule }) => rule);
+  return {
+    measurements,
+    missed: rules(open.filter(({ value }) => value !== null)),
+    unchecked: rules(open.filter(({ value }) => value === null)),
+    gathered: Math.max(...crowds) / sumOf(model.plan.groups, ({ count }) => count),
+  };
+}
+
+/**
+ * Gives the test of whether a play's crowd was in by its last event, as far as the scenario means it to be. If joins
+ * queue for longer, its ages are those of a smaller crowd, and would let any audience pass.
+ */
+export function gatheringTest(scenario: Scenario, { modelOf }: Modeller, gateways: number): (play: Play) => boolean {
+  const model = modelOf(SAMPLE_VIEWERS, { kind: 'dedicated', gateways, bytesPerSecond: Infinity });
+  const meant = tryModel(withFreeCpu(model), scenario).gathered;
+  return ({ gathered }) => gathered >= LEAST_GATHERED * meant;
+}
+
+/** By the model, with the other resource free. Undefined if the model holds the budgets at no audience. */
+export function modelledBound(
+  { scenario, capacity, wishes }: Planning,
+  modeller: Modeller,
+  resource: 'cpu' | 'bandwidth',
+  level: CostLevel = 'value',
+): Bound | undefined {
+  const { gateways } = capacity.conditions;
+  const bytesPerSecond = resource === 'cpu' ? Infinity : wishes.gatewayBytesPerSecond;
+  const modelAt = (viewers: number): Model => {
+    const model = modeller.modelOf(viewers * gateways, { kind: 'dedicated', gateways, bytesPerSecond }, level);
+    return resource === 'cpu' ? model : withFreeCpu(model);
+  };
+  const least = scenario.viewers.length;
+  const { costs, eventsPerSecond } = modelAt(least);
+  const cpuSeconds = (costs.gateway.deliveryMs + costs.gateway.followUpMs) / 1000;
+  const secondsEach = Math.max(cpuSeconds, withPacketHeaders(costs.eventBytes) / bytesPerSecond);
+  // Past this a gateway falls further behind with each event, though a short scenario may end before that shows.
+  const most = Math.max(least, Math.floor(Math.min(MOST_PER_GATEWAY, 1 / eventsPerSecond / secondsEach)));
+  const hasGathered = gatheringTest(scenario, modeller, gateways);
+  const troubleAt = new Map<number, string>();
+  const { held, gaveOut } = searchOnce({ least, start: most, most }, (viewers) => {
+    const play = tryModel(modelAt(viewers), scenario);
+    if (play.missed.length > 0) troubleAt.set(viewers, `misses ${play.missed[0]}`);
+    else if (!hasGathered(play)) troubleAt.set(viewers, 'has not let the crowd in by the last event');
+    return !troubleAt.has(viewers);
+  });
+  if (held === undefined) return undefined;
+  const subject = resource === 'cpu' ? 'one core' : `a link of ${formatBandwidth(bytesPerSecond)}`;
+  const failing = gaveOut ? troubleAt.get(gaveOut.load) : 'cannot keep up with the events';
+  const note = held === MOST_PER_GATEWAY ? 'No more was tried.' : `With more, ${subject} ${failing}.`;
+  return { resource, viewers: held, note };
+}
+
+export function memoryOf(
+  { calibration }: Capacity,
+  level: CostLevel,
+): { idleBytes: number; eachBytes: number } | undefined {
+  const { idleMemoryBytes, memoryPerViewerBytes } = calibration.target;
+  if (idleMemoryBytes === null || memoryPerViewerBytes === null) return undefined;
+  return { idleBytes: idleMemoryBytes[level], eachBytes: memoryPerViewerBytes[level] + KERNEL_BYTES_PER_SOCKET };
+}
+
+export function memoryBound({ capacity, wishes }: Planning, level: CostLevel): Bound | undefined {
+  const memory = memoryOf(capacity, level);
+  if (memory === undefined) return undefined;
+  return {
+    resource: 'memory',
+    viewers: Math.max(0, Math.floor((wishes.gatewayMemoryBytes - memory.idleBytes) / memory.eachBytes)),
+    note: `${formatBytes(memory.idleBytes)} idle and ${formatBytes(memory.eachBytes)} a viewer fill ${formatBytes(wishes.gatewayMemoryBytes)}.`,
+  };
+}
+
+/** A plan never goes past where the real target gave out, and with no model it never goes past what was tried. */
+export function measuredBounds({ scenario, capacity, joinRate }: Planning, hasModel: boolean): Bound[] {
+  const { maxViewers, viewersLimit, maxJoinRate, joinRateLimit, conditions } = capacity;
+  const why = (by: string): string =>
+    by === 'target' ? 'The target gave out above' : 'With no model, the plan stays within';
+  const bounds: Bound[] = [];
+  if (!hasModel || viewersLimit.by === 'target') {
+    const viewers = Math.max(1, Math.floor(maxViewers / conditions.gateways));
+    bounds.push({ resource: 'measuredViewers', viewers, note: `${why(viewersLimit.by)} the audience that held.` });
+  }
+  if ((!hasModel || joinRateLimit.by === 'target') && maxJoinRate !== null && joinRate < Infinity) {
+    const rate = maxJoinRate / conditions.gateways;
+    bounds.push({
+      resource: 'measuredJoins',
+      viewers: Math.max(1, Math.floor((rate * audienceOf(scenario)) / joinRate)),
+      note: `${why(joinRateLimit.by)} ${formatJoinRate(rate)}, which the scenario's ramps reach at this audience.`,
+    });
+  }
+  return bounds;
+}

@@ -1,0 +1,50 @@
+/** How many machines like the one that calibrated a real test of the whole audience would take. */
+
+import type { PlannedGroup } from '../../loadgen/plan/plan.ts';
+import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
+import { PROCESS_BYTES } from '../../runner/machine/memory-forecast.ts';
+import { workersFor } from '../../runner/machine/sizing.ts';
+import { scaleViewers } from '../../runner/scenario-file/scale.ts';
+import { sumOf } from '../search/usage.ts';
+import { KERNEL_BYTES_PER_SOCKET, type Planning } from './bounds.ts';
+import { plannedGroupsOf } from './script.ts';
+
+/** A generator that is busier than this blurs what it measures. */
+export const GENERATOR_LOAD = 0.5;
+
+/** Of all groups together, at most. A wave that comes faster than in a second is given a second. */
+function mostJoinsPerSecond(groups: readonly PlannedGroup[]): number {
+  const rateAt = (ms: number, group: PlannedGroup): number => {
+    const { count, over, wavesAtMs, churn } = group;
+    const waves = wavesAtMs.filter((atMs) => atMs <= ms && ms < atMs + Math.max(over, 1000)).length;
+    return waves * Math.min(joinRateOf(group).peak, count / wavesAtMs.length) + (churn ? (1000 * count) / churn : 0);
+  };
+  const starts = groups.flatMap(({ wavesAtMs }) => wavesAtMs);
+  return starts.reduce(
+    (most, ms) =>
+      Math.max(
+        most,
+        sumOf(groups, (group) => rateAt(ms, group)),
+      ),
+    0,
+  );
+}
+
+/** The most that any of three things takes: the feed with the fastest joins, one event by itself, and memory. */
+export async function generatorMachinesFor({ scenario, capacity, wishes }: Planning): Promise<number | null> {
+  const { machine, calibration } = capacity;
+  const { deliveryUs, joinUs, memoryPerViewerBytes } = calibration.generator;
+  if (!deliveryUs || !joinUs || !memoryPerViewerBytes || !calibration.eventsPerSecond) return null;
+  const whole = scaleViewers(scenario, wishes.audience);
+  const eventSeconds = (wishes.audience * deliveryUs.value) / 1e6;
+  const joinCores = (mostJoinsPerSecond(await plannedGroupsOf(whole)) * joinUs.value) / 1e6;
+  const cores = Math.max(
+    eventSeconds * calibration.eventsPerSecond.value + joinCores,
+    // However rare events are, a worker that takes longer than this over one makes the run inconclusive.
+    eventSeconds / (scenario.generator.maxLag / 1000),
+  );
+  const workers = workersFor({ ...whole, generator: { ...whole.generator, workers: undefined } }, machine);
+  const memoryBytes =
+    wishes.audience * (memoryPerViewerBytes.value + KERNEL_BYTES_PER_SOCKET) + workers * PROCESS_BYTES;
+  return Math.ceil(Math.max(cores / machine.cores, memoryBytes / machine.memoryBytes) / GENERATOR_LOAD);
+}

@@ -1,0 +1,101 @@
+import pidusage from 'pidusage';
+import { readFlag } from '../../cli/commands/flags.ts';
+import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
+import { count } from '../../contract/quantity-schemas.ts';
+import { launchesStack, type Scenario } from '../../contract/scenario.ts';
+import { SAMPLE_EVERY_MS } from '../../runner/machine/resource-watch.ts';
+import type { RunWatcher } from '../../runner/run-scenario.ts';
+import type { Capacity } from '../capacity-schema.ts';
+import { OWN_TARGET } from '../search/usage.ts';
+
+export interface MeterFlags {
+  readonly pid?: string[];
+  readonly prometheus?: string[];
+}
+
+/** Where the target's CPU and memory come from. */
+export interface Meter {
+  readonly kind: Capacity['conditions']['meter'];
+  readonly instances: number;
+  readonly watchers: readonly RunWatcher[];
+}
+
+interface Usage {
+  readonly cpuMs: number;
+  readonly memoryBytes: number;
+}
+
+type Source = () => Promise<Usage>;
+
+const SCRAPE_WITHIN_MS = 5000;
+
+/** Adds up the series of a metric, which has several where one endpoint speaks for many processes. */
+export function readMetric(text: string, name: string): number {
+  const values = [...text.matchAll(new RegExp(String.raw`^${name}(?:\{.*\})?[ \t]+(\S+)`, 'gm'))];
+  const sum = values.reduce((soFar, [, value]) => soFar + Number(value), 0);
+  if (values.length === 0 || !Number.isFinite(sum)) throw new Error(`it has no ${name}`);
+  return sum;
+}
+
+function prometheusSource(url: string): Source {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  if (parsed === undefined || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password)
+    throw new UsageError('--prometheus: expected a URL with no password in it, such as http://127.0.0.1:9100/metrics');
+  return async () => {
+    const response = await fetch(url, { signal: AbortSignal.timeout(SCRAPE_WITHIN_MS), redirect: 'manual' });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return {
+      cpuMs: 1000 * readMetric(text, 'process_cpu_seconds_total'),
+      memoryBytes: readMetric(text, 'process_resident_memory_bytes'),
+    };
+  };
+}
+
+function processSource(text: string): Source {
+  const pid = readFlag('--pid', text, count);
+  return async () => {
+    const { ctime, memory } = await pidusage(pid);
+    return { cpuMs: ctime, memoryBytes: memory };
+  };
+}
+
+/** A step in which any instance could not be read, or had restarted, is left with no reading at all. */
+function watcherOf(sources: readonly Source[]): RunWatcher {
+  return async ({ run }) => {
+    let last: { atMs: number; usages: Usage[] } | undefined;
+    const sample = async (): Promise<void> => {
+      const usages = await Promise.all(sources.map((read) => read())).catch(() => undefined);
+      const [before, atMs] = [last, performance.now()];
+      last = usages && { atMs, usages };
+      if (before === undefined || usages === undefined || run.nowMs <= 0) return;
+      const spentMs = usages.map(({ cpuMs }, index) => cpuMs - (before.usages[index]?.cpuMs ?? 0));
+      if (spentMs.some((ms) => ms < 0)) return;
+      const cores = spentMs.reduce((sum, ms) => sum + ms) / (atMs - before.atMs);
+      const memoryBytes = usages.reduce((sum, usage) => sum + usage.memoryBytes, 0);
+      run.totals.timeline.use(run.nowMs - SAMPLE_EVERY_MS / 2, OWN_TARGET, cores, memoryBytes);
+    };
+    await sample();
+    const timer = setInterval(sample, SAMPLE_EVERY_MS);
+    return () => clearInterval(timer);
+  };
+}
+
+/** Reads each source once, so that a wrong one is found before the search and not after it. */
+export async function openMeter(scenario: Scenario, { pid = [], prometheus = [] }: MeterFlags): Promise<Meter> {
+  const sources = [...[...new Set(pid)].map(processSource), ...[...new Set(prometheus)].map(prometheusSource)];
+  if (sources.length === 0) return { kind: launchesStack(scenario) ? 'bundled' : null, instances: 0, watchers: [] };
+  if (launchesStack(scenario))
+    throw new UsageError(
+      '--pid and --prometheus are for a server that is already running. This scenario starts its own.',
+    );
+  if (pid.length > 0 && prometheus.length > 0) throw new UsageError('Give --pid or --prometheus, and not both.');
+  const kind = pid.length > 0 ? 'pid' : 'prometheus';
+  for (const [index, read] of sources.entries()) {
+    await read().catch((error: unknown) => {
+      const which = sources.length > 1 ? ` number ${index + 1}` : '';
+      throw new StartError(`--${kind}${which} cannot be read: ${messageOf((error as Error).cause ?? error)}`);
+    });
+  }
+  return { kind, instances: sources.length, watchers: [watcherOf(sources)] };
+}

@@ -1,0 +1,158 @@
+import { UsageError } from '../../contract/errors.ts';
+import { formatBytes } from '../../contract/format.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import { workersFor } from '../../runner/machine/sizing.ts';
+import type { Bound, Capacity, CapacityPlan, Fleet, Wishes } from '../capacity-schema.ts';
+import { fleetsFor } from '../report/fleets.ts';
+import { medianOf } from '../search/estimate.ts';
+import { audienceTrial, peakJoinRate } from '../search/trial-shapes.ts';
+import { type Layout, LEFT_OUT } from '../simulation/model.ts';
+import { type CostLevel, withPacketHeaders } from '../simulation/unit-costs.ts';
+import { assumptionsOf, unknownsOf } from './assumptions.ts';
+import {
+  gatheringTest,
+  measuredBounds,
+  memoryBound,
+  memoryOf,
+  modelledBound,
+  type Planning,
+  type Play,
+  tryModel,
+} from './bounds.ts';
+import { generatorMachinesFor } from './generator-machines.ts';
+import { type Modeller, modellerFor } from './modelling.ts';
+import { wavesOf } from './script.ts';
+
+const CURVE_POINTS = 12;
+const LOSS_AT_SHARE = 0.75;
+
+const dedicated = ({ wishes }: Pick<Planning, 'wishes'>, gateways: number): Layout => ({
+  kind: 'dedicated',
+  gateways,
+  bytesPerSecond: wishes.gatewayBytesPerSecond,
+});
+
+/**
+ * From the smallest trial to a little past the limit, evenly on a logarithmic axis. It ends sooner where
+ * the crowd does not get in, since the ages are then those of fewer viewers than the axis says.
+ */
+function curveOf(planning: Planning, modeller: Modeller, limit: number): CapacityPlan['curve'] {
+  const { scenario, capacity } = planning;
+  const { gateways } = capacity.conditions;
+  const tried = capacity.trials.flatMap(({ kind, viewers }) => (kind === 'viewers' ? viewers : []));
+  const from = Math.max(scenario.viewers.length, Math.min(...tried, (limit * gateways) / 4));
+  const to = Math.max(...tried, 1.5 * limit * gateways);
+  const hasGathered = gatheringTest(scenario, modeller, gateways);
+  return Array.from({ length: CURVE_POINTS }, (_, index) => {
+    const viewers = Math.round(from * (to / from) ** (index / (CURVE_POINTS - 1)));
+    const play = tryModel(modeller.modelOf(viewers, dedicated(planning, gateways)), scenario);
+    const { p50, p99 } = play.measurements.deliveryAge;
+    return p50 && p99 && hasGathered(play) ? { viewers: viewers / gateways, ageP50Ms: p50, ageP99Ms: p99 } : [];
+  }).flat();
+}
+
+function playFleet(planning: Planning, { modelOf }: Modeller, fleet: Omit<Fleet, 'modelled'>): Play {
+  const { scenario, wishes } = planning;
+  const model = modelOf(wishes.audience, dedicated(planning, fleet.gateways));
+  const atMs = Math.round(LOSS_AT_SHARE * scenario.duration);
+  const loss = {
+    atMs,
+    forMs: scenario.duration - atMs,
+    gateways: Array.from({ length: fleet.spare }, (_, index) => index),
+  };
+  return tryModel(fleet.spare > 0 ? { ...model, outages: [loss] } : model, scenario);
+}
+
+/** Plays the largest trial that held, as it was run. */
+async function fitOf({ scenario, capacity, ...rest }: Planning): Promise<CapacityPlan['fit']> {
+  const { maxViewers, machine, conditions, calibration } = capacity;
+  const trials = capacity.trials.filter(
+    ({ kind, viewers, verdict }) => kind === 'viewers' && viewers === maxViewers && verdict === 'pass',
+  );
+  const asRun = audienceTrial(maxViewers, trials[0]?.joinsPerSecond ?? Infinity, await wavesOf(scenario))(scenario);
+  const { gateways, loopback } = conditions;
+  const layout: Layout =
+    loopback && calibration.generator.deliveryUs && calibration.generator.joinUs
+      ? { kind: 'shared', gateways, workers: workersFor(asRun, machine), cores: machine.cores }
+      : dedicated(rest, gateways);
+  const { modelOf } = await modellerFor(asRun, capacity);
+  const modelledMs = tryModel(modelOf(maxViewers, layout), asRun).measurements.deliveryAge.p99;
+  const measuredMs = medianOf(trials.flatMap(({ ageP99Ms }) => ageP99Ms ?? []));
+  return modelledMs && measuredMs ? { measuredMs, modelledMs } : null;
+}
+
+/** The model and its bound on CPU, or why there is none. */
+async function modelFor(planning: Planning): Promise<{ modeller: Modeller; cpu: Bound } | string> {
+  try {
+    const modeller = await modellerFor(planning.scenario, planning.capacity);
+    const cpu = modelledBound(planning, modeller, 'cpu');
+    return cpu ? { modeller, cpu } : 'The model holds the budgets at no audience.';
+  } catch (error) {
+    if (error instanceof UsageError) return error.message;
+    throw error;
+  }
+}
+
+/** How many gateways an audience needs. null if no audience held, since there is then nothing to build on. */
+export async function planCapacity(scenario: Scenario, found: Capacity, wishes: Wishes): Promise<CapacityPlan | null> {
+  if (found.maxViewers === null) return null;
+  const capacity = { ...found, maxViewers: found.maxViewers };
+  const planning: Planning = { scenario, capacity, wishes, joinRate: peakJoinRate(scenario, await wavesOf(scenario)) };
+  const modelled = await modelFor(planning);
+  const model = typeof modelled === 'string' ? undefined : modelled;
+  const nobody = (resource: Bound['resource']): Bound => ({ resource, viewers: 0, note: '' });
+  const fixed = [
+    ...measuredBounds(planning, model !== undefined),
+    model && (modelledBound(planning, model.modeller, 'bandwidth') ?? nobody('bandwidth')),
+  ];
+  const boundsAt = (level: CostLevel, cpu: Bound | undefined): Bound[] =>
+    [...fixed, cpu, memoryBound(planning, level)]
+      .filter((bound) => bound !== undefined)
+      .sort((a, b) => a.viewers - b.viewers);
+  const bounds = boundsAt('value', model?.cpu);
+  const limit = bounds[0]?.viewers ?? 0;
+  if (limit === 0) {
+    throw new UsageError(
+      bounds[0]?.resource === 'memory'
+        ? `--gateway-memory: a gateway needs more than ${formatBytes(wishes.gatewayMemoryBytes)} with no viewer at all.`
+        : '--gateway-bandwidth: on such a link the model holds the budgets at no audience.',
+    );
+  }
+  const fewestAt = (level: CostLevel): number => {
+    const cpu = model && (modelledBound(planning, model.modeller, 'cpu', level) ?? nobody('cpu'));
+    return Math.ceil(wishes.audience / Math.max(1, boundsAt(level, cpu)[0]?.viewers ?? 0));
+  };
+  const fewest = Math.ceil(wishes.audience / limit);
+
+  const viewers = Math.max(1, Math.floor(limit * (1 - wishes.headroom)));
+  const memory = memoryOf(capacity, 'value');
+  const { bytesPerDelivery, eventsPerSecond } = capacity.calibration;
+  const bytesPerSecond =
+    bytesPerDelivery &&
+    eventsPerSecond &&
+    wishes.audience * withPacketHeaders(bytesPerDelivery.value) * eventsPerSecond.value;
+  const memoryBytes = memory ? memory.idleBytes + Math.min(viewers, wishes.audience) * memory.eachBytes : null;
+  const fleets = fleetsFor(wishes, { viewers, cores: model ? 1 : null, memoryBytes }, bytesPerSecond);
+  const plays = fleets.map((fleet) => model && playFleet(planning, model.modeller, fleet));
+  return {
+    wishes,
+    bounds,
+    viewersPerGateway: viewers,
+    fewestGateways: { low: Math.min(fewest, fewestAt('low')), value: fewest, high: Math.max(fewest, fewestAt('high')) },
+    fleets: fleets.map((fleet, index) => {
+      const { measurements, missed = [] } = plays[index] ?? {};
+      const backP99Ms = measurements?.windows.during?.resyncTime.p99 ?? null;
+      return {
+        ...fleet,
+        modelled: measurements ? { ageP99Ms: measurements.deliveryAge.p99, backP99Ms, missed } : null,
+      };
+    }),
+    bytesPerSecond,
+    generatorMachines: await generatorMachinesFor(planning),
+    curve: model ? curveOf(planning, model.modeller, limit) : [],
+    fit: model ? await fitOf(planning) : null,
+    unknown: unknownsOf(planning, typeof modelled === 'string' ? modelled : undefined, plays[0]?.unchecked ?? []),
+    assumptions: assumptionsOf(planning, model !== undefined),
+    leftOut: [...LEFT_OUT],
+  };
+}

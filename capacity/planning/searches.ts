@@ -1,0 +1,140 @@
+import { StartError } from '../../contract/errors.ts';
+import { formatCount } from '../../contract/format.ts';
+import { firstIndex } from '../../loadgen/binary-search.ts';
+import { misfitOf, needsOf } from '../../runner/machine/fit.ts';
+import { audienceOf } from '../../runner/machine/sizing.ts';
+import { scaleViewers } from '../../runner/scenario-file/scale.ts';
+import { LIMITS } from '../../runner/validation/limits.ts';
+import type { Limit, Trial } from '../capacity-schema.ts';
+import { formatJoinRate } from '../report/findings.ts';
+import { type Outcome, type SearchRange, type Standing, standingOf } from '../search/search.ts';
+import {
+  audienceTrial,
+  crowdedTrial,
+  idleTrial,
+  joinRatesOf,
+  joinRateTrial,
+  peakJoinRate,
+  type Reshape,
+  sizeTrial,
+  steadyTrial,
+} from '../search/trial-shapes.ts';
+import type { Laboratory } from './laboratory.ts';
+import { wavesOf } from './script.ts';
+
+export interface SearchWishes {
+  readonly maxViewers: number | undefined;
+  readonly joinsPerSecond: number | undefined;
+}
+
+const GENTLE_JOINS_PER_SECOND = 1000;
+/** The join rate is sought with a crowd this far below the audience that held, so that its size is not what gives out. */
+const JOIN_CROWD_SHARE = 0.8;
+/** Enough for costs to show, and few enough that larger messages do not swamp the target. */
+const COST_VIEWERS = 10_000;
+const CROWDED_WORKERS_PER_CORE = 2;
+/** With fewer, what a worker spends on being there is most of what is seen. */
+const LEAST_PER_CROWDED_WORKER = 1000;
+
+interface Search {
+  readonly kind: Trial['kind'];
+  readonly range: SearchRange;
+  /** What it means that the top of the range held. */
+  readonly top: Limit;
+  shape(load: number): Reshape;
+  record(held: number | null, limit: Limit): void;
+}
+
+/** Joins can fail because the server is full or because they come too fast, and one trial cannot tell which. */
+function joinNote({ kind, missed, joinsPerSecond }: Trial): string[] {
+  if (kind !== 'viewers' || !missed.some((rule) => /joinTime|viewers\.failed/.test(rule))) return [];
+  return [
+    `Joins gave out, at ${formatJoinRate(joinsPerSecond)}. If the rate was the cause and not the audience, a lower --join-rate will hold more viewers.`,
+  ];
+}
+
+function limitOf({ gaveOut, isSettled }: Standing, top: Limit, trials: readonly (Trial & Outcome)[]): Limit {
+  if (!isSettled) return { by: 'unfinished', at: gaveOut?.load ?? null, reasons: [] };
+  const trial = trials.find(({ load, verdict }) => load === gaveOut?.load && verdict === gaveOut.verdict);
+  if (trial === undefined) return top;
+  const by = trial.verdict === 'fail' ? 'target' : 'generator';
+  return { by, at: trial.load, reasons: [...trial.reasons, ...joinNote(trial)] };
+}
+
+async function search(laboratory: Laboratory, { kind, range, top, shape, record }: Search): Promise<void> {
+  const trials: (Trial & Outcome)[] = [];
+  for (;;) {
+    const standing = standingOf(range, trials);
+    record(standing.held ?? null, limitOf(standing, top, trials));
+    await laboratory.save();
+    if (standing.next === undefined) return;
+    trials.push({ ...(await laboratory.run(kind, shape(standing.next))), load: standing.next });
+  }
+}
+
+/** The most viewers that may be tried, and why no more. */
+function ceilingOf(
+  { scenario, capacity }: Laboratory,
+  maxViewers: number = LIMITS.viewers,
+): { most: number; top: Limit } {
+  const least = scenario.viewers.length;
+  const misfitAt = (viewers: number): string | undefined =>
+    misfitOf(needsOf(scaleViewers(scenario, viewers), capacity.machine));
+  const most = least - 1 + firstIndex(maxViewers - least + 1, (index) => misfitAt(least + index) !== undefined);
+  if (most < least) throw new StartError(misfitAt(least));
+  if (most === maxViewers)
+    return { most, top: { by: 'ceiling', at: null, reasons: [`--max-viewers is ${formatCount(most)}.`] } };
+  const reasons = (misfitAt(most + 1) ?? '').split('\n').slice(1);
+  return { most, top: { by: 'machine', at: null, reasons: reasons.map((reason) => reason.trim()) } };
+}
+
+async function measureCosts(laboratory: Laboratory, maxViewers: number, joinsPerSecond: number): Promise<void> {
+  const { capacity, scenario } = laboratory;
+  const steady = steadyTrial(Math.min(maxViewers, COST_VIEWERS * capacity.conditions.gateways), joinsPerSecond);
+  await laboratory.run('idle', idleTrial(maxViewers));
+  await laboratory.save();
+  await laboratory.run('steady', steady);
+  await laboratory.save();
+  const bytes = capacity.calibration.bytesPerDelivery?.value;
+  if (bytes === undefined || scenario.publish === undefined) return;
+  await laboratory.run('size', (base) => sizeTrial(bytes)(steady(base)));
+  await laboratory.save();
+  const workers = CROWDED_WORKERS_PER_CORE * capacity.machine.cores;
+  const crowded: Reshape = (base) => crowdedTrial(workers)(steady(base));
+  const isTelling = capacity.conditions.loopback && audienceOf(steady(scenario)) >= LEAST_PER_CROWDED_WORKER * workers;
+  if (isTelling && misfitOf(needsOf(crowded(scenario), capacity.machine)) === undefined)
+    await laboratory.run('crowded', crowded);
+}
+
+/** Finds the largest audience, then the fastest joins, and then what each thing costs. */
+export async function findCapacity(laboratory: Laboratory, wishes: SearchWishes): Promise<void> {
+  const { capacity, scenario } = laboratory;
+  const waves = await wavesOf(scenario);
+  const ownRate = peakJoinRate(scenario, waves);
+  const gentleRate = wishes.joinsPerSecond ?? Math.max(GENTLE_JOINS_PER_SECOND, ownRate < Infinity ? ownRate : 0);
+  const { most, top } = ceilingOf(laboratory, wishes.maxViewers);
+  const least = scenario.viewers.length;
+  await search(laboratory, {
+    kind: 'viewers',
+    range: { least, start: Math.max(least, Math.min(audienceOf(scenario), Math.ceil(most / 4))), most },
+    top,
+    shape: (viewers) => audienceTrial(viewers, gentleRate, waves),
+    record: (maxViewers, viewersLimit) => Object.assign(capacity, { maxViewers, viewersLimit }),
+  });
+  if (capacity.maxViewers === null) return;
+
+  const isRoomy = capacity.viewersLimit.at === null;
+  const joinCrowd = Math.max(least, Math.floor(capacity.maxViewers * (isRoomy ? 1 : JOIN_CROWD_SHARE)));
+  const crowd = audienceTrial(joinCrowd, gentleRate, waves);
+  const crowdWaves = await wavesOf(crowd(scenario));
+  const rates = joinRatesOf(crowd(scenario), crowdWaves);
+  await search(laboratory, {
+    kind: 'joinRate',
+    range: { ...rates, start: Math.min(rates.most, 2 * rates.least) },
+    top: { by: 'ceiling', at: null, reasons: ['Any faster, and its largest wave would be in within a second.'] },
+    shape: (rate) => (base) => joinRateTrial(rate, crowdWaves)(crowd(base)),
+    record: (maxJoinRate, joinRateLimit) => Object.assign(capacity, { maxJoinRate, joinRateLimit, joinCrowd }),
+  });
+  if (capacity.conditions.meter === null) return;
+  await measureCosts(laboratory, capacity.maxViewers, Math.max(rates.least, (capacity.maxJoinRate ?? 0) / 2));
+}

@@ -1,0 +1,140 @@
+/** What a capacity search found, in the words that the terminal and the page share. */
+
+import { formatBytes, formatCount, formatMs } from '../../contract/format.ts';
+import { counted } from '../../reports/headline.ts';
+import type { Bound, Capacity, CapacityPlan, Estimate, Fleet, Limit, Trial } from '../capacity-schema.ts';
+
+export const RESOURCE_NAMES: Record<Bound['resource'], string> = {
+  cpu: 'CPU (modelled)',
+  bandwidth: 'Bandwidth (modelled)',
+  memory: 'Memory (modelled)',
+  measuredViewers: 'The audience that held (measured)',
+  measuredJoins: 'The join rate that held (measured)',
+};
+
+export const FLEET_NAMES: Record<Fleet['survives'], string> = {
+  nothing: 'With headroom',
+  gateway: 'And one gateway lost',
+  zone: 'And one zone lost',
+};
+
+export const TRIAL_NAMES: Record<Trial['kind'], string> = {
+  viewers: 'Audience',
+  joinRate: 'Join rate',
+  idle: 'Idle costs',
+  steady: 'Steady costs',
+  size: 'Second size',
+  crowded: 'Crowded cores',
+};
+
+const ENDINGS: Record<Limit['by'], string> = {
+  target: 'The target gave out',
+  generator: 'The generator gave out, or could not tell,',
+  machine: 'This machine has no room for more.',
+  ceiling: 'No more was tried.',
+  unfinished: 'The search did not reach its end.',
+};
+
+const LOSSES: Record<Fleet['survives'], string> = {
+  nothing: 'With the whole fleet up',
+  gateway: "While a lost gateway's viewers come back",
+  zone: "While a lost zone's viewers come back",
+};
+
+const FAR_OFF_SHARE = 0.5;
+
+const roughly = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
+export const formatRoughly = (value: number): string => roughly.format(value);
+export const formatPrice = (price: number | null): string => (price === null ? 'no price' : formatRoughly(price));
+export const formatBandwidth = (bytes: number | null): string =>
+  bytes === null ? 'not known' : `${formatBytes(bytes * 8).replace(/B$/, 'bit')}/s`;
+export const formatJoinRate = (rate: number | null): string =>
+  rate === null ? 'all at once' : `${formatCount(Math.round(rate))}/s`;
+
+export interface Answer {
+  /** Such as "at least 10,000 viewers". */
+  readonly amount: string;
+  readonly ending: string;
+  readonly reasons: readonly string[];
+}
+
+function answer(most: number | null, { by, at, reasons }: Limit, withUnit: (count: number) => string): Answer {
+  const amount = most === null ? 'none found' : `${by === 'target' ? '' : 'at least '}${withUnit(most)}`;
+  const isGivenOut = by === 'target' || by === 'generator';
+  return { amount, ending: isGivenOut ? `${ENDINGS[by]} at ${withUnit(at ?? 0)}.` : ENDINGS[by], reasons };
+}
+
+export const audienceAnswer = ({ maxViewers, viewersLimit }: Capacity): Answer =>
+  answer(maxViewers, viewersLimit, (count) => counted(count, 'viewer'));
+
+export function joinRateAnswer({ maxJoinRate, joinRateLimit, joinCrowd }: Capacity): Answer {
+  const found = answer(maxJoinRate, joinRateLimit, (rate) => `${counted(rate, 'join')}/s`);
+  return joinCrowd === null ? found : { ...found, ending: `For a crowd of ${formatCount(joinCrowd)}. ${found.ending}` };
+}
+
+/** How far past what was measured a number of viewers, and its share for each gateway, reach. */
+export function reachOf({ maxViewers, conditions }: Capacity, viewers: number, perGateway: number): string {
+  if (maxViewers === null) return 'No audience held in the calibration, so all of this is past what was measured.';
+  const measured = maxViewers / conditions.gateways;
+  const against = (ratio: number): string => (ratio > 1 ? `${formatRoughly(ratio)} times` : 'within');
+  return `${formatCount(viewers)} viewers is ${against(viewers / maxViewers)} the ${formatCount(maxViewers)} that were measured, and ${formatCount(Math.round(perGateway))} for each gateway is ${against(perGateway / measured)} the ${formatCount(Math.round(measured))} that one was seen to hold.`;
+}
+
+export function conditionsOf({ conditions, machine }: Capacity): string {
+  const { gateways, loopback, tls } = conditions;
+  return `Calibrated on ${counted(gateways, 'gateway')}, ${loopback ? 'over loopback' : 'over a network'}, ${tls ? 'with' : 'without'} TLS, from a machine of ${counted(machine.cores, 'core')}${loopback ? ' that the target shared' : ''}.`;
+}
+
+/** All that a reader must know before quoting a plan. */
+export function planCaveats(capacity: Capacity, { wishes, viewersPerGateway, fit, fleets }: CapacityPlan): string[] {
+  const isFarOff = fit !== null && Math.abs(fit.modelledMs / fit.measuredMs - 1) > FAR_OFF_SHARE;
+  return [
+    reachOf(capacity, wishes.audience, Math.min(viewersPerGateway, wishes.audience)),
+    conditionsOf(capacity),
+    fit !== null &&
+      `For the largest trial that held, the model gives a p99 age of ${formatMs(fit.modelledMs)}, and ${formatMs(fit.measuredMs)} was measured.${isFarOff ? ' That is far off, so do not rely on this plan. A busy machine is the usual cause.' : ''}`,
+    ...fleets.map(
+      ({ survives, modelled }) =>
+        modelled !== null &&
+        modelled.missed.length > 0 &&
+        `${LOSSES[survives]}, the model misses ${modelled.missed.join(', ')}.`,
+    ),
+  ].filter((caveat) => caveat !== false);
+}
+
+export function bindingOf({ bounds: [bound] }: CapacityPlan): string {
+  if (bound === undefined) return '';
+  return `${RESOURCE_NAMES[bound.resource]} binds, at ${formatCount(bound.viewers)} viewers for each gateway. ${bound.note}`;
+}
+
+/** Each cost's name, and its value and range for the target and for the generator. */
+export function costRows({ calibration }: Capacity): [name: string, ...cells: [value: string, spread: string][]][] {
+  const { target, generator } = calibration;
+  const microseconds = (us: number): string => `${formatRoughly(us)} µs`;
+  const cell = (estimate: Estimate | null, format: (value: number) => string): [string, string] => {
+    if (estimate === null) return ['not known', ''];
+    const { value, low, high, trials } = estimate;
+    return [format(value), `${low < high ? `${format(low)} to ${format(high)}, ` : ''}${counted(trials, 'trial')}`];
+  };
+  const both = (key: keyof typeof target, format = microseconds): [[string, string], [string, string]] => [
+    cell(target[key], format),
+    cell(generator[key], format),
+  ];
+  const rate = calibration.eventsPerSecond?.value;
+  const { bytesPerDelivery } = calibration;
+  return [
+    ['CPU per delivery', ...both('deliveryUs')],
+    ['And for each KB more', ...both('kilobyteUs')],
+    ['Fan-out time per viewer', cell(calibration.fanOutUs ?? null, microseconds)],
+    ["And for a viewer's first event", cell(calibration.firstEventUs ?? null, microseconds)],
+    ['Both sides on crowded cores', cell(calibration.crowding ?? null, (factor) => `${formatRoughly(factor)} times`)],
+    ['CPU per join, with any snapshot', ...both('joinUs')],
+    ['CPU per snapshot, by itself', ...both('snapshotUs')],
+    ['Memory per viewer', ...both('memoryPerViewerBytes', formatBytes)],
+    ['Bytes per delivery', cell(bytesPerDelivery, formatBytes)],
+    ['Bandwidth per viewer', cell(rate ? bytesPerDelivery : null, (bytes) => `${formatBytes(bytes * (rate ?? 0))}/s`)],
+    ['Bytes per snapshot', cell(calibration.bytesPerSnapshot, formatBytes)],
+    ['Delivery age when idle', cell(calibration.deliveryDelayMs, formatMs)],
+    ['Join time when idle', cell(calibration.joinDelayMs, formatMs)],
+  ];
+}

@@ -1,0 +1,31 @@
+import type { FaultKind } from '../contract/fault-schema.ts';
+
+/** What the system must do after the healing that no viewer can see, such as filling a store that came back empty. */
+export interface Rebuild {
+  isDone(): Promise<boolean>;
+  readonly giveUpAtMs: number;
+}
+
+/** One thing to break, with its healing step. */
+export interface Fault {
+  /** For people, such as `kill gateway-2`. It holds no secret. */
+  readonly name: string;
+  readonly kind: FaultKind;
+  readonly atMs: number;
+  /** Until this time it waits for faults that were planned to be over before it, and are still healing. */
+  readonly latestAtMs: number;
+  /** From the start of `apply` until `heal` is called. */
+  readonly forMs: number;
+  /** Rejects if it could not be applied. `stopped` is aborted when the run is cut short. */
+  apply(stopped: AbortSignal): Promise<void>;
+  /**
+   * Resolves once things are as they were. It is called after a failed `apply` and after an interrupt too. Rejects
+   * if it could not heal, or if the fault turns out to have had no effect.
+   */
+  heal(): Promise<void>;
+  /** It counts as part of the recovery. */
+  readonly rebuild?: Rebuild | undefined;
+}
+
+/** What each kind of fault supplies. Its times come from the scenario. */
+export type FaultAction = Pick<Fault, 'name' | 'apply' | 'heal'>;

@@ -1,0 +1,77 @@
+import type { FaultSpec } from '../contract/fault-schema.ts';
+import { shellWord } from '../contract/format.ts';
+import { compileHeaders, compileTemplate } from '../loadgen/template.ts';
+import type { FaultAction } from './fault.ts';
+import type { Step } from './step.ts';
+
+const STEP_TIMEOUT_MS = 60_000;
+
+/** A `run` or an `http` fault as plain data, which is all that another process needs to apply and undo it. */
+export interface OwnFault {
+  /** Its place in the scenario. */
+  readonly index: number;
+  /** It holds no secret. */
+  readonly name: string;
+  readonly step: Step;
+  /** `advice` says how to do it by hand, and holds no secret. */
+  readonly undo: { readonly step: Step; readonly dueAtMs: number; readonly advice: string } | undefined;
+  readonly cwd: string;
+  /** For each command or call. */
+  readonly timeoutMs: number;
+}
+
+export interface OwnFaultHost {
+  readonly runId: string;
+  readonly cwd: string;
+  /** For each command or call. A minute by default. */
+  readonly timeoutMs?: number;
+  /** Makes a text fit to be printed by a process that does not know the scenario's secrets. */
+  redact(text: string): string;
+  /** From this call on, the fault is undone even if this process dies. */
+  apply(fault: OwnFault, stopped: AbortSignal): Promise<void>;
+  undo(fault: OwnFault): Promise<void>;
+}
+
+function filled(step: Step, runId: string): Step {
+  const placeholders = { runId: () => runId };
+  // A run's id is letters and digits, which need no escaping anywhere.
+  const fill = (text: string): string => compileTemplate(text, 'none', placeholders)(undefined);
+  if (Array.isArray(step)) return step.map(fill);
+  const headers = compileHeaders(step.headers, placeholders)(undefined);
+  return { ...step, url: fill(step.url), headers, body: step.body && fill(step.body) };
+}
+
+function adviceFor(shown: Step, index: number, { runId, cwd, redact }: OwnFaultHost): string {
+  const step = filled(shown, runId);
+  // Words are redacted before they are quoted, as quoting can disguise a secret.
+  if (Array.isArray(step))
+    return `run this in ${redact(cwd)}: ${step.map((word) => shellWord(redact(word))).join(' ')}`;
+  const hasMore = step.body !== undefined || Object.keys(step.headers).length > 0;
+  return redact(
+    `send ${step.method} ${step.url}${hasMore ? ` with the headers and body of faults.${index}.undo` : ''}`,
+  );
+}
+
+/** A `run` or an `http` fault. `shown` is the same fault less its secrets. */
+export function ownFault(spec: FaultSpec, shown: FaultSpec, index: number, host: OwnFaultHost): FaultAction {
+  const { runId, cwd, timeoutMs = STEP_TIMEOUT_MS } = host;
+  const name = shown.run ? `run ${shown.run.join(' ')}` : `http ${shown.http!.method} ${shown.http!.url}`;
+  const undo = spec.undo && {
+    step: filled(spec.undo, runId),
+    dueAtMs: spec.at + spec.for,
+    advice: adviceFor(shown.undo ?? [], index, host),
+  };
+  const step = filled(spec.run ?? spec.http!, runId);
+  const fault: OwnFault = { index, name: host.redact(name), step, undo, cwd, timeoutMs };
+  return {
+    name,
+    apply: (stopped) => host.apply(fault, stopped),
+    // A step that failed may have done half its work, and no interrupt may leave the user's system broken.
+    async heal() {
+      if (undo === undefined) return;
+      await host.undo(fault).catch((error: Error) => {
+        throw new Error(`${error.message}. It may still be in force. To mend that, ${undo.advice}`);
+      });
+    },
+  };
+}

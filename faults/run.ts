@@ -1,0 +1,54 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { causeOf } from '../loadgen/publishers/cause.ts';
+
+/** Something that the command left running may hold its output open for good. */
+const LAST_OUTPUT_MS = 100;
+const MOST_LOGGED_LINES = 10_000;
+
+export interface CommandPlace {
+  readonly cwd: string;
+  log(line: string): void;
+}
+
+/**
+ * Runs a command to its end, with no shell. When `limit` aborts, it is killed with all that it started. Otherwise what
+ * it started is left running, since that may be the very server that an undo brings back.
+ */
+export async function run(
+  [command = '', ...args]: readonly string[],
+  { cwd, log }: CommandPlace,
+  limit: AbortSignal,
+): Promise<void> {
+  let child: ChildProcess;
+  try {
+    child = spawn(command, args, { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    await once(child, 'spawn');
+  } catch (error) {
+    throw new Error(`the command could not be started (${causeOf(error)})`);
+  }
+  let lines = 0;
+  for (const input of [child.stdout!, child.stderr!]) {
+    createInterface({ input }).on('line', (line) => ++lines <= MOST_LOGGED_LINES && log(line));
+  }
+  const closed = new Promise((resolve) => child.once('close', resolve));
+  const end = (): void => killGroup(child.pid!);
+  limit.addEventListener('abort', end);
+  if (limit.aborted) end();
+  const [code, signal] = await once(child, 'exit');
+  limit.removeEventListener('abort', end);
+  await Promise.race([closed, sleep(LAST_OUTPUT_MS)]);
+  if (code === 0) return;
+  const how = code === null ? `was ended by ${signal}` : `exited with code ${code}`;
+  throw new Error(`the command ${how}${lines > 0 ? ' (see logs/faults.log)' : ''}`);
+}
+
+function killGroup(leaderPid: number): void {
+  try {
+    process.kill(-leaderPid, 'SIGKILL');
+  } catch {
+    // It has just ended by itself.
+  }
+}

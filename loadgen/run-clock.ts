@@ -1,0 +1,69 @@
+import { machineClockMs, performanceOffsetMs } from './worker/pace.ts';
+
+/** Time enough for the workers to hear of the start before it comes. */
+const LEAD_MS = 100;
+
+const MOST_TICKS = 20;
+const PINNED_WITHIN_MS = 0.1;
+
+/** Waiting for the wall clock to tick pins it to the machine clock, unless the core is lost just then. */
+function wallClockTick(): { epochMs: number; machineMs: number } {
+  for (let ticks = 1; ; ticks++) {
+    let beforeMs = machineClockMs();
+    const lastEpochMs = Date.now();
+    for (let atMs = beforeMs; Date.now() === lastEpochMs; atMs = machineClockMs()) beforeMs = atMs;
+    const epochMs = Date.now();
+    const machineMs = machineClockMs();
+    if (machineMs - beforeMs < PINNED_WITHIN_MS || ticks === MOST_TICKS) return { epochMs, machineMs };
+  }
+}
+
+/** The controller's time, counted from the start of the run. */
+export class RunClock {
+  readonly startEpochMs: number;
+  readonly startMachineMs: number;
+  /** Resolves when the run is cut short. */
+  readonly stopped: Promise<void>;
+  readonly #startPerformanceMs: number;
+  readonly #signal: AbortSignal;
+  readonly #sleepers = new Set<() => void>();
+
+  constructor(signal: AbortSignal) {
+    const { epochMs, machineMs } = wallClockTick();
+    this.startMachineMs = machineMs + LEAD_MS;
+    this.startEpochMs = epochMs + LEAD_MS;
+    this.#startPerformanceMs = this.startMachineMs + performanceOffsetMs();
+    this.#signal = signal;
+    this.stopped = new Promise((resolve) => {
+      const stop = (): void => {
+        for (const wake of this.#sleepers) wake();
+        resolve();
+      };
+      if (signal.aborted) stop();
+      else signal.addEventListener('abort', stop, { once: true });
+    });
+  }
+
+  get isStopped(): boolean {
+    return this.#signal.aborted;
+  }
+
+  now(): number {
+    return performance.now() - this.#startPerformanceMs;
+  }
+
+  /** Resolves at that time and never before, or at once when the run is cut short. */
+  async until(atMs: number): Promise<void> {
+    while (!this.isStopped && this.now() < atMs) {
+      await new Promise<void>((resolve) => {
+        const wake = (): void => {
+          clearTimeout(timer);
+          this.#sleepers.delete(wake);
+          resolve();
+        };
+        const timer = setTimeout(wake, Math.max(0, atMs - this.now()));
+        this.#sleepers.add(wake);
+      });
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { readFile } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { StartError } from '../../contract/errors.ts';
+import type { Plan } from '../../loadgen/plan/plan.ts';
+import type { Run } from '../controller/run.ts';
+import { VERSION } from '../package-root.ts';
+import { type Crew, type CrewSource, workerLog } from '../workers/crew.ts';
+import { type ControlAccess, closeControl, connectControl } from './control-connection.ts';
+import type { HiredAgent } from './hired-agent.ts';
+import { hireAgents, type Vacancy } from './hiring.ts';
+import { hostIdentity } from './offer.ts';
+import { pooledLimits, requireWorkFor, shareWorkers } from './shares.ts';
+import { requireFit, requireReach } from './suitability.ts';
+import { CODE_REFUSED } from './vetting.ts';
+
+const SAMPLE_EVERY_MS = 1000;
+
+async function sendCode(agents: readonly HiredAgent[], { code }: Plan): Promise<void> {
+  if (code === undefined || !('scenarioFile' in code)) return;
+  const unwilling = agents.find(({ offer }) => !offer.allowsCode);
+  if (unwilling !== undefined) throw new StartError(`Agent ${unwilling.offer.name} refuses: ${CODE_REFUSED}.`);
+  const source = { extension: extname(code.scenarioFile), text: await readFile(code.scenarioFile, 'utf8') };
+  for (const agent of agents) agent.sendModule(source);
+}
+
+/** Puts what the agents' workers use on the timeline. Their processes cannot be read from here, but their ticks can. */
+function watchUsage(agents: readonly HiredAgent[], run: Run): NodeJS.Timeout {
+  let before = new Map(agents.flatMap(({ ticks }) => [...ticks]));
+  return setInterval(() => {
+    const now = new Map(agents.flatMap(({ ticks }) => [...ticks]));
+    let [cpu, memoryBytes] = [0, 0];
+    for (const [worker, tick] of now) {
+      const last = before.get(worker);
+      if (last !== undefined && last.atMs < tick.atMs)
+        cpu += (tick.cpuSeconds - last.cpuSeconds) / ((tick.atMs - last.atMs) / 1000);
+      memoryBytes += tick.memoryBytes;
+    }
+    if (before.size > 0) run.totals.timeline.use(run.nowMs - SAMPLE_EVERY_MS / 2, 'agents', cpu, memoryBytes);
+    before = now;
+  }, SAMPLE_EVERY_MS);
+}
+
+/** A run's workers, on other machines. */
+export function agentCrew(access: ControlAccess, vacancy: Omit<Vacancy, 'version'>): CrewSource {
+  return async ({ scenario, machine, logDir, redact }): Promise<Crew> => {
+    requireWorkFor(scenario, vacancy.agents);
+    const nats = await connectControl(access, 'grandstand controller');
+    let agents: HiredAgent[] = [];
+    let usageTimer: NodeJS.Timeout | undefined;
+    async function close(): Promise<void> {
+      clearInterval(usageTimer);
+      for (const agent of agents) agent.dismiss();
+      await closeControl(nats);
+    }
+
+    try {
+      agents = await hireAgents(nats, { ...vacancy, version: VERSION });
+      const offers = agents.map(({ offer }) => offer);
+      const shares = shareWorkers(scenario, offers);
+      requireReach(scenario, offers, hostIdentity());
+      requireFit(scenario, machine, offers, shares);
+      const workers = agents
+        .flatMap((agent, index) => new Array<HiredAgent>(shares[index] ?? 0).fill(agent))
+        .map((agent, worker) => ({
+          ...agent.addWorker(worker, workerLog(logDir, `worker-${worker + 1}`, redact)),
+          pid: () => undefined,
+        }));
+      return {
+        workers,
+        openFiles: pooledLimits(offers).openFiles,
+        async prepare(plan, run) {
+          await sendCode(agents, plan);
+          usageTimer = watchUsage(agents, run);
+        },
+        async finish() {
+          clearInterval(usageTimer);
+          await Promise.all(agents.map((agent) => agent.measureClock()));
+          for (const agent of agents) agent.dismiss();
+        },
+        agents: () => agents.map((agent) => agent.record()),
+        close,
+      };
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { connect } from '@nats-io/transport-node';
+import { afterAll, afterEach, expect, it } from 'vitest';
+import { startTestNats } from '../../stack/processes/nats.fixture.ts';
+import { serveOneController } from './agent.ts';
+import { hireAgents } from './hiring.ts';
+
+const server = await startTestNats();
+afterAll(() => server.close());
+const connections = [];
+afterEach(() => Promise.all(connections.splice(0).map((nats) => nats.close())));
+
+async function dial() {
+  connections.push(await connect({ servers: server.url, reconnect: false }));
+  return connections.at(-1);
+}
+
+/** An agent whose workers only note what they are sent. */
+async function startAgent(name: string, more = {}, patience = undefined) {
+  const nats = await dial();
+  const sent = [];
+  const modules = [];
+  const limits = { platform: 'linux', cores: 2, memoryBytes: 1e9, openFiles: 1000, sourcePorts: 1000 };
+  const offer = { id: randomUUID(), name, version: '1', host: '', allowsCode: false, ...limits, ...more };
+  const openWorkshop = () => ({
+    startWorker: () => ({ send: (message) => sent.push(message), onMessage() {}, onLost() {} }),
+    saveModule: (source) => `module-${modules.push(source)}`,
+    close: async () => {},
+  });
+  const over = serveOneController(nats, {
+    offer,
+    signal: new AbortController().signal,
+    patience,
+    workloads: ['match'],
+    openWorkshop,
+    onRun() {},
+  });
+  await nats.flush();
+  return { sent, modules, over };
+}
+
+const hire = async (agents: number, waitMs = 60_000) => hireAgents(await dial(), { agents, version: '1', waitMs });
+
+it('gives no agent to two controllers', async () => {
+  for (const name of ['a', 'b', 'c', 'd']) await startAgent(name);
+  const hired = (await Promise.all([hire(2), hire(2)])).flat();
+  expect(hired.map(({ offer }) => offer.name).sort()).toEqual(['a', 'b', 'c', 'd']);
+  await expect(hire(1, 1)).rejects.toThrow('0 of 1 agents are free');
+});
+
+it('keeps an agent whose wait ends after it was hired', async () => {
+  const patience = new AbortController();
+  const agent = await startAgent('a', {}, patience.signal);
+  const [hired] = await hire(1);
+  patience.abort();
+  hired.addWorker(0, () => {}).send({ type: 'plan', plan: { target: {} }, worker: 0 });
+  hired.dismiss();
+  expect(await agent.over).toEqual({ plan: { target: {} }, trouble: undefined });
+});
+
+it('refuses an agent of another version, and names it', async () => {
+  await startAgent('old', { version: '0.9', cores: undefined });
+  const stop = new AbortController();
+  const onWait = (state) => state.includes('old is refused: it runs Grandstand 0.9, not 1') && stop.abort();
+  const hiring = hireAgents(await dial(), { agents: 1, version: '1', waitMs: 60_000, signal: stop.signal, onWait });
+  await expect(hiring).rejects.toThrow('aborted');
+});
+
+it.for([
+  [{ scenarioFile: 'elsewhere.ts' }, '--allow-code'],
+  [{ workload: 'constructor' }, 'no workload named "constructor"'],
+])('starts no worker for %o, even if the controller insists', async ([code, words]) => {
+  const agent = await startAgent('a');
+  const [hired] = await hire(1);
+  const worker = hired.addWorker(0, () => {});
+  const lost = new Promise((resolve) => worker.onLost(resolve));
+  hired.sendModule({ extension: '.ts', text: '' });
+  worker.send({ type: 'plan', plan: { target: {}, code }, worker: 0 });
+  expect(await lost).toContain(words);
+  expect([agent.sent, agent.modules]).toEqual([[], []]);
+});
+
+it("runs the module that it was sent and not the plan's path, and tells workers the clock error first", async () => {
+  const agent = await startAgent('a', { allowsCode: true });
+  const [hired] = await hire(1);
+  const worker = hired.addWorker(0, () => {});
+  hired.sendModule({ extension: '.ts', text: '' });
+  worker.send({ type: 'plan', plan: { target: {}, code: { scenarioFile: 'elsewhere.ts' } }, worker: 0 });
+  await hired.measureClock();
+  worker.send({ type: 'start', atMachineMs: 5000, atEpochMs: 7 });
+  hired.dismiss();
+  await agent.over;
+  const [{ plan }, { errorMs }, start] = agent.sent;
+  expect(plan.code).toEqual({ scenarioFile: 'module-1' });
+  // Both ends are on one clock, so any offset that was found is error.
+  expect(Math.abs(start.atMachineMs - 5000)).toBeLessThanOrEqual(errorMs + 0.01);
+});

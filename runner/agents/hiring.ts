@@ -1,0 +1,86 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createInbox, type NatsConnection } from '@nats-io/transport-node';
+import { StartError } from '../../contract/errors.ts';
+import { formatMs } from '../../contract/format.ts';
+import { parseJson } from '../../loadgen/reading/fields.ts';
+import { HiredAgent } from './hired-agent.ts';
+import { greetingSchema, HIRED, type Hire, type Offer, offerSchema, SUBJECTS } from './messages.ts';
+
+const ROLL_CALL_EVERY_MS = 200;
+const HIRE_WITHIN_MS = 5000;
+
+export interface Vacancy {
+  readonly agents: number;
+  readonly version: string;
+  readonly waitMs: number;
+  readonly signal?: AbortSignal | undefined;
+  /** Called when too few are free, and again whenever that changes. */
+  onWait?(state: string): void;
+}
+
+/** Hires all of them or none, so that two controllers cannot each sit on half of what both need. */
+async function hireAll(nats: NatsConnection, offers: readonly Offer[], version: string): Promise<HiredAgent[]> {
+  const hired: HiredAgent[] = [];
+  for (const offer of offers) {
+    const hire: Hire = { version, lineId: randomUUID() };
+    const reply = await nats
+      .request(SUBJECTS.hire(offer.id), JSON.stringify(hire), { timeout: HIRE_WITHIN_MS })
+      .catch(() => undefined);
+    if (reply?.string() !== HIRED) {
+      for (const agent of hired) agent.dismiss();
+      return [];
+    }
+    hired.push(new HiredAgent(nats, offer, hire.lineId));
+  }
+  return hired;
+}
+
+/** Waits for enough free agents of this version, and takes them for this controller alone. */
+export async function hireAgents(nats: NatsConnection, vacancy: Vacancy): Promise<HiredAgent[]> {
+  const { agents, version, waitMs, signal } = vacancy;
+  const offers = new Map<string, Offer>();
+  const mismatches = new Set<string>();
+  let refusal = '';
+  const inbox = nats.subscribe(createInbox(), {
+    callback(error, message) {
+      if (error) {
+        refusal = ` NATS said: ${error.message}.`;
+        return;
+      }
+      const said = parseJson(message.string());
+      const greeting = greetingSchema.safeParse(said).data;
+      const offer = offerSchema.safeParse(said).data;
+      if (offer?.version === version) offers.set(offer.id, offer);
+      else if (greeting)
+        mismatches.add(` ${greeting.name} is refused: it runs Grandstand ${greeting.version}, not ${version}.`);
+    },
+  });
+  const deadlineMs = performance.now() + waitMs;
+  let lastState = '';
+  try {
+    for (;;) {
+      if (nats.isClosed()) throw new StartError('The connection to NATS was lost while waiting for agents.');
+      nats.publish(SUBJECTS.rollCall, '', { reply: inbox.getSubject() });
+      await sleep(ROLL_CALL_EVERY_MS, undefined, { signal });
+      if (offers.size >= agents) {
+        // All controllers ask in one order, so of two that want the same agents, one gets them all.
+        const chosen = [...offers.values()].sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, agents);
+        const hired = await hireAll(nats, chosen, version);
+        if (hired.length > 0)
+          return hired.sort((a, b) => a.offer.name.localeCompare(b.offer.name, 'en', { numeric: true }));
+        offers.clear();
+      }
+      const state = `${offers.size} of ${agents} agents are free.${[...mismatches].join('')}${refusal}`;
+      if (performance.now() > deadlineMs) {
+        throw new StartError(
+          `After ${formatMs(waitMs)}, ${state} Start more with "grandstand agent", or wait longer with --agents-wait.`,
+        );
+      }
+      if (state !== lastState) vacancy.onWait?.(state);
+      lastState = state;
+    }
+  } finally {
+    inbox.unsubscribe();
+  }
+}

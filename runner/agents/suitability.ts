@@ -1,0 +1,53 @@
+import { StartError } from '../../contract/errors.ts';
+import { loadsOf } from '../../contract/load-schema.ts';
+import type { Result } from '../../contract/result.ts';
+import { launchesStack, type Scenario, targetUrlsOf, usesStack } from '../../contract/scenario.ts';
+import { misfitOf, needsOf } from '../machine/fit.ts';
+import { isLoopback } from './loopback.ts';
+import type { Offer } from './messages.ts';
+
+/** Viewers that dial their own machine would be refused, and the target would be blamed. */
+export function requireReach(scenario: Scenario, offers: readonly Offer[], ownHost: string): void {
+  const remote = offers.find(({ host }) => host !== ownHost);
+  if (remote !== undefined && launchesStack(scenario)) {
+    throw new StartError(
+      `This run would start the bundled system on loopback, but agent ${remote.name} is on another host. Start it with "grandstand serve", and name it in target.engine and target.urls.`,
+    );
+  }
+  const snapshotUrls = usesStack(scenario) ? [] : (scenario.target.snapshot?.url ?? []);
+  const loadUrls = loadsOf(scenario).flatMap(({ load }) => [
+    load.url ?? '',
+    ('readBack' in load && load.readBack?.url) || '',
+  ]);
+  if (remote !== undefined && [...targetUrlsOf(scenario), ...snapshotUrls, ...loadUrls].some(isLoopback)) {
+    throw new StartError(
+      `The target has a loopback address, but agent ${remote.name} is on another host. Name the target by an address that the agents can reach.`,
+    );
+  }
+  if (scenario.generator.sourceAddresses !== undefined && new Set(offers.map(({ host }) => host)).size > 1) {
+    throw new StartError('generator.sourceAddresses belong to one host, and the agents are on several. Leave it out.');
+  }
+}
+
+/** `shares` holds each agent's number of workers. */
+export function requireFit(
+  scenario: Scenario,
+  controller: Result['machine'],
+  offers: readonly Offer[],
+  shares: readonly number[],
+): void {
+  const workersWhere = (isCounted: (offer: Offer) => boolean): number =>
+    offers.reduce((sum, offer, index) => sum + (isCounted(offer) ? (shares[index] ?? 0) : 0), 0);
+  const whole: Scenario = { ...scenario, generator: { ...scenario.generator, workers: workersWhere(() => true) } };
+  for (const offer of offers) {
+    const workers = workersWhere((other) => other === offer);
+    // Agents on one host draw from one range of ports.
+    const sourcePorts = Math.floor((offer.sourcePorts * workers) / workersWhere(({ host }) => host === offer.host));
+    const needs = needsOf(whole, { ...controller, ...offer }, { workers, sourcePorts });
+    const misfit = misfitOf(needs, `agent ${offer.name}, one of ${offers.length}`);
+    if (misfit !== undefined) throw new StartError(misfit);
+  }
+  // The bundled system then runs here, and so do all the agents.
+  const misfit = launchesStack(scenario) ? misfitOf(needsOf(whole, controller)) : undefined;
+  if (misfit !== undefined) throw new StartError(misfit);
+}

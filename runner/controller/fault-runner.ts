@@ -1,0 +1,122 @@
+import { messageOf } from '../../contract/errors.ts';
+import type { FaultRecord } from '../../contract/result.ts';
+import type { Fault, Rebuild } from '../../faults/fault.ts';
+import type { RunClock } from '../../loadgen/run-clock.ts';
+import type { Disturbance } from '../../loadgen/tally/totals.ts';
+import type { Recovery } from '../../loadgen/worker/messages.ts';
+
+export interface FaultListener {
+  begins(disturbance: Disturbance): void;
+  healed(fault: number, beganAtMs: number, endedAtMs: number): void;
+}
+
+interface Progress {
+  readonly record: FaultRecord;
+  readonly recoveries: Map<number, Recovery>;
+  disturbance?: Disturbance;
+  isRebuilt?: boolean;
+}
+
+const rounded = (ms: number): number => Math.round(ms * 10) / 10;
+
+const ASK_AGAIN_MS = 50;
+
+/** False if the run ends first. */
+async function untilRebuilt({ isDone, giveUpAtMs }: Rebuild, clock: RunClock): Promise<boolean> {
+  while (!clock.isStopped) {
+    if (await isDone()) return true;
+    if (clock.now() >= giveUpAtMs) break;
+    await clock.until(clock.now() + ASK_AGAIN_MS);
+  }
+  return false;
+}
+
+/** Applies and heals each fault on time, and keeps the record of what really happened. */
+export class FaultRunner {
+  readonly #faults: readonly Fault[];
+  readonly #progress: Progress[];
+
+  constructor(faults: readonly Fault[]) {
+    this.#faults = faults;
+    this.#progress = faults.map(({ name, kind, atMs }) => ({
+      record: {
+        name,
+        kind,
+        plannedAt: atMs,
+        beganAt: null,
+        endedAt: null,
+        error: null,
+        viewersTouched: null,
+        recoveryTime: null,
+        recovered: false,
+        resumed: false,
+        lost: null,
+      },
+      recoveries: new Map(),
+    }));
+  }
+
+  get records(): FaultRecord[] {
+    return this.#progress.map(({ record, disturbance }) => {
+      const lost = disturbance === undefined ? null : (disturbance.lost ?? 0);
+      return { ...record, lost, recovered: record.resumed === true && !lost };
+    });
+  }
+
+  /** Resolves when every fault that began has been healed, also if the run is cut short. */
+  async run(clock: RunClock, stopped: AbortSignal, listener: FaultListener): Promise<void> {
+    const turns = new Map<Fault, Promise<void>>();
+    for (const [index, fault] of [...this.#faults.entries()].sort(([, a], [, b]) => a.atMs - b.atMs)) {
+      const earlier = [...turns].filter(([{ atMs, forMs }]) => atMs < fault.atMs && atMs + forMs <= fault.atMs);
+      // A slow restart must not turn faults that were planned one after another into faults that overlap.
+      const mayBegin = Promise.race([Promise.all(earlier.map(([, turn]) => turn)), clock.until(fault.latestAtMs)]);
+      const isDue = Promise.all([mayBegin, clock.until(fault.atMs)]);
+      turns.set(
+        fault,
+        isDue.then(() => this.#applyAndHeal(index, clock, stopped, listener)),
+      );
+    }
+    await Promise.all(turns.values());
+  }
+
+  /** A fault is over once each of the `working` workers has said how its viewers fared. */
+  recovered(worker: number, recovery: Recovery, working: readonly number[], nowMs: number): void {
+    const { record, recoveries, disturbance, isRebuilt } = this.#progress[recovery.fault]!;
+    recoveries.set(worker, recovery);
+    if (!working.every((other) => recoveries.has(other))) return;
+    const all = [...recoveries.values()];
+    record.viewersTouched = all.reduce((sum, { touched }) => sum + touched, 0);
+    record.resumed = isRebuilt === true && all.every(({ resumed }) => resumed);
+    const isUntimed = record.resumed && all.some(({ atMs }) => atMs === null);
+    record.recoveryTime = isUntimed
+      ? null
+      : rounded(Math.max(0, ...all.map(({ atMs }) => (atMs ?? 0) - record.endedAt!)));
+    disturbance!.untilMs = nowMs;
+  }
+
+  async #applyAndHeal(index: number, clock: RunClock, stopped: AbortSignal, listener: FaultListener): Promise<void> {
+    if (clock.isStopped) return;
+    const fault = this.#faults[index]!;
+    const progress = this.#progress[index]!;
+    const { record } = progress;
+    const beganAtMs = clock.now();
+    record.beganAt = rounded(beganAtMs);
+    progress.disturbance = { fromMs: beganAtMs, untilMs: Infinity };
+    listener.begins(progress.disturbance);
+    try {
+      await fault.apply(stopped);
+      await clock.until(beganAtMs + fault.forMs);
+    } catch (error) {
+      record.error = `could not be applied: ${messageOf(error)}`;
+    }
+    // A failed undo may have left the user's system broken, which a failure to apply must not hide.
+    await fault.heal().catch((error: unknown) => {
+      const first = record.error === null ? '' : `${record.error}. It also `;
+      record.error = `${first}did not end as planned: ${messageOf(error)}`;
+    });
+    record.endedAt = rounded(clock.now());
+    // Viewers that are owed nothing new look right, so they are watched only once the system is whole again.
+    progress.isRebuilt = fault.rebuild === undefined || (await untilRebuilt(fault.rebuild, clock));
+    listener.healed(index, beganAtMs, clock.now());
+  }
+}

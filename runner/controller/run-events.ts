@@ -1,0 +1,117 @@
+import type { EventNews, EventRecord, Progress } from '../../loadgen/ledger/event-record.ts';
+import type { Finding } from '../../loadgen/ledger/event-source.ts';
+import { cadenceOf, hasViewerAuthors, type Plan } from '../../loadgen/plan/plan.ts';
+import type { Publishing } from '../../loadgen/publishing/publishing.ts';
+import type { Measurable } from '../../loadgen/tally/scope.ts';
+import type { Tally } from '../../loadgen/tally/tally.ts';
+import type { Tick, Written } from '../../loadgen/worker/messages.ts';
+import { EventRelay } from './event-relay.ts';
+import { TopicLiveness } from './topic-liveness.ts';
+
+export interface RunEventsHost {
+  readonly plan: Plan;
+  readonly tally: Tally;
+  /** The workers that are still there. */
+  working(): readonly number[];
+  send(news: EventNews): void;
+  /** A worker saw an event that no other had, or one whose fate was unknown. */
+  sighted(record: EventRecord): void;
+}
+
+/** The controller's side of the ledger: gathers what authors wrote and workers saw, and tells every worker. */
+export class RunEvents {
+  readonly relay: EventRelay;
+  readonly findings = new Set<Finding>();
+  /** Set where the run only watches. */
+  readonly liveness: TopicLiveness | undefined;
+  /** Set once the publisher has begun. */
+  publishing: Publishing | undefined;
+
+  readonly #host: RunEventsHost;
+  /** By worker: it has told of all that its viewers saw or wrote before this time. */
+  readonly #toldThroughMs: number[];
+  readonly #viewersTell: boolean;
+  readonly #silentTopics = new Set<number>();
+  #newestWriteMs = -Infinity;
+
+  constructor(host: RunEventsHost) {
+    const { plan } = host;
+    this.#host = host;
+    this.#toldThroughMs = new Array<number>(plan.workers).fill(-Infinity);
+    this.#viewersTell = plan.origin !== 'authors' || hasViewerAuthors(plan);
+    this.liveness = plan.origin === 'sightings' ? new TopicLiveness(plan) : undefined;
+    this.relay = new EventRelay(host.send, () => this.#progress());
+  }
+
+  /** What the workers have found that they can and cannot measure. */
+  get measurable(): Pick<Measurable, 'sequences' | 'routing' | 'wasReturned'> {
+    const { findings } = this;
+    return {
+      sequences: !findings.has('lossUnknown') && !findings.has('topicsUnknown'),
+      routing: !findings.has('routingUnknown') && !findings.has('topicsUnknown'),
+      wasReturned: findings.has('compared') ? (shape, key) => findings.has(`returned:${shape}:${key}`) : undefined,
+    };
+  }
+
+  ticked(worker: number, { atMs, sightings, findings, listening }: Tick): void {
+    const { plan, tally, sighted } = this.#host;
+    for (const finding of findings) this.findings.add(finding);
+    this.liveness?.heard(sightings, listening);
+    for (const record of sightings) {
+      // A lone worker has nobody to tell, and reports each event once.
+      if (plan.workers > 1 && !this.relay.sight(record)) continue;
+      sighted(record);
+      if (plan.origin !== 'authors' && plan.sequenced && record.dueAtMs >= 0)
+        tally.at(record.dueAtMs).count('event:accepted', 1);
+    }
+    if (plan.origin !== 'authors') this.#toldThroughMs[worker] = atMs;
+  }
+
+  written(worker: number, { records, cuts, throughMs }: Written): void {
+    const { plan, tally } = this.#host;
+    for (const record of records) {
+      this.relay.tell(record);
+      this.#newestWriteMs = Math.max(this.#newestWriteMs, record.dueAtMs);
+      // The figures under `events` are the publisher's, but the timeline shows writes where there is none.
+      if (plan.publisher === undefined) tally.at(record.dueAtMs).count('event:accepted', 1);
+    }
+    for (const cut of cuts) this.relay.tellCut(cut);
+    this.#toldThroughMs[worker] = throughMs;
+  }
+
+  beat(): void {
+    // Bytes may wait for a busy worker, so what it reported last says nothing sure of the moments before that.
+    this.liveness?.advance(this.#workersThroughMs() - cadenceOf(this.#host.plan).beatMs);
+    this.relay.flush();
+  }
+
+  settled(silentTopics: readonly number[]): void {
+    for (const topic of silentTopics) this.#silentTopics.add(topic);
+  }
+
+  /** Once all workers have settled. A topic's silence counts once, unless its viewers have counted theirs. */
+  countSilences(): void {
+    for (const { topic, fromMs } of this.liveness?.silences ?? [])
+      if (!this.#silentTopics.has(topic)) this.#host.tally.at(fromMs).count('silences', 1);
+  }
+
+  #workersThroughMs(): number {
+    const times = this.#host.working().map((worker) => this.#toldThroughMs[worker]!);
+    return times.length === 0 ? -Infinity : Math.min(...times);
+  }
+
+  #progress(): Progress {
+    const { publishing, liveness } = this;
+    const { origin } = this.#host.plan;
+    const ofViewersMs = liveness?.activeThroughMs ?? (origin === 'log' ? Infinity : this.#newestWriteMs);
+    return {
+      publishedThroughMs: Math.min(
+        publishing?.publishedThroughMs ?? Infinity,
+        this.#viewersTell ? this.#workersThroughMs() : Infinity,
+      ),
+      dueThroughMs: publishing?.dueThroughMs ?? Infinity,
+      activeThroughMs: publishing?.activeThroughMs ?? ofViewersMs,
+      isSilent: liveness?.isAnySilent ?? false,
+    };
+  }
+}

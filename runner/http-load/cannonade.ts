@@ -1,0 +1,139 @@
+import type { EventEmitter } from 'node:events';
+import autocannon from 'autocannon';
+import type { Measurements } from '../../contract/result.ts';
+import type { TlsMaterial } from '../../loadgen/plan/plan.ts';
+import { Counts, newHistogram, percentilesOf } from '../../loadgen/tally/scope.ts';
+import { type Counter, TICK_MS } from '../../loadgen/tally/tally.ts';
+import { causeOf, LOCAL_ERRORS } from '../../loadgen/worker/dialer.ts';
+import { cacheCounter } from '../../loadgen/worker/snapshots.ts';
+
+export type HttpLoadFigures = NonNullable<Measurements['httpLoad']>;
+
+export interface Order {
+  /** What each connection asks for, over and over. */
+  readonly requests: readonly { readonly url: string; readonly headers: Record<string, string> }[];
+  readonly forMs: number;
+  /** Requests a second in all. */
+  readonly rate: number | undefined;
+  readonly timeoutMs: number;
+  readonly cacheHeader: string;
+  readonly tls: TlsMaterial | undefined;
+}
+
+/** With a rate, a connection rests for up to a second, and autocannon's timeout runs on meanwhile. */
+const SHORTEST_TIMEOUT_MS = 2000;
+/** A server may close a kept-alive connection just as it is reused, so a request may go twice and not have failed. */
+const MAX_SENDS = 2;
+
+const timeoutOf = ({ timeoutMs }: Order): number => Math.max(timeoutMs, SHORTEST_TIMEOUT_MS);
+
+/**
+ * Runs autocannon once. The figures are taken from its events, since its own summary leaves out the requests that were
+ * waiting at the end or timed out, times the wrong request after a reconnect, and has whole milliseconds only.
+ */
+export class Cannonade {
+  /** Set if this machine ran out of something. */
+  shortage: string | undefined;
+  readonly #order: Order;
+  readonly #counts = new Counts();
+  readonly #latency = newHistogram(3);
+  #startedAtMs = 0;
+  #lastReplyAtMs = 0;
+
+  constructor(order: Order) {
+    this.#order = order;
+  }
+
+  async run(): Promise<void> {
+    const { requests, forMs, rate, tls, cacheHeader } = this.#order;
+    const timeoutMs = timeoutOf(this.#order);
+    const clients: autocannon.Client[] = [];
+    const markName = cacheHeader.toLowerCase();
+    const onResponse = (status: number, _body: string, _context: object, headers: object = {}): void => {
+      const mark = Object.entries(headers).find(([name]) => name.toLowerCase() === markName)?.[1];
+      this.#count(isSuccess(status) ? cacheCounter(mark?.toString()) : 'snapshot:failed');
+    };
+    this.#startedAtMs = performance.now();
+    // A client that has reached its limit ends once its request is answered, where `stop` would abandon the request.
+    setTimeout(() => {
+      for (const client of clients) Object.assign(client, { responseMax: 1 });
+    }, forMs);
+    await autocannon({
+      // Its types leave out a list of URLs and the TLS options, which it documents.
+      url: requests.map(({ url }) => url) as unknown as string,
+      ...{ tlsOptions: tls, servername: tls?.servername, sampleInt: 100 },
+      connections: requests.length,
+      duration: (forMs + 2 * timeoutMs) / 1000,
+      timeout: timeoutMs / 1000,
+      overallRate: rate,
+      requests: [{ onResponse }],
+      setupClient: (client) => {
+        client.setHeaders(requests[clients.length]!.headers);
+        clients.push(client);
+        this.#watch(client);
+      },
+    });
+  }
+
+  figures(): HttpLoadFigures {
+    const { requests, failed, originFetches, hitRate } = this.#counts.snapshots();
+    const soFarMs = Math.min(performance.now() - this.#startedAtMs, this.#order.forMs);
+    const spanMs = Math.max(soFarMs, this.#lastReplyAtMs - this.#startedAtMs);
+    return {
+      requests,
+      perSecond: requests / (spanMs / 1000),
+      errors: failed,
+      originFetches,
+      hitRate,
+      latency: { count: this.#latency.totalCount, ...percentilesOf(this.#latency) },
+    };
+  }
+
+  #count(counter: Counter): void {
+    this.#counts.all.set(counter, this.#counts.of(counter) + 1);
+  }
+
+  #time(sinceMs: number): void {
+    this.#latency.recordValue(Math.ceil((performance.now() - sinceMs) / TICK_MS));
+  }
+
+  /** A quick refusal would flatter the percentiles and is left out of them. A timeout is in them. */
+  #watch(client: EventEmitter): void {
+    let sentAtMs = 0;
+    let sends = 0;
+    let isClosing = false;
+    client.on('headers', ({ shouldKeepAlive }: { shouldKeepAlive: boolean }) => {
+      isClosing = !shouldKeepAlive;
+    });
+    client.on('request', () => {
+      if (sends === MAX_SENDS) {
+        this.#count('snapshot:failed');
+        sends = 0;
+      }
+      if (sends++ <= 0) sentAtMs = performance.now();
+    });
+    client.on('response', (status: number) => {
+      // autocannon writes the next request even to a connection that the server said it would close.
+      sends = isClosing ? -1 : 0;
+      if (!isSuccess(status)) return;
+      this.#lastReplyAtMs = performance.now();
+      this.#time(sentAtMs);
+    });
+    client.on('connError', (error: Error) => {
+      sends = 0;
+      if (Object.hasOwn(LOCAL_ERRORS, causeOf(error))) this.shortage = causeOf(error);
+      else this.#count('snapshot:failed');
+    });
+    // By now autocannon has sent the next request, unless it is resting or done.
+    client.on('timeout', () => {
+      this.#count('snapshot:failed');
+      this.#latency.recordValue(Math.ceil(timeoutOf(this.#order) / TICK_MS));
+      sends = sends > 1 ? 1 : 0;
+      sentAtMs = performance.now();
+    });
+  }
+}
+
+function isSuccess(status: number): boolean {
+  return status >= 200 && status < 300;
+}

@@ -1,0 +1,104 @@
+import { formatBytes, formatCount } from '../../contract/format.ts';
+import type { Result } from '../../contract/result.ts';
+import { launchesStack, type Scenario, usesStack } from '../../contract/scenario.ts';
+import { publisherProtocol } from '../validation/protocols.ts';
+import { forecastMemory } from './memory-forecast.ts';
+import { audienceOf, gatewaysFor, snapshotConnections, viewersPerProcess, workersFor } from './sizing.ts';
+import { destinationsOf, sourceAddressesFor } from './source-addresses.ts';
+import { sourcePorts } from './source-ports.ts';
+
+export interface Need {
+  readonly what: string;
+  readonly needed: string;
+  readonly available: string;
+  /** Set if it does not fit: what to change. */
+  readonly remedy: string | undefined;
+}
+
+/** The ports that are left to the run's other connections and to the user's programs, where all share one range. */
+const OTHER_PORTS = 1000;
+
+/** The part of a run that falls to one agent. */
+export interface AgentShare {
+  readonly workers: number;
+  readonly sourcePorts: number;
+}
+
+/** What a scenario needs of this machine, or of an agent's, beside what the machine has. */
+export function needsOf(
+  scenario: Scenario,
+  machine: Result['machine'],
+  agent?: AgentShare,
+  ports: number = agent?.sourcePorts ?? sourcePorts(),
+): Need[] {
+  const audience = audienceOf(scenario);
+  const workers = workersFor(scenario, machine);
+  const gateways = gatewaysFor(scenario, machine);
+  const room = viewersPerProcess(scenario, machine);
+  const isBundled = launchesStack(scenario) && agent === undefined;
+  const workersHere = agent?.workers ?? workers;
+  const viewersHere = (audience * workersHere) / workers;
+  const need = (what: string, needed: number, available: number, remedy: string, format = formatCount): Need => ({
+    what,
+    needed: format(Math.ceil(needed)),
+    available: format(available),
+    remedy: needed > available ? remedy : undefined,
+  });
+  const moreFiles = (key: string): string =>
+    `set ${key} to ${Math.ceil(audience / room)} or more, or raise the open-file limit (ulimit -n)`;
+  const sources = sourceAddressesFor(scenario, gateways, machine.platform, '').length;
+  const share = { workers: workersHere, share: workersHere / workers, gateways, isAgent: agent !== undefined };
+  const publish = usesStack(scenario) || agent !== undefined ? undefined : scenario.publish;
+  const connectsByTopic =
+    publish !== undefined &&
+    publisherProtocol(publish) !== 'http' &&
+    JSON.stringify([publish.url, publish.headers]).includes('{{topic}}');
+  return [
+    need('Sockets for each worker', audience / workers, room, moreFiles('generator.workers')),
+    ...(isBundled ? [need('Sockets for each gateway', audience / gateways, room, moreFiles('target.gateways'))] : []),
+    ...(connectsByTopic
+      ? [
+          need(
+            'Sockets for the publisher',
+            scenario.topics.count,
+            room,
+            'take {{topic}} out of its url and headers, or use fewer topics',
+          ),
+        ]
+      : []),
+    // Linux uses a port again for each destination. macOS gives a port to one socket, wherever that connects to.
+    machine.platform === 'darwin'
+      ? need(
+          `Source ports ${sources > 0 ? 'for each source address' : 'in all'}`,
+          viewersHere / (sources || 1) + workersHere * snapshotConnections(scenario, machine) + OTHER_PORTS,
+          ports,
+          'list more generator.sourceAddresses, or widen the local port range (sudo sysctl -w net.inet.ip.portrange.first=16384)',
+        )
+      : need(
+          `Source ports for each ${sources > 0 ? 'source address' : 'address of the target'}`,
+          viewersHere / (sources || destinationsOf(scenario, gateways)),
+          ports,
+          `list more generator.sourceAddresses, ${isBundled ? 'use more gateways' : "list more ports in the target's URLs"}, or widen the local port range`,
+        ),
+    need(
+      'Memory',
+      forecastMemory(scenario, share),
+      machine.memoryBytes,
+      'use fewer viewers or events, more agents, or a machine with more memory',
+      formatBytes,
+    ),
+  ];
+}
+
+/** An indented line for each need that is not met. */
+export function shortfallsOf(needs: readonly Need[]): string[] {
+  return needs
+    .filter(({ remedy }) => remedy)
+    .map((need) => `  ${need.what}: it needs ${need.needed} and can have ${need.available}; ${need.remedy}.`);
+}
+
+/** Why the scenario cannot run here, if it cannot. */
+export function misfitOf(needs: readonly Need[], where = 'this machine'): string | undefined {
+  const lines = shortfallsOf(needs);
+  return lines.length > 0 ? [`This scenario does not fit ${where}.`, ...lines].join('\n') : undefined;
+}

@@ -1,0 +1,54 @@
+import { mkdir, readdir, rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf } from '../../contract/errors.ts';
+import { hasEnded } from '../outputs/folder-lock.ts';
+import { writeAtomically } from '../outputs/outputs.ts';
+
+export interface MetricsSource {
+  /** `run`, `engine`, or a gateway's name. */
+  readonly name: string;
+  readonly url: string;
+}
+
+export interface Discovery {
+  /** The copy in the output folder, which stays. */
+  readonly file: string;
+  /** Tells Prometheus that the targets are gone. */
+  withdraw(): Promise<void>;
+}
+
+/** In the user's own folder: in a shared one, anybody could point their Prometheus at other hosts. */
+function targetsFolder(): string {
+  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'grandstand', 'targets');
+}
+
+/** A command that was killed could not withdraw its file. */
+async function removeStale(folder: string): Promise<void> {
+  for (const name of await readdir(folder)) {
+    const pid = /^grandstand-(\d+)\.json$/.exec(name)?.[1];
+    if (pid !== undefined && hasEnded(Number(pid))) await rm(join(folder, name), { force: true });
+  }
+}
+
+/** Lists the sources in Prometheus's file_sd format, in the output folder and where the shipped config looks. */
+export async function announce(sources: readonly MetricsSource[], runId: string, outDir: string): Promise<Discovery> {
+  const groups = sources.map(({ name, url }) => ({
+    targets: [new URL(url).host],
+    labels: { job: `grandstand-${name.replace(/-\d+$/, '')}`, instance: name, run_id: runId },
+  }));
+  const text = `${JSON.stringify(groups, null, 2)}\n`;
+  const file = join(outDir, 'targets.json');
+  await writeAtomically(file, text);
+  try {
+    const folder = targetsFolder();
+    const watched = join(folder, `grandstand-${process.pid}.json`);
+    await mkdir(folder, { recursive: true, mode: 0o755 });
+    await removeStale(folder);
+    await writeAtomically(watched, text);
+    return { file, withdraw: () => rm(watched, { force: true }) };
+  } catch (error) {
+    console.error(`Prometheus will find the targets only in ${file}: ${messageOf(error)}`);
+    return { file, withdraw: async () => undefined };
+  }
+}

@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatMs } from '../../contract/format.ts';
+import { processRegistry } from '../../contract/metrics-registry.ts';
+import type { Result } from '../../contract/result.ts';
+import { GATEWAY_PATHS } from '../../contract/wire.ts';
+import type { Scope } from '../../loadgen/tally/scope.ts';
+import { judge } from '../../reports/verdict.ts';
+import { NOT_FOUND, serveHttp } from '../http-server.ts';
+import type { LiveRun, RunWatcher } from '../run-scenario.ts';
+import { announce, type Discovery } from './discovery.ts';
+import { register } from './family.ts';
+import { RUN_FAMILIES, RUN_PREFIX, type RunView } from './run-families.ts';
+import { ScrapeRhythm } from './scrape-rhythm.ts';
+
+export interface RunMetrics {
+  readonly watcher: RunWatcher;
+  /** Serves the final figures until they have been scraped, if anyone is scraping, or until the signal. */
+  linger(signal: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
+const LABEL_VALUE = /(?<=[{,]\w+=")(?:[^"\\]|\\.)*/g;
+
+function byName(names: readonly string[], scopes: readonly Scope[]): Map<string, Scope> {
+  return new Map(scopes.map((scope, index) => [names[index] ?? '', scope]));
+}
+
+function viewOf({ loaded, plan, target, run, measure }: LiveRun, result: Result | undefined): RunView {
+  const { totals } = run;
+  const figures = result ?? measure();
+  return {
+    scenarioName: loaded.shown.name,
+    isFinal: result !== undefined,
+    figures,
+    judgement: result ?? judge(figures, loaded.scenario.budgets),
+    connected: totals.connected,
+    all: totals.all,
+    groups: byName(
+      plan.groups.map(({ name }) => name),
+      totals.groups,
+    ),
+    gateways: byName(target.gatewayNames, totals.gateways),
+  };
+}
+
+/** Takes the port at once, so that a busy one is a `StartError` before anything else has started. */
+export async function serveRunMetrics(at: { host: string; port: number }, outDir: string): Promise<RunMetrics> {
+  const registry = processRegistry();
+  const rhythm = new ScrapeRhythm();
+  const finalScrape = new AbortController();
+  let live: LiveRun | undefined;
+  let result: Result | undefined;
+  let view: RunView | undefined;
+  let discovery: Discovery | undefined;
+  for (const family of RUN_FAMILIES) register(registry, RUN_PREFIX, family, () => view);
+
+  const server = await serveHttp('The metrics', at, async (path) => {
+    if (path !== GATEWAY_PATHS.metrics) return NOT_FOUND;
+    rhythm.scraped(performance.now());
+    // The registry reads every collector before it first yields, so one scrape is of one moment.
+    view = live && viewOf(live, result);
+    const onSent = view?.isFinal ? (): void => finalScrape.abort() : undefined;
+    const body = (await registry.metrics()).replace(LABEL_VALUE, (value) => live?.loaded.redact(value) ?? value);
+    return { type: 'text/plain; version=0.0.4', body, onSent };
+  });
+
+  return {
+    async watcher(started) {
+      live = started;
+      // The first scrape costs several times what later ones do, so it is rehearsed while no publish can be delayed.
+      view = viewOf(live, undefined);
+      await registry.metrics();
+      const components = started.target.bundled?.processes.flatMap(({ name, url }) => (url ? { name, url } : []));
+      discovery = await announce([{ name: 'run', url: server.url }, ...(components ?? [])], started.plan.runId, outDir);
+      console.log(`Metrics at ${server.url}${GATEWAY_PATHS.metrics}, with all targets listed in ${discovery.file}`);
+      return (ended) => {
+        result = ended;
+      };
+    },
+    async linger(interrupt) {
+      const signal = AbortSignal.any([interrupt, finalScrape.signal]);
+      const { patienceMs } = rhythm;
+      if (signal.aborted || patienceMs === 0) return;
+      console.log(`Waiting up to ${formatMs(patienceMs)} for a scrape of the final figures. Ctrl-C skips that.`);
+      await sleep(patienceMs, undefined, { signal }).catch(() => undefined);
+    },
+    async close() {
+      await discovery?.withdraw();
+      await server.close();
+    },
+  };
+}

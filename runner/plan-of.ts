@@ -1,0 +1,26 @@
+import { hasViewerAuthors, type Plan } from '../loadgen/plan/plan.ts';
+import { workersFor } from './machine/sizing.ts';
+import { sourceAddressesFor } from './machine/source-addresses.ts';
+import type { Target, TargetContext } from './targets/target.ts';
+
+export function planOf({ scenario, runId, machine }: TargetContext, target: Target): Plan {
+  const { feed } = target;
+  return {
+    runId,
+    seed: scenario.seed,
+    durationMs: scenario.duration,
+    drainMs: scenario.drain,
+    joinTimeoutMs: scenario.joinTimeout,
+    workers: workersFor(scenario, machine),
+    sourceAddresses: sourceAddressesFor(scenario, target.gatewayNames.length, machine.platform, runId),
+    groups: target.groups,
+    topics: scenario.topics,
+    target: target.planned,
+    origin: feed !== undefined || hasViewerAuthors(target) ? 'authors' : target.logged ? 'log' : 'sightings',
+    publisher: feed && { authors: feed.authors.length, subject: feed.subject },
+    bodies: target.bodies,
+    sequenced: target.sequenced,
+    code: target.code,
+    load: target.load,
+  };
+}

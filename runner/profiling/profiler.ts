@@ -1,0 +1,111 @@
+import { once } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
+import { copyFile, mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { z } from 'zod';
+import { readFlag } from '../../cli/commands/flags.ts';
+import { messageOf, UsageError } from '../../contract/errors.ts';
+import type { Result } from '../../contract/result.ts';
+import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import { PACKAGE_ROOT } from '../package-root.ts';
+import { Supervisor } from '../processes/supervisor.ts';
+import type { RunWatcher } from '../run-scenario.ts';
+import { findClinic } from './clinic.ts';
+import { type Instrument, uninstrumented } from './instrument.ts';
+import type { RenderJob } from './render-process.ts';
+import { TOOLS, type ToolName } from './tools.ts';
+
+const RENDER_ENTRY_POINT = fileURLToPath(new URL('dist/runner/profiling/render-process.js', PACKAGE_ROOT));
+const FIRST_OF_KIND = { gateway: 'gateway-1', engine: 'engine', worker: 'worker-1' } as const;
+/** A process writes its profile as it exits. */
+const EXIT_WITHIN_MS = 20_000;
+
+function choiceOf<Choice extends string>(table: Readonly<Record<Choice, unknown>>): z.ZodType<Choice> {
+  const choices = Object.keys(table) as Choice[];
+  return z.enum(choices, { error: `must be one of ${choices.join(', ')}` });
+}
+
+/** Profiles one process of a run. If a fault restarts it, the profile is of its last life. */
+export class Profiler {
+  readonly #tool: ToolName;
+  readonly #component: string;
+  readonly #clinic: string;
+  /** The run's own closes before the recording is read. */
+  readonly #supervisor: Supervisor;
+  #last: { folder: string; lifeSeconds: Promise<number> } | undefined;
+
+  /** Throws a `UsageError` for a bad choice, and a `StartError` without clinic. */
+  constructor(tool: string, component: string | undefined, scenario: Scenario) {
+    this.#tool = readFlag('--profile', tool, choiceOf(TOOLS));
+    const kind = readFlag('--profile-component', component ?? 'gateway', choiceOf(FIRST_OF_KIND));
+    if (kind !== 'worker' && !usesStack(scenario))
+      throw new UsageError(`Only the bundled system has a ${kind} process to profile. Use --profile-component worker.`);
+    this.#component = FIRST_OF_KIND[kind];
+    this.#clinic = findClinic();
+    this.#supervisor = new Supervisor();
+  }
+
+  readonly instrument: Instrument = (name, start) => {
+    if (name !== this.#component) return uninstrumented(name, start);
+    const folder = this.#supervisor.scratchDir();
+    const startedAtMs = performance.now();
+    const child = start(TOOLS[this.#tool].instruments({ clinic: this.#clinic, folder }));
+    const lifeSeconds = new Promise<number>((resolve) => {
+      child.once('exit', () => resolve(Math.round((performance.now() - startedAtMs) / 1000)));
+    });
+    this.#last = { folder, lifeSeconds };
+    return child;
+  };
+
+  /** The run ends by killing whatever is left, which must not be a worker that is still writing its profile. */
+  readonly watcher: RunWatcher = async () => {
+    console.log(`Profiling ${this.#component} with clinic ${this.#tool}, which slows it.`);
+    return async (result) => {
+      if (result) await Promise.race([this.#last?.lifeSeconds, sleep(EXIT_WITHIN_MS, undefined, { ref: false })]);
+    };
+  };
+
+  /** Writes the HTML. A failure is printed and gives null, since it says nothing about the target. */
+  async save(outDir: string): Promise<Result['run']['profile']> {
+    const file = `profile-${this.#tool}-${this.#component}.html`;
+    console.log(`Drawing the profile of ${this.#component}.`);
+    try {
+      await copyFile(await this.#render(file, join(outDir, 'logs')), join(outDir, file));
+      return { tool: this.#tool, component: this.#component, file };
+    } catch (error) {
+      console.error(`There is no profile: ${messageOf(error)}`);
+      return null;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#supervisor.close();
+  }
+
+  async #render(file: string, logDir: string): Promise<string> {
+    if (this.#last === undefined) throw new Error(`${this.#component} did not run on this machine.`);
+    const { folder, lifeSeconds } = this.#last;
+    const htmlFile = join(folder, file);
+    const job: RenderJob = {
+      tool: this.#tool,
+      clinic: this.#clinic,
+      folder,
+      htmlFile,
+      elapsedSeconds: await lifeSeconds,
+    };
+    const logFile = join(logDir, 'clinic.log');
+    await mkdir(logDir, { recursive: true });
+    const logFd = openSync(logFile, 'w');
+    const child = this.#supervisor.spawn(process.execPath, [RENDER_ENTRY_POINT, JSON.stringify(job)], {
+      cwd: folder,
+      env: { ...process.env, NO_INSIGHT: 'true' },
+      stdio: ['ignore', logFd, logFd],
+    });
+    closeSync(logFd);
+    const [code] = await once(child, 'exit');
+    if (code !== 0) throw new Error(`clinic could not draw it. A process that is killed leaves none. See ${logFile}`);
+    return htmlFile;
+  }
+}

@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import { nearestName, suggestName } from '../../contract/nearest-name.ts';
+import type { Variable } from '../secrets/variables.ts';
+import { type KeyPath, type Problem, problemAt } from '../validation/problem.ts';
+import { type Environment, substitute } from './environment.ts';
+import { childOf, choicesOf, containerFor, isContainer, literalsOf, type Schema, takesText } from './schema-choices.ts';
+import { Bare, REPORTED } from './source.ts';
+
+/** A value that was filled in from the environment. */
+export interface Filled {
+  readonly path: KeyPath;
+  readonly template: string;
+  readonly variables: readonly Variable[];
+}
+
+export interface Interpreted {
+  readonly input: unknown;
+  /** The paths of the scenario's free texts. A quantity or a fixed word can hold no secret, and is not one. */
+  readonly texts: readonly KeyPath[];
+  readonly filled: readonly Filled[];
+  readonly problems: readonly Problem[];
+}
+
+const DEEPEST = 32;
+const YAML_WORDS = new Map([
+  ['yes', 'true'],
+  ['on', 'true'],
+  ['no', 'false'],
+  ['off', 'false'],
+]);
+
+function whyUnknown(key: string, valid: string[], otherKindsKeys: string[]): string {
+  if (key.includes(':')) return `put a space after the colon that follows ${key.split(':')[0]}`;
+  if (otherKindsKeys.includes(key))
+    return valid.includes('stack') || valid.includes('chaos') || valid.includes('cues')
+      ? 'is for a target of your own, not for the bundled stack'
+      : 'is only for the bundled stack';
+  return `unknown key: ${suggestName(key, valid)}`;
+}
+
+/**
+ * Gives each written value the type that the schema asks for there, fills in the environment, and reports keys that
+ * the schema lacks. `otherKind` is the schema of the other kind of scenario, whose keys get a message of their own.
+ */
+export function interpret(root: unknown, schema: Schema, otherKind: Schema, environment: Environment): Interpreted {
+  const problems: Problem[] = [];
+  const filled: Filled[] = [];
+  const texts: KeyPath[] = [];
+
+  function refuse(path: KeyPath, ...messages: string[]): typeof REPORTED {
+    problems.push(...messages.map((message) => problemAt(path, message)));
+    return REPORTED;
+  }
+
+  function scalar(value: string | Bare, schema: Schema, path: KeyPath): unknown {
+    const choices = choicesOf(schema);
+    // Only JSON data takes both text and booleans, and there YAML's own types stand.
+    const isData = takesText(schema) && choices.some((choice) => choice instanceof z.ZodBoolean);
+    if (value instanceof Bare && isData) {
+      const isExact = !/^[+-]?0\d/.test(value.text) && Math.abs(Number(value.value)) <= Number.MAX_SAFE_INTEGER;
+      return isExact ? value.value : refuse(path, 'this number would not be kept as typed: put quotes round it');
+    }
+    const template = value instanceof Bare ? value.text : value;
+    const { text, variables, errors } = substitute(template, environment);
+    if (errors.length > 0) return refuse(path, ...errors);
+    if (variables.length > 0) filled.push({ path, template, variables });
+    if (takesText(schema)) {
+      texts.push(path);
+      return text;
+    }
+    const word = text.trim().toLowerCase();
+    const literal = literalsOf(schema).find((one) => String(one).toLowerCase() === (YAML_WORDS.get(word) ?? word));
+    const isNumber = choices.some((choice) => choice instanceof z.ZodNumber) && /^-?\d*\.?\d+(e[+-]?\d+)?$/.test(word);
+    return literal ?? (isNumber ? Number(word) : text);
+  }
+
+  function visit(value: unknown, schema: Schema, other: Schema | undefined, path: KeyPath): unknown {
+    if (path.length > DEEPEST) return refuse(path.slice(0, 2), `is nested more than ${DEEPEST} deep, or holds itself`);
+    if (typeof value === 'string' || value instanceof Bare) return scalar(value, schema, path);
+    const container = containerFor(schema, value);
+    if (!container) return value;
+    if (container instanceof z.ZodArray)
+      return (value as unknown[]).map((item, index) => visit(item, container.element, undefined, [...path, index]));
+
+    const written = value as Record<string, unknown>;
+    const valid = container instanceof z.ZodObject ? Object.keys(container.shape) : [];
+    const otherContainer = other && containerFor(other, value);
+    const otherKeys = otherContainer instanceof z.ZodObject ? Object.keys(otherContainer.shape) : [];
+    const entries = Object.entries(written).flatMap(([typed, child]): [string, unknown][] => {
+      if (child === undefined) return [];
+      let key: string | undefined = typed;
+      if (!childOf(container, typed)) {
+        refuse([...path, typed.split(':')[0] ?? typed], whyUnknown(typed, valid, otherKeys));
+        // Reading on under the key that was meant finds the problems below it, and avoids calling that key missing.
+        key = otherKeys.includes(typed) ? undefined : nearestName(typed.split(':')[0] ?? typed, valid);
+        if (key === undefined || key in written) return [];
+      }
+      const childSchema = childOf(container, key);
+      if (!childSchema) return [];
+      if (key !== typed && !containerFor(childSchema, child)) return [[key, REPORTED]];
+      // A section whose lines are all commented out.
+      if (child === null && choicesOf(childSchema).every(isContainer) && path.length === 0) return [];
+      return [[key, visit(child, childSchema, otherContainer && childOf(otherContainer, key), [...path, key])]];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  return { input: visit(root, schema, otherKind, []), texts, filled, problems };
+}

@@ -1,0 +1,92 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { dirname, extname, join, parse, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parse as parseYaml } from 'yaml';
+import { messageOf, UsageError } from '../../contract/errors.ts';
+import { formatBytes } from '../../contract/format.ts';
+import { nearestName, suggestName } from '../../contract/nearest-name.ts';
+import { PACKAGE_ROOT } from '../package-root.ts';
+import { secretsForScenario } from '../secrets/process-output.ts';
+import { LIMITS } from '../validation/limits.ts';
+import { isScenarioModule } from './import-module.ts';
+import { moduleSource } from './module-source.ts';
+import { isReadableFile } from './named-files.ts';
+import type { Overrides } from './overrides.ts';
+import { type ResolvedScenario, resolveSource } from './resolve.ts';
+import { yamlSource } from './yaml-source.ts';
+
+export type { Overrides } from './overrides.ts';
+export { type ResolvedScenario, resolveScenario } from './resolve.ts';
+
+export interface LoadedScenario extends ResolvedScenario {
+  /** Absolute. */
+  file: string;
+}
+
+export interface ShippedScenario {
+  name: string;
+  description: string;
+  file: string;
+}
+
+const SHIPPED_FOLDER = fileURLToPath(new URL('scenarios', PACKAGE_ROOT));
+
+async function shippedNames(): Promise<string[]> {
+  const files = await readdir(SHIPPED_FOLDER);
+  return files.flatMap((file) => (extname(file) === '.yaml' ? [parse(file).name] : [])).sort();
+}
+
+const shippedFile = (name: string): string => join(SHIPPED_FOLDER, `${name}.yaml`);
+
+export async function shippedScenarios(): Promise<ShippedScenario[]> {
+  const read = async (name: string): Promise<ShippedScenario> => {
+    const file = shippedFile(name);
+    return { name, description: String(parseYaml(await readFile(file, 'utf8')).description ?? '').trim(), file };
+  };
+  return Promise.all((await shippedNames()).map(read));
+}
+
+async function findFile(nameOrFile: string): Promise<string> {
+  const isBareName = /^[^./\\]+$/.test(nameOrFile);
+  const shipped = isBareName ? await shippedNames() : [];
+  if (shipped.includes(nameOrFile)) return shippedFile(nameOrFile);
+  const file = resolve(nameOrFile);
+  if (isReadableFile(file)) return file;
+  const siblings = await readdir(dirname(file)).catch((): string[] => []);
+  const { base, dir } = parse(nameOrFile);
+  if (siblings.includes(base)) throw new UsageError(`${nameOrFile} is not a file that can be read`);
+  const scenarioFiles = siblings.filter((name) => /\.(ya?ml|json)$/i.test(name) || isScenarioModule(name));
+  const nearestFile = nearestName(base, scenarioFiles);
+  if (isBareName) {
+    const choices = nearestFile ? [...shipped, nearestFile] : shipped;
+    throw new UsageError(`no shipped scenario is named "${nameOrFile}": ${suggestName(nameOrFile, choices)}`);
+  }
+  throw new UsageError(
+    `there is no file ${nameOrFile}${nearestFile ? `: did you mean ${join(dir, nearestFile)}?` : ''}`,
+  );
+}
+
+async function readText(file: string, origin: string): Promise<string> {
+  if ((await stat(file)).size > LIMITS.fileBytes)
+    throw new UsageError(`${origin}: the limit for a scenario file is ${formatBytes(LIMITS.fileBytes)}`);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
+  } catch (error) {
+    throw new UsageError(
+      `${origin}: ${error instanceof TypeError ? 'is not UTF-8: save it as that' : messageOf(error)}`,
+    );
+  }
+}
+
+/** Reads a shipped scenario or a file. Throws one `UsageError` that lists all that is wrong with it. */
+export async function loadScenario(nameOrFile: string, overrides: Overrides = {}): Promise<LoadedScenario> {
+  const file = await findFile(nameOrFile);
+  const origin = file === resolve(nameOrFile) ? nameOrFile : file;
+  const text = await readText(file, origin);
+  const secrets = secretsForScenario();
+  const { source, variables } = isScenarioModule(file)
+    ? await moduleSource(file, origin, secrets)
+    : { source: yamlSource(text, origin, /\.json[c5]?$/i.test(file)), variables: [] };
+  const options = { baseDir: dirname(file), name: parse(file).name, overrides, variables };
+  return { ...resolveSource(source, options, secrets), file };
+}

@@ -1,0 +1,150 @@
+import type { z } from 'zod';
+import { UsageError } from '../../contract/errors.ts';
+import { nearestName } from '../../contract/nearest-name.ts';
+import type { Result } from '../../contract/result.ts';
+import { ownScenarioSchema, type Scenario, usesStack } from '../../contract/scenario.ts';
+import { stackSchema, workloadNamed } from '../../stack/scenario/stack-schemas.ts';
+import { secretsForScenario } from '../secrets/process-output.ts';
+import { type Redact, Secrets } from '../secrets/secrets.ts';
+import { referenceTo, type Variable } from '../secrets/variables.ts';
+import { watchedTokens } from '../secrets/watched-tokens.ts';
+import { isWithin, type KeyPath, type Problem, problemAt } from '../validation/problem.ts';
+import { checkScenario } from '../validation/validate-scenario.ts';
+import { type Interpreted, interpret } from './interpret.ts';
+import { resolveNamedFiles } from './named-files.ts';
+import { applyOverrides, type Overrides, withFlags } from './overrides.ts';
+import { salvage, type Unreadable } from './salvage.ts';
+import { blankScenario, isAlwaysShown, isFigureName } from './shown.ts';
+import { describeFindings, type Finding, isMapping, type Source, valueAt, withValueAt } from './source.ts';
+
+export interface ResolvedScenario {
+  scenario: Scenario;
+  /** JSON-safe, for the result: resolved, less its secrets, with functions as "[function]". */
+  shown: Result['scenario'];
+  /** Scrubs secrets out of any text bound for a result, report, log or terminal. */
+  redact: Redact;
+  /** What `redact` hides. Tokens join it as they are made. */
+  secrets: Secrets;
+}
+
+export interface ResolveOptions {
+  /** The folder that the scenario's file names are relative to. */
+  baseDir: string;
+  overrides?: Overrides | undefined;
+  /** For a scenario that gives none. */
+  name?: string | undefined;
+  /** What the code that built the scenario took from the environment. */
+  variables?: readonly Variable[] | undefined;
+}
+
+/** The schema of the scenario's own kind, and then the other. */
+function schemasFor(input: unknown): [z.ZodType<Scenario>, z.ZodType<Scenario>] {
+  const keyLike = (name: string, mapping: unknown): string | undefined =>
+    isMapping(mapping) ? Object.keys(mapping).find((key) => nearestName(key, [name])) : undefined;
+  const target = valueAt(input, ['target']) ?? valueAt(input, [keyLike('target', input) ?? 'target']);
+  const isStack = valueAt(target, ['stack']) !== undefined || (keyLike('stack', target) && !keyLike('url', target));
+  const stack = stackSchema(workloadNamed(valueAt(target, ['stack'])));
+  return isStack ? [stack, ownScenarioSchema] : [ownScenarioSchema, stack];
+}
+
+/** A message about a value from the environment names the variable, and says nothing of the value. */
+function withoutValue(problem: Unreadable, { filled }: Interpreted): Problem {
+  const variables = filled.find(({ path }) => isWithin(problem.path, path))?.variables;
+  const names = variables?.map(({ name }) => referenceTo(name)).join(' and ');
+  return names ? problemAt(problem.path, `with ${names} filled in, it is not ${problem.expected}`) : problem;
+}
+
+/** The input with `${NAME}` in each text that took a value from the environment. */
+function withReferences({ input, texts, filled }: Interpreted, readByCode: readonly Variable[]): unknown {
+  const fromCode = new Secrets();
+  for (const variable of readByCode) fromCode.addVariable(variable);
+  const templates = new Map(filled.map(({ path, template }) => [path, template]));
+  let result = input;
+  for (const path of texts.filter((one) => !isAlwaysShown(one))) {
+    const text = templates.get(path) ?? String(valueAt(input, path));
+    const whole = readByCode.find(({ value }) => value === text);
+    const shown = whole ? referenceTo(whole.name) : fromCode.redactKnown(text);
+    if (shown !== valueAt(input, path)) result = withValueAt(result, path, shown);
+  }
+  return result;
+}
+
+function withWatchedTokens(scenario: Scenario, secrets: Secrets): Scenario {
+  if (usesStack(scenario) || typeof scenario.target.tokens !== 'function') return scenario;
+  return { ...scenario, target: { ...scenario.target, tokens: watchedTokens(scenario.target.tokens, secrets) } };
+}
+
+/** Turns a scenario as written into one that can run. Throws one `UsageError` that lists all that is wrong with it. */
+export function resolveSource(source: Source, options: ResolveOptions, secrets: Secrets): ResolvedScenario {
+  if (!isMapping(source.input)) {
+    const message = 'a scenario is a mapping with at least duration, target and viewers';
+    throw new UsageError(describeFindings([...source.findings, { origin: source.origin, message }]));
+  }
+  const overridden = applyOverrides({ name: options.name ?? 'scenario', ...source.input }, options.overrides ?? {});
+  const flagOf = (path: KeyPath): string | undefined =>
+    overridden.flags.findLast((flag) => isWithin(path, flag.path) || isNew(path, flag.path))?.origin;
+  const isNew = (path: KeyPath, flagPath: KeyPath): boolean =>
+    isWithin(flagPath, path) && valueAt(source.input, path) === undefined;
+  const locate = ({ path, message }: Problem): Finding => {
+    const text = `${path.join('.')}: ${message}`;
+    const flag = flagOf(path);
+    if (flag) return { origin: flag, message: flag === `--set ${path.join('.')}` ? message : text };
+    return { origin: source.origin, line: source.lineOf(path), message: text };
+  };
+
+  const [schema, otherKind] = schemasFor(overridden.input);
+  const interpreted = interpret(overridden.input, schema, otherKind, process.env);
+  const parsed = salvage(schema, interpreted.input);
+  const files = resolveNamedFiles(parsed.value, (path) => (flagOf(path) ? process.cwd() : options.baseDir), secrets);
+  const isReadable = ({ path }: Problem): boolean => !parsed.standIns.some((standIn) => isWithin(path, standIn));
+  const workload = workloadNamed(valueAt(files.scenario, ['target', 'stack']));
+  const check = (scenario: Scenario): Problem[] =>
+    checkScenario(scenario, (path) => valueAt(interpreted.input, path) !== undefined, workload).filter(isReadable);
+  const asWritten = check(files.scenario);
+
+  const namesFromEnvironment = interpreted.filled
+    .filter(({ path }) => isFigureName(path))
+    .map(({ path }) => problemAt(path, 'is in every result, so it cannot come from the environment'));
+  const findings = [
+    ...source.findings,
+    ...overridden.findings,
+    ...interpreted.problems.map(locate),
+    ...parsed.problems.map((problem) => locate(withoutValue(problem, interpreted))),
+    ...[...namesFromEnvironment, ...files.problems.filter(isReadable), ...asWritten].map(locate),
+  ];
+  const groups = files.scenario.viewers.length;
+  if (overridden.viewers !== undefined && overridden.viewers < groups)
+    findings.push({ origin: '--viewers', message: `the scenario has ${groups} groups, and each needs a viewer` });
+
+  const scenario = findings.length === 0 ? withFlags(files.scenario, overridden) : files.scenario;
+  if (findings.length === 0)
+    for (const { path, message } of check(scenario)) {
+      const origin = ['viewers', 'topics,count'].includes(path.join()) ? '--viewers' : '--duration';
+      const why = path.at(-1) === 'for' ? ', and the length of a fault or stall is never scaled' : '';
+      findings.push({ origin, message: `${path.join('.')}: ${message}${why}` });
+    }
+
+  const texts = new Set(interpreted.texts);
+  // In a scenario that is wrong, what was meant to be a budget or a number may be anything.
+  const secret = interpreted.filled.filter(
+    ({ path }) => findings.length > 0 || (texts.has(path) && !isAlwaysShown(path)),
+  );
+  for (const variable of secret.flatMap((one) => one.variables)) secrets.addVariable(variable);
+  for (const credential of blankScenario(scenario).credentials) secrets.addCredential(credential);
+  const { redact } = secrets;
+  if (findings.length > 0)
+    throw new UsageError(describeFindings(findings.map((one) => ({ ...one, message: redact(one.message) }))));
+
+  const referenced = schema.parse(withReferences(interpreted, options.variables ?? []));
+  const { shown } = blankScenario(withFlags(referenced, overridden));
+  return { scenario: withWatchedTokens(scenario, secrets), shown, redact, secrets };
+}
+
+/** Checks and resolves a scenario that a program built. */
+export function resolveScenario(input: unknown, options: ResolveOptions): ResolvedScenario {
+  return resolveSource(
+    { origin: 'scenario', input, findings: [], lineOf: () => undefined },
+    options,
+    secretsForScenario(),
+  );
+}

@@ -1,0 +1,103 @@
+import { UsageError } from '../../contract/errors.ts';
+import { formatCount, formatMs } from '../../contract/format.ts';
+import { eventWritesOf } from '../../contract/load-schema.ts';
+import type { OwnPublish, OwnScenario } from '../../contract/scenario.ts';
+import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
+import { describeBody } from '../../loadgen/ledger/written-body.ts';
+import { Schedule } from '../../loadgen/plan/schedule.ts';
+import type { Publisher } from '../../loadgen/publishers/publisher.ts';
+import { openPublisher } from '../../loadgen/publishers/table.ts';
+import type { Feed } from '../../loadgen/publishing/feed.ts';
+import { padder } from '../../loadgen/publishing/padding.ts';
+import { parseExactJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
+import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
+import { publisherProtocol } from '../validation/protocols.ts';
+import { readTls } from './own-plan.ts';
+
+interface Filling {
+  readonly topic: string;
+  readonly author: number;
+  readonly sequence: number;
+  readonly sentAt: number;
+  readonly padding: string;
+}
+
+/** A body with no `{{padding}}` of its own gets a field for it, or trailing text if it is not a JSON object. */
+function withPadding(body: string): string {
+  if (/\{\{\s*padding\s*\}\}/.test(body)) return body;
+  const text = body.trim();
+  return /^\{\s*".*\}$/s.test(text) ? `${text.slice(0, -1)},"padding":"{{padding}}"}` : `${text} {{padding}}`;
+}
+
+export function bodyTemplateOf({ body: given, size, ack }: OwnPublish): string {
+  // Beside `ack`, only the default body can have a sequence, and there is then none to put in it.
+  const body = ack !== undefined && given.includes('{{sequence}}') ? '{"ts":{{sentAt}}}' : given;
+  return size === undefined ? body : withPadding(body);
+}
+
+/** An author's event waits for its last one's answer, so the round trip caps the rate. */
+async function refuseUncarriableRate(publisher: Publisher, { rate: whole, authors = 1 }: OwnPublish): Promise<void> {
+  if (!publisher.serial) return;
+  const rate = whole / authors;
+  let roundTripMs = Infinity;
+  for (let attempt = 0; attempt < 5 && roundTripMs * rate > 1000; attempt++) {
+    roundTripMs = Math.min(roundTripMs, await publisher.roundTripMs());
+  }
+  if (roundTripMs * rate <= 1000) return;
+  await publisher.close();
+  throw new UsageError(
+    `publish.rate is ${formatCount(whole)}/s, but each author sends its events one after another and a round trip to the target takes ${formatMs(roundTripMs)}, which allows ${formatCount(Math.floor((authors * 1000) / roundTripMs))}/s at most. Raise publish.authors, lower the rate, or publish by WebSocket, NATS or MQTT with no ack.`,
+  );
+}
+
+/** `bases` are the topics' newest sequences before the run. */
+export async function openOwnFeed(
+  scenario: OwnScenario,
+  publish: OwnPublish,
+  run: { runId: string; topics: readonly string[]; bases: readonly number[]; bodies: readonly BodyShape[] },
+): Promise<Feed> {
+  const ofTopic = { topic: (topic: string) => topic, runId: () => run.runId };
+  const publisher = await openPublisher(publisherProtocol(publish) ?? 'http', {
+    url: compileTemplate(publish.url, 'url', ofTopic),
+    subject: compileTemplate(publish.subject, 'none', ofTopic),
+    headers: compileHeaders(publish.headers, ofTopic),
+    method: publish.method,
+    auth: publish.auth,
+    tls: await readTls(publish.tls ?? scenario.target.tls),
+    timeoutMs: publish.timeout,
+    wantsReply: publish.ack !== undefined,
+    topics: run.topics,
+  });
+  await refuseUncarriableRate(publisher, publish);
+
+  const { size, ack } = publish;
+  const pad = padder(scenario.seed);
+  const fill = compileTemplate<Filling>(bodyTemplateOf(publish), 'json', {
+    author: ({ author }) => author,
+    topic: ({ topic }) => topic,
+    sequence: ({ sequence }) => sequence,
+    sentAt: ({ sentAt }) => sentAt,
+    padding: ({ padding }) => padding,
+    runId: () => run.runId,
+  });
+  // Viewers that write are authors by their own numbers, which the publisher's must not be taken for.
+  const sign = eventWritesOf(scenario.viewers).length > 0 ? -1 : 1;
+  const ackSequence = ack && pathReader(ack.sequence);
+  const topicName = (topic: number): string => run.topics[topic] ?? '';
+  return {
+    publisher,
+    schedule: new Schedule(publish, run.topics.length, scenario.duration),
+    authors: Array.from({ length: publish.authors ?? 1 }, (_, index) => sign * (index + 1)),
+    subject: publish.subject,
+    topicName,
+    base: (topic) => run.bases[topic] ?? (ack ? -1 : 0),
+    item: () => ({}),
+    body({ topic, author, sequence, sentAtEpochMs: sentAt }) {
+      const filling = { topic: topicName(topic), author, sequence, sentAt, padding: '' };
+      const bare = fill(filling);
+      return size === undefined ? bare : fill({ ...filling, padding: pad(size - Buffer.byteLength(bare)) });
+    },
+    describe: (body) => describeBody(body, run.bodies, 0),
+    sequenceIn: ackSequence && ((reply) => readSequence(ackSequence(parseExactJson(reply)))),
+  };
+}

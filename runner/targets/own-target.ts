@@ -1,0 +1,136 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, StartError } from '../../contract/errors.ts';
+import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
+import type { OwnScenario } from '../../contract/scenario.ts';
+import { getText } from '../../loadgen/http/get-json.ts';
+import { bodyShapeOf } from '../../loadgen/ledger/body-shape.ts';
+import { type PlannedTarget, topicName } from '../../loadgen/plan/plan.ts';
+import { planGroups } from '../../loadgen/plan/plan-groups.ts';
+import { parseExactJson, parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
+import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
+import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
+import type { Truth } from '../controller/state-audit.ts';
+import { meterOwnAmplification } from './own-amplification.ts';
+import { bodyTemplateOf, openOwnFeed } from './own-feed.ts';
+import { planOwnTarget } from './own-plan.ts';
+import type { Target, TargetContext } from './target.ts';
+import { faultsOf } from './target-faults.ts';
+import { nameUrls } from './url-names.ts';
+
+export interface FetchedSnapshot {
+  readonly sequence: number;
+  /** Whether `sequence` is only the last digits of a longer number. */
+  readonly isCutShort: boolean;
+  readonly body: unknown;
+}
+
+/** Fetches a topic's snapshot as the run's first viewer would. */
+export async function fetchSnapshot(
+  scenario: OwnScenario,
+  planned: PlannedTarget,
+  request: { runId: string; topic: string; atLeast: number },
+): Promise<FetchedSnapshot> {
+  const { snapshot } = planned;
+  if (snapshot === undefined) throw new Error('the target has no snapshot');
+  const { tokens } = scenario.target;
+  const token = typeof tokens === 'function' ? await tokens(0, request.topic) : (planned.tokens?.[0] ?? '');
+  const values = { ...request, token, topics: request.topic, viewer: 0, group: scenario.viewers[0]?.name ?? '' };
+  const placeholders = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, () => value]));
+  const text = await getText(compileTemplate(snapshot.url[0] ?? '', 'url', placeholders)(undefined), {
+    headers: compileHeaders(snapshot.headers, placeholders)(undefined),
+    tls: planned.tls,
+    maxBytes: planned.maxMessageSize,
+    timeoutMs: scenario.joinTimeout,
+  });
+  const body = parseJson(text);
+  if (body === undefined) throw new Error('the reply is not JSON');
+  const written = pathReader(snapshot.sequence)(parseExactJson(text));
+  const sequence = readSequence(written);
+  if (Number.isNaN(sequence)) throw new Error(`the reply has no readable sequence at "${snapshot.sequence}"`);
+  return { sequence, isCutShort: BigInt(String(written)) !== BigInt(sequence), body };
+}
+
+/** Gets ready to test the user's own system. */
+export async function openOwnTarget(scenario: OwnScenario, context: TargetContext): Promise<Target> {
+  const { runId } = context;
+  const { publish, target } = scenario;
+  const plan = await planOwnTarget(scenario, context.file, context.machine);
+  const topics = Array.from({ length: scenario.topics.count }, (_, topic) =>
+    topicName({ topics: scenario.topics, runId }, topic),
+  );
+  const snapshotOf = (topic: number, atLeast: number): Promise<FetchedSnapshot> =>
+    fetchSnapshot(scenario, plan.planned, { runId, topic: topics[topic] ?? '', atLeast });
+
+  const heads: number[] = [];
+  if (publish !== undefined && target.snapshot !== undefined) {
+    for (const topic of topics.keys()) {
+      const { sequence, isCutShort } = await snapshotOf(topic, 0).catch((error: unknown) => {
+        throw new StartError(
+          `The snapshot, which says where publishing must start, could not be read: ${messageOf(error)}.`,
+        );
+      });
+      if (isCutShort && publish.ack === undefined) {
+        throw new StartError(
+          "The snapshot's sequence has over 15 digits, which {{sequence}} cannot count on from. Use publish.ack.",
+        );
+      }
+      heads.push(sequence);
+    }
+  }
+  const templates = [
+    ...(publish ? [bodyTemplateOf(publish)] : []),
+    ...eventWritesOf(scenario.viewers).map(eventBodyOf),
+  ];
+  const bodies = templates.map((template) => bodyShapeOf(template ?? '', target));
+  const feed = publish && (await openOwnFeed(scenario, publish, { runId, topics, bases: [...heads], bodies }));
+
+  const { state } = target;
+  async function truth(topic: number): Promise<Truth> {
+    if (state?.expected !== undefined) {
+      const expected = await state.expected(topics[topic] ?? '');
+      if (expected === undefined) throw new Error('state.expected returned nothing');
+      const digest = digestOf(expected);
+      return { digest, digestAt: (sequence) => (sequence === heads[topic] ? digest : undefined) };
+    }
+    const head = heads[topic] ?? 0;
+    const { sequence, body } = await freshSnapshot(() => snapshotOf(topic, head), head, scenario.joinTimeout);
+    const digest = new Pictures(state, 1).truthIn(body);
+    return { digest, digestAt: (at) => (at === sequence ? digest : undefined) };
+  }
+
+  return {
+    ...plan,
+    groups: planGroups(scenario, new Map()),
+    gatewayNames: nameUrls(target.url, context.shown.target),
+    feed,
+    bodies,
+    faults: faultsOf(context),
+    truth: state && truth,
+    async conclude(audit) {
+      await scenario.audit?.(audit);
+      return [];
+    },
+    onPublished({ topic, sequence, certain }) {
+      if (certain) heads[topic] = Math.max(heads[topic] ?? sequence, sequence);
+    },
+    amplification: scenario.amplification && meterOwnAmplification(scenario, scenario.amplification),
+    bundled: undefined,
+    close: async () => feed?.publisher.close(),
+  };
+}
+
+/** A cache may still hold a snapshot from before the last event, against which every right viewer would look wrong. */
+async function freshSnapshot(
+  fetch: () => Promise<FetchedSnapshot>,
+  head: number,
+  withinMs: number,
+): Promise<FetchedSnapshot> {
+  const deadlineMs = performance.now() + withinMs;
+  for (;;) {
+    const snapshot = await fetch();
+    if (snapshot.sequence >= head) return snapshot;
+    if (performance.now() > deadlineMs)
+      throw new Error(`the snapshot stayed at ${snapshot.sequence}, behind the last event, ${head}`);
+    await sleep(200);
+  }
+}

@@ -1,0 +1,87 @@
+import { parseRule } from '../../contract/budget-rule.ts';
+import { UsageError } from '../../contract/errors.ts';
+import { findFigure } from '../../contract/figure-path.ts';
+import { loadsOf } from '../../contract/load-schema.ts';
+import { suggestName } from '../../contract/nearest-name.ts';
+import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import { isServed, type Workload } from '../../contract/workload.ts';
+import { type Problem, problemAt } from './problem.ts';
+
+const FAULT_WINDOWS = ['before', 'during', 'after'];
+
+function faultCount(scenario: Scenario): number {
+  return scenario.faults.length + (usesStack(scenario) ? (scenario.chaos?.faults ?? 0) : 0);
+}
+
+/** Why a scope's `requests.<name>` or `checks.<name>` cannot be in this scenario's result. */
+function whyUnnamed(keys: string[], scenario: Scenario, workload: Workload | undefined): string | undefined {
+  const scopeKeys = { groups: 2, gateways: 2, windows: 2, undisturbed: 1 }[keys[0] ?? ''] ?? 0;
+  const [section, name] = keys.slice(scopeKeys);
+  if (name === undefined) return undefined;
+  const served = workload && isServed(workload) ? workload : undefined;
+  if (section === 'checks') {
+    const checks = Object.keys(usesStack(scenario) ? (served?.checks ?? {}) : scenario.checks);
+    if (!checks.includes(name)) return `no check is named "${name}": ${suggestName(name, checks)}`;
+  }
+  // A driver may count a request under any name.
+  if (section !== 'requests' || (usesStack(scenario) ? served : scenario.driver)) return undefined;
+  const names = loadsOf(scenario).flatMap(({ load }) =>
+    'rate' in load && load.readBack ? [load.name, `${load.name}-readBack`] : load.name,
+  );
+  return names.includes(name) ? undefined : `no request or write is named "${name}": ${suggestName(name, names)}`;
+}
+
+/** Why a figure that some result could hold cannot be in this scenario's. */
+function whyAbsent(keys: string[], scenario: Scenario): string | undefined {
+  const [section, name = ''] = keys;
+  const faults = faultCount(scenario);
+  if (section === 'groups') {
+    const groups = scenario.viewers.map((group) => group.name);
+    if (!groups.includes(name) && !groups.includes(''))
+      return `no group is named "${name}": ${suggestName(name, groups)}`;
+  }
+  if (section === 'windows') {
+    const windows = [...Object.keys(scenario.windows), ...(faults === 0 ? [] : FAULT_WINDOWS)];
+    if (faults === 0 && FAULT_WINDOWS.includes(name)) return `the window "${name}" exists only with faults or chaos`;
+    if (!windows.includes(name)) return `no window is named "${name}": ${suggestName(name, windows)}`;
+  }
+  if ((section === 'faults' || section === 'recoveryTime') && faults === 0) return 'the scenario has no faults';
+  if (section === 'faults' && Number(name) >= faults) return `faults count from 0, and the last is ${faults - 1}`;
+  if (section === 'httpLoad' && !scenario.httpLoad) return 'the scenario has no httpLoad';
+  if (section === 'amplification' && !usesStack(scenario)) {
+    if (scenario.amplification === undefined) return 'the scenario has no amplification';
+    if (name.startsWith('betweenServers') && scenario.amplification.betweenServers === undefined)
+      return 'needs amplification.betweenServers, a counter of your own: viewers cannot see these messages';
+  }
+  const isOfStack = section === 'system' || keys.at(-4) === 'tags';
+  if (isOfStack && !usesStack(scenario)) return 'only the bundled stack has this figure';
+  return undefined;
+}
+
+export function* budgetProblems(scenario: Scenario, workload?: Workload): Generator<Problem> {
+  for (const name of FAULT_WINDOWS)
+    if (name in scenario.windows)
+      yield problemAt(['windows', name], 'this name is kept for a window that faults make: choose another');
+
+  for (const key of ['budgets', 'designTargets'] as const) yield* ruleProblems(scenario, key, workload);
+}
+
+function* ruleProblems(
+  scenario: Scenario,
+  key: 'budgets' | 'designTargets',
+  workload: Workload | undefined,
+): Generator<Problem> {
+  for (const [index, text] of scenario[key].entries()) {
+    try {
+      const rule = parseRule(text);
+      for (const { path } of rule.when ? [rule, rule.when] : [rule]) {
+        const { keys } = findFigure(path);
+        const why = whyAbsent(keys, scenario) ?? whyUnnamed(keys, scenario, workload);
+        if (why) yield problemAt([key, index], why);
+      }
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      yield problemAt([key, index], error.message);
+    }
+  }
+}

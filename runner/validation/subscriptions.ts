@@ -1,0 +1,57 @@
+import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
+import { type Group, type OwnScenario, type Scenario, usesStack } from '../../contract/scenario.ts';
+import { MAX_SUBSCRIPTIONS } from '../../contract/wire.ts';
+import { isServed, type Workload } from '../../contract/workload.ts';
+import { type Problem, problemAt } from './problem.ts';
+
+/** A switch waits for news of the old topic's last event, which takes up to half of this. */
+const SHORTEST_SWITCH_MS = 500;
+
+/** Empty text stands in for a value that could not be read, and which may well have had the placeholder. */
+const has = (texts: readonly string[], placeholder: string): boolean =>
+  texts.some((text) => text === '' || text.includes(placeholder));
+
+function* ownProblems({ target, publish, viewers }: OwnScenario, group: Group, key: string): Generator<Problem> {
+  const { protocol, subscribe, fields } = target;
+  if (typeof protocol !== 'string' || protocol === 'nats' || protocol === 'mqtt') return;
+  if (group.switchEvery !== undefined) {
+    if (protocol === 'sse') yield problemAt(key, 'does not work on sse, whose viewers cannot send');
+    else if (!has(subscribe, '{{topic}}') || !has(target.unsubscribe ?? [], '{{topic}}'))
+      yield problemAt(key, 'needs target.subscribe and target.unsubscribe, each with {{topic}}');
+  } else if (
+    !has(subscribe, '{{topic}}') &&
+    !has([...target.url, ...Object.values(target.headers), ...subscribe], '{{topics}}')
+  )
+    yield problemAt(
+      key,
+      "needs {{topic}} in target.subscribe, which is sent for each topic, or {{topics}} in the target's url",
+    );
+
+  if (fields.topic !== undefined || target.decode !== undefined) return;
+  // The run knows its own events by their topic or their stamp, but a viewer's picture needs the topic at once.
+  const bodies = [...(publish ? [publish.body] : []), ...eventWritesOf(viewers).map((load) => eventBodyOf(load) ?? '')];
+  const isKnown = (body: string): boolean =>
+    has([body], '{{topic}}') || (has([body], '{{sentAt}}') && fields.sentAt !== undefined);
+  if (bodies.length === 0 || !bodies.every(isKnown) || target.snapshot !== undefined || target.state !== undefined)
+    yield problemAt(key, 'needs target.fields.topic, the path in each event to the name of its topic');
+}
+
+/** Groups whose viewers hold several topics, or switch between them. */
+export function* subscriptionProblems(scenario: Scenario, workload: Workload | undefined): Generator<Problem> {
+  const { count } = scenario.topics;
+  for (const [index, group] of scenario.viewers.entries()) {
+    const { topics = 1, switchEvery } = group;
+    if (!(topics > 1) && switchEvery === undefined) continue;
+    const key = `viewers.${index}.${switchEvery === undefined ? 'topics' : 'switchEvery'}`;
+    if (topics > count) yield problemAt(`viewers.${index}.topics`, `is more than topics.count, which is ${count}`);
+    else if (switchEvery !== undefined && topics === count)
+      yield problemAt(key, 'leaves no topic to switch to: raise topics.count');
+    if ((switchEvery ?? Infinity) < SHORTEST_SWITCH_MS)
+      yield problemAt(key, `must be at least ${SHORTEST_SWITCH_MS}ms`);
+    if (!usesStack(scenario)) yield* ownProblems(scenario, group, key);
+    else if (workload !== undefined && isServed(workload))
+      yield problemAt(key, 'does not suit this workload, whose viewers each keep one topic');
+    else if (topics > MAX_SUBSCRIPTIONS)
+      yield problemAt(`viewers.${index}.topics`, `the bundled gateways allow ${MAX_SUBSCRIPTIONS}`);
+  }
+}

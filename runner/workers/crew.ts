@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import { StartError } from '../../contract/errors.ts';
+import type { AgentRecord } from '../../contract/result.ts';
+import type { Plan } from '../../loadgen/plan/plan.ts';
+import type { Run } from '../controller/run.ts';
+import { misfitOf, needsOf } from '../machine/fit.ts';
+import { workersFor } from '../machine/sizing.ts';
+import { logTo } from '../outputs/log-file.ts';
+import type { TargetContext } from '../targets/target.ts';
+import { type LocalWorker, startLocalWorker } from './local-workers.ts';
+
+/** A run's workers, on this machine or on agents. */
+export interface Crew {
+  readonly workers: readonly LocalWorker[];
+  /** The lowest limit that any worker has. */
+  readonly openFiles: number;
+  /** Comes before the workers are sent the plan. */
+  prepare?(plan: Plan, run: Run): Promise<void>;
+  /** Comes after they have settled. */
+  finish?(): Promise<void>;
+  agents(): AgentRecord[];
+  close?(): Promise<void>;
+}
+
+/** Throws a `StartError` if the scenario does not fit the crew's machines. */
+export type CrewSource = (context: TargetContext) => Promise<Crew>;
+
+/** What a worker prints, which a scenario's own code may, goes to a log without its secrets. */
+export function workerLog(logDir: string, name: string, redact: (text: string) => string): (line: string) => void {
+  return logTo(join(logDir, `${name}.log`), redact);
+}
+
+export const localCrew: CrewSource = async ({ scenario, machine, supervisor, logDir, redact, instrument }) => {
+  const misfit = misfitOf(needsOf(scenario, machine));
+  if (misfit !== undefined) throw new StartError(misfit);
+  const workers = Array.from({ length: workersFor(scenario, machine) }, (_, index) => {
+    const name = `worker-${index + 1}`;
+    return startLocalWorker(supervisor, name, workerLog(logDir, name, redact), instrument);
+  });
+  return { workers, openFiles: machine.openFiles, agents: () => [] };
+};

@@ -1,0 +1,28 @@
+import type { ToWorker } from '../../loadgen/worker/messages.ts';
+import { runWorker } from '../../loadgen/worker/run-worker.ts';
+import { guardOutput } from '../secrets/process-output.ts';
+import { scrubbedSender } from '../secrets/scrubbed-sender.ts';
+import { loadViewerCode } from './viewer-code.ts';
+
+// The controller scrubs all of it again, of the scenario's other secrets.
+const secrets = guardOutput('redactKnown');
+// Node's own report of a crash would go round the guard.
+process.on('uncaughtException', (error) => {
+  console.error(error);
+  process.exit(1);
+});
+
+let lastSend: Promise<unknown> = Promise.resolve();
+process.on('disconnect', () => process.exit());
+
+await runWorker(
+  {
+    send: scrubbedSender((message) => {
+      lastSend = new Promise((sent) => process.send?.(message, sent));
+    }, secrets),
+    onMessage: (listener) => process.on('message', (message) => listener(message as ToWorker)),
+  },
+  loadViewerCode,
+);
+await lastSend;
+process.exit();

@@ -1,0 +1,153 @@
+import type { ChildProcess } from 'node:child_process';
+import { mkdir } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import type { Component, ComponentReport } from '../../contract/stack.ts';
+import type { StackTarget } from '../../contract/target-schema.ts';
+import { isServed } from '../../contract/workload.ts';
+import { PACKAGE_ROOT } from '../../runner/package-root.ts';
+import type { Supervisor } from '../../runner/processes/supervisor.ts';
+import { type Instrument, uninstrumented } from '../../runner/profiling/instrument.ts';
+import { loadWorkload } from '../workloads.ts';
+import { loadFlaw } from './component-main.ts';
+import type { ComponentMessage, EngineSettings, GatewaySettings } from './component-messages.ts';
+import { ComponentProcess } from './component-process.ts';
+import { prepareNats, untilClusterFormed } from './nats-servers.ts';
+import { LOOPBACK, PortClaims } from './ports.ts';
+import { prepareRedis } from './redis-server.ts';
+import type { RunOutline } from './workload-setting.ts';
+
+export interface StackOptions {
+  readonly supervisor: Supervisor;
+  readonly target: StackTarget;
+  readonly gateways: number;
+  readonly flaw?: string | undefined;
+  /** Needed by a workload with services of its own. */
+  readonly run?: RunOutline | undefined;
+  /** Any free one, when left out. */
+  readonly enginePort?: number | undefined;
+  readonly instrument?: Instrument | undefined;
+  /** Each component appends to `<name>.log` in it. */
+  readonly logDir: string;
+  /** The NATS URLs that a gateway, counted from 0, is to use in place of the real ones. */
+  readonly upstream?: ((gatewayIndex: number, natsUrls: string[]) => Promise<string[]>) | undefined;
+  onReport(component: string, report: ComponentReport): void;
+  /** For an exit that nobody asked for. */
+  onCrash(component: string, detail: string): void;
+}
+
+export interface Stack {
+  readonly engineUrl: string;
+  readonly gatewayUrls: string[];
+  /** Where its stores and services are. Only whoever launched it knows. */
+  readonly inside?: Pick<EngineSettings, 'natsUrls' | 'replicas' | 'redisUrl' | 'urls'>;
+  /** The gateways, then the engine and any other services, then the NATS servers and any Redis. */
+  readonly components: (Component & { pid(): number | undefined })[];
+  readonly versions: { readonly nats: string; readonly uWebSockets: string; readonly redis?: string };
+  /** Resolves once every process has exited and its last report has been handed on. */
+  close(): Promise<void>;
+}
+
+/** Starts the bundled system on loopback, and resolves once all of it serves. If it cannot, nothing is left running. */
+export async function launchStack(options: StackOptions): Promise<Stack> {
+  const { supervisor, target, flaw, logDir, onCrash } = options;
+  const shared = { host: LOOPBACK, workload: target.stack, flaw };
+  await loadFlaw(shared);
+  const workload = await loadWorkload(target.stack);
+  const served = isServed(workload) ? workload : undefined;
+  await mkdir(logDir, { recursive: true });
+  const ports = new PortClaims();
+  const services: ComponentProcess[] = [];
+  const stores: ComponentProcess[] = [];
+  const close = async (signal: 'SIGTERM' | 'SIGKILL'): Promise<void> => {
+    await Promise.all(services.map((service) => service.close(signal)));
+    await Promise.all(stores.map((server) => server.close('SIGKILL')));
+    ports.release();
+  };
+
+  try {
+    const nats = await prepareNats({ supervisor, ports, count: target.natsServers, logDir, onCrash });
+    const redis = served?.needsRedis ? await prepareRedis({ supervisor, ports, logDir, onCrash }) : undefined;
+    stores.push(...nats.servers, ...(redis ? [redis.server] : []));
+    const versions = { nats: nats.version, uWebSockets: '', ...(redis && { redis: redis.version }) };
+    const add = (kind: string, name: string, settings: EngineSettings | GatewaySettings): string => {
+      services.push(forkedComponent(options, kind, name, settings, versions));
+      return `http://${settings.host}:${settings.port}`;
+    };
+
+    const unread = { bytes: target.maxUnreadBytes, ms: target.maxUnreadTime };
+    const gatewayUrls: string[] = [];
+    for (let index = 0; index < options.gateways; index++) {
+      const natsUrls = (await options.upstream?.(index, nats.urls)) ?? nats.urls;
+      const settings = {
+        ...shared,
+        port: await ports.claim(),
+        natsUrls,
+        unread,
+        latestOnly: served?.latestOnly ?? false,
+      };
+      gatewayUrls.push(add('gateway', `gateway-${index + 1}`, settings));
+    }
+    const replicas = target.natsServers;
+    // Each service's settings hold this one object, which is whole by the time that any of them starts.
+    const urls: Record<string, string> = {};
+    const inside = { natsUrls: nats.urls, replicas, redisUrl: redis?.url, urls };
+    for (const service of served ? Object.keys(served.services) : ['engine'])
+      urls[service] = add(service, service, {
+        ...shared,
+        ...inside,
+        port: (service === 'engine' && options.enginePort) || (await ports.claim()),
+        service,
+        run: options.run,
+      });
+
+    await Promise.all(stores.map((server) => server.start()));
+    const formed = replicas > 1 ? untilClusterFormed(nats.urls) : undefined;
+    await Promise.all(
+      services.map(async (service) => {
+        if (service.kind !== 'gateway') await formed;
+        await service.start();
+      }),
+    );
+    let closing: Promise<void> | undefined;
+    const components = [...services, ...stores];
+    return {
+      engineUrl: urls.engine ?? '',
+      gatewayUrls,
+      inside,
+      components,
+      versions,
+      close: () => (closing ??= close('SIGTERM')),
+    };
+  } catch (error) {
+    await close('SIGKILL');
+    throw error;
+  }
+}
+
+function forkedComponent(
+  { supervisor, logDir, onReport, onCrash, instrument = uninstrumented }: StackOptions,
+  kind: string,
+  name: string,
+  settings: EngineSettings | GatewaySettings,
+  versions: { uWebSockets: string },
+): ComponentProcess {
+  const entryPoint = fileURLToPath(
+    new URL(`dist/stack/processes/${kind === 'gateway' ? kind : 'engine'}-process.js`, PACKAGE_ROOT),
+  );
+  const spawn = (logFd: number): ChildProcess =>
+    instrument(name, ({ execArgv, env }) =>
+      supervisor.spawn(process.execPath, [...execArgv, entryPoint, JSON.stringify(settings)], {
+        env: { ...process.env, ...env },
+        stdio: ['ignore', logFd, logFd, 'ipc'],
+      }),
+    );
+  const ready = (child: ChildProcess): Promise<void> =>
+    new Promise((resolve) => {
+      child.on('message', (message: ComponentMessage) => {
+        if (message.type === 'report') return onReport(name, message.report);
+        versions.uWebSockets = message.uWebSockets ?? versions.uWebSockets;
+        resolve();
+      });
+    });
+  return new ComponentProcess({ name, kind, logDir, onCrash, spawn, ready });
+}

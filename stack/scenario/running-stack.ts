@@ -1,0 +1,29 @@
+import { FAULT_KINDS } from '../../contract/fault-schema.ts';
+import type { StackScenario } from '../../contract/scenario.ts';
+import { type KeyPath, type Problem, problemAt } from '../../runner/validation/problem.ts';
+import { urlProblems } from '../../runner/validation/requests.ts';
+
+const LAUNCH_KEYS = ['gateways', 'natsServers', 'maxUnreadBytes', 'maxUnreadTime'] as const;
+const ONLY_LAUNCHED = 'works only on a stack that the run starts, and target.engine names one that is already running';
+
+/** For a bundled system that the run only visits. */
+export function* runningStackProblems(
+  { target, topics, faults, chaos }: StackScenario,
+  isWritten: (path: KeyPath) => boolean,
+): Generator<Problem> {
+  const { engine, urls } = target;
+  if (engine === undefined && urls === undefined) return;
+  if (engine === undefined) yield problemAt('target.urls', 'needs target.engine, the URL of the running engine');
+  else yield* urlProblems(['target', 'engine'], engine, ['http', 'https']);
+  if (urls === undefined) yield problemAt('target.engine', 'needs target.urls, the URLs of the running gateways');
+  else yield* urlProblems(['target', 'urls'], urls, ['http', 'https']);
+
+  if (topics.name !== '' && !topics.name.includes('{{runId}}'))
+    yield problemAt('topics.name', "needs {{runId}} on a running stack, so that each run's log starts empty");
+  for (const key of LAUNCH_KEYS) if (isWritten(['target', key])) yield problemAt(['target', key], ONLY_LAUNCHED);
+  if (chaos !== undefined) yield problemAt('chaos', ONLY_LAUNCHED);
+  for (const [index, fault] of faults.entries()) {
+    const kind = FAULT_KINDS.find((name) => name !== 'run' && name !== 'http' && fault[name] !== undefined);
+    if (kind !== undefined) yield problemAt(['faults', index, kind], `${ONLY_LAUNCHED}: use run or http`);
+  }
+}

@@ -1,0 +1,63 @@
+import { readFile } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
+import { GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../contract/wire.ts';
+import { type HttpServer, NOT_FOUND, type Reply, serveHttp } from '../../runner/http-server.ts';
+import { PACKAGE_ROOT } from '../../runner/package-root.ts';
+import { SCOREBOARD_CSS, scoreboardHtml } from '../../workloads/match/scoreboard/page.ts';
+import { LOOPBACK } from '../processes/ports.ts';
+import { type PageSettings, SETTINGS_PATH } from './page-settings.ts';
+
+const SCRIPT_PATH = '/stack/scoreboard/browser-main.js';
+const STYLE_PATH = '/scoreboard.css';
+/** The page runs the package's own built modules. No path with a dot before its extension fits, so none leads out. */
+const MODULE_PATH = /^\/(stack\/scoreboard|contract|loadgen\/sync|workloads\/match(\/scoreboard)?)\/[a-z-]+\.js$/;
+const SNAPSHOT_TIMEOUT_MS = 5000;
+
+export interface ScoreboardOptions {
+  readonly port: number;
+  readonly topic: string;
+  /** Asked for each request, since the port is taken before the gateways start. */
+  gateways(): readonly { readonly name: string; readonly url: string }[];
+}
+
+async function relaySnapshot(request: IncomingMessage, gatewayUrl: string): Promise<Reply> {
+  const names = [SNAPSHOT_HEADERS.topic, SNAPSHOT_HEADERS.atLeast];
+  const headers = Object.fromEntries(names.map((name) => [name, String(request.headers[name] ?? '')]));
+  try {
+    const signal = AbortSignal.timeout(SNAPSHOT_TIMEOUT_MS);
+    const response = await fetch(gatewayUrl + GATEWAY_PATHS.snapshot, { headers, signal });
+    return {
+      status: response.status,
+      type: response.ok ? 'application/json' : 'text/plain',
+      body: await response.text(),
+    };
+  } catch {
+    return { status: 502, type: 'text/plain', body: 'The gateway did not answer.\n' };
+  }
+}
+
+/** Serves the live scoreboard on loopback. Throws a `StartError` if the port is taken. */
+export function serveScoreboard({ port, topic, gateways }: ScoreboardOptions): Promise<HttpServer> {
+  const snapshotPath = (name: string): string => `/${name}${GATEWAY_PATHS.snapshot}`;
+  const settings = (): PageSettings => ({
+    topic,
+    gateways: gateways().map(({ name, url }) => ({
+      name,
+      streamUrl: url.replace(/^http/, 'ws') + GATEWAY_PATHS.stream,
+      snapshotPath: snapshotPath(name),
+    })),
+  });
+  return serveHttp('The scoreboard', { host: LOOPBACK, port }, async (path, request) => {
+    if (gateways().length === 0) return { status: 503, type: 'text/plain', body: 'The system is starting.\n' };
+    if (path === '/') return { type: 'text/html', body: scoreboardHtml(SCRIPT_PATH, STYLE_PATH) };
+    if (path === STYLE_PATH) return { type: 'text/css', body: SCOREBOARD_CSS };
+    if (path === SETTINGS_PATH) return { type: 'application/json', body: JSON.stringify(settings()) };
+    const gateway = gateways().find(({ name }) => path === snapshotPath(name));
+    if (gateway) return relaySnapshot(request, gateway.url);
+    if (!MODULE_PATH.test(path)) return NOT_FOUND;
+    return readFile(new URL(`dist${path}`, PACKAGE_ROOT), 'utf8').then(
+      (body) => ({ type: 'text/javascript', body }),
+      () => NOT_FOUND,
+    );
+  });
+}

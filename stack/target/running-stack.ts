@@ -1,0 +1,23 @@
+import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
+import type { StackTarget } from '../../contract/target-schema.ts';
+import { GATEWAY_PATHS } from '../../contract/wire.ts';
+import { getJson } from '../../loadgen/http/get-json.ts';
+import type { Stack } from '../processes/launcher.ts';
+
+const ANSWER_WITHIN_MS = 10_000;
+
+/** Its processes and their versions cannot be seen from outside. */
+export type RunningStack = Omit<Stack, 'versions'> & { readonly versions: Record<string, string> };
+
+const withoutLastSlash = (url: string): string => url.replace(/\/+$/, '');
+
+/** A bundled system that someone else started, and that the run leaves as it found it. */
+export async function attachToStack(target: StackTarget, flaw: string | undefined): Promise<RunningStack> {
+  if (flaw !== undefined) throw new UsageError('--flaw needs a bundled system that the run starts itself.');
+  const engineUrl = withoutLastSlash(target.engine ?? '');
+  await getJson(engineUrl + GATEWAY_PATHS.health, { timeoutMs: ANSWER_WITHIN_MS }).catch((error: unknown) => {
+    throw new StartError(`No engine answers at target.engine: ${messageOf(error)}. "grandstand serve" starts one.`);
+  });
+  const gatewayUrls = (target.urls ?? []).map(withoutLastSlash);
+  return { engineUrl, gatewayUrls, components: [], versions: {}, close: async () => undefined };
+}

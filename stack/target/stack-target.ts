@@ -1,0 +1,133 @@
+import { launchesStack, type StackScenario } from '../../contract/scenario.ts';
+import { ownTargetSchema } from '../../contract/target-schema.ts';
+import {
+  GATEWAY_PATHS,
+  SNAPSHOT_HEADERS,
+  type SubscribeMessage,
+  type UnsubscribeMessage,
+} from '../../contract/wire.ts';
+import { isServed } from '../../contract/workload.ts';
+import { needsLinks } from '../../faults/plan-faults.ts';
+import { UpstreamLink } from '../../faults/proxy/upstream-link.ts';
+import type { PlannedTarget } from '../../loadgen/plan/plan.ts';
+import { planGroups } from '../../loadgen/plan/plan-groups.ts';
+import { gatewaysFor, snapshotConnections } from '../../runner/machine/sizing.ts';
+import type { Target, TargetContext } from '../../runner/targets/target.ts';
+import { faultsOf } from '../../runner/targets/target-faults.ts';
+import { launchStack, type StackOptions } from '../processes/launcher.ts';
+import { outlineOf } from '../processes/workload-setting.ts';
+import { loadWorkload } from '../workloads.ts';
+import { untilLogServes } from './log-leader.ts';
+import { attachToStack } from './running-stack.ts';
+import { openScriptedWork } from './scripted-work.ts';
+import { openServedWork } from './served-work.ts';
+import { areHealthy } from './service-health.ts';
+import { planTraffic } from './stack-traffic.ts';
+import { SystemReports } from './system-reports.ts';
+
+/** A component reports these only to the process that started it. */
+const UNSEEN = { peakUnreadBytes: null, foldDivergences: null, crashes: null } as const;
+
+/** The bundled system, described just as a user would describe their own. */
+function describeGateways(urls: readonly string[], connections: number): PlannedTarget {
+  const subscribe: SubscribeMessage = { type: 'subscribe', topic: '{{topic}}', viewer: '{{group}}' };
+  const target = ownTargetSchema.parse({
+    protocol: 'websocket',
+    url: urls.map((url) => url.replace(/^http/, 'ws') + GATEWAY_PATHS.stream),
+    subscribe: JSON.stringify(subscribe),
+    unsubscribe: JSON.stringify({ type: 'unsubscribe', topic: '{{topic}}' } satisfies UnsubscribeMessage),
+    subscribed: { where: { type: 'subscribed' }, sequence: 'head' },
+    fields: { sequence: 'sequence', sentAt: 'sentAt', topic: 'topic' },
+    snapshot: {
+      url: urls.map((url) => url + GATEWAY_PATHS.snapshot),
+      sequence: 'throughSequence',
+      headers: { [SNAPSHOT_HEADERS.topic]: '{{topic}}', [SNAPSHOT_HEADERS.atLeast]: '{{atLeast}}' },
+      cacheHeader: SNAPSHOT_HEADERS.cache,
+      connections,
+    },
+  });
+  return { ...target, protocol: 'websocket', tls: undefined, tokens: undefined };
+}
+
+/** Starts the bundled system for a scenario, or finds the one that it names. */
+export async function startStackTarget(scenario: StackScenario, context: TargetContext): Promise<Target> {
+  const { supervisor, logDir, flaw, machine, runId } = context;
+  const workload = await loadWorkload(scenario.target.stack);
+  const traffic = await planTraffic(scenario, workload, runId);
+  const groups = planGroups(scenario, traffic.tagTimes);
+  const gateways = gatewaysFor(scenario, machine);
+  const gatewayNames = Array.from({ length: gateways }, (_, index) => `gateway-${index + 1}`);
+  const reports = new SystemReports();
+  const links = needsLinks(scenario) ? gatewayNames.map((name) => new UpstreamLink(name)) : [];
+  let natsUrls: string[] = [];
+  const closeLinks = (): void => {
+    for (const link of links) link.close();
+  };
+
+  const launch: StackOptions = {
+    supervisor,
+    target: scenario.target,
+    gateways,
+    flaw,
+    run: isServed(workload) ? outlineOf(scenario, runId) : undefined,
+    logDir,
+    instrument: context.instrument,
+    async upstream(gateway, urls) {
+      natsUrls = urls;
+      return (await links[gateway]?.open(urls)) ?? urls;
+    },
+    onReport(component, report) {
+      for (const group of report.evicted ?? []) context.onSlowDrop(group, gatewayNames.indexOf(component));
+      if (report.checks) context.onChecks?.(report.checks);
+      reports.add(report);
+    },
+    onCrash: () => reports.figures.crashes++,
+  };
+  const isLaunched = launchesStack(scenario);
+  const opening = isLaunched ? launchStack(launch) : attachToStack(scenario.target, flaw);
+  const stack = await opening.catch((error: unknown) => {
+    closeLinks();
+    throw error;
+  });
+  const { audit, logMismatches, ...work } = isServed(workload)
+    ? await openServedWork(scenario, workload, stack, runId)
+    : await openScriptedWork(scenario, workload.rules, traffic, stack.engineUrl);
+  const urlOf = (name: string): string | undefined =>
+    stack.inside?.urls[name] ?? stack.gatewayUrls[gatewayNames.indexOf(name)];
+
+  return {
+    ...work,
+    planned: describeGateways(stack.gatewayUrls, snapshotConnections(scenario, machine)),
+    groups,
+    sequenced: true,
+    code: { workload: scenario.target.stack, flaw },
+    gatewayNames,
+    faults: faultsOf(context, {
+      components: stack.components,
+      links,
+      untilNatsServes: (stopped) => untilLogServes(natsUrls, stopped, isServed(workload) ? 'all' : 'events'),
+      isRedisRebuilt: () => areHealthy(Object.values(stack.inside?.urls ?? {})),
+    }),
+    onPublished(record) {
+      reports.add({ inputs: 1 });
+      work.onPublished(record);
+    },
+    amplification: isLaunched ? { figures: (_seen, spanMs) => reports.amplification(spanMs) } : undefined,
+    bundled: {
+      designViewers: workload.designViewers,
+      versions: stack.versions,
+      processes: stack.components.map((component) => ({
+        name: component.name,
+        url: urlOf(component.name),
+        pid: () => component.pid(),
+      })),
+      audit,
+      system: () => ({ ...(isLaunched ? reports.figures : UNSEEN), logMismatches: logMismatches() }),
+    },
+    async close() {
+      await work.close();
+      await stack.close();
+      closeLinks();
+    },
+  };
+}

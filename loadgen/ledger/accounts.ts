@@ -87,7 +87,26 @@ export class Accounts {
     return position === Math.max(cursors.through(place) + 1, this.#firstPosition(subscription, stream)) ? 3 : 2;
   }
 
-  /** An event came on the connection. Gives whether it was new. One that is next in order allocates nothing. */
+  /** The hot path, which allocates nothing. It does as `arrived` for a sound event that is owed and next in order. */
+  arrivedNext(
+    viewer: number,
+    subscription: number,
+    { entry, dueAtMs, defect }: Match,
+    atMs: number,
+    lagMs: number,
+  ): boolean {
+    const cursors = this.#cursors[entry.stream.index];
+    const place = this.#subscriptions.place(subscription);
+    if (cursors === undefined || entry.position !== cursors.through(place) + 1 || !this.#isOwed(subscription, entry))
+      return false;
+    if (defect !== undefined || this.#openSnapshots.size > 0 || entry.publishedAtMs < this.#reconnectedAtMs[viewer]!)
+      return false;
+    cursors.advance(place, entry.position);
+    this.#credit(viewer, 'delivered', Math.min(dueAtMs, atMs), entry.tag, atMs, lagMs + entry.lagMs, 1);
+    return true;
+  }
+
+  /** An event came on the connection. Gives whether it was new. */
   arrived(viewer: number, subscription: number, match: Match, atMs: number, lagMs: number): boolean {
     const { entry } = match;
     const { stream, position } = entry;

@@ -32,7 +32,7 @@ export class HeldObservations {
   }
 
   has(viewer: number): boolean {
-    return this.#first[viewer] !== NONE;
+    return this.#viewers.length > 0 && this.#first[viewer] !== NONE;
   }
 
   /** When the oldest of the viewer's came, or Infinity. */

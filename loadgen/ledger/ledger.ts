@@ -162,7 +162,13 @@ export class Ledger {
    * is the topic that the message came under. `isByWildcard` says that the viewer asked for it whatever its topic.
    */
   event(viewer: number, claim: Claim, label: number, isByWildcard: boolean, atMs: number, lagMs: number): void {
-    this.#observe(viewer, isByWildcard ? BY_WILDCARD : NO_SUBSCRIPTION, claim, label, atMs, lagMs + claim.stampErrorMs);
+    const { match } = claim;
+    const errorMs = lagMs + claim.stampErrorMs;
+    const isKnown = match !== undefined && match.label === label && !this.#held.has(viewer);
+    const subscription = isKnown ? this.#subscriptions.find(viewer, match.entry.topic) : NO_SUBSCRIPTION;
+    if (subscription !== NO_SUBSCRIPTION && this.#accounts.arrivedNext(viewer, subscription, match!, atMs, errorMs))
+      this.#silences?.heard(viewer, subscription, atMs, errorMs);
+    else this.#observe(viewer, isByWildcard ? BY_WILDCARD : NO_SUBSCRIPTION, claim, label, atMs, errorMs);
   }
 
   snapshot(subscription: number, sequence: number, atMs: number, lagMs: number): void {

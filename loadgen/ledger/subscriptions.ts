@@ -19,9 +19,9 @@ export class Subscriptions {
   readonly #topic: Int32Array;
   readonly #place: Uint32Array;
   /** Infinity until the subscription is made. */
-  readonly #askedAtMs: Float64Array;
-  /** Later than `askedAtMs` only while nothing has shown that the subscription is in force. */
   readonly #fromMs: Float64Array;
+  /** How much sooner it was asked for, while nothing has shown that it is in force. */
+  readonly #graceMs: Uint16Array;
   readonly #untilMs: Float64Array;
   readonly #members = new Map<number, Members>();
 
@@ -31,7 +31,7 @@ export class Subscriptions {
     this.#first = first;
     this.#topic = new Int32Array(size).fill(UNNAMED);
     this.#place = new Uint32Array(size);
-    this.#askedAtMs = new Float64Array(size).fill(Infinity);
+    this.#graceMs = new Uint16Array(size);
     this.#fromMs = new Float64Array(size).fill(Infinity);
     this.#untilMs = new Float64Array(size);
   }
@@ -62,7 +62,7 @@ export class Subscriptions {
   }
 
   askedAtMs(subscription: number): number {
-    return this.#askedAtMs[subscription]!;
+    return this.#fromMs[subscription]! - this.#graceMs[subscription]!;
   }
 
   untilMs(subscription: number): number {
@@ -87,26 +87,27 @@ export class Subscriptions {
 
   /** False if it was made before. It then stays in force as it was, since a viewer is owed events while it is away. */
   begin(subscription: number, atMs: number, isConfirmed: boolean): boolean {
-    if (this.#askedAtMs[subscription] !== Infinity) return false;
+    if (this.#fromMs[subscription] !== Infinity) return false;
     const fromMs = isConfirmed ? atMs : atMs + UNCONFIRMED_GRACE_MS;
     const members = this.#members.get(this.#topic[subscription]!)!;
     members.owedFromMs = Math.min(members.owedFromMs, fromMs);
-    this.#askedAtMs[subscription] = atMs;
+    this.#graceMs[subscription] = isConfirmed ? 0 : UNCONFIRMED_GRACE_MS;
     this.#fromMs[subscription] = fromMs;
     return true;
   }
 
   /** An event shows that an unconfirmed subscription is in force. It is owed too, unless it is history. */
   prove(subscription: number, publishedAtMs: number, arrivedAtMs: number): void {
-    const askedAtMs = this.#askedAtMs[subscription]!;
     const fromMs = this.#fromMs[subscription]!;
-    if (publishedAtMs >= fromMs || askedAtMs === fromMs) return;
-    this.#fromMs[subscription] = Math.min(
-      fromMs,
-      publishedAtMs >= askedAtMs ? publishedAtMs : Math.max(askedAtMs, arrivedAtMs),
-    );
-    // Once only, or an event that was passed over as not owed could become owed after the fact.
-    if (publishedAtMs >= askedAtMs) this.#askedAtMs[subscription] = publishedAtMs;
+    if (publishedAtMs >= fromMs || this.#graceMs[subscription] === 0) return;
+    const askedAtMs = this.askedAtMs(subscription);
+    const isHistory = publishedAtMs < askedAtMs;
+    // An event that is not history proves it once only, or one that was passed over could become owed after the fact.
+    const graceMs = isHistory
+      ? Math.min(this.#graceMs[subscription]!, Math.ceil(Math.max(0, arrivedAtMs - askedAtMs)))
+      : 0;
+    this.#graceMs[subscription] = graceMs;
+    this.#fromMs[subscription] = isHistory ? askedAtMs + graceMs : publishedAtMs;
   }
 
   endBy(subscription: number, atMs: number): void {
@@ -117,7 +118,6 @@ export class Subscriptions {
     const members = this.#members.get(this.#topic[subscription]!)!;
     if (members.free.push(this.#place[subscription]!) === members.places) members.owedFromMs = Infinity;
     this.#topic[subscription] = UNNAMED;
-    this.#askedAtMs[subscription] = Infinity;
     this.#fromMs[subscription] = Infinity;
   }
 }

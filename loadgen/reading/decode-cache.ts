@@ -2,7 +2,7 @@ import type { Stencil } from './stencil.ts';
 
 const MOST_REMEMBERED = 512;
 /** A cache that serves many topics remembers as much as this many would. */
-const MOST_TOPICS_SHARING = 8;
+const MOST_TOPICS_SHARING = 2;
 const MOST_BYTES = 16e6;
 /** Payloads that have nothing in common are not worth comparing, but one pair in this many still is, in case that ends. */
 const RETRY_EVERY = 64;

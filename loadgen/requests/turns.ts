@@ -64,12 +64,12 @@ export function viewerTurnOf(
         return table.isLive[place] === 1;
       },
       get state() {
-        return table.pictures[subscription]!.state;
+        return table.picture(subscription).state;
       },
     },
     expectShown(hasWrite) {
       // The event may have overtaken the reply, and then all that is known is that it had come by now.
-      if (hasWrite(table.pictures[subscription]!.state)) turn.readBack(true);
+      if (hasWrite(table.picture(subscription).state)) turn.readBack(true);
       else ownWrites.expect(place, { account, timeoutMs, sign: hasWrite });
     },
     expectMessage: (text, readsAsError) => ownWrites.expect(place, { account, timeoutMs, sign: text, readsAsError }),

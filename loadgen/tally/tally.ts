@@ -122,8 +122,14 @@ class Weights {
 class OpenCell {
   readonly slot: number;
   readonly cohort: number;
-  readonly counts = new Map<Counter, number>();
+  readonly counts = new Map<Counter, { weight: number }>();
   readonly samples = new Map<Series, { measured: Weights; floor: Weights }>();
+
+  /** Nearly every count and sample is of the same kind as the last, which then needs no look-up. */
+  #lastCounter: Counter | undefined;
+  #lastCount = { weight: 0 };
+  #lastSeries: Series | undefined;
+  #lastSamples: { measured: Weights; floor: Weights } | undefined;
 
   constructor(slot: number, cohort: number) {
     this.slot = slot;
@@ -131,15 +137,21 @@ class OpenCell {
   }
 
   count(counter: Counter, weight: number): void {
-    this.counts.set(counter, (this.counts.get(counter) ?? 0) + weight);
+    if (counter !== this.#lastCounter) {
+      this.#lastCounter = counter;
+      this.#lastCount = this.counts.get(counter) ?? { weight: 0 };
+      this.counts.set(counter, this.#lastCount);
+    }
+    this.#lastCount.weight += weight;
   }
 
   sample(series: Series, valueMs: number, lagMs: number, weight: number): void {
-    let samples = this.samples.get(series);
-    if (samples === undefined) {
-      samples = { measured: new Weights(), floor: new Weights() };
-      this.samples.set(series, samples);
+    if (series !== this.#lastSeries) {
+      this.#lastSeries = series;
+      this.#lastSamples = this.samples.get(series) ?? { measured: new Weights(), floor: new Weights() };
+      this.samples.set(series, this.#lastSamples);
     }
+    const samples = this.#lastSamples!;
     samples.measured.add(ticksOf(valueMs), weight);
     samples.floor.add(ticksOf(valueMs - lagMs), weight);
   }
@@ -167,7 +179,7 @@ export class Tally {
     const cells = [...this.#slots.values()].flat().map(({ slot, cohort, counts, samples }) => ({
       slot,
       cohort,
-      counts: Object.fromEntries(counts),
+      counts: Object.fromEntries([...counts].map(([counter, { weight }]) => [counter, weight])),
       samples: [...samples].map(([series, { measured, floor }]) => ({
         series,
         measured: measured.pairs(),

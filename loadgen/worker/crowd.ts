@@ -340,11 +340,11 @@ export class Crowd implements ConnectionListener {
       },
       show: (subscription, sequence, picture) => {
         table.sequence[subscription] = sequence;
-        if (table.pictures[subscription] !== picture) table.pictures[subscription] = picture;
+        table.setPicture(subscription, picture);
         if (table.isShown[subscription] === 0) this.#catchUp(subscription, sequence);
       },
       sequence: (subscription) => table.sequence[subscription]!,
-      picture: (subscription) => table.pictures[subscription]!,
+      picture: (subscription) => table.picture(subscription),
     };
   }
 }

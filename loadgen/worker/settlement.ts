@@ -32,7 +32,7 @@ export class Settlement {
     const isBlank = plan.target.snapshot !== undefined && Number.isNaN(sequence);
     if (!this.#checksState || table.join[viewer] !== JOIN.joined || isBlank) return;
 
-    const { digest } = table.pictures[subscription]!;
+    const { digest } = table.picture(subscription);
     const key = `${cohort} ${topic} ${sequence} ${stayed} ${digest}`;
     const picture = this.#pictures.get(key) ?? { example, sequence, digest, stayed, viewers: 0 };
     picture.viewers++;

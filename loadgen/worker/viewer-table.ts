@@ -37,7 +37,8 @@ export class ViewerTable {
   /** Whether its picture is current. */
   readonly isShown: Uint8Array;
   readonly sequence: Float64Array;
-  readonly pictures: Picture[];
+  /** Undefined while all have the initial picture, as they always do where no state is checked. */
+  #pictures: Picture[] | undefined;
 
   readonly #first: Uint32Array;
   readonly #initial: Picture;
@@ -60,7 +61,16 @@ export class ViewerTable {
     this.stage = new Uint8Array(subscriptions);
     this.isShown = new Uint8Array(subscriptions);
     this.sequence = new Float64Array(subscriptions).fill(NaN);
-    this.pictures = new Array<Picture>(subscriptions).fill(initial);
+  }
+
+  picture(subscription: number): Picture {
+    return this.#pictures?.[subscription] ?? this.#initial;
+  }
+
+  setPicture(subscription: number, picture: Picture): void {
+    if (picture === this.picture(subscription)) return;
+    this.#pictures ??= new Array<Picture>(this.sequence.length).fill(this.#initial);
+    this.#pictures[subscription] = picture;
   }
 
   /** The viewer's first subscription at this stage, or -1. */
@@ -91,6 +101,6 @@ export class ViewerTable {
     this.stage[subscription] = STAGE.wanted;
     this.isShown[subscription] = 0;
     this.sequence[subscription] = NaN;
-    this.pictures[subscription] = this.#initial;
+    this.setPicture(subscription, this.#initial);
   }
 }

@@ -1,4 +1,4 @@
-import { machineClockMs, performanceOffsetMs } from './worker/pace.ts';
+import { machineClockMs, performanceOffsetMs } from './machine-clock.ts';
 
 /** Time enough for the workers to hear of the start before it comes. */
 const LEAD_MS = 100;

@@ -1,7 +1,7 @@
 import type net from 'node:net';
 import type { Random } from '../../contract/random.ts';
 import type { Link } from '../../contract/scenario.ts';
-import type { Pace } from '../worker/pace.ts';
+import type { WorkerClock } from '../worker/worker-clock.ts';
 
 interface Line {
   readonly socket: net.Socket;
@@ -24,14 +24,14 @@ export class ImpairedLink {
   readonly readBytes: number;
   isSilent = false;
   readonly #link: Link;
-  readonly #pace: Pace;
+  readonly #clock: WorkerClock;
   readonly #random: Random;
   readonly #lines = new Map<number, Line>();
   #isStalled = false;
 
-  constructor(link: Link, pace: Pace, random: Random) {
+  constructor(link: Link, clock: WorkerClock, random: Random) {
     this.#link = link;
-    this.#pace = pace;
+    this.#clock = clock;
     this.#random = random;
     this.readBytes = Math.ceil((link.bandwidth ?? Infinity) / READS_PER_SECOND);
   }
@@ -55,7 +55,7 @@ export class ImpairedLink {
   setStalled(isStalled: boolean): void {
     this.#isStalled = isStalled;
     if (isStalled) for (const line of this.#lines.values()) this.#setFlow(line);
-    else this.#wake([...this.#lines.values()], this.#pace.now() + LONGEST_YIELD_MS);
+    else this.#wake([...this.#lines.values()], this.#clock.now() + LONGEST_YIELD_MS);
   }
 
   /**
@@ -63,8 +63,8 @@ export class ImpairedLink {
    * up this worker's healthy viewers and look like the target's doing. So they wake a few at a time, between broadcasts.
    */
   #wake(lines: Line[], yieldUntilMs: number): void {
-    const nowMs = this.#pace.now();
-    const isBroadcasting = nowMs - this.#pace.readAheadAtMs < BROADCAST_PAUSE_MS;
+    const nowMs = this.#clock.now();
+    const isBroadcasting = nowMs - this.#clock.readAheadAtMs < BROADCAST_PAUSE_MS;
     if (!isBroadcasting || nowMs > yieldUntilMs) for (const line of lines.splice(-WAKES_AT_ONCE)) this.#setFlow(line);
     if (lines.length > 0) setTimeout(() => this.#wake(lines, yieldUntilMs), WAKE_EVERY_MS);
   }
@@ -93,19 +93,19 @@ export class ImpairedLink {
       }, transferMs);
       this.#setFlow(line);
     }
-    const dueAtMs = Math.max(this.#pace.atMs + delayMs, line.queue.at(-1)?.dueAtMs ?? 0);
-    if (line.queue.push({ dueAtMs, lagMs: this.#pace.lagMs, deliver }) === 1) this.#deliverDue(line);
+    const dueAtMs = Math.max(this.#clock.atMs + delayMs, line.queue.at(-1)?.dueAtMs ?? 0);
+    if (line.queue.push({ dueAtMs, lagMs: this.#clock.lagMs, deliver }) === 1) this.#deliverDue(line);
   }
 
   #deliverDue(line: Line): void {
     for (let next = line.queue[0]; next !== undefined; next = line.queue[0]) {
-      const waitMs = next.dueAtMs - this.#pace.now();
+      const waitMs = next.dueAtMs - this.#clock.now();
       if (waitMs > 0) {
         line.deliveryTimer = setTimeout(() => this.#deliverDue(line), Math.ceil(waitMs));
         return;
       }
       line.queue.shift();
-      this.#pace.stamp(next.lagMs - waitMs);
+      this.#clock.stamp(next.lagMs - waitMs);
       next.deliver();
     }
   }

@@ -1,7 +1,7 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Roster } from '../plan/roster.ts';
-import type { Pace } from '../worker/pace.ts';
+import type { WorkerClock } from '../worker/worker-clock.ts';
 import type { ImpairedLink } from './impaired-link.ts';
 
 /** Drops a viewer's connection on purpose, and keeps it away for a time. */
@@ -12,10 +12,10 @@ export function startLinkTimetable(
   plan: Plan,
   roster: Roster,
   links: readonly (ImpairedLink | undefined)[],
-  pace: Pace,
+  clock: WorkerClock,
   hangUp: HangUp,
 ): (viewer: number) => void {
-  const at = (timeMs: number, act: () => void): void => void setTimeout(act, Math.max(0, timeMs - pace.now()));
+  const at = (timeMs: number, act: () => void): void => void setTimeout(act, Math.max(0, timeMs - clock.now()));
   const flapSeed = deriveSeed(plan.seed, 'flaps');
 
   for (const [group, link] of links.entries()) {

@@ -2,8 +2,8 @@ import type { DriverReply, DriverRequest } from '../../contract/driver.ts';
 import { headerLines } from '../http/request-head.ts';
 import type { Tally } from '../tally/tally.ts';
 import { type Dialer, LOCAL_ERRORS } from '../worker/dialer.ts';
-import type { Pace } from '../worker/pace.ts';
 import { type PoolLimits, RequestPool } from '../worker/request-pool.ts';
+import type { WorkerClock } from '../worker/worker-clock.ts';
 import { isExpected, methodAndBodyOf } from './driver-request.ts';
 
 /** Where a request is counted, and when its time began. */
@@ -16,7 +16,7 @@ export interface Account {
 }
 
 export interface CallerParts {
-  readonly pace: Pace;
+  readonly clock: WorkerClock;
   readonly tally: Tally;
   readonly dialer: Dialer;
 }
@@ -52,13 +52,13 @@ export class Caller {
   }
 
   send(request: DriverRequest, account: Account): Promise<DriverReply> {
-    const { pace, tally } = this.#parts;
+    const { clock, tally } = this.#parts;
     const url = new URL(request.url, this.#baseUrl);
     const { method, body } = methodAndBodyOf(request);
-    const expiresAtMs = pace.now() + this.#limits.timeoutMs;
+    const expiresAtMs = clock.now() + this.#limits.timeoutMs;
     return new Promise((resolve) => {
       const unanswered = (): void =>
-        resolve({ ok: false, status: 0, body: '', latencyMs: pace.now() - account.dueAtMs });
+        resolve({ ok: false, status: 0, body: '', latencyMs: clock.now() - account.dueAtMs });
       const unsent = (why: string): false => {
         tally
           .at(account.dueAtMs)
@@ -72,17 +72,17 @@ export class Caller {
         headerLines: request.headers ? headerLines(request.headers) : '',
         body,
         isWanted: () =>
-          pace.now() <= expiresAtMs ||
+          clock.now() <= expiresAtMs ||
           unsent('every connection was busy until they timed out: raise its connections, or lower its rate'),
         answered({ status }, bytes, queuedMs) {
           const ok = isExpected(request, status);
-          const latencyMs = pace.atMs - account.dueAtMs;
-          countRequest(tally, account, latencyMs, queuedMs + pace.lagMs, ok ? undefined : `HTTP ${status}`);
+          const latencyMs = clock.atMs - account.dueAtMs;
+          countRequest(tally, account, latencyMs, queuedMs + clock.lagMs, ok ? undefined : `HTTP ${status}`);
           resolve({ ok, status, body: bytes.toString(), latencyMs });
         },
         failed(cause) {
           if (Object.hasOwn(LOCAL_ERRORS, cause)) unsent(LOCAL_ERRORS[cause]!);
-          else countRequest(tally, account, pace.now() - account.dueAtMs, 0, cause);
+          else countRequest(tally, account, clock.now() - account.dueAtMs, 0, cause);
           unanswered();
         },
       });
@@ -94,7 +94,7 @@ export class Caller {
   }
 
   #poolFor({ origin }: URL): RequestPool {
-    const pool = this.#pools.get(origin) ?? new RequestPool(this.#parts.dialer, this.#parts.pace, this.#limits);
+    const pool = this.#pools.get(origin) ?? new RequestPool(this.#parts.dialer, this.#parts.clock, this.#limits);
     this.#pools.set(origin, pool);
     return pool;
   }

@@ -9,7 +9,7 @@ it.for([
   const authors = new ViewerAuthors({
     plan: { bodies: [{ anchor: undefined, holder: [], ignored: [], keys: [] }] },
     roster: { number: [0] },
-    pace: { now: () => nowMs },
+    clock: { now: () => nowMs },
     ledger: { clockMarginMs: 0 },
     tell() {},
   });

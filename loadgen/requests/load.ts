@@ -17,7 +17,7 @@ import { type AuthorParts, ViewerAuthors } from './viewer-authors.ts';
 import { isLookedFor, writtenRequest, writtenWrite } from './written-actions.ts';
 
 export interface LoadParts
-  extends Pick<TurnParts, 'plan' | 'roster' | 'table' | 'pace' | 'tally' | 'dialer' | 'links'>,
+  extends Pick<TurnParts, 'plan' | 'roster' | 'table' | 'clock' | 'tally' | 'dialer' | 'links'>,
     Pick<AuthorParts, 'ledger' | 'tell'> {
   readonly planned: PlannedLoad;
   readonly placeholders: Placeholders<number>;
@@ -101,9 +101,9 @@ export class Load {
   watchStates(sync: SyncFactory): SyncFactory {
     const driver = this.#driver;
     if (driver.shown === undefined && driver.writes === undefined) return sync;
-    const { roster, planned, pace, tally } = this.#parts;
+    const { roster, planned, clock, tally } = this.#parts;
     let showing = 0;
-    const record = checkRecorder(planned.checks, () => tally.at(pace.atMs, this.#cohortOf(showing)));
+    const record = checkRecorder(planned.checks, () => tally.at(clock.atMs, this.#cohortOf(showing)));
     return (host) =>
       sync({
         ...host,
@@ -123,9 +123,9 @@ export class Load {
   }
 
   start(startEpochMs: number, protocol: Protocol): void {
-    const { planned, pace } = this.#parts;
+    const { planned, clock } = this.#parts;
     const parts = { ...this.#parts, checks: planned.checks, ownWrites: this.#ownWrites, protocol, startEpochMs };
-    for (const timetable of this.#timetables) void this.#track(() => keepTime(timetable(parts), pace));
+    for (const timetable of this.#timetables) void this.#track(() => keepTime(timetable(parts), clock));
   }
 
   sweep(nowMs: number): void {
@@ -213,10 +213,10 @@ export class Load {
   }
 
   #threw(error: unknown): void {
-    const { tally, pace } = this.#parts;
+    const { tally, clock } = this.#parts;
     const text = messageOf(error);
     // Only a whole secret can be found and blanked, so no word is cut short.
     const shown = text.length > 120 ? text.slice(0, 120).replace(/\S*$/, '') : text;
-    tally.at(pace.now()).count(`cause:loadProblems:The driver threw: ${shown}`, 1);
+    tally.at(clock.now()).count(`cause:loadProblems:The driver threw: ${shown}`, 1);
   }
 }

@@ -1,7 +1,7 @@
 import { isErrorText } from '../reading/error-reply.ts';
 import type { Tally } from '../tally/tally.ts';
-import type { Pace } from '../worker/pace.ts';
 import { PHASE, type ViewerTable } from '../worker/viewer-table.ts';
+import type { WorkerClock } from '../worker/worker-clock.ts';
 import type { Account } from './caller.ts';
 
 export interface AwaitedWrite {
@@ -23,13 +23,13 @@ export function countOwnWrite(tally: Tally, account: Account, atMs: number, lagM
 /** Watches viewers' streams for their own writes. */
 export class OwnWrites {
   readonly #tally: Tally;
-  readonly #pace: Pace;
+  readonly #clock: WorkerClock;
   readonly #table: ViewerTable;
   readonly #byViewer = new Map<number, Set<AwaitedWrite>>();
 
-  constructor({ tally, pace, table }: { tally: Tally; pace: Pace; table: ViewerTable }) {
+  constructor({ tally, clock, table }: { tally: Tally; clock: WorkerClock; table: ViewerTable }) {
     this.#tally = tally;
-    this.#pace = pace;
+    this.#clock = clock;
     this.#table = table;
   }
 
@@ -76,7 +76,7 @@ export class OwnWrites {
   #look(viewer: number, matches: (write: AwaitedWrite) => boolean): void {
     for (const write of this.#byViewer.get(viewer) ?? []) {
       if (!matches(write)) continue;
-      countOwnWrite(this.#tally, write.account, this.#pace.now(), this.#pace.lagMs, true);
+      countOwnWrite(this.#tally, write.account, this.#clock.now(), this.#clock.lagMs, true);
       this.#forget(viewer, write);
     }
   }

@@ -23,7 +23,7 @@ export interface TurnParts extends CallerParts {
 }
 
 export function turnOf(parts: TurnParts, caller: Caller, account: Account, index: number): Turn {
-  const { pace, tally } = parts;
+  const { clock, tally } = parts;
   let hasSent = false;
   return {
     index,
@@ -33,11 +33,11 @@ export function turnOf(parts: TurnParts, caller: Caller, account: Account, index
       // The name becomes part of a budget's path.
       if (request.name !== undefined && !PATH_NAME.test(request.name))
         throw new Error(`a request's name ${PATH_NAME_RULE}`);
-      const timing = hasSent ? { ...account, dueAtMs: pace.now(), lagMs: 0 } : account;
+      const timing = hasSent ? { ...account, dueAtMs: clock.now(), lagMs: 0 } : account;
       hasSent = true;
       return caller.send(request, request.name === undefined ? timing : { ...timing, name: request.name });
     },
-    readBack: (isFound) => countOwnWrite(tally, account, pace.now(), pace.lagMs, isFound),
+    readBack: (isFound) => countOwnWrite(tally, account, clock.now(), clock.lagMs, isFound),
     record: checkRecorder(parts.checks, () => tally.at(account.dueAtMs, account.cohort)),
   };
 }

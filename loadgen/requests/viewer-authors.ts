@@ -4,7 +4,7 @@ import type { Ledger } from '../ledger/ledger.ts';
 import { describeBody } from '../ledger/written-body.ts';
 import type { Roster } from '../plan/roster.ts';
 import type { Written } from '../worker/messages.ts';
-import type { Pace } from '../worker/pace.ts';
+import type { WorkerClock } from '../worker/worker-clock.ts';
 
 /** At high rates, writes are told in batches. */
 const LEAST_GAP_MS = 5;
@@ -14,7 +14,7 @@ const STAY_AFTER_WRITE_MS = 1000;
 export interface AuthorParts {
   readonly plan: { readonly bodies: readonly BodyShape[] };
   readonly roster: Roster;
-  readonly pace: Pace;
+  readonly clock: WorkerClock;
   readonly ledger: Ledger;
   tell(written: Written): void;
 }
@@ -85,7 +85,7 @@ export class ViewerAuthors {
   /** Whether the viewer must keep its connection, for the target to take its last write. */
   mustStay(viewer: number): boolean {
     const wroteAtMs = this.#authors.get(viewer)?.wroteOnSocketAtMs ?? -Infinity;
-    return this.#parts.pace.now() < wroteAtMs + STAY_AFTER_WRITE_MS;
+    return this.#parts.clock.now() < wroteAtMs + STAY_AFTER_WRITE_MS;
   }
 
   forget(viewer: number): void {
@@ -93,28 +93,28 @@ export class ViewerAuthors {
   }
 
   tell(): void {
-    const { pace, ledger } = this.#parts;
+    const { clock, ledger } = this.#parts;
     const [first] = this.#inFlight;
     clearTimeout(this.#timer);
     this.#timer = undefined;
     this.#parts.tell({
       records: this.#records,
       cuts: this.#cuts,
-      throughMs: (first?.beganAtMs ?? pace.now()) - ledger.clockMarginMs,
+      throughMs: (first?.beganAtMs ?? clock.now()) - ledger.clockMarginMs,
     });
     this.#records = [];
     this.#cuts = [];
   }
 
   async #send(viewer: number, author: Author, write: EventWrite): Promise<WriteFate> {
-    const { plan, roster, pace, ledger } = this.#parts;
+    const { plan, roster, clock, ledger } = this.#parts;
     const { topic, dueAtMs } = write;
     const { streams } = author;
     const stream = streams.get(topic) ?? { lastSequence: 0, firstOnSocket: undefined };
     streams.set(topic, stream);
     const sequence = stream.lastSequence + 1;
     const body = write.body(sequence);
-    const flight = { beganAtMs: pace.now() };
+    const flight = { beganAtMs: clock.now() };
     this.#inFlight.add(flight);
     try {
       const sent = write.send(body, sequence);
@@ -134,7 +134,7 @@ export class ViewerAuthors {
         dueAtMs,
         // On another machine's clock it may have left this much sooner, before a viewer there subscribed.
         publishedAtMs: flight.beganAtMs - ledger.clockMarginMs,
-        acceptedAtMs: pace.now(),
+        acceptedAtMs: clock.now(),
         lagMs: flight.beganAtMs - dueAtMs,
         certain: fate !== 'unknown',
         body: describeBody(body, plan.bodies, write.shape),

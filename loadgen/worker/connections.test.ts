@@ -5,7 +5,7 @@ import { LOGIN, startBroker } from '../protocols/servers.fixture.ts';
 import { Tally } from '../tally/tally.ts';
 import { Connections } from './connections.ts';
 import { Dialer } from './dialer.ts';
-import { Pace } from './pace.ts';
+import { WorkerClock } from './worker-clock.ts';
 
 test('upgrades a plain connection to TLS when the server asks for it', async () => {
   const broker = await startBroker({ secure: true });
@@ -16,7 +16,7 @@ test('upgrades a plain connection to TLS when the server asks for it', async () 
       {
         plan: { target: { ...settings, url: [url] }, sourceAddresses: [] },
         roster: { size: 1, endpoint: [0], group: [0] },
-        pace: new Pace(new Tally()),
+        clock: new WorkerClock(new Tally()),
         dialer: new Dialer({ ca: broker.ca }),
         placeholders: { topic: () => 'scores' },
         protocol: nats,

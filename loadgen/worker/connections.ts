@@ -6,10 +6,10 @@ import type { Roster } from '../plan/roster.ts';
 import { compileTemplate, type Placeholders } from '../template.ts';
 import { BareSocket, type BareSocketListener } from './bare-socket.ts';
 import { causeOf, type Dialer } from './dialer.ts';
-import type { Pace } from './pace.ts';
 import { ReadAhead } from './read-ahead.ts';
+import type { WorkerClock } from './worker-clock.ts';
 
-/** Told of each connection's life. `Pace` holds the time and the lag of whatever is being told. */
+/** Told of each connection's life. `WorkerClock` holds the time and the lag of whatever is being told. */
 export interface ConnectionListener {
   /** A step on the way to a subscription, each of which may have waited for this process. */
   progressed(viewer: number): void;
@@ -23,7 +23,7 @@ export interface ConnectionListener {
 export interface ConnectionParts {
   readonly plan: Plan;
   readonly roster: Roster;
-  readonly pace: Pace;
+  readonly clock: WorkerClock;
   readonly dialer: Dialer;
   readonly placeholders: Placeholders<number>;
   readonly protocol: ProtocolFactory;
@@ -53,7 +53,7 @@ export class Connections {
   readonly #bareListener: BareSocketListener;
 
   constructor(parts: ConnectionParts, listener: ConnectionListener) {
-    const { plan, roster, pace } = parts;
+    const { plan, roster, clock } = parts;
     const buffer = this.#buffer;
     this.#parts = parts;
     this.#listener = listener;
@@ -66,18 +66,18 @@ export class Connections {
     const readAhead = new ReadAhead(roster.size, plan.target.url.length, buffer, {
       bytes: (viewer, length) => {
         this.bytesRead += length;
-        pace.readAhead();
+        clock.readAhead();
         protocol.read(viewer, buffer, 0, length);
       },
       failed: (viewer, error) => this.#lose(this.#sockets[viewer]!, causeOf(error)),
     });
     this.#readAhead = readAhead;
-    pace.afterNap = () => readAhead.follow();
+    clock.afterNap = () => readAhead.follow();
     this.#bareListener = {
       buffer,
       read: ({ viewer }, length) => {
         this.bytesRead += length;
-        pace.read();
+        clock.read();
         readAhead.learn(viewer, roster.endpoint[viewer]!);
         protocol.read(viewer, buffer, 0, length);
       },
@@ -90,7 +90,7 @@ export class Connections {
   }
 
   connect(viewer: number): void {
-    const { plan, roster, dialer, pace } = this.#parts;
+    const { plan, roster, dialer, clock } = this.#parts;
     const sources = plan.sourceAddresses;
     const source = sources.length > 0 ? sources[roster.number[viewer]! % sources.length] : undefined;
     const url = this.#url(viewer);
@@ -102,7 +102,7 @@ export class Connections {
     }
     const buffer = link === undefined ? this.#buffer : this.#buffer.subarray(0, link.readBytes);
     const callback = (length: number): boolean => {
-      pace.read();
+      clock.read();
       this.#receive(socket, buffer, length);
       return true;
     };
@@ -123,7 +123,7 @@ export class Connections {
   }
 
   #start(viewer: number): void {
-    this.#parts.pace.read();
+    this.#parts.clock.read();
     this.#listener.progressed(viewer);
     this.protocol.start(viewer);
   }
@@ -157,7 +157,7 @@ export class Connections {
   #lose(socket: ViewerSocket, cause: string): void {
     const { viewer } = socket;
     if (this.#sockets[viewer] !== socket) return;
-    this.#parts.pace.stamp(0);
+    this.#parts.clock.stamp(0);
     const link = this.#linkOf(viewer);
     if (link === undefined) this.#fail(viewer, cause);
     else link.carry(viewer, 0, () => this.#fail(viewer, cause));
@@ -177,7 +177,7 @@ export class Connections {
   }
 
   #host(): ProtocolHost {
-    const { plan, roster, placeholders, dialer, pace } = this.#parts;
+    const { plan, roster, placeholders, dialer, clock } = this.#parts;
     const listener = this.#listener;
     return {
       viewers: roster.size,
@@ -194,7 +194,7 @@ export class Connections {
         const stream = plain instanceof BareSocket ? plain.intoStream() : plain;
         const socket = this.#adopt(viewer, dialer.upgrade(stream, this.#url(viewer)));
         socket.on('data', (bytes: Buffer) => {
-          pace.read();
+          clock.read();
           this.#receive(socket, bytes, bytes.length);
         });
       },

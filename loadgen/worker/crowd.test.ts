@@ -5,16 +5,16 @@ import { TopicNames } from '../reading/topic-names.ts';
 import { streamSync } from '../sync/stream-sync.ts';
 import { Tally } from '../tally/tally.ts';
 import { Crowd } from './crowd.ts';
-import { Pace } from './pace.ts';
 import { ViewerTable } from './viewer-table.ts';
+import { WorkerClock } from './worker-clock.ts';
 
 /** Two open viewers that await a confirmation, on a clock that the test moves. */
 function openCrowd() {
-  const clock = { nowMs: 0 };
-  const pace = new Pace(new Tally());
-  vi.spyOn(pace, 'now').mockImplementation(() => clock.nowMs);
+  const time = { nowMs: 0 };
+  const clock = new WorkerClock(new Tally());
+  vi.spyOn(clock, 'now').mockImplementation(() => time.nowMs);
   const seen = [];
-  const note = (what) => (viewer) => seen.push([what, viewer, pace.atMs]);
+  const note = (what) => (viewer) => seen.push([what, viewer, clock.atMs]);
   const initial = { state: undefined, digest: '' };
   const messages = {
     welcome: { events: [], confirms: { topic: -1, head: NaN } },
@@ -38,7 +38,7 @@ function openCrowd() {
     protocol: () => ({ confirms: false }),
     reader: () => ({ message: (bytes) => messages[String(bytes)], stencilOf() {} }),
     sync: streamSync,
-    pace,
+    clock,
     initial,
   };
   const crowd = new Crowd(parts, { shown() {} });
@@ -47,15 +47,15 @@ function openCrowd() {
 
   /** The process loses its core for 50 ms between two reads of one turn. */
   async function readAheadWithPause(first, second) {
-    pace.afterNap = () => {
-      pace.readAhead();
+    clock.afterNap = () => {
+      clock.readAhead();
       receive(0, first);
-      clock.nowMs += 50;
-      pace.readAhead();
+      time.nowMs += 50;
+      clock.readAhead();
       receive(1, second);
       return 2;
     };
-    pace.read();
+    clock.read();
     await nextTurn();
   }
   return { seen, receive, readAheadWithPause };

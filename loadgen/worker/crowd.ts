@@ -109,7 +109,7 @@ export class Crowd implements ConnectionListener {
   }
 
   progressed(viewer: number): void {
-    this.#meter.waited(viewer, this.#parts.pace.lagMs);
+    this.#meter.waited(viewer, this.#parts.clock.lagMs);
   }
 
   opened(viewer: number): void {
@@ -131,7 +131,7 @@ export class Crowd implements ConnectionListener {
 
   /** The hot path: a message that others have had, with an event that is next in order, allocates nothing. */
   message(viewer: number, bytes: Buffer, start: number, end: number, id?: string, subject?: string): void {
-    const { ledger, pace, recorder } = this.#parts;
+    const { ledger, clock, recorder } = this.#parts;
     const router = this.#router;
     const { events, confirms } = router.read(viewer, bytes, start, end, id);
     if (confirms !== undefined) {
@@ -141,14 +141,14 @@ export class Crowd implements ConnectionListener {
         head,
         true,
       );
-    } else if (events.length === 0) recorder.count(viewer, 'chatter', pace.atMs, 1);
+    } else if (events.length === 0) recorder.count(viewer, 'chatter', clock.atMs, 1);
     for (let at = 0; at < events.length; at++) {
       const event = events[at]!;
       const subjectTopic = subject === undefined ? UNNAMED : router.topicOf(subject);
       const label = subjectTopic === UNNAMED ? event.topic : subjectTopic;
       const subscription = router.subscriptionTo(viewer, label === UNNAMED ? event.bodyTopic : label);
       const mayBeExtra = subject !== undefined && (subjectTopic === UNNAMED || subscription < 0);
-      ledger.event(viewer, event, label, mayBeExtra && router.isByWildcard(viewer, subject), pace.atMs, pace.lagMs);
+      ledger.event(viewer, event, label, mayBeExtra && router.isByWildcard(viewer, subject), clock.atMs, clock.lagMs);
       if (subscription >= 0) this.#sync.event(subscription, event);
     }
   }
@@ -179,12 +179,12 @@ export class Crowd implements ConnectionListener {
   }
 
   #confirm(subscription: number, head: number, isConfirmed: boolean): void {
-    const { roster, ledger, pace } = this.#parts;
+    const { roster, ledger, clock } = this.#parts;
     const table = this.#table;
     if (subscription < 0 || table.stage[subscription] !== STAGE.asked) return;
     const viewer = roster.viewerOf[subscription]!;
     table.stage[subscription] = STAGE.confirmed;
-    ledger.subscribed(subscription, pace.atMs, isConfirmed);
+    ledger.subscribed(subscription, clock.atMs, isConfirmed);
     this.#meter.listen(subscription, 1);
     if (
       table.phase[viewer] === PHASE.open &&
@@ -206,7 +206,7 @@ export class Crowd implements ConnectionListener {
     if (isLocal) {
       this.#meter.abandon(viewer);
       this.#listener.cut(viewer);
-      this.dismiss(viewer, this.#parts.pace.now());
+      this.dismiss(viewer, this.#parts.clock.now());
     }
     return !isLocal;
   }
@@ -251,18 +251,18 @@ export class Crowd implements ConnectionListener {
 
   /** Acts after a delay, unless the viewer's connection has ended by then. */
   #later(viewer: number, delayMs: number, act: () => void): void {
-    const { pace } = this.#parts;
+    const { clock } = this.#parts;
     const epoch = this.#table.epoch[viewer];
-    const dueAtMs = pace.now() + delayMs;
+    const dueAtMs = clock.now() + delayMs;
     setTimeout(() => {
       if (this.#table.epoch[viewer] !== epoch) return;
-      this.#meter.waited(viewer, Math.max(0, pace.now() - dueAtMs));
+      this.#meter.waited(viewer, Math.max(0, clock.now() - dueAtMs));
       act();
     }, Math.ceil(delayMs));
   }
 
   #fetchSnapshot(subscription: number, atLeast: number, again: boolean): void {
-    const { roster, ledger, pace } = this.#parts;
+    const { roster, ledger, clock } = this.#parts;
     const viewer = roster.viewerOf[subscription]!;
     const topic = roster.topic[subscription]!;
     const epoch = this.#table.epoch[viewer];
@@ -280,7 +280,7 @@ export class Crowd implements ConnectionListener {
       got: (snapshot, lagMs) => {
         // A viewer's snapshots are fetched side by side, so their waits do not add up.
         if (subscription === roster.firstSubscription[viewer + 1]! - 1) this.#meter.waited(viewer, lagMs);
-        ledger.snapshot(subscription, snapshot.sequence, pace.atMs, Math.max(lagMs, this.#table.waitedMs[viewer]!));
+        ledger.snapshot(subscription, snapshot.sequence, clock.atMs, Math.max(lagMs, this.#table.waitedMs[viewer]!));
         this.#sync.snapshot(subscription, snapshot);
       },
       failed: (cause) => {
@@ -291,13 +291,13 @@ export class Crowd implements ConnectionListener {
   }
 
   #connect(subscription: number): void {
-    const { roster, pace } = this.#parts;
+    const { roster, clock } = this.#parts;
     const table = this.#table;
     const viewer = roster.viewerOf[subscription]!;
     if (this.#isOpen(viewer) && table.stage[subscription] === STAGE.wanted) this.#ask(subscription, true);
     if (table.phase[viewer] !== PHASE.away) return;
     table.phase[viewer] = PHASE.connecting;
-    table.attemptAtMs[viewer] = pace.now();
+    table.attemptAtMs[viewer] = clock.now();
     this.#connecting.add(viewer);
     this.connections.connect(viewer);
   }

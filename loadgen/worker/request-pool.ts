@@ -3,7 +3,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { requestText } from '../http/request-head.ts';
 import { type ResponseHead, ResponseReader } from '../http/response-reader.ts';
 import { causeOf, type Dialer } from './dialer.ts';
-import type { Pace } from './pace.ts';
+import type { WorkerClock } from './worker-clock.ts';
 
 export interface PoolRequest {
   readonly url: URL;
@@ -37,7 +37,7 @@ const buffer = Buffer.allocUnsafeSlow(65_536);
 /** Kept-alive HTTP connections to one origin. It grows while requests are waiting, so that they wait for the target alone. */
 export class RequestPool {
   readonly #dialer: Dialer;
-  readonly #pace: Pace;
+  readonly #clock: WorkerClock;
   readonly #limits: PoolLimits;
   readonly #lanes = new Set<Lane>();
   #idle: Lane[] = [];
@@ -48,14 +48,14 @@ export class RequestPool {
   /** Since when answers have come without a pause. */
   #flowingSinceMs = 0;
 
-  constructor(dialer: Dialer, pace: Pace, limits: PoolLimits) {
+  constructor(dialer: Dialer, clock: WorkerClock, limits: PoolLimits) {
     this.#dialer = dialer;
-    this.#pace = pace;
+    this.#clock = clock;
     this.#limits = limits;
   }
 
   send(request: PoolRequest): void {
-    this.#queue.push({ request, queuedAtMs: this.#pace.now() });
+    this.#queue.push({ request, queuedAtMs: this.#clock.now() });
     this.#dispatch();
   }
 
@@ -73,7 +73,7 @@ export class RequestPool {
         const lane = this.#idle.pop() ?? this.#open(job.request.url);
         if (lane === undefined) break;
         lane.job = job;
-        lane.sentAtMs = this.#pace.now();
+        lane.sentAtMs = this.#clock.now();
         lane.heard = false;
         const { method = 'GET', url, headerLines, body } = job.request;
         lane.socket.write(requestText(method, url, headerLines, body));
@@ -105,7 +105,7 @@ export class RequestPool {
   /** `length` is undefined at the end of the stream, which is also how some bodies end. */
   #read(lane: Lane, length: number | undefined): boolean {
     if (!this.#lanes.has(lane)) return false;
-    this.#pace.read();
+    this.#clock.read();
     try {
       lane.take(length);
     } catch (error) {
@@ -128,11 +128,11 @@ export class RequestPool {
 
   /** A long wait for a connection while the target answered all along means that the pool is too small: our own lag. */
   #noteAnswer(job: Queued, queuedMs: number): void {
-    const { atMs } = this.#pace;
+    const { atMs } = this.#clock;
     if (atMs - this.#answeredAtMs > PAUSE_MS) this.#flowingSinceMs = atMs;
     this.#answeredAtMs = atMs;
     const flowingMs = Math.min(queuedMs, job.queuedAtMs + queuedMs - this.#flowingSinceMs);
-    if (flowingMs > this.#limits.timeoutMs / 2) this.#pace.late(atMs, flowingMs);
+    if (flowingMs > this.#limits.timeoutMs / 2) this.#clock.late(atMs, flowingMs);
   }
 
   #drop(lane: Lane, cause: string): void {

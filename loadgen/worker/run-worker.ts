@@ -10,11 +10,11 @@ import { streamSync } from '../sync/stream-sync.ts';
 import { Tally } from '../tally/tally.ts';
 import { Dialer } from './dialer.ts';
 import type { Channel, FromWorker, ToWorker, Written } from './messages.ts';
-import { Pace } from './pace.ts';
 import { type CodeLoader, protocolOf, viewerTexts } from './viewer-code.ts';
 import { ViewerMeter } from './viewer-meter.ts';
 import { ViewerTable } from './viewer-table.ts';
 import { Worker } from './worker.ts';
+import { WorkerClock } from './worker-clock.ts';
 import { ledgerFor } from './worker-ledger.ts';
 
 type Line = Channel<FromWorker, ToWorker>;
@@ -46,21 +46,21 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
   const reusesPlaces = code.protocol === undefined && plan.origin !== 'log';
   const roster = new Roster(plan, index, reusesPlaces);
   const tally = new Tally();
-  const pace = new Pace(tally);
+  const clock = new WorkerClock(tally);
   const pictures = new Pictures(code.state, plan.topics.count);
   const table = new ViewerTable(roster, pictures.initial);
   const recorder = tally.byViewer(
     (viewer) => cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!),
     (viewer) => cohortOf(plan, roster.group[viewer]!, table.fellBehindAt[viewer]!),
   );
-  const measuring = { plan, roster, table, pace, recorder, ledger: ledgerFor(plan, roster, recorder) };
+  const measuring = { plan, roster, table, clock, recorder, ledger: ledgerFor(plan, roster, recorder) };
   const shared = {
     ...measuring,
     ...(await viewerTexts(plan, roster, code)),
     tally,
     dialer: new Dialer(plan.target.tls),
     links: plan.groups.map(
-      ({ name, link }) => link && new ImpairedLink(link, pace, seededRandom(plan.seed, `${name} ${index}`)),
+      ({ name, link }) => link && new ImpairedLink(link, clock, seededRandom(plan.seed, `${name} ${index}`)),
     ),
   };
   const protocol = await protocolOf(plan, code);

@@ -8,8 +8,8 @@ import type { TopicNames } from '../reading/topic-names.ts';
 import type { Counter, Recorder } from '../tally/tally.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
 import type { Dialer } from './dialer.ts';
-import type { Pace } from './pace.ts';
 import { type PoolLimits, RequestPool } from './request-pool.ts';
+import type { WorkerClock } from './worker-clock.ts';
 
 export interface SnapshotWaiter {
   isWanted(): boolean;
@@ -20,7 +20,7 @@ export interface SnapshotWaiter {
 
 export interface SnapshotParts {
   readonly roster: Roster;
-  readonly pace: Pace;
+  readonly clock: WorkerClock;
   readonly dialer: Dialer;
   readonly placeholders: Placeholders<number>;
   readonly names: TopicNames;
@@ -62,7 +62,7 @@ export class Snapshots {
   }
 
   fetch(viewer: number, topic: number, atLeast: number, waiter: SnapshotWaiter): void {
-    const { names, pace, recorder } = this.#parts;
+    const { names, clock, recorder } = this.#parts;
     const name = names.nameOf(topic);
     this.#atLeast = atLeast;
     const { url, pool } = this.#destination(viewer, name);
@@ -77,9 +77,9 @@ export class Snapshots {
           waiter.failed(head.status === 200 ? 'no readable sequence at snapshot.sequence' : `HTTP ${head.status}`);
           return;
         }
-        recorder.count(viewer, cacheCounter(head.header(this.#cacheHeader)), pace.atMs, 1);
-        recorder.count(viewer, 'bytes:snapshots', pace.atMs, body.length);
-        if (waiter.isWanted()) waiter.got(snapshot, pace.lagMs + queuedMs);
+        recorder.count(viewer, cacheCounter(head.header(this.#cacheHeader)), clock.atMs, 1);
+        recorder.count(viewer, 'bytes:snapshots', clock.atMs, body.length);
+        if (waiter.isWanted()) waiter.got(snapshot, clock.lagMs + queuedMs);
       },
     });
   }
@@ -89,12 +89,12 @@ export class Snapshots {
   }
 
   #destination(viewer: number, topic: string): { url: URL; pool: RequestPool } {
-    const { roster, dialer, pace } = this.#parts;
+    const { roster, dialer, clock } = this.#parts;
     const endpoint = roster.endpoint[viewer]! % this.#urls.length;
     const text = this.#urls[endpoint]!(viewer, topic);
     if (this.#lastUrls[endpoint]?.text !== text) {
       const url = new URL(text);
-      const pool = this.#pools.get(url.origin) ?? new RequestPool(dialer, pace, this.#limits);
+      const pool = this.#pools.get(url.origin) ?? new RequestPool(dialer, clock, this.#limits);
       this.#pools.set(url.origin, pool);
       this.#lastUrls[endpoint] = { text, url, pool };
     }

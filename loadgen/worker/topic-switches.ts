@@ -43,13 +43,13 @@ export class TopicSwitches {
   }
 
   start(): void {
-    const { plan, pace } = this.#parts;
+    const { plan, clock } = this.#parts;
     for (const [group, { switchEvery }] of plan.groups.entries()) {
       if (switchEvery === undefined) continue;
       const timing = { name: 'switches', at: 0, every: switchEvery };
       void keepTime(
         seatTimetable(timing, group, this.#parts, (viewer, round, dueAtMs) => this.#begin(viewer, round, dueAtMs)),
-        pace,
+        clock,
       );
     }
   }
@@ -67,11 +67,11 @@ export class TopicSwitches {
   }
 
   shown(subscription: number): void {
-    const { roster, pace } = this.#parts;
+    const { roster, clock } = this.#parts;
     const viewer = roster.viewerOf[subscription]!;
     const change = this.#switches.get(viewer);
     if (change?.subscription === subscription && change.asked !== undefined)
-      this.#end(viewer, pace.atMs, pace.lagMs, false);
+      this.#end(viewer, clock.atMs, clock.lagMs, false);
   }
 
   #begin(viewer: number, round: number, dueAtMs: number): void {
@@ -84,7 +84,7 @@ export class TopicSwitches {
   }
 
   #swapIfDrained(viewer: number, change: Switch, nowMs: number): void {
-    const { plan, roster, table, ledger, crowd, settlement, recorder, pace } = this.#parts;
+    const { plan, roster, table, ledger, crowd, settlement, recorder, clock } = this.#parts;
     const { subscription, round, dueAtMs } = change;
     const phase = table.phase[viewer];
     if (phase === PHASE.connecting || phase === PHASE.open || !ledger.canSettle(subscription, nowMs)) return;
@@ -100,7 +100,7 @@ export class TopicSwitches {
     // A viewer that is away gets its new topic as part of coming back, which is timed as a resync.
     if (phase === PHASE.subscribed) change.asked = { atMs: nowMs, epoch: table.epoch[viewer]! };
     else this.#switches.delete(viewer);
-    pace.stamp(0);
+    clock.stamp(0);
     crowd.swap(subscription, topic);
   }
 

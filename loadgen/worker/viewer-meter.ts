@@ -4,14 +4,14 @@ import { cohortOf, type Plan } from '../plan/plan.ts';
 import type { Roster } from '../plan/roster.ts';
 import type { CauseKind, Recorder } from '../tally/tally.ts';
 import type { Listening } from './messages.ts';
-import type { Pace } from './pace.ts';
 import { JOIN, type ViewerTable } from './viewer-table.ts';
+import type { WorkerClock } from './worker-clock.ts';
 
 export interface MeterParts {
   readonly plan: Plan;
   readonly roster: Roster;
   readonly table: ViewerTable;
-  readonly pace: Pace;
+  readonly clock: WorkerClock;
   readonly recorder: Recorder;
   readonly ledger: Ledger;
 }
@@ -41,12 +41,12 @@ export class ViewerMeter {
   }
 
   due(viewer: number, nowMs: number): void {
-    const { roster, table, pace, recorder, ledger } = this.#parts;
+    const { roster, table, clock, recorder, ledger } = this.#parts;
     const dueAtMs = roster.dueAtMs[viewer]!;
     this.pendingJoins.add(viewer);
     table.waitedMs[viewer] = nowMs - dueAtMs;
     table.fellBehindAt[viewer] = roster.endpoint[viewer]!;
-    pace.late(nowMs, nowMs - dueAtMs);
+    clock.late(nowMs, nowMs - dueAtMs);
     recorder.count(viewer, 'offered', dueAtMs, 1);
     ledger.arrive(viewer);
     for (const subscription of roster.subscriptionsOf(viewer))
@@ -66,12 +66,12 @@ export class ViewerMeter {
 
   /** A subscription is in place on a connection (1), or no longer is (-1). */
   listen(subscription: number, change: 1 | -1): void {
-    const { plan, roster, pace } = this.#parts;
+    const { plan, roster, clock } = this.#parts;
     if (plan.origin !== 'sightings') return;
     const topic = roster.topic[subscription]!;
     const listeners = (this.#listeners.get(topic) ?? 0) + change;
     this.#listeners.set(topic, listeners);
-    if (listeners === (change === 1 ? 1 : 0)) this.#listening.push({ topic, atMs: pace.now(), change });
+    if (listeners === (change === 1 ? 1 : 0)) this.#listening.push({ topic, atMs: clock.now(), change });
   }
 
   /** Nothing that is published from this time on is owed to the viewer. */
@@ -88,8 +88,8 @@ export class ViewerMeter {
   }
 
   failed(viewer: number, kind: CauseKind, cause: string): void {
-    const { table, pace, recorder } = this.#parts;
-    const nowMs = pace.now();
+    const { table, clock, recorder } = this.#parts;
+    const nowMs = clock.now();
     if (kind === 'disconnects') recorder.count(viewer, 'disconnects', nowMs, 1);
     if (kind === 'snapshotFailures') recorder.count(viewer, 'snapshot:failed', nowMs, 1);
     recorder.count(viewer, `cause:${kind}:${cause}`, nowMs, 1);
@@ -97,8 +97,8 @@ export class ViewerMeter {
   }
 
   resync(viewer: number, cause: ResyncCause): void {
-    const { roster, table, pace, recorder } = this.#parts;
-    const nowMs = pace.now();
+    const { roster, table, clock, recorder } = this.#parts;
+    const nowMs = clock.now();
     recorder.count(viewer, `resync:${cause}`, nowMs, 1);
     if (cause !== 'correction') table.failedAtMs[viewer] = nowMs;
     if (table.join[viewer] !== JOIN.joined || !Number.isNaN(table.resyncAtMs[viewer])) return;
@@ -109,8 +109,8 @@ export class ViewerMeter {
 
   /** All the viewer's subscriptions have become live. */
   caughtUp(viewer: number): void {
-    const { plan, roster, table, pace, recorder } = this.#parts;
-    const { atMs } = pace;
+    const { plan, roster, table, clock, recorder } = this.#parts;
+    const { atMs } = clock;
     const resyncAtMs = table.resyncAtMs[viewer]!;
     if (!Number.isNaN(resyncAtMs)) {
       recorder.sample(viewer, 'resyncTime', resyncAtMs, atMs - resyncAtMs, table.waitedMs[viewer]!);

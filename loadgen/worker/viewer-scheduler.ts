@@ -55,10 +55,10 @@ export class ViewerScheduler {
   }
 
   readonly admit = (): void => {
-    const { pace } = this.#parts;
+    const { clock } = this.#parts;
     let turns = 0;
-    while (turns < JOINS_PER_TURN && this.#takeTurn(pace.now())) turns++;
-    const waitMs = this.#nextDueAtMs() - pace.now();
+    while (turns < JOINS_PER_TURN && this.#takeTurn(clock.now())) turns++;
+    const waitMs = this.#nextDueAtMs() - clock.now();
     if (turns === JOINS_PER_TURN && waitMs <= 0) setImmediate(this.admit);
     else if (this.#successors.length > 0) setTimeout(this.admit, JOIN_GRAIN_MS);
     else if (waitMs !== Infinity) setTimeout(this.admit, Math.max(JOIN_GRAIN_MS, Math.ceil(waitMs)));
@@ -115,7 +115,7 @@ export class ViewerScheduler {
   }
 
   #arrive(viewer: number, nowMs: number, makeToken: SchedulerParts['makeToken']): void {
-    const { roster, table, meter, crowd, pace, recorder } = this.#parts;
+    const { roster, table, meter, crowd, clock, recorder } = this.#parts;
     meter.due(viewer, nowMs);
     if (roster.leaveAtMs[viewer] !== Infinity) this.#leavers.add(viewer);
     this.#parts.arrived(viewer);
@@ -129,8 +129,8 @@ export class ViewerScheduler {
       () => {
         if (table.epoch[viewer] !== epoch) return;
         // The time that the scenario's own code takes is the generator's.
-        meter.waited(viewer, pace.now() - nowMs);
-        pace.late(nowMs, pace.now() - roster.dueAtMs[viewer]!);
+        meter.waited(viewer, clock.now() - nowMs);
+        clock.late(nowMs, clock.now() - roster.dueAtMs[viewer]!);
         crowd.begin(viewer);
       },
       (error: unknown) => {
@@ -142,7 +142,7 @@ export class ViewerScheduler {
           1,
         );
         meter.abandon(viewer);
-        crowd.dismiss(viewer, pace.now());
+        crowd.dismiss(viewer, clock.now());
       },
     );
   }

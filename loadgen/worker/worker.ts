@@ -73,12 +73,12 @@ export class Worker {
   }
 
   handle(message: Exclude<ToWorker, { type: 'plan' }>): void {
-    const { plan, roster, pace, ledger, links, load, send } = this.#parts;
+    const { plan, roster, clock, ledger, links, load, send } = this.#parts;
     switch (message.type) {
       case 'start':
         ledger.start(message.atEpochMs);
-        pace.start(message.atMachineMs, (nowMs) => this.#beat(nowMs), cadenceOf(plan).beatMs);
-        this.#startFlaps = startLinkTimetable(plan, roster, links, pace, (viewer, awayMs) =>
+        clock.start(message.atMachineMs, (nowMs) => this.#beat(nowMs), cadenceOf(plan).beatMs);
+        this.#startFlaps = startLinkTimetable(plan, roster, links, clock, (viewer, awayMs) =>
           this.#crowd.hangUp(viewer, awayMs),
         );
         this.#scheduler.admit();
@@ -95,16 +95,16 @@ export class Worker {
         ledger.learn(message.news);
         break;
       case 'faultBegins':
-        this.#recoveries.nextFaultBegins(pace.now());
+        this.#recoveries.nextFaultBegins(clock.now());
         break;
       case 'faultHealed':
         this.#recoveries.healed(message.fault, message.beganAtMs, message.endedAtMs);
         break;
       case 'drain':
-        this.#drain = { endsAtMs: pace.now() + plan.drainMs, isReported: false };
+        this.#drain = { endsAtMs: clock.now() + plan.drainMs, isReported: false };
         break;
       case 'flush':
-        this.#tick(pace.now());
+        this.#tick(clock.now());
         send({ type: 'flushed' });
         break;
       case 'settle':
@@ -164,9 +164,9 @@ export class Worker {
   }
 
   #settle(interrupted: boolean): void {
-    const { plan, pace, table, roster, ledger, pictures, send } = this.#parts;
-    const nowMs = pace.now();
-    pace.stop();
+    const { plan, clock, table, roster, ledger, pictures, send } = this.#parts;
+    const nowMs = clock.now();
+    clock.stop();
     this.#recoveries.endAll(nowMs);
     ledger.seal();
     const settled = this.#settlement.closeAll(nowMs, interrupted ? nowMs - plan.drainMs : Infinity);

@@ -1,7 +1,7 @@
 import type { NatsConnection } from '@nats-io/transport-node';
 import { messageOf } from '../../contract/errors.ts';
+import { machineClockMs } from '../../loadgen/machine-clock.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
-import { machineClockMs } from '../../loadgen/worker/pace.ts';
 import type { WorkerLine } from '../controller/worker-pool.ts';
 import { type FromAgent, type ModuleSource, SUBJECTS, type ToAgent } from './messages.ts';
 import { NumberedLine } from './numbered-line.ts';

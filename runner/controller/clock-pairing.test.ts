@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { RunClock } from '../../loadgen/run-clock.ts';
 import { Tally } from '../../loadgen/tally/tally.ts';
-import { Pace } from '../../loadgen/worker/pace.ts';
+import { WorkerClock } from '../../loadgen/worker/worker-clock.ts';
 
 /** Three clocks that move a microsecond with each reading, and 30 ms more at one, as if the core were lost there. */
 function loseCoreAt(reading: number): void {
@@ -19,11 +19,11 @@ test('the controller, a worker and the wall clock agree on the time, wherever th
   for (let reading = 0; reading < 70; reading++) {
     loseCoreAt(reading);
     const clock = new RunClock(new AbortController().signal);
-    const pace = new Pace(new Tally());
-    pace.start(clock.startMachineMs, () => undefined, 1000);
-    pace.stop();
+    const workerClock = new WorkerClock(new Tally());
+    workerClock.start(clock.startMachineMs, () => undefined, 1000);
+    workerClock.stop();
     for (let spent = 0; spent < 70; spent++) performance.now();
-    const apart = [clock.now() - pace.now(), Date.now() - clock.startEpochMs - Math.floor(clock.now())];
+    const apart = [clock.now() - workerClock.now(), Date.now() - clock.startEpochMs - Math.floor(clock.now())];
     vi.restoreAllMocks();
     expect(Math.max(...apart.map(Math.abs))).toBeLessThan(2);
   }

@@ -8,9 +8,9 @@ import { Pictures } from '../../loadgen/reading/pictures.ts';
 import { type Counter, Tally } from '../../loadgen/tally/tally.ts';
 import { Connections } from '../../loadgen/worker/connections.ts';
 import { Dialer } from '../../loadgen/worker/dialer.ts';
-import { Pace } from '../../loadgen/worker/pace.ts';
 import { Snapshots } from '../../loadgen/worker/snapshots.ts';
 import { protocolOf, type ViewerCode, viewerTexts } from '../../loadgen/worker/viewer-code.ts';
+import { WorkerClock } from '../../loadgen/worker/worker-clock.ts';
 
 export interface SeenMessage {
   readonly text: string;
@@ -49,7 +49,7 @@ export async function loneViewer(whole: Plan, code: ViewerCode, listener: Viewer
   const parts = {
     plan,
     roster,
-    pace: new Pace(tally),
+    clock: new WorkerClock(tally),
     dialer: new Dialer(plan.target.tls),
     ...(await viewerTexts(plan, roster, code)),
     protocol: await protocolOf(plan, code),

@@ -1,4 +1,5 @@
 import { performance } from 'node:perf_hooks';
+import { performanceOffsetMs } from '../machine-clock.ts';
 import type { Tally } from '../tally/tally.ts';
 
 /** A timer is up to this late with nothing wrong. */
@@ -9,33 +10,12 @@ const NAP_BELOW_READS = 256;
 /** A broadcast that has come this far is several milliseconds old, and a longer nap blurs its ages less. */
 const LONG_BROADCAST_READS = 1000;
 const LONG_NAP_MS = 1;
-const CLOCK_READINGS = 8;
-
-/** Milliseconds on the clock that all processes of one machine share, and that nothing can set. */
-export function machineClockMs(): number {
-  return Number(process.hrtime.bigint() / 1000n) / 1000;
-}
 
 /**
- * What to add to the machine clock to get `performance.now()`. The core may be lost between two readings, so the pair
- * that is closest together counts. An error here would make events seem to arrive before they were published.
+ * A worker's clock, which also measures the worker's own lateness. For each read it knows how long the bytes may have
+ * waited for this process, which is the generator's share of their age.
  */
-export function performanceOffsetMs(): number {
-  let best = { offsetMs: 0, spanMs: Infinity };
-  for (let pass = 0; pass < CLOCK_READINGS; pass++) {
-    const beforeMs = performance.now();
-    const machineMs = machineClockMs();
-    const spanMs = performance.now() - beforeMs;
-    if (spanMs < best.spanMs) best = { offsetMs: beforeMs + spanMs / 2 - machineMs, spanMs };
-  }
-  return best.offsetMs;
-}
-
-/**
- * A process's clock, and its watch on itself. For each read it knows how long the bytes may have waited for this
- * process, which is the generator's share of their age.
- */
-export class Pace {
+export class WorkerClock {
   /** When the bytes in hand were read, and the most that they can have waited. */
   atMs = 0;
   lagMs = 0;

@@ -21,7 +21,7 @@ import type { ResolvedScenario } from './scenario-file/load.ts';
 import { redacted } from './secrets/redacted.ts';
 import { redactError } from './secrets/secrets.ts';
 import type { Target, TargetContext } from './targets/target.ts';
-import { type CrewSource, localCrew } from './workers/crew.ts';
+import { localWorkers, type WorkerSource } from './workers/worker-set.ts';
 
 export type RunnableScenario = ResolvedScenario & { readonly file?: string };
 
@@ -46,7 +46,7 @@ export interface RunOptions {
   readonly signal?: AbortSignal | undefined;
   readonly instrument?: Instrument | undefined;
   /** Where the workers run. On this machine by default. */
-  readonly crew?: CrewSource | undefined;
+  readonly workers?: WorkerSource | undefined;
   readonly watchers?: readonly RunWatcher[] | undefined;
 }
 
@@ -118,19 +118,19 @@ async function conduct(loaded: RunnableScenario, options: RunOptions, defer: Def
   options.signal?.addEventListener('abort', interrupt);
   defer(() => options.signal?.removeEventListener('abort', interrupt));
 
-  const crew = await (options.crew ?? localCrew)(context);
-  defer(() => crew.close?.());
-  const { workers, agents } = crew;
+  const workerSet = await (options.workers ?? localWorkers)(context);
+  defer(() => workerSet.close?.());
+  const { workers, agents } = workerSet;
   for (const worker of workers)
     worker.onMessage((message) => message.type === 'tokensMade' && loaded.secrets.addTokenPrints(message.prints));
-  const openFiles = Math.min(machine.openFiles, crew.openFiles);
+  const openFiles = Math.min(machine.openFiles, workerSet.openFiles);
   const target = await openTarget({ ...context, machine: { ...machine, openFiles } });
   const { bundled, amplification } = target;
   let targetClosed: Promise<void> | undefined;
   defer(() => targetClosed ?? target.close());
   defer(() => amplification?.close?.());
   if (scenario.faults.some(({ run, http }) => run ?? http)) await supervisor.faultWarden.start();
-  const crowded = options.crew === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
+  const crowded = options.workers === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
   const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded };
   const httpLoad = scenario.httpLoad && (await startHttpLoad(scenario.httpLoad, plan, supervisor));
   const offerHttpLoad = async (clock: RunClock): Promise<void> => {
@@ -155,7 +155,7 @@ async function conduct(loaded: RunnableScenario, options: RunOptions, defer: Def
     };
   };
   live = { loaded, plan, target, run, measure };
-  await crew.prepare?.(plan, run);
+  await workerSet.prepare?.(plan, run);
   if (options.signal?.aborted) interrupt();
   for (const watcher of options.watchers ?? []) {
     const finish = await watcher(live);
@@ -178,7 +178,7 @@ async function conduct(loaded: RunnableScenario, options: RunOptions, defer: Def
     (error: unknown): void =>
       void run.problems.push(`${what}: ${messageOf(error)}.`);
   run.problems.push(...((await amplification?.finish?.().catch(noteThat('The inputs could not be counted'))) ?? []));
-  await crew.finish?.().catch(noteThat("The agents' clocks could not be read again"));
+  await workerSet.finish?.().catch(noteThat("The agents' clocks could not be read again"));
   const startEpochMs = run.clock?.startEpochMs ?? 0;
   const finalState = await bundled
     ?.audit(startEpochMs)

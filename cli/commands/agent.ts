@@ -7,7 +7,7 @@ import { positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import { serveOneController } from '../../runner/agents/agent.ts';
 import { closeControl, connectControl, readControlAccess } from '../../runner/agents/control-connection.ts';
 import { offerOfThisMachine } from '../../runner/agents/offer.ts';
-import { openWorkshop } from '../../runner/agents/workshop.ts';
+import { openWorkerHost } from '../../runner/agents/worker-host.ts';
 import { WORKLOAD_NAMES } from '../../stack/workloads.ts';
 import { readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
@@ -72,7 +72,7 @@ export async function agent(flags: AgentCommandFlags): Promise<number> {
         signal,
         patience,
         workloads: WORKLOAD_NAMES,
-        openWorkshop: (quit) => openWorkshop(offer.memoryBytes, quit),
+        openWorkerHost: (quit) => openWorkerHost(offer.memoryBytes, quit),
         onRun: ({ runId }) => console.log(`Serving run ${runId}.`),
       });
       if (outcome?.trouble !== undefined) console.error(`Stopped all workers: ${outcome.trouble}.`);

@@ -2,11 +2,15 @@ import { UsageError } from '../../contract/errors.ts';
 import { needsOf } from '../../runner/machine/fit.ts';
 import { largestFit } from '../../runner/machine/largest-fit.ts';
 import { describeMachine } from '../../runner/machine/machine.ts';
-import { loadScenario } from '../../runner/scenario-file/load.ts';
-import type { RunFlags } from './run.ts';
+import { loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
+
+export interface FitFlags extends Overrides {
+  readonly fit?: boolean;
+  readonly agents?: string;
+}
 
 /** Turns `--fit` into `--viewers` where the scenario is too large for this machine, and says so. */
-export async function withFittedViewers(nameOrFile: string, flags: RunFlags): Promise<RunFlags> {
+export async function withFittedViewers<Flags extends FitFlags>(nameOrFile: string, flags: Flags): Promise<Flags> {
   if (!flags.fit) return flags;
   if (flags.agents !== undefined)
     throw new UsageError('--fit sizes a run for this machine, so it cannot go with --agents.');

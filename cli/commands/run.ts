@@ -3,29 +3,27 @@ import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 import { usesStack } from '../../contract/scenario.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
-import { type AgentFlags, crewFromFlags } from '../../runner/agents/run-flags.ts';
 import { type Defer, withDisposers } from '../../runner/disposers.ts';
 import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
 import { saveAndShow, writeOutputs } from '../../runner/outputs/outputs.ts';
 import { showProgress } from '../../runner/outputs/progress.ts';
-import { Profiler } from '../../runner/profiling/profiler.ts';
+import type { Profiler } from '../../runner/profiling/profiler.ts';
 import { type LiveRun, type RunWatcher, runScenario } from '../../runner/run-scenario.ts';
-import { type LoadedScenario, loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
+import { type LoadedScenario, loadScenario } from '../../runner/scenario-file/load.ts';
 import { LOOPBACK } from '../../stack/processes/ports.ts';
-import { withFittedViewers } from './fit-flag.ts';
+import { type AgentFlags, workersFromFlags } from './agent-flags.ts';
+import { type FitFlags, withFittedViewers } from './fit-flag.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 import { outDirOfRun } from './out-dirs.ts';
+import { type ProfileFlags, profilerFromFlags } from './profile-flags.ts';
 import { repeatCommand } from './repeat-command.ts';
 
-export interface RunFlags extends Overrides, AgentFlags {
+export interface RunFlags extends FitFlags, AgentFlags, ProfileFlags {
   readonly out?: string;
-  readonly fit?: boolean;
   readonly flaw?: string;
   readonly metricsPort?: string;
   readonly metricsHost?: string;
-  readonly profile?: string;
-  readonly profileComponent?: string;
 }
 
 function metricsAddressOf({ metricsPort, metricsHost }: RunFlags): { host: string; port: number } | undefined {
@@ -33,12 +31,6 @@ function metricsAddressOf({ metricsPort, metricsHost }: RunFlags): { host: strin
   if (metricsPort !== undefined)
     return { host: metricsHost || LOOPBACK, port: readFlag('--metrics-port', metricsPort, portNumber) };
   if (metricsHost !== undefined) throw new UsageError('--metrics-host needs --metrics-port.');
-  return undefined;
-}
-
-function profilerFor({ profile, profileComponent }: RunFlags, { scenario }: LoadedScenario): Profiler | undefined {
-  if (profile !== undefined) return new Profiler(profile, profileComponent, scenario);
-  if (profileComponent !== undefined) throw new UsageError('--profile-component needs --profile.');
   return undefined;
 }
 
@@ -65,10 +57,10 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   const flags = await withFittedViewers(nameOrFile, typed);
   const loaded = await loadScenario(nameOrFile, flags);
   const metricsAt = metricsAddressOf(flags);
-  const profiler = profilerFor(flags, loaded);
+  const profiler = profilerFromFlags(flags, loaded.scenario);
   defer(() => profiler?.close());
   const signal = interruptSignal();
-  const crew = await crewFromFlags(flags, signal);
+  const workers = await workersFromFlags(flags, signal);
   const outDir = await openOutDir(loaded.shown.name);
   // prom-client is loaded only for a run that asks for it.
   const metrics =
@@ -84,7 +76,7 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   const instrument = profiler?.instrument;
   let result: Result;
   try {
-    result = await runScenario(loaded, { outDir, flaw: flags.flaw, signal, instrument, crew, watchers });
+    result = await runScenario(loaded, { outDir, flaw: flags.flaw, signal, instrument, workers, watchers });
   } catch (error) {
     if (!signal.aborted || live?.run.clock !== undefined) throw error;
     console.error('Interrupted before the load began.');

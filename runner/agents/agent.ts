@@ -1,10 +1,10 @@
 import type { NatsConnection } from '@nats-io/transport-node';
 import { StartError } from '../../contract/errors.ts';
 import { parseJson } from '../../loadgen/reading/fields.ts';
-import { Engagement, type EngagementSettings, type Outcome } from './engagement.ts';
-import { HIRED, hireSchema, type Offer, SUBJECTS } from './messages.ts';
+import { ControllerSession, type Outcome, type SessionSettings } from './controller-session.ts';
+import { type Offer, RESERVED, reservationSchema, SUBJECTS } from './messages.ts';
 
-export interface AgentSettings extends Pick<EngagementSettings, 'workloads' | 'openWorkshop' | 'onRun'> {
+export interface AgentSettings extends Pick<SessionSettings, 'workloads' | 'openWorkerHost' | 'onRun'> {
   readonly offer: Offer;
   readonly signal: AbortSignal;
   /** Ends the offer, but not the work for a controller that has taken it. */
@@ -12,29 +12,33 @@ export interface AgentSettings extends Pick<EngagementSettings, 'workloads' | 'o
 }
 
 /**
- * Offers this machine until one controller hires it, and serves that controller to the end. Gives nothing if either
+ * Offers this machine until one controller reserves it, and serves that controller to the end. Gives nothing if either
  * signal or the loss of NATS comes first.
  */
 export function serveOneController(nats: NatsConnection, settings: AgentSettings): Promise<Outcome | undefined> {
   const { offer, signal, patience } = settings;
   return new Promise((resolve, reject) => {
-    let engagement: Engagement | undefined;
+    let session: ControllerSession | undefined;
     const refused = (error: Error): void => reject(new StartError(`NATS refused this agent: ${error.message}`));
     const subscriptions = [
-      nats.subscribe(SUBJECTS.hire(offer.id), {
+      nats.subscribe(SUBJECTS.reserve(offer.id), {
         callback(error, request) {
           if (error) return refused(error);
-          const hire = hireSchema.safeParse(parseJson(request.string())).data;
-          if (engagement !== undefined || hire?.version !== offer.version) return void request.respond('refused');
-          engagement = new Engagement(nats, { ...settings, lineId: hire.lineId, allowsCode: offer.allowsCode });
-          engagement.over.then(finish, reject);
-          request.respond(HIRED);
+          const reservation = reservationSchema.safeParse(parseJson(request.string())).data;
+          if (session !== undefined || reservation?.version !== offer.version) return void request.respond('refused');
+          session = new ControllerSession(nats, {
+            ...settings,
+            lineId: reservation.lineId,
+            allowsCode: offer.allowsCode,
+          });
+          session.over.then(finish, reject);
+          request.respond(RESERVED);
         },
       }),
       nats.subscribe(SUBJECTS.rollCall, {
         callback(error, request) {
           if (error) refused(error);
-          else if (engagement === undefined) request.respond(JSON.stringify(offer));
+          else if (session === undefined) request.respond(JSON.stringify(offer));
         },
       }),
     ];
@@ -47,12 +51,12 @@ export function serveOneController(nats: NatsConnection, settings: AgentSettings
     }
 
     function stop(): void {
-      if (engagement === undefined) finish();
-      else engagement.quit(signal.aborted ? 'it was told to stop' : 'the connection to NATS was lost');
+      if (session === undefined) finish();
+      else session.quit(signal.aborted ? 'it was told to stop' : 'the connection to NATS was lost');
     }
 
     function withdraw(): void {
-      if (engagement === undefined) finish();
+      if (session === undefined) finish();
     }
 
     patience?.addEventListener('abort', withdraw);

@@ -6,7 +6,8 @@ import type { FromWorker, ToWorker } from '../../loadgen/worker/messages.ts';
 export const SUBJECTS = {
   /** Every free agent answers with its offer. */
   rollCall: 'grandstand.agents.roll-call',
-  hire: (agentId: string): string => `grandstand.agents.hire.${agentId}`,
+  /** The subject keeps its released name, which a server's permissions may list. */
+  reserve: (agentId: string): string => `grandstand.agents.hire.${agentId}`,
   toAgent: (lineId: string): string => `grandstand.agents.line.${lineId}.down`,
   toController: (lineId: string): string => `grandstand.agents.line.${lineId}.up`,
 } as const;
@@ -14,7 +15,7 @@ export const SUBJECTS = {
 /** It becomes part of a subject, where a dot or a wildcard would change the meaning. */
 const id = z.string().regex(/^[\w-]{1,64}$/);
 
-/** The part of an offer that no version may change, so that a mismatch can be named. Offers and hires are JSON. */
+/** The part of an offer that no version may change, so that a mismatch can be named. Offers and reservations are JSON. */
 export const greetingSchema = z.object({ id, name: z.string().max(200), version: z.string().max(200) });
 
 export const offerSchema = greetingSchema.extend({
@@ -29,9 +30,9 @@ export const offerSchema = greetingSchema.extend({
 });
 export type Offer = z.infer<typeof offerSchema>;
 
-export const hireSchema = z.object({ version: z.string(), lineId: id });
-export type Hire = z.infer<typeof hireSchema>;
-export const HIRED = 'hired';
+export const reservationSchema = z.object({ version: z.string(), lineId: id });
+export type Reservation = z.infer<typeof reservationSchema>;
+export const RESERVED = 'reserved';
 
 export interface ModuleSource {
   readonly extension: string;

@@ -2,7 +2,7 @@ import { connect } from '@nats-io/transport-node';
 import { describe, it } from 'vitest';
 import { VERSION } from '../package-root.ts';
 import { startAgent, startControlNats } from './agents.fixture.ts';
-import { hireAgents } from './hiring.ts';
+import { reserveAgents } from './reserve-agents.ts';
 
 describe.concurrent('an agent with --wait', () => {
   const gaveUp = (context) => ({ code: 4, output: context.expect.stringContaining('No run came in') });
@@ -16,7 +16,7 @@ describe.concurrent('an agent with --wait', () => {
     const { url } = await startControlNats(context);
     const nats = await connect({ servers: url, reconnect: false });
     const agent = startAgent(context, url, ['--once', '--wait', '5s']);
-    await hireAgents(nats, { agents: 1, version: VERSION, waitMs: 60_000 });
+    await reserveAgents(nats, { agents: 1, version: VERSION, waitMs: 60_000 });
     await nats.close();
     context.expect(await agent.finished).toEqual(gaveUp(context));
   });

@@ -4,11 +4,8 @@ import { copyFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { z } from 'zod';
-import { readFlag } from '../../cli/commands/flags.ts';
-import { messageOf, UsageError } from '../../contract/errors.ts';
+import { messageOf } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
 import { Supervisor } from '../processes/supervisor.ts';
 import type { RunWatcher } from '../run-scenario.ts';
@@ -18,31 +15,22 @@ import type { RenderJob } from './render-process.ts';
 import { TOOLS, type ToolName } from './tools.ts';
 
 const RENDER_ENTRY_POINT = fileURLToPath(new URL('dist/runner/profiling/render-process.js', PACKAGE_ROOT));
-const FIRST_OF_KIND = { gateway: 'gateway-1', engine: 'engine', worker: 'worker-1' } as const;
 /** A process writes its profile as it exits. */
 const EXIT_WITHIN_MS = 20_000;
-
-function choiceOf<Choice extends string>(table: Readonly<Record<Choice, unknown>>): z.ZodType<Choice> {
-  const choices = Object.keys(table) as Choice[];
-  return z.enum(choices, { error: `must be one of ${choices.join(', ')}` });
-}
 
 /** Profiles one process of a run. If a fault restarts it, the profile is of its last life. */
 export class Profiler {
   readonly #tool: ToolName;
   readonly #component: string;
   readonly #clinic: string;
-  /** The run's own closes before the recording is read. */
+  /** The run's supervisor closes before the recording is read, so the profiler needs one of its own. */
   readonly #supervisor: Supervisor;
   #last: { folder: string; lifeSeconds: Promise<number> } | undefined;
 
-  /** Throws a `UsageError` for a bad choice, and a `StartError` without clinic. */
-  constructor(tool: string, component: string | undefined, scenario: Scenario) {
-    this.#tool = readFlag('--profile', tool, choiceOf(TOOLS));
-    const kind = readFlag('--profile-component', component ?? 'gateway', choiceOf(FIRST_OF_KIND));
-    if (kind !== 'worker' && !usesStack(scenario))
-      throw new UsageError(`Only the bundled system has a ${kind} process to profile. Use --profile-component worker.`);
-    this.#component = FIRST_OF_KIND[kind];
+  /** `component` is the name of a process, such as `worker-1`. Throws a `StartError` without clinic. */
+  constructor(tool: ToolName, component: string) {
+    this.#tool = tool;
+    this.#component = component;
     this.#clinic = findClinic();
     this.#supervisor = new Supervisor();
   }

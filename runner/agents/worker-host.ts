@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { guardMemory } from '../machine/memory-guard.ts';
 import { Supervisor } from '../processes/supervisor.ts';
 import { startLocalWorker } from '../workers/local-workers.ts';
-import type { Workshop } from './engagement.ts';
+import type { WorkerHost } from './controller-session.ts';
 
 /** One run's workers on an agent's machine: the same processes that a run without agents starts. */
-export function openWorkshop(machineBytes: number, quit: (trouble: string) => void): Workshop {
+export function openWorkerHost(machineBytes: number, quit: (trouble: string) => void): WorkerHost {
   const supervisor = new Supervisor();
   const memoryBytes: number[] = [];
   const endGuard = guardMemory({ stop: quit }, machineBytes, () =>

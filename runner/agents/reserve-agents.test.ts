@@ -3,7 +3,7 @@ import { connect } from '@nats-io/transport-node';
 import { afterAll, afterEach, expect, it } from 'vitest';
 import { startTestNats } from '../../stack/processes/nats.fixture.ts';
 import { serveOneController } from './agent.ts';
-import { hireAgents } from './hiring.ts';
+import { reserveAgents } from './reserve-agents.ts';
 
 const server = await startTestNats();
 afterAll(() => server.close());
@@ -22,7 +22,7 @@ async function startAgent(name: string, more = {}, patience = undefined) {
   const modules = [];
   const limits = { platform: 'linux', cores: 2, memoryBytes: 1e9, openFiles: 1000, sourcePorts: 1000 };
   const offer = { id: randomUUID(), name, version: '1', host: '', allowsCode: false, ...limits, ...more };
-  const openWorkshop = () => ({
+  const openWorkerHost = () => ({
     startWorker: () => ({ send: (message) => sent.push(message), onMessage() {}, onLost() {} }),
     saveModule: (source) => `module-${modules.push(source)}`,
     close: async () => {},
@@ -32,29 +32,30 @@ async function startAgent(name: string, more = {}, patience = undefined) {
     signal: new AbortController().signal,
     patience,
     workloads: ['match'],
-    openWorkshop,
+    openWorkerHost,
     onRun() {},
   });
   await nats.flush();
   return { sent, modules, over };
 }
 
-const hire = async (agents: number, waitMs = 60_000) => hireAgents(await dial(), { agents, version: '1', waitMs });
+const reserve = async (agents: number, waitMs = 60_000) =>
+  reserveAgents(await dial(), { agents, version: '1', waitMs });
 
 it('gives no agent to two controllers', async () => {
   for (const name of ['a', 'b', 'c', 'd']) await startAgent(name);
-  const hired = (await Promise.all([hire(2), hire(2)])).flat();
-  expect(hired.map(({ offer }) => offer.name).sort()).toEqual(['a', 'b', 'c', 'd']);
-  await expect(hire(1, 1)).rejects.toThrow('0 of 1 agents are free');
+  const reserved = (await Promise.all([reserve(2), reserve(2)])).flat();
+  expect(reserved.map(({ offer }) => offer.name).sort()).toEqual(['a', 'b', 'c', 'd']);
+  await expect(reserve(1, 1)).rejects.toThrow('0 of 1 agents are free');
 });
 
-it('keeps an agent whose wait ends after it was hired', async () => {
+it('keeps an agent whose wait ends after it was reserved', async () => {
   const patience = new AbortController();
   const agent = await startAgent('a', {}, patience.signal);
-  const [hired] = await hire(1);
+  const [reserved] = await reserve(1);
   patience.abort();
-  hired.addWorker(0, () => {}).send({ type: 'plan', plan: { target: {} }, worker: 0 });
-  hired.dismiss();
+  reserved.addWorker(0, () => {}).send({ type: 'plan', plan: { target: {} }, worker: 0 });
+  reserved.release();
   expect(await agent.over).toEqual({ plan: { target: {} }, trouble: undefined });
 });
 
@@ -62,8 +63,14 @@ it('refuses an agent of another version, and names it', async () => {
   await startAgent('old', { version: '0.9', cores: undefined });
   const stop = new AbortController();
   const onWait = (state) => state.includes('old is refused: it runs Grandstand 0.9, not 1') && stop.abort();
-  const hiring = hireAgents(await dial(), { agents: 1, version: '1', waitMs: 60_000, signal: stop.signal, onWait });
-  await expect(hiring).rejects.toThrow('aborted');
+  const reserving = reserveAgents(await dial(), {
+    agents: 1,
+    version: '1',
+    waitMs: 60_000,
+    signal: stop.signal,
+    onWait,
+  });
+  await expect(reserving).rejects.toThrow('aborted');
 });
 
 it.for([
@@ -71,10 +78,10 @@ it.for([
   [{ workload: 'constructor' }, 'no workload named "constructor"'],
 ])('starts no worker for %o, even if the controller insists', async ([code, words]) => {
   const agent = await startAgent('a');
-  const [hired] = await hire(1);
-  const worker = hired.addWorker(0, () => {});
+  const [reserved] = await reserve(1);
+  const worker = reserved.addWorker(0, () => {});
   const lost = new Promise((resolve) => worker.onLost(resolve));
-  hired.sendModule({ extension: '.ts', text: '' });
+  reserved.sendModule({ extension: '.ts', text: '' });
   worker.send({ type: 'plan', plan: { target: {}, code }, worker: 0 });
   expect(await lost).toContain(words);
   expect([agent.sent, agent.modules]).toEqual([[], []]);
@@ -82,13 +89,13 @@ it.for([
 
 it("runs the module that it was sent and not the plan's path, and tells workers the clock error first", async () => {
   const agent = await startAgent('a', { allowsCode: true });
-  const [hired] = await hire(1);
-  const worker = hired.addWorker(0, () => {});
-  hired.sendModule({ extension: '.ts', text: '' });
+  const [reserved] = await reserve(1);
+  const worker = reserved.addWorker(0, () => {});
+  reserved.sendModule({ extension: '.ts', text: '' });
   worker.send({ type: 'plan', plan: { target: {}, code: { scenarioFile: 'elsewhere.ts' } }, worker: 0 });
-  await hired.measureClock();
+  await reserved.measureClock();
   worker.send({ type: 'start', atMachineMs: 5000, atEpochMs: 7 });
-  hired.dismiss();
+  reserved.release();
   await agent.over;
   const [{ plan }, { errorMs }, start] = agent.sent;
   expect(plan.code).toEqual({ scenarioFile: 'module-1' });

@@ -4,18 +4,18 @@ import { StartError } from '../../contract/errors.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
 import type { Run } from '../controller/run.ts';
 import { VERSION } from '../package-root.ts';
-import { type Crew, type CrewSource, workerLog } from '../workers/crew.ts';
+import { type WorkerSet, type WorkerSource, workerLog } from '../workers/worker-set.ts';
 import { type ControlAccess, closeControl, connectControl } from './control-connection.ts';
-import type { HiredAgent } from './hired-agent.ts';
-import { hireAgents, type Vacancy } from './hiring.ts';
 import { hostIdentity } from './offer.ts';
+import { type AgentRequest, reserveAgents } from './reserve-agents.ts';
+import type { ReservedAgent } from './reserved-agent.ts';
+import { CODE_REFUSED } from './safe-plan.ts';
 import { pooledLimits, requireWorkFor, shareWorkers } from './shares.ts';
 import { requireFit, requireReach } from './suitability.ts';
-import { CODE_REFUSED } from './vetting.ts';
 
 const SAMPLE_EVERY_MS = 1000;
 
-async function sendCode(agents: readonly HiredAgent[], { code }: Plan): Promise<void> {
+async function sendCode(agents: readonly ReservedAgent[], { code }: Plan): Promise<void> {
   if (code === undefined || !('scenarioFile' in code)) return;
   const unwilling = agents.find(({ offer }) => !offer.allowsCode);
   if (unwilling !== undefined) throw new StartError(`Agent ${unwilling.offer.name} refuses: ${CODE_REFUSED}.`);
@@ -24,7 +24,7 @@ async function sendCode(agents: readonly HiredAgent[], { code }: Plan): Promise<
 }
 
 /** Puts what the agents' workers use on the timeline. Their processes cannot be read from here, but their ticks can. */
-function watchUsage(agents: readonly HiredAgent[], run: Run): NodeJS.Timeout {
+function watchUsage(agents: readonly ReservedAgent[], run: Run): NodeJS.Timeout {
   let before = new Map(agents.flatMap(({ ticks }) => [...ticks]));
   return setInterval(() => {
     const now = new Map(agents.flatMap(({ ticks }) => [...ticks]));
@@ -41,26 +41,26 @@ function watchUsage(agents: readonly HiredAgent[], run: Run): NodeJS.Timeout {
 }
 
 /** A run's workers, on other machines. */
-export function agentCrew(access: ControlAccess, vacancy: Omit<Vacancy, 'version'>): CrewSource {
-  return async ({ scenario, machine, logDir, redact }): Promise<Crew> => {
-    requireWorkFor(scenario, vacancy.agents);
+export function agentWorkers(access: ControlAccess, request: Omit<AgentRequest, 'version'>): WorkerSource {
+  return async ({ scenario, machine, logDir, redact }): Promise<WorkerSet> => {
+    requireWorkFor(scenario, request.agents);
     const nats = await connectControl(access, 'grandstand controller');
-    let agents: HiredAgent[] = [];
+    let agents: ReservedAgent[] = [];
     let usageTimer: NodeJS.Timeout | undefined;
     async function close(): Promise<void> {
       clearInterval(usageTimer);
-      for (const agent of agents) agent.dismiss();
+      for (const agent of agents) agent.release();
       await closeControl(nats);
     }
 
     try {
-      agents = await hireAgents(nats, { ...vacancy, version: VERSION });
+      agents = await reserveAgents(nats, { ...request, version: VERSION });
       const offers = agents.map(({ offer }) => offer);
       const shares = shareWorkers(scenario, offers);
       requireReach(scenario, offers, hostIdentity());
       requireFit(scenario, machine, offers, shares);
       const workers = agents
-        .flatMap((agent, index) => new Array<HiredAgent>(shares[index] ?? 0).fill(agent))
+        .flatMap((agent, index) => new Array<ReservedAgent>(shares[index] ?? 0).fill(agent))
         .map((agent, worker) => ({
           ...agent.addWorker(worker, workerLog(logDir, `worker-${worker + 1}`, redact)),
           pid: () => undefined,
@@ -75,7 +75,7 @@ export function agentCrew(access: ControlAccess, vacancy: Omit<Vacancy, 'version
         async finish() {
           clearInterval(usageTimer);
           await Promise.all(agents.map((agent) => agent.measureClock()));
-          for (const agent of agents) agent.dismiss();
+          for (const agent of agents) agent.release();
         },
         agents: () => agents.map((agent) => agent.record()),
         close,

@@ -3,7 +3,7 @@ import type { CodeReference, Plan } from '../../loadgen/plan/plan.ts';
 export const CODE_REFUSED =
   'the scenario has functions that its workers must run, and an agent runs code only if started with --allow-code';
 
-function vetCode(code: CodeReference, moduleFile: string | undefined, workloads: readonly string[]): CodeReference {
+function safeCode(code: CodeReference, moduleFile: string | undefined, workloads: readonly string[]): CodeReference {
   if ('workload' in code) {
     const workload = workloads.find((name) => name === code.workload);
     if (workload === undefined) throw new Error(`it has no workload named ${JSON.stringify(code.workload)}`);
@@ -18,12 +18,12 @@ function vetCode(code: CodeReference, moduleFile: string | undefined, workloads:
  * A plan that came over the network, made safe for a worker here. `moduleFile` holds the scenario's code, if the agent
  * has accepted any, and `workloads` names the bundled ones. Throws if the plan needs other code.
  */
-export function vetPlan(plan: Plan, moduleFile: string | undefined, workloads: readonly string[]): Plan {
+export function safePlan(plan: Plan, moduleFile: string | undefined, workloads: readonly string[]): Plan {
   const { tls } = plan.target;
   return {
     ...plan,
     // Other TLS options can make OpenSSL load a library.
     target: { ...plan.target, tls: tls && { ca: tls.ca, cert: tls.cert, key: tls.key, servername: tls.servername } },
-    code: plan.code === undefined ? undefined : vetCode(plan.code, moduleFile, workloads),
+    code: plan.code === undefined ? undefined : safeCode(plan.code, moduleFile, workloads),
   };
 }

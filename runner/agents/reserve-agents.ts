@@ -4,13 +4,13 @@ import { createInbox, type NatsConnection } from '@nats-io/transport-node';
 import { StartError } from '../../contract/errors.ts';
 import { formatMs } from '../../contract/format.ts';
 import { parseJson } from '../../loadgen/reading/fields.ts';
-import { HiredAgent } from './hired-agent.ts';
-import { greetingSchema, HIRED, type Hire, type Offer, offerSchema, SUBJECTS } from './messages.ts';
+import { greetingSchema, type Offer, offerSchema, RESERVED, type Reservation, SUBJECTS } from './messages.ts';
+import { ReservedAgent } from './reserved-agent.ts';
 
 const ROLL_CALL_EVERY_MS = 200;
-const HIRE_WITHIN_MS = 5000;
+const RESERVE_WITHIN_MS = 5000;
 
-export interface Vacancy {
+export interface AgentRequest {
   readonly agents: number;
   readonly version: string;
   readonly waitMs: number;
@@ -19,26 +19,26 @@ export interface Vacancy {
   onWait?(state: string): void;
 }
 
-/** Hires all of them or none, so that two controllers cannot each sit on half of what both need. */
-async function hireAll(nats: NatsConnection, offers: readonly Offer[], version: string): Promise<HiredAgent[]> {
-  const hired: HiredAgent[] = [];
+/** Reserves all of them or none, so that two controllers cannot each sit on half of what both need. */
+async function reserveAll(nats: NatsConnection, offers: readonly Offer[], version: string): Promise<ReservedAgent[]> {
+  const reserved: ReservedAgent[] = [];
   for (const offer of offers) {
-    const hire: Hire = { version, lineId: randomUUID() };
+    const reservation: Reservation = { version, lineId: randomUUID() };
     const reply = await nats
-      .request(SUBJECTS.hire(offer.id), JSON.stringify(hire), { timeout: HIRE_WITHIN_MS })
+      .request(SUBJECTS.reserve(offer.id), JSON.stringify(reservation), { timeout: RESERVE_WITHIN_MS })
       .catch(() => undefined);
-    if (reply?.string() !== HIRED) {
-      for (const agent of hired) agent.dismiss();
+    if (reply?.string() !== RESERVED) {
+      for (const agent of reserved) agent.release();
       return [];
     }
-    hired.push(new HiredAgent(nats, offer, hire.lineId));
+    reserved.push(new ReservedAgent(nats, offer, reservation.lineId));
   }
-  return hired;
+  return reserved;
 }
 
 /** Waits for enough free agents of this version, and takes them for this controller alone. */
-export async function hireAgents(nats: NatsConnection, vacancy: Vacancy): Promise<HiredAgent[]> {
-  const { agents, version, waitMs, signal } = vacancy;
+export async function reserveAgents(nats: NatsConnection, request: AgentRequest): Promise<ReservedAgent[]> {
+  const { agents, version, waitMs, signal } = request;
   const offers = new Map<string, Offer>();
   const mismatches = new Set<string>();
   let refusal = '';
@@ -66,9 +66,9 @@ export async function hireAgents(nats: NatsConnection, vacancy: Vacancy): Promis
       if (offers.size >= agents) {
         // All controllers ask in one order, so of two that want the same agents, one gets them all.
         const chosen = [...offers.values()].sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, agents);
-        const hired = await hireAll(nats, chosen, version);
-        if (hired.length > 0)
-          return hired.sort((a, b) => a.offer.name.localeCompare(b.offer.name, 'en', { numeric: true }));
+        const reserved = await reserveAll(nats, chosen, version);
+        if (reserved.length > 0)
+          return reserved.sort((a, b) => a.offer.name.localeCompare(b.offer.name, 'en', { numeric: true }));
         offers.clear();
       }
       const state = `${offers.size} of ${agents} agents are free.${[...mismatches].join('')}${refusal}`;
@@ -77,7 +77,7 @@ export async function hireAgents(nats: NatsConnection, vacancy: Vacancy): Promis
           `After ${formatMs(waitMs)}, ${state} Start more with "grandstand agent", or wait longer with --agents-wait.`,
         );
       }
-      if (state !== lastState) vacancy.onWait?.(state);
+      if (state !== lastState) request.onWait?.(state);
       lastState = state;
     }
   } finally {

@@ -5,10 +5,10 @@ import type { Plan } from '../../loadgen/plan/plan.ts';
 import type { WorkerLine } from '../controller/worker-pool.ts';
 import { type FromAgent, type ModuleSource, SUBJECTS, type ToAgent } from './messages.ts';
 import { NumberedLine } from './numbered-line.ts';
-import { vetPlan } from './vetting.ts';
+import { safePlan } from './safe-plan.ts';
 
 /** What an agent needs of its machine for one run. */
-export interface Workshop {
+export interface WorkerHost {
   startWorker(onOutput: (line: string) => void): WorkerLine;
   /** Gives the file's path. */
   saveModule(source: ModuleSource): string;
@@ -22,36 +22,36 @@ export interface Outcome {
   readonly trouble: string | undefined;
 }
 
-export interface EngagementSettings {
+export interface SessionSettings {
   readonly lineId: string;
   readonly allowsCode: boolean;
   /** The bundled workloads that this machine has. */
   readonly workloads: readonly string[];
   /** `quit` gives up the run, and tells the controller why. */
-  openWorkshop(quit: (trouble: string) => void): Workshop;
+  openWorkerHost(quit: (trouble: string) => void): WorkerHost;
   onRun(plan: Plan): void;
 }
 
 /** The agent's end of one controller: it starts the workers that it is sent plans for, and relays what they say. */
-export class Engagement {
+export class ControllerSession {
   /** Resolves once the workers are gone, however the line ended. */
   readonly over: Promise<Outcome>;
 
-  readonly #settings: EngagementSettings;
+  readonly #settings: SessionSettings;
   readonly #line: NumberedLine<FromAgent, ToAgent>;
-  readonly #workshop: Workshop;
+  readonly #host: WorkerHost;
   readonly #workers = new Map<number, WorkerLine>();
   #moduleFile: string | undefined;
   #plan: Plan | undefined;
   #end!: (trouble: string | undefined) => void;
 
-  constructor(nats: NatsConnection, settings: EngagementSettings) {
+  constructor(nats: NatsConnection, settings: SessionSettings) {
     this.#settings = settings;
-    this.#workshop = settings.openWorkshop((trouble) => this.quit(trouble));
+    this.#host = settings.openWorkerHost((trouble) => this.quit(trouble));
     this.over = new Promise<string | undefined>((end) => {
       this.#end = end;
     }).then(async (trouble) => {
-      await this.#workshop.close();
+      await this.#host.close();
       return { plan: this.#plan, trouble };
     });
     this.#line = new NumberedLine(nats, {
@@ -74,7 +74,7 @@ export class Engagement {
         this.#line.send({ type: 'pong', sentAtMs: message.sentAtMs, machineMs: machineClockMs(), epochMs: Date.now() });
         break;
       case 'module':
-        if (this.#settings.allowsCode) this.#moduleFile = this.#workshop.saveModule(message.source);
+        if (this.#settings.allowsCode) this.#moduleFile = this.#host.saveModule(message.source);
         break;
       case 'worker':
         if (message.message.type === 'plan') this.#start(message.worker, message.message.plan);
@@ -84,8 +84,8 @@ export class Engagement {
 
   #start(worker: number, sent: Plan): void {
     try {
-      const plan = vetPlan(sent, this.#moduleFile, this.#settings.workloads);
-      const local = this.#workshop.startWorker((line) => this.#line.send({ type: 'output', worker, line }));
+      const plan = safePlan(sent, this.#moduleFile, this.#settings.workloads);
+      const local = this.#host.startWorker((line) => this.#line.send({ type: 'output', worker, line }));
       this.#workers.set(worker, local);
       local.onMessage((message) => this.#line.send({ type: 'worker', worker, message }));
       local.onLost((how) => this.#line.send({ type: 'ended', worker, how }));

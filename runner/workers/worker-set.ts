@@ -10,7 +10,7 @@ import type { TargetContext } from '../targets/target.ts';
 import { type LocalWorker, startLocalWorker } from './local-workers.ts';
 
 /** A run's workers, on this machine or on agents. */
-export interface Crew {
+export interface WorkerSet {
   readonly workers: readonly LocalWorker[];
   /** The lowest limit that any worker has. */
   readonly openFiles: number;
@@ -22,15 +22,15 @@ export interface Crew {
   close?(): Promise<void>;
 }
 
-/** Throws a `StartError` if the scenario does not fit the crew's machines. */
-export type CrewSource = (context: TargetContext) => Promise<Crew>;
+/** Throws a `StartError` if the scenario does not fit the workers' machines. */
+export type WorkerSource = (context: TargetContext) => Promise<WorkerSet>;
 
 /** What a worker prints, which a scenario's own code may, goes to a log without its secrets. */
 export function workerLog(logDir: string, name: string, redact: (text: string) => string): (line: string) => void {
   return logTo(join(logDir, `${name}.log`), redact);
 }
 
-export const localCrew: CrewSource = async ({ scenario, machine, supervisor, logDir, redact, instrument }) => {
+export const localWorkers: WorkerSource = async ({ scenario, machine, supervisor, logDir, redact, instrument }) => {
   const misfit = misfitOf(needsOf(scenario, machine));
   if (misfit !== undefined) throw new StartError(misfit);
   const workers = Array.from({ length: workersFor(scenario, machine) }, (_, index) => {

@@ -18,7 +18,7 @@ type WorkerEvents = EventEmitter<{ message: [FromWorker]; output: [string]; lost
 const tenthsUp = (ms: number): number => Math.ceil(ms * 10) / 10;
 
 /** The controller's end of one agent. Its workers look like local ones, and start at the same instant as those would. */
-export class HiredAgent {
+export class ReservedAgent {
   readonly offer: Offer;
   /** The newest tick of each worker that still runs. */
   readonly ticks = new Map<number, Tick>();
@@ -93,7 +93,7 @@ export class HiredAgent {
   }
 
   /** The agent stops whatever still runs, and is free again. */
-  dismiss(): void {
+  release(): void {
     clearInterval(this.#timer);
     this.#line.hangUp();
   }
@@ -149,7 +149,7 @@ export class HiredAgent {
   #lose(trouble: string): void {
     this.#trouble = trouble;
     this.#line.hangUp(trouble);
-    this.dismiss();
+    this.release();
     this.ticks.clear();
     for (const answered of this.#awaitingPong.splice(0)) answered();
     for (const events of this.#workers.values()) events.emit('lost', trouble);

@@ -11,11 +11,16 @@ const counter = z
 
 /** Where a user's own system counts what it sends. The run counts the inputs and deliveries that it can see itself. */
 export const amplificationSchema = z.strictObject({
-  /** Prometheus endpoints, which are added together. */
-  url: oneOrMore.optional(),
-  inputs: counter.optional(),
-  betweenServers: counter.optional(),
-  toViewers: counter.optional(),
+  url: oneOrMore.optional().describe('The Prometheus endpoints that have the counters. A list is added together.'),
+  inputs: counter
+    .optional()
+    .describe('A counter of inputs. Default: the publishes, writes and requests with a body that succeeded.'),
+  betweenServers: counter
+    .optional()
+    .describe('A counter of messages between your servers, such as sent_total{to="bus"}.'),
+  toViewers: counter
+    .optional()
+    .describe('A counter of messages to viewers. Default: the events that viewers got on the stream.'),
 });
 
 export type AmplificationSources = z.output<typeof amplificationSchema>;

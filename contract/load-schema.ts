@@ -7,46 +7,54 @@ import { headers, messageText } from './target-schema.ts';
 export const pathName = z.string().regex(PATH_NAME, PATH_NAME_RULE);
 
 const timing = {
-  name: pathName,
-  at: timeMs.default(0),
-  until: positiveTimeMs.optional(),
-  timeout: positiveTimeMs.default(10_000),
+  at: timeMs.default(0).describe('When it starts, from the start of the run.'),
+  until: positiveTimeMs.optional().describe('When it ends, from the start of the run.'),
 };
 
 /** With no `url`, and for a write no `send`, it is made by the driver's function of that name. */
 const call = {
-  url: z.string().optional(),
-  method: z.string().optional(),
+  url: z.string().optional().describe('The URL to call.'),
+  method: z.string().optional().describe('The HTTP method.'),
   headers,
-  body: messageText.optional(),
+  body: messageText.optional().describe('The request body. A mapping is sent as JSON.'),
 };
 
 export const requestLoadSchema = z.strictObject({
+  name: pathName.describe("Budgets name it as requests.<name>. With no url, it is also the driver's function."),
   ...timing,
-  /** Across all workers. */
-  rate: perSecond,
-  /** The most that one worker opens. */
-  connections: count.default(128),
+  timeout: positiveTimeMs.default(10_000).describe('The longest wait for a reply. Default 10s.'),
+  rate: perSecond.describe('Across all workers.'),
+  connections: count.default(128).describe('The most that one worker opens. Default 128.'),
   ...call,
-  /** A GET that follows each success, and whose reply must hold a text. */
-  readBack: z.strictObject({ url: z.string(), contains: z.string().min(1).default('{{id}}') }).optional(),
+  readBack: z
+    .strictObject({
+      url: z.string().describe('The URL to call.'),
+      contains: z.string().min(1).default('{{id}}').describe('The text that the reply must hold. Default {{id}}.'),
+    })
+    .optional()
+    .describe('A GET that follows each success, and must find the write.'),
 });
 
 export const writeLoadSchema = z.strictObject({
+  name: pathName.describe("Budgets name it as requests.<name>. With no url or send, it is also the driver's function."),
   ...timing,
-  /** For each viewer. */
-  every: positiveTimeMs,
-  /** A message on the viewer's own socket. */
-  send: messageText.optional(),
+  timeout: positiveTimeMs
+    .default(10_000)
+    .describe('The longest wait for a reply, and for the viewer to see its write. Default 10s.'),
+  every: positiveTimeMs.describe('The time from one to the next.'),
+  send: messageText.optional().describe('The message. A mapping is sent as JSON.'),
   ...call,
 });
 
 export const checksSchema = z.record(
   pathName,
   z.strictObject({
-    kind: z.enum(CHECK_KINDS).default('rule'),
-    description: z.string().optional(),
-    predicted: z.number().optional(),
+    kind: z
+      .enum(CHECK_KINDS)
+      .default('rule')
+      .describe('A rule must always hold, a share is how often something is true, and an amount is a number.'),
+    description: z.string().optional().describe('What it tests.'),
+    predicted: z.number().optional().describe('What the design expects, to show beside the figure.'),
   }),
 );
 

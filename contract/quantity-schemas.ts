@@ -26,8 +26,7 @@ function quantity(read: (value: string | number) => number, description: string)
         context.addIssue({ code: 'custom', message: error.message });
         return z.NEVER;
       }
-    })
-    .describe(description);
+    });
 }
 
 const aboveZero = (schema: Quantity): Quantity =>

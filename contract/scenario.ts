@@ -24,150 +24,201 @@ import {
   tlsSchema,
 } from './target-schema.ts';
 
-const span = z.strictObject({ at: timeMs, for: positiveTimeMs });
+const span = z.strictObject({
+  at: timeMs.describe('When it starts, from the start of the run.'),
+  for: positiveTimeMs.describe('How long it lasts.'),
+});
 
 const link = z.strictObject({
-  /** Stops reading its socket. */
-  stall: span.optional(),
-  bandwidth: bytesPerSecond.optional(),
-  latency: timeMs.optional(),
-  jitter: timeMs.optional(),
-  /** Drops its connection `every` so often, and stays away `for` so long. */
-  flap: z.strictObject({ at: timeMs.default(0), every: positiveTimeMs, for: timeMs.default(0) }).optional(),
-  /** Neither reads, writes nor closes; afterwards it abandons the socket and connects again. */
-  silent: span.optional(),
+  stall: span.optional().describe('The viewers stop reading their sockets.'),
+  bandwidth: bytesPerSecond.optional().describe('The fastest that each viewer reads.'),
+  latency: timeMs.optional().describe('Added delay.'),
+  jitter: timeMs.optional().describe('Random variation in the delay.'),
+  flap: z
+    .strictObject({
+      at: timeMs.default(0).describe('When it starts, from the start of the run.'),
+      every: positiveTimeMs.describe('The time from one to the next.'),
+      for: timeMs.default(0).describe('How long each viewer stays away.'),
+    })
+    .optional()
+    .describe('The viewers drop their connections again and again.'),
+  silent: span.optional().describe('The viewers neither read, write nor close, and afterwards connect again.'),
 });
 
 const backoff = z.strictObject({
-  base: positiveTimeMs.default(500),
-  max: positiveTimeMs.default(10_000),
-  jitter: share.default(1),
+  base: positiveTimeMs.default(500).describe('The first wait. Default 500ms.'),
+  max: positiveTimeMs.default(10_000).describe('The longest wait. Default 10s.'),
+  jitter: share.default(1).describe('How much of each wait is random. Default 100%.'),
 });
 
 const group = z.strictObject({
-  name: pathName,
-  count,
-  at: timeMs.default(0),
-  over: timeMs.default(0),
-  shape: z.enum(['ramp', 'burst', 'poisson']).default('ramp'),
-  /** A tag such as `wicket`. The group is shared out among the events with that tag, and `at` counts from each. */
-  after: z.string().optional(),
-  /** Each viewer leaves after this long. */
-  stay: positiveTimeMs.optional(),
-  /** The mean stay of a viewer that is replaced by a new one when it leaves. */
-  churn: positiveTimeMs.optional(),
-  /** How many topics each viewer holds at once. One when left out. */
-  topics: count.optional(),
-  /** Each viewer swaps one of its topics for another this often. */
-  switchEvery: positiveTimeMs.optional(),
-  reconnect: z.union([z.literal(false), backoff]).prefault({}),
-  link: link.optional(),
-  writes: z.array(writeLoadSchema).optional(),
+  name: pathName.describe('Budgets name the group as groups.<name>.'),
+  count: count.describe('How many viewers, each a real connection.'),
+  at: timeMs.default(0).describe('When it starts, from the start of the run.'),
+  over: timeMs.default(0).describe('The time that the arrivals are spread over. Default 0.'),
+  shape: z
+    .enum(['ramp', 'burst', 'poisson'])
+    .default('ramp')
+    .describe('How arrivals are spread: evenly, as a burst that decays, or at random.'),
+  after: z
+    .string()
+    .optional()
+    .describe('A tag such as wicket. The group is shared among the events with that tag, and at counts from each.'),
+  stay: positiveTimeMs.optional().describe('Each viewer leaves after this long.'),
+  churn: positiveTimeMs.optional().describe('The mean stay of a viewer that is replaced when it leaves.'),
+  topics: count.optional().describe('How many topics each viewer holds at once. Default 1.'),
+  switchEvery: positiveTimeMs.optional().describe('Each viewer swaps one of its topics for another this often.'),
+  reconnect: z
+    .union([z.literal(false), backoff])
+    .prefault({})
+    .describe('The backoff after a disconnect, or false to stay away.'),
+  link: link.optional().describe("What is wrong with the group's network."),
+  writes: z
+    .array(writeLoadSchema)
+    .optional()
+    .describe("What each of the group's viewers writes, on its socket or by HTTP."),
 });
 
 const topics = z.strictObject({
-  count: count.default(1),
-  /** `{{index}}` counts from 1. */
-  name: z.string().default('topic-{{index}}'),
-  spread: z.enum(['even', 'zipf']).default('even'),
-  exponent: z.number().positive().default(1),
-  /** Only the newest value counts, so a skipped event is superseded and not lost. */
-  latestOnly: z.boolean().default(false),
-  /** The target numbers the events of all its topics from one counter, so a number that no viewer saw is no loss. */
-  sharedSequence: z.boolean().optional(),
+  count: count.default(1).describe('How many topics. Default 1.'),
+  name: z.string().default('topic-{{index}}').describe('The name of each. {{index}} counts from 1.'),
+  spread: z.enum(['even', 'zipf']).default('even').describe('How viewers are shared among topics.'),
+  exponent: z.number().positive().default(1).describe('The skew of a zipf spread.'),
+  latestOnly: z
+    .boolean()
+    .default(false)
+    .describe('Only the newest value counts, so a skipped event is superseded and not lost.'),
+  sharedSequence: z
+    .boolean()
+    .optional()
+    .describe('The target numbers all its topics from one counter, so a number that no viewer saw is no loss.'),
 });
 
 const schedule = {
-  at: timeMs.default(0),
-  until: positiveTimeMs.optional(),
-  /** For each topic. */
-  rate: perSecond.default(1),
-  /** Each message is padded to this size. */
-  size: bytes.optional(),
+  at: timeMs.default(0).describe('When it starts, from the start of the run.'),
+  until: positiveTimeMs.optional().describe('When it ends, from the start of the run.'),
+  rate: perSecond.default(1).describe('For each topic. Default 1/s.'),
+  size: bytes.optional().describe('Each message is padded to this size.'),
 };
 
 const ownPublish = z.strictObject({
   ...schedule,
-  url: z.string(),
-  /** Told from the URL's scheme when left out. Needed for NATS or MQTT over WebSocket. */
-  protocol: z.enum(['http', 'websocket', 'nats', 'mqtt']).optional(),
-  /** How many share each topic's rate, each with its own order and `{{sequence}}`. One when left out. */
-  authors: count.optional(),
-  method: z.string().default('POST'),
+  url: z.string().describe('Where events are sent.'),
+  protocol: z
+    .enum(['http', 'websocket', 'nats', 'mqtt'])
+    .optional()
+    .describe("Told from the URL's scheme when left out. Needed for NATS or MQTT over WebSocket."),
+  authors: count
+    .optional()
+    .describe("How many share each topic's rate, each with its own order and {{sequence}}. Default 1."),
+  method: z.string().default('POST').describe('The HTTP method.'),
   headers,
-  /** The target's, when left out. */
-  tls: tlsSchema.optional(),
+  tls: tlsSchema.optional().describe("PEM files, relative to the scenario. A publisher with none uses the target's."),
   auth: authSchema,
-  /** The NATS subject or MQTT topic. */
-  subject: z.string().default('{{topic}}'),
-  body: messageText.default('{"seq":{{sequence}},"ts":{{sentAt}}}'),
-  /** Where the target numbers events itself: the path to that number in its reply. */
-  ack: z.strictObject({ sequence: fieldPath }).optional(),
-  timeout: positiveTimeMs.default(10_000),
+  subject: z.string().default('{{topic}}').describe('The NATS subject or MQTT topic.'),
+  body: messageText
+    .default('{"seq":{{sequence}},"ts":{{sentAt}}}')
+    .describe('Each message, with {{sequence}}, {{sentAt}} and {{padding}} filled in.'),
+  ack: z
+    .strictObject({
+      sequence: fieldPath.describe('The path in the reply to that number.'),
+    })
+    .optional()
+    .describe('For a target that numbers events itself and says so in its reply.'),
+  timeout: positiveTimeMs.default(10_000).describe('The longest wait for the target to accept a publish. Default 10s.'),
 });
 
 /** Loose, since a workload adds keys. `stackSchemaFor` makes it strict. */
 const stackPublish = z.looseObject({
   ...schedule,
-  /** Events that the generated traffic must have, such as `{ at: 20s, event: wicket }`. */
-  cues: z.array(z.strictObject({ at: timeMs, event: z.string() })).default([]),
+  cues: z
+    .array(
+      z.strictObject({
+        at: timeMs.describe('When it starts, from the start of the run.'),
+        event: z.string().describe('The kind of event, such as wicket.'),
+      }),
+    )
+    .default([])
+    .describe('Events that the generated traffic must have.'),
 });
 
-/** Plain HTTP load on the snapshot endpoint, from autocannon. */
 const httpLoad = z.strictObject({
-  at: timeMs.default(0),
-  for: positiveTimeMs,
-  connections: count.default(50),
-  rate: perSecond.optional(),
+  at: timeMs.default(0).describe('When it starts, from the start of the run.'),
+  for: positiveTimeMs.describe('How long it lasts.'),
+  connections: count.default(50).describe('How many connections. Default 50.'),
+  rate: perSecond.optional().describe('Requests in all. As fast as possible when left out.'),
 });
 
 const common = {
-  $schema: z.string().optional(),
-  name: z.string().min(1),
-  description: z.string().optional(),
-  seed: wholeNumber.default(1),
-  duration: positiveTimeMs,
-  drain: timeMs.default(10_000),
-  joinTimeout: positiveTimeMs.default(10_000),
-  topics: topics.prefault({}),
-  viewers: z.array(group).min(1),
-  faults: z.array(faultSchema).default([]),
-  httpLoad: httpLoad.optional(),
-  requests: z.array(requestLoadSchema).default([]),
+  $schema: z.string().optional().describe('Where an editor finds this schema.'),
+  name: z.string().min(1).describe("Shown in reports. The file's base name when left out."),
+  description: z.string().optional().describe('What it tests.'),
+  seed: wholeNumber.default(1).describe('Fixes every random choice. Default 1.'),
+  duration: positiveTimeMs.describe('How long the load lasts. Other times are offsets from its start.'),
+  drain: timeMs.default(10_000).describe('The longest wait after the run for events in flight. Default 10s.'),
+  joinTimeout: positiveTimeMs
+    .default(10_000)
+    .describe('A join that takes longer, retries included, has failed. Default 10s.'),
+  topics: topics.prefault({}).describe('The topics that viewers are spread over.'),
+  viewers: z.array(group).min(1).describe('Groups of viewers, each reported apart.'),
+  faults: z.array(faultSchema).default([]).describe('What breaks, and when. Each has one kind.'),
+  httpLoad: httpLoad.optional().describe('Plain HTTP load on the snapshot endpoint, from autocannon.'),
+  requests: z.array(requestLoadSchema).default([]).describe('HTTP requests on a fixed schedule, beside the stream.'),
   windows: z
-    .record(pathName, z.strictObject({ from: timeMs.default(0), until: positiveTimeMs.optional() }))
-    .default({}),
-  budgets: z.array(z.string()).default([]),
-  /** Rules that do not decide the verdict. One that is missed is stated at the top of each report. */
-  designTargets: z.array(z.string()).default([]),
+    .record(
+      pathName,
+      z.strictObject({
+        from: timeMs.default(0).describe('When it starts, from the start of the run.'),
+        until: positiveTimeMs.optional().describe('When it ends, from the start of the run.'),
+      }),
+    )
+    .default({})
+    .describe('Named spans of the run, which budgets name as windows.<name>.'),
+  budgets: z
+    .array(z.string())
+    .default([])
+    .describe('Rules such as "deliveryAge.p99 < 1s", each with an optional "when" and a second comparison.'),
+  designTargets: z
+    .array(z.string())
+    .default([])
+    .describe('Rules that do not decide the verdict. One that is missed is stated at the top of each report.'),
   generator: z
     .strictObject({
-      workers: count.optional(),
+      workers: count.optional().describe('How many worker processes. Chosen from the audience when left out.'),
       sourceAddresses: z
         .array(z.union([z.ipv4(), z.ipv6()], { error: 'expected an IP address' }))
         .min(1)
-        .optional(),
-      /** A generator that falls further behind than this did not offer the planned load. */
-      maxLag: positiveTimeMs.default(1000),
+        .optional()
+        .describe("This machine's addresses for viewers to connect from. Each adds a range of source ports."),
+      maxLag: positiveTimeMs
+        .default(1000)
+        .describe('A generator that falls further behind makes the run inconclusive. Default 1s.'),
     })
-    .prefault({}),
+    .prefault({})
+    .describe('The load generator itself.'),
 };
 
 export const ownScenarioSchema = z.strictObject({
   ...common,
-  target: ownTargetSchema,
-  publish: ownPublish.optional(),
-  amplification: amplificationSchema.optional(),
-  checks: checksSchema.default({}),
-  driver: code<DriverFactory>().optional(),
-  audit: code<Auditor>().optional(),
+  target: ownTargetSchema.describe('The system under test: your own (protocol and url), or the bundled one (stack).'),
+  publish: ownPublish.optional().describe('The events that the run publishes.'),
+  amplification: amplificationSchema.optional().describe('Count the messages that your system sends for each input.'),
+  checks: checksSchema
+    .default({})
+    .describe('Named checks, which a driver or an audit records. Budgets name them as checks.<name>.'),
+  driver: code<DriverFactory>()
+    .optional()
+    .describe('A function that makes requests and checks by code. TypeScript scenarios only.'),
+  audit: code<Auditor>()
+    .optional()
+    .describe('A function that checks the target once the load is over. TypeScript scenarios only.'),
 });
 
 export const stackScenarioSchema = z.strictObject({
   ...common,
-  target: stackTargetSchema,
-  publish: stackPublish.prefault({}),
-  chaos: chaosSchema.optional(),
+  target: stackTargetSchema.describe('The system under test: your own (protocol and url), or the bundled one (stack).'),
+  publish: stackPublish.prefault({}).describe('The events that the run publishes.'),
+  chaos: chaosSchema.optional().describe('Faults drawn from the seed, one after another.'),
 });
 
 /** A scenario once read: the keys as written, with times in ms, sizes in bytes, rates per second and shares as fractions. */

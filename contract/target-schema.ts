@@ -12,7 +12,10 @@ export const oneOrMore = z.union([z.string(), z.array(z.string()).min(1)]).trans
 
 /** A dotted path into a JSON message, such as `data.items.0.seq`. */
 export const fieldPath = z.string().min(1);
-export const headers = z.record(z.string(), z.union([z.string(), z.number().transform(String)])).default({});
+export const headers = z
+  .record(z.string(), z.union([z.string(), z.number().transform(String)]))
+  .default({})
+  .describe('HTTP headers. Their values never reach a result.');
 /** Text to send. A mapping or list is sent as JSON. */
 export const messageText = z.union([
   z.string(),
@@ -23,89 +26,105 @@ const messages = z.union([messageText, z.array(messageText)]).transform((value) 
 const matcher = z.record(fieldPath, z.union([z.string(), z.number(), z.boolean()]));
 
 export const tlsSchema = z.strictObject({
-  /** PEM files. */
-  ca: z.string().optional(),
-  cert: z.string().optional(),
-  key: z.string().optional(),
-  serverName: z.string().optional(),
+  ca: z.string().optional().describe('The certificate authority to trust.'),
+  cert: z.string().optional().describe('A client certificate.'),
+  key: z.string().optional().describe('The key of the client certificate.'),
+  serverName: z.string().optional().describe('The name to ask for and verify, in place of the host.'),
 });
 
-/** Credentials for NATS and MQTT, and the `auth` payload of Socket.IO. */
-export const authSchema = z.record(z.string(), z.string()).default({});
+export const authSchema = z
+  .record(z.string(), z.string())
+  .default({})
+  .describe('Credentials for NATS and MQTT, or the auth payload of Socket.IO.');
 
 const fields = z.strictObject({
-  sequence: fieldPath.optional(),
-  sentAt: fieldPath.optional(),
-  topic: fieldPath.optional(),
-  author: fieldPath.optional(),
-  /** Keys of the body that the server may change, which are then not compared with what was written. */
-  rewritten: oneOrMore.optional(),
-  /** Where a message holds a list of events. A message that is itself a list needs none. */
-  events: fieldPath.optional(),
-  /** Anything that does not match is chatter. */
-  where: matcher.optional(),
+  sequence: fieldPath.optional().describe("The path to the event's number, or @id for the id of an SSE event."),
+  sentAt: fieldPath.optional().describe("The path to the event's timestamp."),
+  topic: fieldPath.optional().describe("The path to the name of the event's topic."),
+  author: fieldPath.optional().describe("The path to the event's author, where a topic has several."),
+  rewritten: oneOrMore.optional().describe('Keys of the body that the server may change.'),
+  events: fieldPath.optional().describe('The path to a list of events, where a message holds several.'),
+  where: matcher
+    .optional()
+    .describe('Dotted paths, and the value that an event has at each. Any other message is chatter.'),
 });
 
 const snapshot = z.strictObject({
-  url: oneOrMore,
-  sequence: fieldPath,
+  url: oneOrMore.describe('Fetched with GET.'),
+  sequence: fieldPath.describe('The path in the reply to the last sequence that it covers.'),
   headers,
-  cacheHeader: z.string().default('x-cache'),
-  /** The most kept-alive connections that one worker opens for snapshots. */
-  connections: count.default(512),
+  cacheHeader: z.string().default('x-cache').describe('The reply header that says whether a cache answered.'),
+  connections: count.default(512).describe('The most kept-alive connections of one worker. Default 512.'),
 });
 
 export const ownTargetSchema = z.strictObject({
-  protocol: z.union([z.enum(PROTOCOL_NAMES), code<ProtocolFactory>()]),
-  url: oneOrMore,
+  protocol: z.union([z.enum(PROTOCOL_NAMES), code<ProtocolFactory>()]).describe('How viewers receive.'),
+  url: oneOrMore.describe('Where viewers connect. They are shared among a list.'),
   headers,
-  subprotocols: z.array(z.string()).default([]),
-  /** Offer permessage-deflate. */
-  compress: z.boolean().default(false),
-  tls: tlsSchema.optional(),
+  subprotocols: z.array(z.string()).default([]).describe('WebSocket subprotocols to offer.'),
+  compress: z.boolean().default(false).describe('Offer permessage-deflate.'),
+  tls: tlsSchema.optional().describe("PEM files, relative to the scenario. A publisher with none uses the target's."),
   auth: authSchema,
-  /** Messages to send once open. For NATS and MQTT, the subject or topic filter. */
-  subscribe: messages.default([]),
-  /** Messages that end the subscription to one topic. NATS and MQTT need none. */
-  unsubscribe: messages.optional(),
-  /** Whether an author is sent its own events. True when left out. */
-  echo: z.boolean().optional(),
-  /** The message that confirms a subscription, and where in it the topic's newest sequence is. */
-  subscribed: z.strictObject({ where: matcher, sequence: fieldPath.optional() }).optional(),
-  ping: z.strictObject({ every: positiveTimeMs, send: messageText }).optional(),
-  /** Ask the server for what was missed after a reconnect: `Last-Event-ID`, or Socket.IO recovery. */
-  resume: z.boolean().default(true),
-  /** Socket.IO: only events of this name are read. */
-  event: z.string().optional(),
-  /** MQTT: the subscription's quality of service. */
-  qos: z.literal([0, 1]).default(0),
-  /** A file with one token a line, or a function. Fills `{{token}}`. */
-  tokens: z.union([z.string(), code<TokenSource>()]).optional(),
-  fields: fields.default({}),
-  decode: code<Decoder>().optional(),
+  subscribe: messages
+    .default([])
+    .describe('Messages to send once open. For NATS and MQTT, the subjects or topic filters.'),
+  unsubscribe: messages
+    .optional()
+    .describe('Messages that end the subscription to one topic. NATS and MQTT need none.'),
+  echo: z.boolean().optional().describe('Whether an author is sent its own events. Default true.'),
+  subscribed: z
+    .strictObject({
+      where: matcher.describe('Dotted paths, and the value that a message must have at each.'),
+      sequence: fieldPath.optional().describe("The path in it to the topic's newest sequence."),
+    })
+    .optional()
+    .describe('The message that confirms a subscription.'),
+  ping: z
+    .strictObject({
+      every: positiveTimeMs.describe('The time from one to the next.'),
+      send: messageText.describe('The message. A mapping is sent as JSON.'),
+    })
+    .optional()
+    .describe('An application-level ping.'),
+  resume: z
+    .boolean()
+    .default(true)
+    .describe('Ask for what was missed after a reconnect: Last-Event-ID, or Socket.IO recovery.'),
+  event: z.string().optional().describe('Read only events of this name, for SSE and Socket.IO.'),
+  qos: z.literal([0, 1]).default(0).describe("The MQTT subscription's quality of service."),
+  tokens: z
+    .union([z.string(), code<TokenSource>()])
+    .optional()
+    .describe('A file with one token a line, or a function, to fill {{token}}.'),
+  fields: fields.default({}).describe('Dotted paths into each JSON message.'),
+  decode: code<Decoder>().optional().describe('A function from bytes to events. TypeScript scenarios only.'),
   state: z
     .custom<StateCheck>(
       (value) => typeof (value as StateCheck | undefined)?.apply === 'function',
       'expected an object with an apply function',
     )
-    .optional(),
-  snapshot: snapshot.optional(),
-  maxSilence: positiveTimeMs.optional(),
-  maxMessageSize: bytes.default(1e6),
+    .optional()
+    .describe("A check of each viewer's state. TypeScript scenarios only."),
+  snapshot: snapshot.optional().describe('Where a viewer fetches the current state.'),
+  maxSilence: positiveTimeMs
+    .optional()
+    .describe('The longest that a topic may be quiet. Needed when there is no publish.'),
+  maxMessageSize: bytes.default(1e6).describe("A larger message ends that viewer's connection. Default 1MB."),
 });
 
 /** Loose, since a workload adds keys. `stackSchemaFor` makes it strict. */
 export const stackTargetSchema = z.looseObject({
-  stack: z.string(),
-  /** The engine and the gateways of a system that is already running. Without them, the run starts its own. */
-  engine: z.string().optional(),
-  urls: oneOrMore.optional(),
-  /** Chosen from the audience and the open-file limit when left out. */
-  gateways: count.optional(),
-  natsServers: z.literal([1, 3]).default(1),
-  /** What a gateway lets a viewer leave unread before it evicts it. */
-  maxUnreadBytes: bytes.default(512_000),
-  maxUnreadTime: positiveTimeMs.default(5000),
+  stack: z.string().describe('The workload that the bundled system runs.'),
+  engine: z.string().optional().describe('The URL of an engine that is already running. The run then starts no stack.'),
+  urls: oneOrMore.optional().describe('With engine: the URLs of the running gateways.'),
+  gateways: count.optional().describe('How many gateways. Chosen from the audience when left out.'),
+  natsServers: z.literal([1, 3]).default(1).describe('One server, or a cluster of three.'),
+  maxUnreadBytes: bytes
+    .default(512_000)
+    .describe('A gateway evicts a viewer that leaves more than this unread. Default 512KB.'),
+  maxUnreadTime: positiveTimeMs
+    .default(5000)
+    .describe('A gateway evicts a viewer that leaves data unread for longer. Default 5s.'),
 });
 
 export type OwnTarget = z.output<typeof ownTargetSchema>;

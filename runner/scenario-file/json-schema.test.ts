@@ -2,20 +2,19 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { WORKLOAD_KEYS } from '../../stack/scenario/stack-schemas.ts';
 import { scenarioJsonSchema } from './json-schema.ts';
-import { KEY_DESCRIPTIONS } from './key-descriptions.ts';
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
 
 /** A workload describes its own keys, in their schemas and on its own page. */
 const isShared = (parent: string, key: string) => !WORKLOAD_KEYS.some(({ path }) => path.join() === `${parent},${key}`);
 
-function keysIn(schema: unknown, parent = ''): [parent: string, key: string][] {
+function keysIn(schema: unknown, parent = ''): { key: string; description?: string }[] {
   if (typeof schema !== 'object' || schema === null) return [];
   return Object.entries(schema).flatMap(([keyword, child]) =>
     keyword === 'properties'
       ? Object.entries(child)
           .filter(([key]) => isShared(parent, key))
-          .flatMap(([key, inner]) => [[parent, key] as [string, string], ...keysIn(inner, key)])
+          .flatMap(([key, inner]) => [{ ...(inner as object), key }, ...keysIn(inner, key)])
       : keysIn(child, parent),
   );
 }
@@ -24,10 +23,10 @@ test('the shipped JSON Schema is current (docs/scenarios.md says how to write it
   expect(JSON.parse(read('scenarios/scenario.schema.json'))).toEqual(scenarioJsonSchema());
 });
 
-test('every key has a description for editors, and no description is left over', () => {
+test('every key has a description for editors', () => {
   const keys = keysIn(scenarioJsonSchema());
-  const used = keys.map(([parent, key]) => (`${parent}.${key}` in KEY_DESCRIPTIONS ? `${parent}.${key}` : key));
-  expect(new Set(used)).toEqual(new Set(Object.keys(KEY_DESCRIPTIONS)));
+  // The top level's `if` names `target` only to tell the two kinds of scenario apart.
+  expect(keys.filter(({ description }) => !description).map(({ key }) => key)).toEqual(['target']);
 });
 
 test('the reference names every key', () => {
@@ -36,5 +35,5 @@ test('the reference names every key', () => {
       .match(/`[^`\n]+`/g)!
       .flatMap((code) => code.split(/[^\w$]+/)),
   );
-  expect(keysIn(scenarioJsonSchema()).filter(([, key]) => !inCode.has(key))).toEqual([]);
+  expect(keysIn(scenarioJsonSchema()).filter(({ key }) => !inCode.has(key))).toEqual([]);
 });

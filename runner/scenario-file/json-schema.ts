@@ -1,22 +1,17 @@
 import { z } from 'zod';
+import { quantityInputs } from '../../contract/quantity-schemas.ts';
 import { ownScenarioSchema } from '../../contract/scenario.ts';
 import { stackSchema } from '../../stack/scenario/stack-schemas.ts';
-import { KEY_DESCRIPTIONS } from './key-descriptions.ts';
+import { choicesOf, type Schema } from './schema-choices.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
-function describe(schema: JsonSchema | boolean | undefined, path: string[]): void {
-  if (typeof schema !== 'object') return;
-  for (const inner of [schema.anyOf, schema.items, schema.additionalProperties].flat()) describe(inner, path);
-  for (const [key, child] of Object.entries(schema.properties ?? {})) {
-    if (typeof child !== 'object') continue;
-    const meaning = KEY_DESCRIPTIONS[`${path.at(-1)}.${key}`] ?? KEY_DESCRIPTIONS[key];
-    // zod shares one object among the uses of a schema, and each use has a meaning of its own.
-    const own = structuredClone(child);
-    if (meaning) own.description = own.description ? `${meaning} Write ${own.description}.` : meaning;
-    schema.properties = { ...schema.properties, [key]: own };
-    describe(own, [...path, key]);
-  }
+/** A key's description, followed by how to write its value if that is a quantity. */
+function descriptionOf(schema: Schema): string | undefined {
+  const meaning = z.globalRegistry.get(schema)?.description;
+  const [only, other] = choicesOf(schema);
+  const expected = only && !other ? quantityInputs.get(only)?.expected : undefined;
+  return meaning && expected ? `${meaning} Write ${expected}.` : meaning;
 }
 
 function jsonSchemaOf(scenario: z.ZodType): JsonSchema {
@@ -28,9 +23,10 @@ function jsonSchemaOf(scenario: z.ZodType): JsonSchema {
     override({ zodSchema, jsonSchema }) {
       if (zodSchema instanceof z.ZodCustom) jsonSchema.not = {};
       delete jsonSchema.isFile;
+      const description = descriptionOf(zodSchema);
+      if (description) jsonSchema.description = description;
     },
   });
-  describe(schema, []);
   return { ...schema, required: (schema.required ?? []).filter((key) => key !== 'name') };
 }
 

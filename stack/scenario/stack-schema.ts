@@ -15,9 +15,27 @@ export function stackSchemaFor(names: readonly string[], workloads: readonly Wor
   const keysOf = (part: 'target' | 'publish'): z.ZodRawShape =>
     Object.assign({}, ...workloads.map((workload) => workload.keys?.[part]));
   const component = z.enum([...new Set(workloads.flatMap(componentsOf))]).optional();
+  const { kill, pause } = faultSchema.shape;
   return stackScenarioSchema.extend({
-    target: z.strictObject({ ...shape.target.shape, stack: z.enum(names), ...keysOf('target') }),
-    publish: z.strictObject({ ...shape.publish.unwrap().shape, ...keysOf('publish') }).prefault({}),
-    faults: z.array(faultSchema.extend({ kill: component, pause: component })).default([]),
+    target: z
+      .strictObject({
+        ...shape.target.shape,
+        stack: z.enum(names).meta({ ...shape.target.shape.stack.meta() }),
+        ...keysOf('target'),
+      })
+      .meta({ ...shape.target.meta() }),
+    publish: z
+      .strictObject({ ...shape.publish.unwrap().shape, ...keysOf('publish') })
+      .prefault({})
+      .meta({ ...shape.publish.meta() }),
+    faults: z
+      .array(
+        faultSchema.extend({
+          kill: component.meta({ ...kill.unwrap().meta() }),
+          pause: component.meta({ ...pause.unwrap().meta() }),
+        }),
+      )
+      .default([])
+      .meta({ ...shape.faults.meta() }),
   });
 }

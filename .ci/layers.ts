@@ -12,16 +12,17 @@ const ROWS: readonly (readonly string[])[] = [
   ['faults'],
   ['loadgen', 'reports', 'dashboards'],
   ['engine', 'gateways', 'workloads'],
+  ['stack-api'],
   ['contract'],
 ];
-/** The bundled system, and the only folders that may import it. */
-const BUNDLED = { folders: ['engine', 'gateways', 'workloads'], importers: ['stack', 'cli'] };
+/** The bundled system, and the only other folders that may import it. */
+const BUNDLED = { folders: ['engine', 'gateways', 'workloads', 'stack-api'], importers: ['stack', 'cli'] };
 
 const folderOf = (file: string): string => file.split('/')[0] ?? '';
 const rowOf = (folder: string): number => ROWS.findIndex((row) => row.includes(folder));
 
 function mayImport(from: string, to: string): boolean {
-  const isHidden = BUNDLED.folders.includes(to) && !BUNDLED.importers.includes(from);
+  const isHidden = BUNDLED.folders.includes(to) && ![...BUNDLED.folders, ...BUNDLED.importers].includes(from);
   return from === to || (rowOf(to) > rowOf(from) && !isHidden);
 }
 

@@ -8,12 +8,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { formatCount, formatMs } from '../contract/format.ts';
-import { GATEWAY_PATHS } from '../contract/wire.ts';
 import { textTable } from '../reports/text-table.ts';
 import { PACKAGE_ROOT } from '../runner/package-root.ts';
 import { Supervisor } from '../runner/processes/supervisor.ts';
 import { type RunWatcher, runScenario } from '../runner/run-scenario.ts';
 import { resolveScenario } from '../runner/scenario-file/load.ts';
+import { GATEWAY_PATHS } from '../stack-api/wire.ts';
 
 const VIEWERS = 200;
 const K6_SECONDS = 25;

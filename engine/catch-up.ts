@@ -1,4 +1,4 @@
-import type { CatchUpReply, CatchUpRequest } from '../contract/wire.ts';
+import type { CatchUpReply, CatchUpRequest } from '../stack-api/wire.ts';
 import type { Topic } from './topic.ts';
 
 /** Under NATS's limit of 1 MiB, and above the largest event with every character escaped. */

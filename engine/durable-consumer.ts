@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AckPolicy, type JetStreamManager, type JsMsg } from '@nats-io/jetstream';
 import { type NatsConnection, nanos } from '@nats-io/transport-node';
-import type { BatchHandler, LogEntry } from '../contract/service.ts';
+import type { BatchHandler, LogEntry } from '../stack-api/service.ts';
 import { replay } from './replay.ts';
 import { insist } from './streams.ts';
 

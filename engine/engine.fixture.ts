@@ -1,8 +1,9 @@
 import { connect } from '@nats-io/transport-node';
 import { onTestFinished, vi } from 'vitest';
 import type { ComponentReport } from '../contract/stack.ts';
-import { ENGINE_PATHS, SUBJECTS, type WireEvent, type WireSnapshot } from '../contract/wire.ts';
-import { Rejection, type Rules } from '../contract/workload.ts';
+import type { Rules } from '../stack-api/rules.ts';
+import { ENGINE_PATHS, SUBJECTS, type WireEvent, type WireSnapshot } from '../stack-api/wire.ts';
+import { Rejection } from '../stack-api/workload.ts';
 import { type EngineOptions, startEngine } from './engine.ts';
 
 /** A running total. Admitting drops unknown keys, so logged data can differ from submitted data. */

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { type CatchUpReply, SUBJECTS } from '../contract/wire.ts';
 import { startTestNats, type TestNats } from '../stack/processes/nats.fixture.ts';
+import { type CatchUpReply, SUBJECTS } from '../stack-api/wire.ts';
 import { match } from '../workloads/match/workload.ts';
 import { eventually, startScoring, sums, watch } from './engine.fixture.ts';
 

@@ -1,6 +1,6 @@
-import type { RouteRequest } from '../contract/service.ts';
-import { ENGINE_PATHS, type Receipt } from '../contract/wire.ts';
-import type { Rules } from '../contract/workload.ts';
+import type { Rules } from '../stack-api/rules.ts';
+import type { RouteRequest } from '../stack-api/service.ts';
+import { ENGINE_PATHS, type Receipt } from '../stack-api/wire.ts';
 import { Answer, failure } from './router.ts';
 import { type RunningService, type ServiceOptions, startService } from './service.ts';
 import { submissionSchema } from './submission.ts';

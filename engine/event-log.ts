@@ -6,7 +6,7 @@ import {
   type MsgRequest,
 } from '@nats-io/jetstream';
 import { messageOf } from '../contract/errors.ts';
-import type { WireEvent } from '../contract/wire.ts';
+import type { WireEvent } from '../stack-api/wire.ts';
 import { LogUnavailable, orUnavailable } from './refusal.ts';
 import { ensureStream, TIMEOUT_MS } from './streams.ts';
 

@@ -1,5 +1,5 @@
 import { messageOf } from '../contract/errors.ts';
-import type { WireEvent } from '../contract/wire.ts';
+import type { WireEvent } from '../stack-api/wire.ts';
 import { type EventLog, follows } from './event-log.ts';
 import { Recent } from './recent.ts';
 

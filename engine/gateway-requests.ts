@@ -1,6 +1,6 @@
 import type { Msg, NatsConnection } from '@nats-io/transport-node';
 import { messageOf } from '../contract/errors.ts';
-import { type CatchUpRequest, SUBJECTS } from '../contract/wire.ts';
+import { type CatchUpRequest, SUBJECTS } from '../stack-api/wire.ts';
 import { catchUp } from './catch-up.ts';
 import type { EngineMetrics } from './metrics.ts';
 import type { Topics } from './topics.ts';

@@ -1,6 +1,7 @@
 import type { ComponentReport } from '../contract/stack.ts';
-import { SUBJECTS } from '../contract/wire.ts';
-import type { EngineDesign, Rules } from '../contract/workload.ts';
+import type { Rules } from '../stack-api/rules.ts';
+import { SUBJECTS } from '../stack-api/wire.ts';
+import type { EngineDesign } from '../stack-api/workload.ts';
 import { EventLog } from './event-log.ts';
 import { EventTexts } from './event-texts.ts';
 import { FoldAudit } from './fold-audit.ts';

@@ -1,5 +1,5 @@
 import { messageOf } from '../contract/errors.ts';
-import { Rejection } from '../contract/workload.ts';
+import { Rejection } from '../stack-api/workload.ts';
 
 /** A request that the engine will not, or for now cannot, carry out, whatever the workload's rules say. */
 export class Refusal extends Rejection {

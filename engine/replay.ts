@@ -1,6 +1,6 @@
 import { AckPolicy, DeliverPolicy, type JetStreamManager } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
-import type { BatchHandler, LogEntry } from '../contract/service.ts';
+import type { BatchHandler, LogEntry } from '../stack-api/service.ts';
 import { LogUnavailable, orUnavailable } from './refusal.ts';
 
 const BATCH = 1000;

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { z } from 'zod';
 import { messageOf } from '../contract/errors.ts';
-import { Rejection } from '../contract/workload.ts';
+import { Rejection } from '../stack-api/workload.ts';
 import { Refusal } from './refusal.ts';
 
 const MAX_BODY_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders, RequestListener } from 'node:http';
 import { messageOf } from '../contract/errors.ts';
-import type { Route } from '../contract/service.ts';
-import { Rejection } from '../contract/workload.ts';
+import type { Route } from '../stack-api/service.ts';
+import { Rejection } from '../stack-api/workload.ts';
 import { Refusal } from './refusal.ts';
 import { readBody } from './request-body.ts';
 

@@ -1,7 +1,7 @@
 import { jetstreamManager } from '@nats-io/jetstream';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import type { ServiceHost } from '../contract/service.ts';
 import { startTestNats } from '../stack/processes/nats.fixture.ts';
+import type { ServiceHost } from '../stack-api/service.ts';
 import { partitionOf } from '../workloads/counter/clicks.ts';
 import { intake } from '../workloads/counter/intake.ts';
 import { eventually, sums, watch } from './engine.fixture.ts';

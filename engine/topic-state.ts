@@ -1,5 +1,5 @@
-import type { WireSnapshot } from '../contract/wire.ts';
-import type { Rules } from '../contract/workload.ts';
+import type { Rules } from '../stack-api/rules.ts';
+import type { WireSnapshot } from '../stack-api/wire.ts';
 
 /** The state that one topic's events fold to. The full fold is carried along beside the incremental one, to check it. */
 export class TopicState {

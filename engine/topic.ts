@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Submission, WireEvent } from '../contract/wire.ts';
-import type { EngineDesign, Rules } from '../contract/workload.ts';
+import type { Rules } from '../stack-api/rules.ts';
+import type { Submission, WireEvent } from '../stack-api/wire.ts';
+import type { EngineDesign } from '../stack-api/workload.ts';
 import { type Entry, type EventLog, follows, type StoredEntry } from './event-log.ts';
 import type { EventTexts } from './event-texts.ts';
 import type { Receipts } from './receipts.ts';

@@ -1,4 +1,4 @@
-import { TOPIC_PATTERN } from '../contract/wire.ts';
+import { TOPIC_PATTERN } from '../stack-api/wire.ts';
 import { LogUnavailable, Refusal } from './refusal.ts';
 import { Topic, type TopicParts } from './topic.ts';
 

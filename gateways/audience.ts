@@ -1,4 +1,4 @@
-import { CLOSE_CODES, MAX_SUBSCRIPTIONS, type SubscribeMessage } from '../contract/wire.ts';
+import { CLOSE_CODES, MAX_SUBSCRIPTIONS, type SubscribeMessage } from '../stack-api/wire.ts';
 import type { AwakeClock } from './awake-clock.ts';
 import { MAX_MESSAGE_BYTES, readMessage, readPong } from './client-messages.ts';
 import { Outbox, type SendTotals } from './outbox.ts';

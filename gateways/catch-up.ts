@@ -1,5 +1,5 @@
 import { createInbox, type Msg, type NatsConnection } from '@nats-io/transport-node';
-import { type CatchUpReply, type CatchUpRequest, SUBJECTS } from '../contract/wire.ts';
+import { type CatchUpReply, type CatchUpRequest, SUBJECTS } from '../stack-api/wire.ts';
 import type { Topic } from './topic.ts';
 
 /** A lost last event leaves no gap to notice, so the engine is asked this long after each request, answered or not. */

@@ -1,4 +1,4 @@
-import { type SubscribeMessage, TOPIC_PATTERN, type UnsubscribeMessage } from '../contract/wire.ts';
+import { type SubscribeMessage, TOPIC_PATTERN, type UnsubscribeMessage } from '../stack-api/wire.ts';
 
 export const MAX_MESSAGE_BYTES = 1024;
 const MAX_LABEL_LENGTH = 128;

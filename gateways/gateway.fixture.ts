@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { connect } from '@nats-io/transport-node';
 import { expect, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
-import { GATEWAY_PATHS, SUBJECTS } from '../contract/wire.ts';
 import { startTestNats } from '../stack/processes/nats.fixture.ts';
+import { GATEWAY_PATHS, SUBJECTS } from '../stack-api/wire.ts';
 import { startGateway } from './gateway.ts';
 
 export const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 10 });

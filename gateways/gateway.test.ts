@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { CLOSE_CODES } from '../contract/wire.ts';
+import { CLOSE_CODES } from '../stack-api/wire.ts';
 import { eventually, openViewer, readMetric, startTestGateway, upTo } from './gateway.fixture.ts';
 import { startGateway } from './gateway.ts';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ComponentReport } from '../contract/stack.ts';
-import { GATEWAY_PATHS } from '../contract/wire.ts';
-import type { GatewayDesign, UnreadBound } from '../contract/workload.ts';
+import { GATEWAY_PATHS } from '../stack-api/wire.ts';
+import type { GatewayDesign, UnreadBound } from '../stack-api/workload.ts';
 import { Audience } from './audience.ts';
 import { AwakeClock } from './awake-clock.ts';
 import { addHttpRoutes, type SnapshotCounts } from './http-routes.ts';

@@ -1,7 +1,7 @@
 import type { Registry } from 'prom-client';
 import { messageOf } from '../contract/errors.ts';
-import { GATEWAY_PATHS, SNAPSHOT_HEADERS, TOPIC_PATTERN } from '../contract/wire.ts';
-import type { SnapshotSource } from '../contract/workload.ts';
+import { GATEWAY_PATHS, SNAPSHOT_HEADERS, TOPIC_PATTERN } from '../stack-api/wire.ts';
+import type { SnapshotSource } from '../stack-api/workload.ts';
 import { SnapshotAhead } from './snapshot-cache.ts';
 import type { App, HttpRequest, HttpResponse } from './uwebsockets.ts';
 

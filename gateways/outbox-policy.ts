@@ -1,4 +1,4 @@
-import type { UnreadBound } from '../contract/workload.ts';
+import type { UnreadBound } from '../stack-api/workload.ts';
 
 /** With no bound in time, viewers are still asked this often, so that the unread figures stay true. */
 const UNBOUNDED_CYCLE_MS = 5000;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CachedSnapshot, SnapshotOrigin, SnapshotSource } from '../contract/workload.ts';
+import type { CachedSnapshot, SnapshotOrigin, SnapshotSource } from '../stack-api/workload.ts';
 
 /** The caller needs a sequence that the origin has not reached. */
 export class SnapshotAhead extends Error {}

@@ -1,5 +1,5 @@
-import type { CatchUpReply, SubscribedMessage, WireEvent } from '../contract/wire.ts';
-import type { LiveEvent } from '../contract/workload.ts';
+import type { CatchUpReply, SubscribedMessage, WireEvent } from '../stack-api/wire.ts';
+import type { LiveEvent } from '../stack-api/workload.ts';
 import type { AwakeClock } from './awake-clock.ts';
 import type { GatewayMetrics } from './metrics.ts';
 import { type Frame, frameOf, type Outbox } from './outbox.ts';

@@ -1,6 +1,6 @@
 import type { Subscription } from '@nats-io/transport-node';
-import { SUBJECTS } from '../contract/wire.ts';
-import type { Audiences, GatewayDesign, LiveEvent } from '../contract/workload.ts';
+import { SUBJECTS } from '../stack-api/wire.ts';
+import type { Audiences, GatewayDesign, LiveEvent } from '../stack-api/workload.ts';
 import { CatchUp } from './catch-up.ts';
 import type { Outbox } from './outbox.ts';
 import { Topic, type TopicHost } from './topic.ts';

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, type Msg, type NatsConnection } from '@nats-io/transport-node';
-import { SUBJECTS, type WireSnapshot } from '../contract/wire.ts';
-import type { CachedSnapshot } from '../contract/workload.ts';
+import { SUBJECTS, type WireSnapshot } from '../stack-api/wire.ts';
+import type { CachedSnapshot } from '../stack-api/workload.ts';
 
 const SNAPSHOT_REQUEST = { attempts: 4, repeatAfterMs: 400, timeoutMs: 1500 } as const;
 

@@ -1,6 +1,6 @@
 import { UsageError } from '../contract/errors.ts';
 import { suggestName } from '../contract/nearest-name.ts';
-import type { Workload, WorkloadViewer } from '../contract/workload.ts';
+import type { Workload, WorkloadViewer } from '../stack-api/workload.ts';
 
 /** Lazy, so that each process loads only the one that it runs. */
 export const WORKLOADS: Readonly<Record<string, () => Promise<Workload>>> = {

@@ -1,12 +1,12 @@
 import { UsageError } from '../../contract/errors.ts';
 import { type Scenario, usesStack } from '../../contract/scenario.ts';
-import { isServed } from '../../contract/workload.ts';
 import { choose, faultSeed, specsOf } from '../../faults/plan-faults.ts';
 import { outboxPolicy } from '../../gateways/outbox-policy.ts';
 import { CACHE_LIFE_MS } from '../../gateways/snapshot-cache.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { scaleViewers } from '../../runner/scenario-file/scale.ts';
 import { loadWorkload } from '../../stack/workloads.ts';
+import { isServed } from '../../stack-api/workload.ts';
 import type { Capacity } from '../capacity-schema.ts';
 import type { GatewayRules, Layout, Model, Outage } from '../simulation/model.ts';
 import { whatCannotBeModelled } from '../simulation/refusals.ts';

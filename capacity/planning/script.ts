@@ -1,10 +1,10 @@
 import { type Scenario, usesStack } from '../../contract/scenario.ts';
-import type { WireEvent } from '../../contract/wire.ts';
 import type { PlannedGroup } from '../../loadgen/plan/plan.ts';
 import { planGroups, type TagTimes } from '../../loadgen/plan/plan-groups.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { planTraffic } from '../../stack/target/stack-traffic.ts';
 import { loadWorkload, SCRIPTED_VIEWERS } from '../../stack/workloads.ts';
+import type { WireEvent } from '../../stack-api/wire.ts';
 import type { Waves } from '../search/trial-shapes.ts';
 import type { ModelEvent } from '../simulation/model.ts';
 

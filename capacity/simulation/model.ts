@@ -1,6 +1,6 @@
 import type { Scenario } from '../../contract/scenario.ts';
-import type { UnreadBound } from '../../contract/workload.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
+import type { UnreadBound } from '../../stack-api/workload.ts';
 import type { UnitCosts } from './unit-costs.ts';
 
 /** Where the gateways run, and who the viewers are. */

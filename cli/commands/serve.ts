@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { EXIT_CODES, messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { wholeNumber } from '../../contract/quantity-schemas.ts';
 import { stackTargetSchema } from '../../contract/target-schema.ts';
-import { isServed, type Workload } from '../../contract/workload.ts';
 import { LOOPBACK } from '../../stack/processes/ports.ts';
 import { standingScenario, type WorkloadFlags, workloadOf } from '../../stack/processes/standing-scenario.ts';
 import { outlineOf } from '../../stack/processes/workload-setting.ts';
+import { isServed, type Workload } from '../../stack-api/workload.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 

@@ -2,8 +2,6 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import { count, perSecond, wholeNumber } from '../../contract/quantity-schemas.ts';
-import { GATEWAY_PATHS } from '../../contract/wire.ts';
-import { isServed } from '../../contract/workload.ts';
 import { withDisposers } from '../../runner/disposers.ts';
 import { announce, type MetricsSource } from '../../runner/metrics/discovery.ts';
 import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
@@ -14,6 +12,8 @@ import { standingScenario, type WorkloadFlags, workloadOf } from '../../stack/pr
 import type { Exhibit, ExhibitOptions } from '../../stack/scoreboard/exhibit.ts';
 import { matchExhibit } from '../../stack/scoreboard/match-exhibit.ts';
 import { servedExhibit } from '../../stack/scoreboard/served-exhibit.ts';
+import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
+import { isServed } from '../../stack-api/workload.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 

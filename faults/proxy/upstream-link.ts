@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
-import { SUBJECTS } from '../../contract/wire.ts';
+import { SUBJECTS } from '../../stack-api/wire.ts';
 import { Flow } from './flow.ts';
 import { NatsFrames } from './nats-frames.ts';
 import type { Trouble } from './trouble.ts';

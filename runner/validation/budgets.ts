@@ -4,7 +4,7 @@ import { findFigure } from '../../contract/figure-path.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import { type Scenario, usesStack } from '../../contract/scenario.ts';
-import { isServed, type Workload } from '../../contract/workload.ts';
+import { isServed, type Workload } from '../../stack-api/workload.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 const FAULT_WINDOWS = ['before', 'during', 'after'];

@@ -1,7 +1,7 @@
 import { loadsOf, type RequestLoad, type WriteLoad } from '../../contract/load-schema.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import { type OwnScenario, type Scenario, usesStack } from '../../contract/scenario.ts';
-import { isServed, type Workload } from '../../contract/workload.ts';
+import { isServed, type Workload } from '../../stack-api/workload.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
 import { callProblems, urlProblems } from './requests.ts';
 

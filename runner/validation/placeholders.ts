@@ -1,7 +1,7 @@
 import { loadsOf } from '../../contract/load-schema.ts';
 import { nearestName } from '../../contract/nearest-name.ts';
 import { type OwnScenario, type Scenario, usesStack } from '../../contract/scenario.ts';
-import { TOPIC_PATTERN } from '../../contract/wire.ts';
+import { TOPIC_PATTERN } from '../../stack-api/wire.ts';
 import { isWithin, type KeyPath, type Problem, problemAt, textsIn } from './problem.ts';
 import { publisherProtocol } from './protocols.ts';
 

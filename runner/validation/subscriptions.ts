@@ -1,7 +1,7 @@
 import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
 import { type Group, type OwnScenario, type Scenario, usesStack } from '../../contract/scenario.ts';
-import { MAX_SUBSCRIPTIONS } from '../../contract/wire.ts';
-import { isServed, type Workload } from '../../contract/workload.ts';
+import { MAX_SUBSCRIPTIONS } from '../../stack-api/wire.ts';
+import { isServed, type Workload } from '../../stack-api/workload.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 /** A switch waits for news of the old topic's last event, which takes up to half of this. */

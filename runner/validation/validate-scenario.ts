@@ -1,6 +1,6 @@
 import { type Scenario, usesStack } from '../../contract/scenario.ts';
-import type { Workload } from '../../contract/workload.ts';
 import { runningStackProblems } from '../../stack/scenario/running-stack.ts';
+import type { Workload } from '../../stack-api/workload.ts';
 import { amplificationProblems } from './amplification.ts';
 import { authorProblems } from './authors.ts';
 import { budgetProblems } from './budgets.ts';

@@ -1,7 +1,7 @@
 import type { OwnScenario } from '../../contract/scenario.ts';
-import { isServed } from '../../contract/workload.ts';
 import type { CodeLoader, ViewerCode } from '../../loadgen/worker/viewer-code.ts';
 import { loadWorkload, SCRIPTED_VIEWERS } from '../../stack/workloads.ts';
+import { isServed } from '../../stack-api/workload.ts';
 import { secretsForScenario } from '../secrets/process-output.ts';
 import { watchedTokens } from '../secrets/watched-tokens.ts';
 

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { isServed } from '../../contract/workload.ts';
 import { shippedScenarios } from '../../runner/scenario-file/load.ts';
+import { isServed } from '../../stack-api/workload.ts';
 import { loadWorkload, SCRIPTED_VIEWERS, WORKLOAD_NAMES } from '../workloads.ts';
 
-const sources = ['contract', 'engine', 'gateways', 'loadgen', 'reports', 'faults'].flatMap((folder) =>
+const sources = ['contract', 'stack-api', 'engine', 'gateways', 'loadgen', 'reports', 'faults'].flatMap((folder) =>
   readdirSync(new URL(`../../${folder}`, import.meta.url), { recursive: true, encoding: 'utf8' })
     .filter((file) => /(?<!\.test|\.fixture)\.ts$/.test(file))
     .map((file) => [`${folder}/${file}`, readFileSync(new URL(`../../${folder}/${file}`, import.meta.url), 'utf8')]),

@@ -1,6 +1,6 @@
 import { EXIT_CODES, StartError, UsageError } from '../../contract/errors.ts';
 import type { ComponentReport } from '../../contract/stack.ts';
-import type { Flaw } from '../../contract/workload.ts';
+import type { Flaw } from '../../stack-api/workload.ts';
 import { loadWorkload } from '../workloads.ts';
 import type { ComponentMessage, ComponentSettings } from './component-messages.ts';
 

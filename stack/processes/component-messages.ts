@@ -1,6 +1,6 @@
 /** What passes between the launcher and the engine's and gateways' processes. */
 import type { ComponentReport } from '../../contract/stack.ts';
-import type { UnreadBound } from '../../contract/workload.ts';
+import type { UnreadBound } from '../../stack-api/workload.ts';
 import type { RunOutline } from './workload-setting.ts';
 
 /** Each process gets its settings as JSON, in its one argument. */

@@ -1,5 +1,5 @@
-import { isServed } from '../../contract/workload.ts';
 import { startEngine } from '../../engine/engine.ts';
+import { isServed } from '../../stack-api/workload.ts';
 import { loadWorkload } from '../workloads.ts';
 import { loadFlaw, runComponent } from './component-main.ts';
 import type { EngineSettings } from './component-messages.ts';

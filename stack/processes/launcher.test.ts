@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { stackTargetSchema } from '../../contract/target-schema.ts';
-import { CLOSE_CODES, ENGINE_PATHS } from '../../contract/wire.ts';
 // The launcher forks the built entry points that lie beside it.
 import { launchStack } from '../../dist/stack/processes/launcher.js';
 import { eventually, openViewer, upTo } from '../../gateways/gateway.fixture.ts';
 import { Supervisor } from '../../runner/processes/supervisor.ts';
+import { CLOSE_CODES, ENGINE_PATHS } from '../../stack-api/wire.ts';
 import { loadWorkload } from '../workloads.ts';
 
 const match = await loadWorkload('match');

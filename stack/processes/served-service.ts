@@ -1,5 +1,5 @@
-import type { Flaw, ServedWorkload } from '../../contract/workload.ts';
 import { type RunningService, type ServiceOptions, startService } from '../../engine/service.ts';
+import type { Flaw, ServedWorkload } from '../../stack-api/workload.ts';
 import { type RunOutline, settingOf } from './workload-setting.ts';
 
 /** Starts one of a workload's services in this process. */

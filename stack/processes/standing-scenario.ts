@@ -1,6 +1,6 @@
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import { type StackScenario, usesStack } from '../../contract/scenario.ts';
-import { isServed, type ServedWorkload, type Workload } from '../../contract/workload.ts';
+import { isServed, type ServedWorkload, type Workload } from '../../stack-api/workload.ts';
 import { loadWorkload } from '../workloads.ts';
 
 /** The flags that say which system `stack` and `serve` keep up. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { faultSchema } from '../../contract/fault-schema.ts';
 import { type StackScenario, stackScenarioSchema } from '../../contract/scenario.ts';
-import { isServed, type Workload } from '../../contract/workload.ts';
+import { isServed, type Workload } from '../../stack-api/workload.ts';
 
 /** What `kill` and `pause` can name. */
 function componentsOf(workload: Workload): string[] {

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { StackScenario } from '../../contract/scenario.ts';
-import type { Workload } from '../../contract/workload.ts';
 import type { KeyPath } from '../../runner/validation/problem.ts';
+import type { Workload } from '../../stack-api/workload.ts';
 import { loadWorkload, WORKLOAD_NAMES } from '../workloads.ts';
 import { stackSchemaFor } from './stack-schema.ts';
 

@@ -1,5 +1,6 @@
 /// <reference lib="dom" />
 import type { Picture, ResyncCause, StreamEvent, Sync, SyncHost } from '../../contract/viewer.ts';
+import { snapshotSync } from '../../loadgen/sync/snapshot-sync.ts';
 import {
   CLOSE_CODES,
   SNAPSHOT_HEADERS,
@@ -7,9 +8,8 @@ import {
   type SubscribeMessage,
   type WireEvent,
   type WireSnapshot,
-} from '../../contract/wire.ts';
-import type { WorkloadViewer } from '../../contract/workload.ts';
-import { snapshotSync } from '../../loadgen/sync/snapshot-sync.ts';
+} from '../../stack-api/wire.ts';
+import type { WorkloadViewer } from '../../stack-api/workload.ts';
 import type { PageSettings } from './page-settings.ts';
 
 export interface Display<State> {

@@ -1,6 +1,6 @@
 import { formatCount } from '../../contract/format.ts';
-import { ENGINE_PATHS, SNAPSHOT_HEADERS } from '../../contract/wire.ts';
 import type { MetricsSource } from '../../runner/metrics/discovery.ts';
+import { ENGINE_PATHS, SNAPSHOT_HEADERS } from '../../stack-api/wire.ts';
 import type { Exhibit, ExhibitOptions } from './exhibit.ts';
 import { type Exhibition, planExhibition, playExhibition } from './live-match.ts';
 import { serveScoreboard } from './scoreboard-server.ts';

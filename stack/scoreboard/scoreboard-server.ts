@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
-import { GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../contract/wire.ts';
 import { type HttpServer, NOT_FOUND, type Reply, serveHttp } from '../../runner/http-server.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
+import { GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../stack-api/wire.ts';
 import { SCOREBOARD_CSS, scoreboardHtml } from '../../workloads/match/scoreboard/page.ts';
 import { LOOPBACK } from '../processes/ports.ts';
 import { type PageSettings, SETTINGS_PATH } from './page-settings.ts';

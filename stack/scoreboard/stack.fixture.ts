@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { WireEvent } from '../../contract/wire.ts';
 import { scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
+import type { WireEvent } from '../../stack-api/wire.ts';
 import type { MatchEvent } from '../../workloads/match/events.ts';
 
 /** Starts `grandstand stack`, and reads what it prints. */

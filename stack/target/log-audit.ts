@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ENGINE_PATHS, type WireEvent } from '../../contract/wire.ts';
-import type { Rules } from '../../contract/workload.ts';
 import { getJson } from '../../loadgen/http/get-json.ts';
 import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import { digestOf } from '../../loadgen/reading/pictures.ts';
 import type { Truth } from '../../runner/controller/state-audit.ts';
+import type { Rules } from '../../stack-api/rules.ts';
+import { ENGINE_PATHS, type WireEvent } from '../../stack-api/wire.ts';
 
 const READ_TIMEOUT_MS = 60_000;
 /** A cluster that has just been healed may still be choosing its leader. */

@@ -1,11 +1,11 @@
 import type { DriverReply, DriverRequest, Turn, ViewerTurn } from '../../contract/driver.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
 import type { StackScenario } from '../../contract/scenario.ts';
-import { GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../contract/wire.ts';
-import type { ServedWorkload } from '../../contract/workload.ts';
 import { getJson } from '../../loadgen/http/get-json.ts';
 import { isExpected, methodAndBodyOf } from '../../loadgen/requests/driver-request.ts';
 import type { Exchange, Prompter } from '../../runner/probe/prompter.ts';
+import { GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../stack-api/wire.ts';
+import type { ServedWorkload } from '../../stack-api/workload.ts';
 import type { Stack } from '../processes/launcher.ts';
 import { outlineOf, settingOf } from '../processes/workload-setting.ts';
 

@@ -1,7 +1,7 @@
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import type { StackTarget } from '../../contract/target-schema.ts';
-import { GATEWAY_PATHS } from '../../contract/wire.ts';
 import { getJson } from '../../loadgen/http/get-json.ts';
+import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 import type { Stack } from '../processes/launcher.ts';
 
 const ANSWER_WITHIN_MS = 10_000;

@@ -1,6 +1,6 @@
 import type { StackScenario } from '../../contract/scenario.ts';
-import type { Rules } from '../../contract/workload.ts';
 import type { StackWork } from '../../runner/targets/target.ts';
+import type { Rules } from '../../stack-api/rules.ts';
 import { LogAudit } from './log-audit.ts';
 import { openStackFeed, SUBMISSION_SHAPE } from './stack-feed.ts';
 import type { Traffic } from './stack-traffic.ts';

@@ -1,10 +1,10 @@
 import type { StackScenario } from '../../contract/scenario.ts';
-import type { WireEvent } from '../../contract/wire.ts';
-import type { ServedWorkload } from '../../contract/workload.ts';
 import { Storage } from '../../engine/storage.ts';
 import { insist } from '../../engine/streams.ts';
 import { Pictures } from '../../loadgen/reading/pictures.ts';
 import type { StackWork } from '../../runner/targets/target.ts';
+import type { WireEvent } from '../../stack-api/wire.ts';
+import type { ServedWorkload } from '../../stack-api/workload.ts';
 import type { Stack } from '../processes/launcher.ts';
 import { outlineOf, settingOf } from '../processes/workload-setting.ts';
 import { loneDriver } from './lone-driver.ts';

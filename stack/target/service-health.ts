@@ -1,4 +1,4 @@
-import { GATEWAY_PATHS } from '../../contract/wire.ts';
+import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 
 const ANSWER_WITHIN_MS = 2000;
 

@@ -1,12 +1,5 @@
 import { launchesStack, type StackScenario } from '../../contract/scenario.ts';
 import { ownTargetSchema } from '../../contract/target-schema.ts';
-import {
-  GATEWAY_PATHS,
-  SNAPSHOT_HEADERS,
-  type SubscribeMessage,
-  type UnsubscribeMessage,
-} from '../../contract/wire.ts';
-import { isServed } from '../../contract/workload.ts';
 import { needsLinks } from '../../faults/plan-faults.ts';
 import { UpstreamLink } from '../../faults/proxy/upstream-link.ts';
 import type { PlannedTarget } from '../../loadgen/plan/plan.ts';
@@ -14,6 +7,13 @@ import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { gatewaysFor, snapshotConnections } from '../../runner/machine/sizing.ts';
 import type { Target, TargetContext } from '../../runner/targets/target.ts';
 import { faultsOf } from '../../runner/targets/target-faults.ts';
+import {
+  GATEWAY_PATHS,
+  SNAPSHOT_HEADERS,
+  type SubscribeMessage,
+  type UnsubscribeMessage,
+} from '../../stack-api/wire.ts';
+import { isServed } from '../../stack-api/workload.ts';
 import { launchStack, type StackOptions } from '../processes/launcher.ts';
 import { outlineOf } from '../processes/workload-setting.ts';
 import { loadWorkload } from '../workloads.ts';

@@ -1,5 +1,5 @@
-import type { LiveTopics, ServiceHost, Store } from '../../contract/service.ts';
-import type { Service, ServiceSetting } from '../../contract/workload.ts';
+import type { LiveTopics, ServiceHost, Store } from '../../stack-api/service.ts';
+import type { Service, ServiceSetting } from '../../stack-api/workload.ts';
 import { type Batch, PARTITIONS } from './clicks.ts';
 import { type Counts, keyOf, NO_COUNTS } from './counts.ts';
 import type { CounterDesign, CounterOptions } from './design.ts';

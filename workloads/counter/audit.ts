@@ -1,4 +1,4 @@
-import type { SystemAudit } from '../../contract/workload.ts';
+import type { SystemAudit } from '../../stack-api/workload.ts';
 import { type Batch, PARTITIONS } from './clicks.ts';
 import { type Counts, keyOf } from './counts.ts';
 import type { CounterOptions } from './design.ts';

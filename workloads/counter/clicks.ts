@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { deriveSeed } from '../../contract/random.ts';
-import { TOPIC_PATTERN } from '../../contract/wire.ts';
+import { TOPIC_PATTERN } from '../../stack-api/wire.ts';
 
 export const CLICKS_PATH = '/v1/clicks';
 export const MAX_BATCH = 100;

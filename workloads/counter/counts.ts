@@ -1,4 +1,4 @@
-import type { LogEntry } from '../../contract/service.ts';
+import type { LogEntry } from '../../stack-api/service.ts';
 import type { Batch } from './clicks.ts';
 
 /** What a reader of one partition has counted. The offset is stored with the totals, so the two never disagree. */

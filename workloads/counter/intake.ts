@@ -1,4 +1,4 @@
-import { Rejection, type Service } from '../../contract/workload.ts';
+import { Rejection, type Service } from '../../stack-api/workload.ts';
 import { type Batch, batchSchema, CLICKS_PATH, PARTITIONS, partitionOf } from './clicks.ts';
 import type { CounterDesign, CounterOptions } from './design.ts';
 

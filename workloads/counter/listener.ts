@@ -1,4 +1,4 @@
-import type { Service } from '../../contract/workload.ts';
+import type { Service } from '../../stack-api/workload.ts';
 import { type Batch, PARTITIONS } from './clicks.ts';
 import { type Counts, count, keyOf, NO_COUNTS } from './counts.ts';
 import type { CounterDesign, CounterOptions } from './design.ts';

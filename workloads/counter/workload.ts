@@ -1,5 +1,5 @@
 import { count } from '../../contract/quantity-schemas.ts';
-import type { ServedWorkload } from '../../contract/workload.ts';
+import type { ServedWorkload } from '../../stack-api/workload.ts';
 import { aggregator } from './aggregator.ts';
 import { audit } from './audit.ts';
 import { MAX_BATCH } from './clicks.ts';

@@ -1,6 +1,6 @@
 import type { RecordCheck } from '../../contract/driver.ts';
-import type { LogReader } from '../../contract/service.ts';
-import type { SystemAudit } from '../../contract/workload.ts';
+import type { LogReader } from '../../stack-api/service.ts';
+import type { SystemAudit } from '../../stack-api/workload.ts';
 import { type Impressions, LOGS } from './api.ts';
 import type { FeedOptions } from './design.ts';
 import { FANNED_OUT_THROUGH } from './fanout.ts';

@@ -1,7 +1,7 @@
 import { messageOf } from '../../contract/errors.ts';
 import { seededRandom } from '../../contract/random.ts';
-import type { Route } from '../../contract/service.ts';
-import { Rejection, type Service } from '../../contract/workload.ts';
+import type { Route } from '../../stack-api/service.ts';
+import { Rejection, type Service } from '../../stack-api/workload.ts';
 import { Batches } from '../batches.ts';
 import { type Impressions, LOGS, likeSchema, openSchema, PATHS, postSchema } from './api.ts';
 import type { FeedDesign, FeedOptions } from './design.ts';

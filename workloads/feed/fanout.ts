@@ -1,4 +1,4 @@
-import type { Service } from '../../contract/workload.ts';
+import type { Service } from '../../stack-api/workload.ts';
 import { LOGS } from './api.ts';
 import type { FeedDesign, FeedOptions } from './design.ts';
 import { Graph, isFamous } from './graph.ts';

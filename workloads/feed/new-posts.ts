@@ -1,5 +1,6 @@
-import type { WireSnapshot } from '../../contract/wire.ts';
-import type { Rules, WorkloadViewer } from '../../contract/workload.ts';
+import type { Rules } from '../../stack-api/rules.ts';
+import type { WireSnapshot } from '../../stack-api/wire.ts';
+import type { WorkloadViewer } from '../../stack-api/workload.ts';
 
 /** The famous author has posted. */
 export interface Notice {

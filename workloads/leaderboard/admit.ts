@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 import { isOpen, secondOf, weekOf } from './calendar.ts';
 import type { RunFact } from './facts.ts';
 import { MAX_SCORE, SECONDS } from './standing.ts';

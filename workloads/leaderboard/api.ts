@@ -1,4 +1,4 @@
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 import type { Outcome } from './boards.ts';
 import type { RunFact } from './facts.ts';
 import { type Place, placeOf, standingOf, TOP } from './standing.ts';

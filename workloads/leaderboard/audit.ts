@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { SystemAudit } from '../../contract/workload.ts';
+import type { SystemAudit } from '../../stack-api/workload.ts';
 import { Boards } from './boards.ts';
 import { design, type LeaderboardOptions } from './design.ts';
 import { markOf, type Sent } from './driver.ts';

@@ -1,8 +1,8 @@
 import { afterAll, expect, test } from 'vitest';
-import type { Log } from '../../contract/service.ts';
 import { eventually } from '../../engine/engine.fixture.ts';
 import { startService } from '../../engine/service.ts';
 import { startTestNats } from '../../stack/processes/nats.fixture.ts';
+import type { Log } from '../../stack-api/service.ts';
 import { WEEK_MS } from './calendar.ts';
 import { design } from './design.ts';
 import { engine } from './engine.ts';

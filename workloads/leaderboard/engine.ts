@@ -1,6 +1,6 @@
-import type { ServiceHost } from '../../contract/service.ts';
-import { GATEWAY_PATHS } from '../../contract/wire.ts';
-import { Rejection, type Service } from '../../contract/workload.ts';
+import type { ServiceHost } from '../../stack-api/service.ts';
+import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
+import { Rejection, type Service } from '../../stack-api/workload.ts';
 import { admitRun, banSchema, removalSchema, runSchema, ticketRequestSchema } from './admit.ts';
 import { type BoardPage, PATHS, pagingOf, receiptOf } from './api.ts';
 import { Boards } from './boards.ts';

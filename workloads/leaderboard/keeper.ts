@@ -1,4 +1,4 @@
-import type { Log, ServiceHost } from '../../contract/service.ts';
+import type { Log, ServiceHost } from '../../stack-api/service.ts';
 import { Batches } from '../batches.ts';
 import type { Boards, Outcome, Page, Range } from './boards.ts';
 import type { LeaderboardDesign } from './design.ts';

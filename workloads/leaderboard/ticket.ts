@@ -1,5 +1,5 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 
 /** The server's word that a player began a run at a time. */
 export interface Ticket {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { LiveTopics } from '../../contract/service.ts';
+import type { LiveTopics } from '../../stack-api/service.ts';
 import type { Keeper } from './keeper.ts';
 import { TOP } from './standing.ts';
 import { boardOf, diffOf, type Shown, type Top, type View } from './top.ts';

@@ -1,5 +1,5 @@
 import { count } from '../../contract/quantity-schemas.ts';
-import type { ServedWorkload } from '../../contract/workload.ts';
+import type { ServedWorkload } from '../../stack-api/workload.ts';
 import { audit } from './audit.ts';
 import { design, type LeaderboardDesign, type LeaderboardOptions } from './design.ts';
 import { driver, type Sent } from './driver.ts';

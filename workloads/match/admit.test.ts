@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 import { ball, correction, score } from './balls.fixture.ts';
 
 const out = (player: string, kind = 'bowled') => ({ wickets: [{ player, kind: kind as 'bowled' }] });

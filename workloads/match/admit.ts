@@ -1,4 +1,4 @@
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 import { ALL_OUT, isBowlersWicket } from './dismissals.ts';
 import { type Ball, type Correction, type MatchEvent, matchEventSchema, type Play } from './events.ts';
 import { fold } from './fold.ts';

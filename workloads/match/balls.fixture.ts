@@ -1,4 +1,4 @@
-import type { TrafficRequest } from '../../contract/workload.ts';
+import type { TrafficRequest } from '../../stack-api/workload.ts';
 import type { Ball, Correction, MatchEvent } from './events.ts';
 import { match } from './workload.ts';
 

@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import { formatBytes } from '../../contract/format.ts';
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 import { admit } from './admit.ts';
 import { type Cricsheet, type CricsheetDelivery, type CricsheetInnings, cricsheetSchema } from './cricsheet-schema.ts';
 import type { Ball, MatchEvent, Play } from './events.ts';

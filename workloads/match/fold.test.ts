@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 import { ball, correction, eventsOf, score } from './balls.fixture.ts';
 import type { Ball, MatchEvent } from './events.ts';
 import { viewer } from './viewer.ts';

@@ -1,6 +1,6 @@
 import { UsageError } from '../../contract/errors.ts';
 import { seededRandom } from '../../contract/random.ts';
-import type { TrafficItem, TrafficRequest } from '../../contract/workload.ts';
+import type { TrafficItem, TrafficRequest } from '../../stack-api/workload.ts';
 import { readCricsheet } from './cricsheet.ts';
 import { isDismissal } from './dismissals.ts';
 import type { MatchEvent } from './events.ts';

@@ -1,5 +1,5 @@
-import type { WireSnapshot } from '../../contract/wire.ts';
-import type { WorkloadViewer } from '../../contract/workload.ts';
+import type { WireSnapshot } from '../../stack-api/wire.ts';
+import type { WorkloadViewer } from '../../stack-api/workload.ts';
 import type { MatchEvent } from './events.ts';
 import { BEFORE_PLAY, type MatchState } from './state.ts';
 import { step } from './step.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ScriptedWorkload } from '../../contract/workload.ts';
+import type { ScriptedWorkload } from '../../stack-api/workload.ts';
 import { admit } from './admit.ts';
 import type { MatchEvent } from './events.ts';
 import { corruptPayload } from './flaws/corrupt-payload.ts';

@@ -1,4 +1,4 @@
-import type { SystemAudit } from '../../contract/workload.ts';
+import type { SystemAudit } from '../../stack-api/workload.ts';
 import type { PlaybackOptions } from './design.ts';
 import { type Diary, playCountsHold, wasAskedFor, wasOwner, wasRightlyAnswered } from './history.ts';
 import type { Listener } from './rules.ts';

@@ -1,4 +1,4 @@
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 import type { Command, Input } from './inputs.ts';
 import { inPlaylistVersion, type Place, type Playback, placeAt, settled, skipped } from './state.ts';
 

@@ -1,4 +1,4 @@
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 import type { Heartbeat, Input } from './inputs.ts';
 import type { Playback } from './state.ts';
 

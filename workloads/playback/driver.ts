@@ -1,6 +1,6 @@
 import type { Driver, DriverHost, ViewerTurn } from '../../contract/driver.ts';
 import { deriveSeed, drawAt, type Random, seededRandom } from '../../contract/random.ts';
-import type { Receipt } from '../../contract/wire.ts';
+import type { Receipt } from '../../stack-api/wire.ts';
 import type { PlaybackOptions } from './design.ts';
 import { type Absence, nextCommand, playedOn, returnFrom, somePositionMs } from './habits.ts';
 import type { Diary } from './history.ts';

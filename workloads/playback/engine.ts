@@ -1,5 +1,5 @@
-import type { Receipt } from '../../contract/wire.ts';
-import { Rejection, type Service } from '../../contract/workload.ts';
+import type { Receipt } from '../../stack-api/wire.ts';
+import { Rejection, type Service } from '../../stack-api/workload.ts';
 import type { PlaybackDesign, PlaybackOptions } from './design.ts';
 import { inputSchema, inputsPath } from './inputs.ts';
 import { rulesOf } from './rules.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Rejection } from '../../contract/workload.ts';
+import { Rejection } from '../../stack-api/workload.ts';
 import { MAX_PLAY_NEXT } from './commands.ts';
 import { design } from './design.ts';
 import { lastWriteWins } from './flaws/last-write-wins.ts';

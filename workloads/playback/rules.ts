@@ -1,4 +1,4 @@
-import type { Rules } from '../../contract/workload.ts';
+import type { Rules } from '../../stack-api/rules.ts';
 import { commanded } from './commands.ts';
 import type { PlaybackDesign } from './design.ts';
 import { type Input, playsIn } from './inputs.ts';

@@ -1,5 +1,5 @@
-import type { WireSnapshot } from '../../contract/wire.ts';
-import type { WorkloadViewer } from '../../contract/workload.ts';
+import type { WireSnapshot } from '../../stack-api/wire.ts';
+import type { WorkloadViewer } from '../../stack-api/workload.ts';
 import type { Shuffle } from './order.ts';
 import type { Change, Listener } from './rules.ts';
 import type { Playback } from './state.ts';

@@ -1,5 +1,5 @@
 import { share, timeMs } from '../../contract/quantity-schemas.ts';
-import type { ServedWorkload } from '../../contract/workload.ts';
+import type { ServedWorkload } from '../../stack-api/workload.ts';
 import { audit } from './audit.ts';
 import { design, type PlaybackDesign, type PlaybackOptions } from './design.ts';
 import { driver } from './driver.ts';

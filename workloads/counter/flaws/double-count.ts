@@ -1,4 +1,4 @@
-import type { Flaw } from '../../../contract/workload.ts';
+import type { Flaw } from '../../../stack-api/workload.ts';
 import type { CounterDesign } from '../design.ts';
 
 export const doubleCount: Flaw<CounterDesign> = {

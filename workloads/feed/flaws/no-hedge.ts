@@ -1,4 +1,4 @@
-import type { Flaw } from '../../../contract/workload.ts';
+import type { Flaw } from '../../../stack-api/workload.ts';
 import type { FeedDesign } from '../design.ts';
 import { unhedged } from '../replica-reads.ts';
 

@@ -1,5 +1,5 @@
-import type { WireEvent } from '../../../contract/wire.ts';
-import type { Flaw, LiveEvent } from '../../../contract/workload.ts';
+import type { WireEvent } from '../../../stack-api/wire.ts';
+import type { Flaw, LiveEvent } from '../../../stack-api/workload.ts';
 import type { MatchEvent } from '../events.ts';
 
 const ONE_IN = 5;

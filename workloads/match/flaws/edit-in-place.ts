@@ -1,4 +1,4 @@
-import type { EngineDesign, Flaw } from '../../../contract/workload.ts';
+import type { EngineDesign, Flaw } from '../../../stack-api/workload.ts';
 import type { MatchEvent } from '../events.ts';
 
 export const editInPlace: Flaw = {

@@ -1,4 +1,4 @@
-import type { Flaw } from '../../../contract/workload.ts';
+import type { Flaw } from '../../../stack-api/workload.ts';
 
 export const fetchThenSubscribe: Flaw = {
   description: 'Viewers fetch the snapshot, then subscribe, and check no sequence, so they miss what falls between',

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import type { Picture, SyncHost } from '../../../contract/viewer.ts';
-import type { GatewayDesign } from '../../../contract/workload.ts';
+import type { GatewayDesign } from '../../../stack-api/workload.ts';
 import { match } from '../workload.ts';
 
 const snapshot = { throughSequence: 3, body: new Uint8Array() };

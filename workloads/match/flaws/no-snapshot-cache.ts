@@ -1,4 +1,4 @@
-import type { Flaw } from '../../../contract/workload.ts';
+import type { Flaw } from '../../../stack-api/workload.ts';
 
 export const noSnapshotCache: Flaw = {
   description: 'Every snapshot request goes to the engine, whose work then grows with the audience',

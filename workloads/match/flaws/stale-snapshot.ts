@@ -1,4 +1,4 @@
-import type { Flaw, SnapshotSource } from '../../../contract/workload.ts';
+import type { Flaw, SnapshotSource } from '../../../stack-api/workload.ts';
 
 export const staleSnapshot: Flaw = {
   description: 'The cache ignores the sequence that a viewer needs, and sends it round a resync loop',

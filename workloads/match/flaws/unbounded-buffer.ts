@@ -1,4 +1,4 @@
-import type { Flaw } from '../../../contract/workload.ts';
+import type { Flaw } from '../../../stack-api/workload.ts';
 
 export const unboundedBuffer: Flaw = {
   description: 'A viewer that stops reading is never dropped, and the gateway holds all that it has not read',

@@ -1,4 +1,4 @@
-import { type Flaw, Rejection } from '../../../contract/workload.ts';
+import { type Flaw, Rejection } from '../../../stack-api/workload.ts';
 import type { PlaybackDesign } from '../design.ts';
 
 export const lastWriteWins: Flaw<PlaybackDesign> = {

@@ -1,4 +1,4 @@
-import type { Flaw } from '../../../contract/workload.ts';
+import type { Flaw } from '../../../stack-api/workload.ts';
 import type { PlaybackDesign } from '../design.ts';
 import { orderOf } from '../order.ts';
 import { viewerOf } from '../screen.ts';

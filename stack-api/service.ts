@@ -2,9 +2,9 @@
 
 import type { Redis } from 'ioredis';
 import type { z } from 'zod';
-import type { RecordCheck } from './driver.ts';
+import type { RecordCheck } from '../contract/driver.ts';
+import type { Rules } from './rules.ts';
 import type { Submission } from './wire.ts';
-import type { Rules } from './workload.ts';
 
 export interface RouteRequest {
   /** The `:name` parts of the route's path, as they were sent. */

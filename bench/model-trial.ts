@@ -1,5 +1,5 @@
 // Calibrates on one gateway, makes real runs that the model was not fitted to, and prints how far off it is,
-// as the table for docs/capacity.md. Build first.
+// as the table for docs/reference/capacity-model.md. Build first.
 //   npx jiti bench/model-trial.ts [--cache DIR] [--scale 0.1] [--only NAME]...
 // Real runs are kept in the cache, so a second go takes seconds. They need a machine with nothing else to do.
 

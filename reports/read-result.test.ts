@@ -36,7 +36,7 @@ test.each([
   expect(() => parseResult(text)).toThrow(reason);
 });
 
-test('the published JSON Schema is current (docs/result.md says how to write it again)', () => {
+test('the published JSON Schema is current (docs/architecture.md says how to write it again)', () => {
   const file = new URL('../docs/result.schema.json', import.meta.url);
   const schema = { title: 'Grandstand result', ...z.toJSONSchema(resultSchema, { io: 'input', reused: 'ref' }) };
   if (process.env.UPDATE_SCHEMA) writeFileSync(file, JSON.stringify(schema, null, 2));

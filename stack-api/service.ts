@@ -1,4 +1,4 @@
-/** The plumbing that the bundled system offers a workload's services. `docs/workloads.md` describes it for people. */
+/** The plumbing that the bundled system offers a workload's services. `docs/adding-a-workload.md` describes it for people. */
 
 import type { Redis } from 'ioredis';
 import type { z } from 'zod';

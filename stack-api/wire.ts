@@ -1,4 +1,4 @@
-/** What the bundled system says on its sockets. `docs/bundled-system.md` describes it for people. */
+/** What the bundled system says on its sockets. `docs/bundled/overview.md` describes it for people. */
 
 /** Topics become NATS subject tokens and header values. */
 export const TOPIC_PATTERN = /^[A-Za-z0-9_-]{1,64}$/;

@@ -19,7 +19,7 @@ function keysIn(schema: unknown, parent = ''): { key: string; description?: stri
   );
 }
 
-test('the shipped JSON Schema is current (docs/scenarios.md says how to write it again)', () => {
+test('the shipped JSON Schema is current (docs/architecture.md says how to write it again)', () => {
   expect(JSON.parse(read('scenarios/scenario.schema.json'))).toEqual(scenarioJsonSchema());
 });
 
@@ -31,7 +31,7 @@ test('every key has a description for editors', () => {
 
 test('the reference names every key', () => {
   const inCode = new Set(
-    read('docs/scenarios.md')
+    read('docs/reference/scenarios.md')
       .match(/`[^`\n]+`/g)!
       .flatMap((code) => code.split(/[^\w$]+/)),
   );

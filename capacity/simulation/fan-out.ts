@@ -1,5 +1,5 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
-import { GOLDEN_RATIO } from '../../loadgen/plan/roster.ts';
+import { GOLDEN_RATIO } from '../../loadgen/plan/viewer-plan.ts';
 import { eviction } from './connecting.ts';
 import { beginResync, fetchSnapshot, goLive, type Journey, travel, until } from './journey.ts';
 import type { Party } from './party.ts';

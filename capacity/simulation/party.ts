@@ -52,7 +52,7 @@ function partiesFor(group: PlannedGroup, { plan, layout }: Model): number {
   return Math.min(group.count, Math.max(FEWEST_PARTIES, Math.ceil(wanted)));
 }
 
-/** The real run's roster for a smaller crowd, in which each seat stands for its share of the group. */
+/** The real run's arrivals for a smaller crowd, in which each seat stands for its share of the group. */
 export function partiesOf(model: Model): Party[] {
   const { plan, events } = model;
   const seats = plan.groups.map((group) => ({ ...group, count: partiesFor(group, model) }));

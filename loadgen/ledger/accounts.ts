@@ -9,7 +9,7 @@ import type { Subscriptions } from './subscriptions.ts';
 export const LATE_MS = 500;
 
 /** `behind` lacks the newest event of its topic, and `gaps` has that one but lacks an earlier one. */
-export type Standing = 'current' | 'gaps' | 'behind';
+export type DeliveryStatus = 'current' | 'gaps' | 'behind';
 
 export interface AccountRules {
   readonly latestOnly: boolean;
@@ -175,7 +175,7 @@ export class Accounts {
   }
 
   /** How the subscription stands with the known events that it is owed and that were due in this span. */
-  standing(subscription: number, dueFromMs: number, dueByMs: number): Standing {
+  deliveryStatus(subscription: number, dueFromMs: number, dueByMs: number): DeliveryStatus {
     this.#applySnapshot(subscription);
     const place = this.#subscriptions.place(subscription);
     const untilMs = this.#subscriptions.untilMs(subscription);

@@ -15,7 +15,7 @@ it("lets a subscription end while a later event waits for its author's news", ()
   const { ledger, arrive } = switching();
   arrive(1, 100, 101, { topic: 0 });
   arrive(1, 300, 301, { topic: 1 });
-  expect([ledger.isHolding(0), ledger.canSettle(0, 302)]).toEqual([true, true]);
+  expect([ledger.hasPending(0), ledger.canSettle(0, 302)]).toEqual([true, true]);
 });
 
 it('keeps a subscription open while an event that it is owed may be held', () => {

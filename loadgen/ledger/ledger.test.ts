@@ -284,7 +284,7 @@ it('agrees with a ledger that remembers everything, for any history and however 
       }
       if (toldAfter >= steps.length) tellAll();
       ledger.seal();
-      const wasComplete = ledger.standing(0) === 'current';
+      const wasComplete = ledger.deliveryStatus(0) === 'current';
       settle(5000);
       endBelow('lost', EVENTS);
 

@@ -1,5 +1,5 @@
 import type { Recorder } from '../tally/tally.ts';
-import { type AccountRules, Accounts, type Standing } from './accounts.ts';
+import { type AccountRules, Accounts, type DeliveryStatus } from './accounts.ts';
 import { type EventNews, type EventRecord, NOTHING_MORE, type Progress } from './event-record.ts';
 import type { Claim, EventSource, Finding, SourceHost } from './event-source.ts';
 import { type Apply, HeldObservations } from './held-observations.ts';
@@ -197,12 +197,12 @@ export class Ledger {
   }
 
   /** Whether the subscription is up to date with the known events that were due in this span. */
-  standing(subscription: number, dueFromMs: number = -Infinity, dueByMs: number = Infinity): Standing {
-    return this.#accounts.standing(subscription, dueFromMs, dueByMs);
+  deliveryStatus(subscription: number, dueFromMs: number = -Infinity, dueByMs: number = Infinity): DeliveryStatus {
+    return this.#accounts.deliveryStatus(subscription, dueFromMs, dueByMs);
   }
 
   /** Whether something that the viewer saw has not been looked at yet. */
-  isHolding(viewer: number): boolean {
+  hasPending(viewer: number): boolean {
     return this.#held.has(viewer);
   }
 
@@ -218,7 +218,7 @@ export class Ledger {
     if (!this.#held.has(viewer)) return true;
     const heldSinceMs = this.#held.sinceMs(viewer);
     if (heldSinceMs <= untilMs || this.#held.hasSnapshot(viewer, subscription)) return false;
-    return heldSinceMs > untilMs + this.#layout.drainMs || this.standing(subscription) === 'current';
+    return heldSinceMs > untilMs + this.#layout.drainMs || this.deliveryStatus(subscription) === 'current';
   }
 
   /** Ends a subscription. Whatever it is still owed is lost, and those sequences are given as ranges. */

@@ -1,6 +1,6 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Plan } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import type { WorkerClock } from '../worker/worker-clock.ts';
 import type { ImpairedLink } from './impaired-link.ts';
 
@@ -10,7 +10,7 @@ export type HangUp = (viewer: number, awayMs: number) => void;
 /** Starts the timers for stalls and silences. Gives what to call when a viewer arrives, which starts its flaps. */
 export function startLinkTimetable(
   plan: Plan,
-  roster: Roster,
+  viewerPlan: ViewerPlan,
   links: readonly (ImpairedLink | undefined)[],
   clock: WorkerClock,
   hangUp: HangUp,
@@ -21,7 +21,7 @@ export function startLinkTimetable(
   for (const [group, link] of links.entries()) {
     if (link === undefined) continue;
     const { stall, silent } = plan.groups[group]!.link!;
-    const viewers = [...roster.group.keys()].filter((viewer) => roster.group[viewer] === group);
+    const viewers = [...viewerPlan.group.keys()].filter((viewer) => viewerPlan.group[viewer] === group);
     if (stall) {
       at(stall.at, () => link.setStalled(true));
       at(stall.at + stall.for, () => link.setStalled(false));
@@ -36,16 +36,16 @@ export function startLinkTimetable(
   }
 
   return (viewer) => {
-    const flap = plan.groups[roster.group[viewer]!]!.link?.flap;
+    const flap = plan.groups[viewerPlan.group[viewer]!]!.link?.flap;
     if (flap === undefined) return;
     const flapAt = (timeMs: number): void => {
-      if (timeMs >= Math.min(plan.durationMs, roster.leaveAtMs[viewer]!)) return;
+      if (timeMs >= Math.min(plan.durationMs, viewerPlan.leaveAtMs[viewer]!)) return;
       at(timeMs, () => {
         hangUp(viewer, flap.for);
         flapAt(timeMs + flap.every);
       });
     };
     // Each viewer has its own phase, as real tunnels do not come to a whole crowd at once.
-    flapAt(Math.max(flap.at, roster.dueAtMs[viewer]!) + flap.every * drawAt(flapSeed, roster.number[viewer]!));
+    flapAt(Math.max(flap.at, viewerPlan.dueAtMs[viewer]!) + flap.every * drawAt(flapSeed, viewerPlan.number[viewer]!));
   };
 }

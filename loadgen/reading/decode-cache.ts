@@ -1,4 +1,4 @@
-import type { Stencil } from './stencil.ts';
+import type { MessagePattern } from './message-pattern.ts';
 
 const MOST_REMEMBERED = 512;
 /** A cache that serves many topics remembers as much as this many would. */
@@ -6,14 +6,14 @@ const MOST_TOPICS_SHARING = 2;
 const MOST_BYTES = 16e6;
 /** Payloads that have nothing in common are not worth comparing, but one pair in this many still is, in case that ends. */
 const RETRY_EVERY = 64;
-const LONGEST_STENCIL_WAIT = 64;
+const LONGEST_PATTERN_WAIT = 64;
 /** Messages differ in a sequence or a timestamp, which is near one of their ends. */
 const HASHED_BYTES_AT_EACH_END = 128;
 
 export interface Decoding<Value> {
   decode(bytes: Buffer, start: number, end: number, id: string | undefined): Value;
-  /** Whatever fits the stencil must decode to the same value. */
-  stencilOf?(bytes: Buffer, value: Value): Stencil | undefined;
+  /** Whatever fits the pattern must decode to the same value. */
+  patternOf?(bytes: Buffer, value: Value): MessagePattern | undefined;
 }
 
 interface Remembered<Value> {
@@ -23,7 +23,7 @@ interface Remembered<Value> {
   /** The message that came after it, which is what a viewer with a backlog reads next. */
   next: Remembered<Value> | undefined;
   /** Set once another viewer's message has fitted it. Until then bytes are compared, which is faster. */
-  stencil: Stencil | undefined;
+  pattern: MessagePattern | undefined;
 }
 
 function hashOf(bytes: Buffer, start: number, end: number): number {
@@ -43,7 +43,7 @@ function isSame(
   id: string | undefined,
 ): boolean {
   if (known.id !== id) return false;
-  if (known.stencil !== undefined) return known.stencil.fits(bytes, start, end);
+  if (known.pattern !== undefined) return known.pattern.fits(bytes, start, end);
   return known.bytes.length === end - start && known.bytes.compare(bytes, start, end) === 0;
 }
 
@@ -78,12 +78,12 @@ export class DecodeCache<Value> {
     const known = this.#byHash?.get(hash);
     if (known !== undefined && isSame(known, bytes, start, end, id)) return this.#hit(known);
     // Two misses running suggest that viewers' payloads differ.
-    if (this.#misses > 0 && last !== undefined && last.id === id && this.#tryStencil(last, bytes, start, end))
+    if (this.#misses > 0 && last !== undefined && last.id === id && this.#tryPattern(last, bytes, start, end))
       return this.#hit(last);
 
     this.#misses++;
     const value = this.#decoding.decode(bytes, start, end, id);
-    this.#last = { bytes: Buffer.from(bytes.subarray(start, end)), id, value, next: undefined, stencil: undefined };
+    this.#last = { bytes: Buffer.from(bytes.subarray(start, end)), id, value, next: undefined, pattern: undefined };
     if (this.#byHash !== undefined) {
       if (last !== undefined) last.next = this.#last;
       this.#remember(this.#byHash, hash, this.#last);
@@ -91,14 +91,14 @@ export class DecodeCache<Value> {
     return value;
   }
 
-  /** Making a stencil costs more than decoding, so after each that does not fit it waits twice as long. */
-  #tryStencil(known: Remembered<Value>, bytes: Buffer, start: number, end: number): boolean {
-    if (known.stencil !== undefined || this.#capacity === 0) return false;
+  /** Making a pattern costs more than decoding, so after each that does not fit it waits twice as long. */
+  #tryPattern(known: Remembered<Value>, bytes: Buffer, start: number, end: number): boolean {
+    if (known.pattern !== undefined || this.#capacity === 0) return false;
     const chances = ++this.#chancesSinceFit;
-    if ((chances & (chances - 1)) !== 0 && chances % LONGEST_STENCIL_WAIT !== 0) return false;
-    const stencil = this.#decoding.stencilOf?.(known.bytes, known.value);
-    if (!stencil?.fits(bytes, start, end)) return false;
-    known.stencil = stencil;
+    if ((chances & (chances - 1)) !== 0 && chances % LONGEST_PATTERN_WAIT !== 0) return false;
+    const pattern = this.#decoding.patternOf?.(known.bytes, known.value);
+    if (!pattern?.fits(bytes, start, end)) return false;
+    known.pattern = pattern;
     this.#chancesSinceFit = 0;
     return true;
   }

@@ -15,9 +15,9 @@ import {
   readTimestampMs,
   structureOf,
 } from './fields.ts';
+import { MessagePattern } from './message-pattern.ts';
 import type { Pictures } from './pictures.ts';
 import { type EventFields, ReadEvent } from './read-event.ts';
-import { Stencil } from './stencil.ts';
 import { TopicNames, type TopicReader } from './topic-names.ts';
 
 /** As `fields.sequence`, this names the protocol's own id for a message. */
@@ -93,13 +93,13 @@ export class MessageReader {
     const paths = [fields.sequence, fields.sentAt, fields.topic, fields.author, fields.events, subscribed?.sequence];
     paths.push(...Object.keys({ ...fields.where, ...subscribed?.where }));
     const keys = [...paths.flatMap((path) => path?.split('.') ?? []), ...plan.bodies.flatMap((body) => body.keys)];
-    const isReadByCode = code.decode !== undefined || code.unwrap !== undefined || pictures.check !== undefined;
+    const isReadByCode = code.decode !== undefined || code.unwrap !== undefined || pictures.reducer !== undefined;
     this.#keysRead = isReadByCode ? undefined : new Set([...keys, ...(this.#looksForErrors ? ERROR_REPLY_KEYS : [])]);
   }
 
   /** For messages that differ from this one only where nothing looks. Chatter has none, since it may not be JSON. */
-  stencilOf(bytes: Buffer, message: Message): Stencil | undefined {
-    return this.#keysRead && message.passedOver === undefined ? new Stencil(bytes, this.#keysRead) : undefined;
+  patternOf(bytes: Buffer, message: Message): MessagePattern | undefined {
+    return this.#keysRead && message.passedOver === undefined ? new MessagePattern(bytes, this.#keysRead) : undefined;
   }
 
   message(bytes: Buffer, start: number, end: number, id: string | undefined): Message {
@@ -116,8 +116,8 @@ export class MessageReader {
       if (decode !== undefined) return this.#decoded(decode(Buffer.from(bytes.subarray(start, end))));
       if (payload === undefined)
         return chatter(parsed === undefined ? 'it is not JSON' : 'it is another kind of event');
-      // A state check sees what an application would, in which every number is a number.
-      const plain = this.#pictures.check && this.#itemsOf(this.#unwrapped(parseJson(text)));
+      // A state reducer sees what an application would, in which every number is a number.
+      const plain = this.#pictures.reducer && this.#itemsOf(this.#unwrapped(parseJson(text)));
       return this.#byFields(payload, plain, id, this.#looksForErrors && isAnswerToWrite(parsed));
     } catch (error) {
       return chatter(`the scenario's code threw: ${messageOf(error)}`);
@@ -128,7 +128,7 @@ export class MessageReader {
   snapshot(bytes: Buffer, start: number, end: number): Snapshot | undefined {
     const text = bytes.toString('utf8', start, end);
     const sequence = readSequence(this.#snapshotSequence(parseExactJson(text)));
-    const state = this.#pictures.check && parseJson(text);
+    const state = this.#pictures.reducer && parseJson(text);
     return Number.isNaN(sequence) ? undefined : { sequence, picture: this.#pictures.fromSnapshot(state) };
   }
 

@@ -15,33 +15,33 @@ export function digestOf(state: unknown): string {
   return hash('sha1', JSON.stringify(state, canonical) ?? '', 'base64');
 }
 
-/** The digest of a picture whose state check threw. Nothing may be judged by it. */
+/** The digest of a picture whose state reducer threw. Nothing may be judged by it. */
 export const BROKEN_DIGEST = 'broken';
 const BROKEN: Picture = { state: undefined, digest: BROKEN_DIGEST };
 
 /** Makes pictures, so that equal states reached by different routes become one object and are folded once. */
 export class Pictures {
   readonly initial: Picture;
-  readonly check: StateCheck | undefined;
-  /** Why the state check first failed, if it has. */
+  readonly reducer: StateCheck | undefined;
+  /** Why the state reducer first failed, if it has. */
   failure: string | undefined;
   readonly #byDigest = new Map<string, Picture>();
   readonly #capacity: number;
 
-  constructor(check: StateCheck | undefined, topics: number) {
-    this.check = check;
+  constructor(reducer: StateCheck | undefined, topics: number) {
+    this.reducer = reducer;
     this.#capacity = 256 + 2 * topics;
-    this.initial = { state: check?.initial, digest: digestOf(check?.initial) };
+    this.initial = { state: reducer?.initial, digest: digestOf(reducer?.initial) };
     this.#byDigest.set(this.initial.digest, this.initial);
   }
 
   fromSnapshot(snapshot: unknown): Picture {
-    const { check } = this;
-    if (check === undefined) return this.initial;
-    return this.#intern('fromSnapshot', () => (check.fromSnapshot ? check.fromSnapshot(snapshot) : snapshot));
+    const { reducer } = this;
+    if (reducer === undefined) return this.initial;
+    return this.#intern('fromSnapshot', () => (reducer.fromSnapshot ? reducer.fromSnapshot(snapshot) : snapshot));
   }
 
-  /** The digest of a snapshot that is the truth. Throws if the state check fails, as a broken state would equal itself. */
+  /** The digest of a snapshot that is the truth. Throws if the state reducer fails, as a broken state would equal itself. */
   truthIn(snapshot: unknown): string {
     const { digest } = this.fromSnapshot(snapshot);
     if (digest === BROKEN_DIGEST) throw new Error(this.failure);
@@ -49,14 +49,14 @@ export class Pictures {
   }
 
   apply(picture: Picture, data: unknown): Picture {
-    const { check } = this;
-    if (check === undefined || picture === BROKEN) return picture;
-    return this.#intern('apply', () => check.apply(picture.state, data));
+    const { reducer } = this;
+    if (reducer === undefined || picture === BROKEN) return picture;
+    return this.#intern('apply', () => reducer.apply(picture.state, data));
   }
 
   isCorrection(data: unknown): boolean {
     try {
-      return this.check?.isCorrection?.(data) ?? false;
+      return this.reducer?.isCorrection?.(data) ?? false;
     } catch (error) {
       this.failure ??= `state.isCorrection failed: ${messageOf(error)}`;
       return false;

@@ -8,7 +8,7 @@ export interface EventFields
   extends Pick<Claim, 'sequence' | 'sentAt' | 'stampErrorMs' | 'topic' | 'bodyTopic' | 'author' | 'readsAsError'> {
   /** The objects that hold the sequence and the timestamp, where the run compares them with what it wrote. */
   readonly holders: Readonly<Record<'sequence' | 'sentAt', object | undefined>> | undefined;
-  /** What the state check is given. */
+  /** What the state reducer is given. */
   readonly data: unknown;
 }
 

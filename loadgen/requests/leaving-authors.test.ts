@@ -8,7 +8,7 @@ it.for([
   let nowMs = 100;
   const authors = new ViewerAuthors({
     plan: { bodies: [{ anchor: undefined, holder: [], ignored: [], keys: [] }] },
-    roster: { number: [0] },
+    viewerPlan: { number: [0] },
     clock: { now: () => nowMs },
     ledger: { clockMarginMs: 0 },
     tell() {},

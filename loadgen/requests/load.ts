@@ -17,7 +17,7 @@ import { type AuthorParts, ViewerAuthors } from './viewer-authors.ts';
 import { isLookedFor, writtenRequest, writtenWrite } from './written-actions.ts';
 
 export interface LoadParts
-  extends Pick<TurnParts, 'plan' | 'roster' | 'table' | 'clock' | 'tally' | 'dialer' | 'links'>,
+  extends Pick<TurnParts, 'plan' | 'viewerPlan' | 'table' | 'clock' | 'tally' | 'dialer' | 'links'>,
     Pick<AuthorParts, 'ledger' | 'tell'> {
   readonly planned: PlannedLoad;
   readonly placeholders: Placeholders<number>;
@@ -56,8 +56,8 @@ export class Load {
   private constructor(parts: LoadParts, driver: Driver) {
     this.#parts = parts;
     this.#driver = driver;
-    this.#writing = new Uint32Array(parts.roster.size);
-    this.#written = new Uint32Array(parts.roster.size);
+    this.#writing = new Uint32Array(parts.viewerPlan.size);
+    this.#written = new Uint32Array(parts.viewerPlan.size);
     this.authors = hasViewerAuthors(parts.plan) ? new ViewerAuthors(parts) : undefined;
     this.#ownWrites = new OwnWrites(parts);
     this.#timetables = [
@@ -101,7 +101,7 @@ export class Load {
   watchStates(sync: SyncFactory): SyncFactory {
     const driver = this.#driver;
     if (driver.shown === undefined && driver.writes === undefined) return sync;
-    const { roster, planned, clock, tally } = this.#parts;
+    const { viewerPlan, planned, clock, tally } = this.#parts;
     let showing = 0;
     const record = checkRecorder(planned.checks, () => tally.at(clock.atMs, this.#cohortOf(showing)));
     return (host) =>
@@ -109,12 +109,12 @@ export class Load {
         ...host,
         show: (subscription, sequence, picture) => {
           const previous = Number.isNaN(host.sequence(subscription)) ? undefined : host.picture(subscription);
-          const viewer = roster.viewerOf[subscription]!;
+          const viewer = viewerPlan.viewerOf[subscription]!;
           host.show(subscription, sequence, picture);
           showing = viewer;
           try {
             this.#ownWrites.shown(viewer, picture.state);
-            if (previous) driver.shown?.(picture.state, previous.state, record, roster.number[viewer]!);
+            if (previous) driver.shown?.(picture.state, previous.state, record, viewerPlan.number[viewer]!);
           } catch (error) {
             this.#threw(error);
           }
@@ -178,9 +178,11 @@ export class Load {
 
   /** A viewer writes to each of its topics in turn, and passes over one that it is still switching to. */
   #nextSubscription(viewer: number): number | undefined {
-    const { roster, table } = this.#parts;
+    const { viewerPlan, table } = this.#parts;
     const isConnected = table.phase[viewer] === PHASE.subscribed;
-    const ready = roster.subscriptionsOf(viewer).filter((at) => !isConnected || table.stage[at] === STAGE.confirmed);
+    const ready = viewerPlan
+      .subscriptionsOf(viewer)
+      .filter((at) => !isConnected || table.stage[at] === STAGE.confirmed);
     return ready[this.#written[viewer]!++ % ready.length];
   }
 
@@ -193,8 +195,8 @@ export class Load {
   }
 
   #cohortOf(viewer: number): number {
-    const { plan, roster } = this.#parts;
-    return cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!);
+    const { plan, viewerPlan } = this.#parts;
+    return cohortOf(plan, viewerPlan.group[viewer]!, viewerPlan.endpoint[viewer]!);
   }
 
   #take({ name, dueAtMs }: Account, turn: () => Promise<void>): void {

@@ -1,8 +1,8 @@
 import type { RequestLoad } from '../../contract/load-schema.ts';
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Plan } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
 import { Schedule } from '../plan/schedule.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import type { Timetable } from './pacer.ts';
 
 /** Workers take the slots of one even schedule in turn. */
@@ -24,13 +24,13 @@ export function requestTimetable(
 export function seatTimetable(
   timing: { name: string; at: number; until?: number | undefined; every: number },
   group: number,
-  { plan, roster }: { plan: Pick<Plan, 'durationMs' | 'seed'>; roster: Roster },
+  { plan, viewerPlan }: { plan: Pick<Plan, 'durationMs' | 'seed'>; viewerPlan: ViewerPlan },
   fire: (viewer: number, round: number, dueAtMs: number, lagMs: number) => void,
 ): Timetable {
   const seed = deriveSeed(plan.seed, timing.name);
-  const seats = [...roster.occupant.keys()]
-    .filter((seat) => roster.group[seat] === group)
-    .map((seat) => ({ seat, phase: drawAt(seed, roster.number[seat]!) }))
+  const seats = [...viewerPlan.occupant.keys()]
+    .filter((seat) => viewerPlan.group[seat] === group)
+    .map((seat) => ({ seat, phase: drawAt(seed, viewerPlan.number[seat]!) }))
     .sort((a, b) => a.phase - b.phase);
   const roundOf = (slot: number): number => Math.floor(slot / seats.length);
   return {
@@ -41,8 +41,8 @@ export function seatTimetable(
     },
     fire(slot, dueAtMs, lagMs) {
       const { seat } = seats[slot % seats.length]!;
-      const viewer = roster.occupant[seat]!;
-      if (roster.seat[viewer] === seat && dueAtMs < roster.leaveAtMs[viewer]!)
+      const viewer = viewerPlan.occupant[seat]!;
+      if (viewerPlan.seat[viewer] === seat && dueAtMs < viewerPlan.leaveAtMs[viewer]!)
         fire(viewer, roundOf(slot), dueAtMs, lagMs);
     },
   };

@@ -3,7 +3,7 @@ import { PATH_NAME, PATH_NAME_RULE } from '../../contract/path-name.ts';
 import type { Protocol } from '../../contract/protocol.ts';
 import type { ImpairedLink } from '../links/impaired-link.ts';
 import { type Plan, topicName } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { PHASE, type ViewerTable } from '../worker/viewer-table.ts';
 import { type Account, type Caller, type CallerParts, countRequest } from './caller.ts';
@@ -12,7 +12,7 @@ import type { SocketTurn } from './written-actions.ts';
 
 export interface TurnParts extends CallerParts {
   readonly plan: Plan;
-  readonly roster: Roster;
+  readonly viewerPlan: ViewerPlan;
   readonly table: ViewerTable;
   /** By group. */
   readonly links: readonly (ImpairedLink | undefined)[];
@@ -49,17 +49,17 @@ export function viewerTurnOf(
   subscription: number,
   timeoutMs: number,
 ): SocketTurn {
-  const { plan, roster, table, ownWrites, protocol, tally } = parts;
-  const place = roster.viewerOf[subscription]!;
-  const topic = roster.topic[subscription]!;
+  const { plan, viewerPlan, table, ownWrites, protocol, tally } = parts;
+  const place = viewerPlan.viewerOf[subscription]!;
+  const topic = viewerPlan.topic[subscription]!;
   return {
     ...turn,
     place,
     topic,
     viewer: {
-      number: roster.number[place]!,
+      number: viewerPlan.number[place]!,
       topic: topicName(plan, topic),
-      group: plan.groups[roster.group[place]!]!.name,
+      group: plan.groups[viewerPlan.group[place]!]!.name,
       get isLive() {
         return table.isLive[place] === 1;
       },
@@ -75,7 +75,7 @@ export function viewerTurnOf(
     expectMessage: (text, readsAsError) => ownWrites.expect(place, { account, timeoutMs, sign: text, readsAsError }),
     sendOnSocket(text) {
       if (protocol.sendMessage === undefined) throw new Error("the scenario's protocol has no sendMessage");
-      const isConnected = table.phase[place] === PHASE.subscribed && !parts.links[roster.group[place]!]?.isSilent;
+      const isConnected = table.phase[place] === PHASE.subscribed && !parts.links[viewerPlan.group[place]!]?.isSilent;
       if (isConnected) protocol.sendMessage(place, text);
       countRequest(tally, account, undefined, 0, isConnected ? undefined : 'not connected');
       return isConnected;

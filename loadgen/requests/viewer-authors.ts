@@ -2,7 +2,7 @@ import type { BodyShape } from '../ledger/body-shape.ts';
 import { type CutWrites, type EventRecord, viewerAuthor } from '../ledger/event-record.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { describeBody } from '../ledger/written-body.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import type { Written } from '../worker/messages.ts';
 import type { WorkerClock } from '../worker/worker-clock.ts';
 
@@ -13,7 +13,7 @@ const STAY_AFTER_WRITE_MS = 1000;
 
 export interface AuthorParts {
   readonly plan: { readonly bodies: readonly BodyShape[] };
-  readonly roster: Roster;
+  readonly viewerPlan: ViewerPlan;
   readonly clock: WorkerClock;
   readonly ledger: Ledger;
   tell(written: Written): void;
@@ -73,7 +73,7 @@ export class ViewerAuthors {
 
   /** The viewer's connection ended when it had not chosen to leave. */
   cut(viewer: number): void {
-    const author = viewerAuthor(this.#parts.roster.number[viewer]!);
+    const author = viewerAuthor(this.#parts.viewerPlan.number[viewer]!);
     for (const [topic, stream] of this.#authors.get(viewer)?.streams ?? []) {
       if (stream.firstOnSocket === undefined) continue;
       this.#cuts.push({ topic, author, fromSequence: stream.firstOnSocket, toSequence: stream.lastSequence });
@@ -107,7 +107,7 @@ export class ViewerAuthors {
   }
 
   async #send(viewer: number, author: Author, write: EventWrite): Promise<WriteFate> {
-    const { plan, roster, clock, ledger } = this.#parts;
+    const { plan, viewerPlan, clock, ledger } = this.#parts;
     const { topic, dueAtMs } = write;
     const { streams } = author;
     const stream = streams.get(topic) ?? { lastSequence: 0, firstOnSocket: undefined };
@@ -129,7 +129,7 @@ export class ViewerAuthors {
       }
       this.#records.push({
         topic,
-        author: viewerAuthor(roster.number[viewer]!),
+        author: viewerAuthor(viewerPlan.number[viewer]!),
         sequence,
         dueAtMs,
         // On another machine's clock it may have left this much sooner, before a viewer there subscribed.

@@ -15,7 +15,7 @@ test('upgrades a plain connection to TLS when the server asks for it', async () 
     const connections = new Connections(
       {
         plan: { target: { ...settings, url: [url] }, sourceAddresses: [] },
-        roster: { size: 1, endpoint: [0], group: [0] },
+        viewerPlan: { size: 1, endpoint: [0], group: [0] },
         clock: new WorkerClock(new Tally()),
         dialer: new Dialer({ ca: broker.ca }),
         placeholders: { topic: () => 'scores' },

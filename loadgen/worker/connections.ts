@@ -2,7 +2,7 @@ import type net from 'node:net';
 import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import type { ImpairedLink } from '../links/impaired-link.ts';
 import type { Plan } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import { compileTemplate, type Placeholders } from '../template.ts';
 import { BareSocket, type BareSocketListener } from './bare-socket.ts';
 import { causeOf, type Dialer } from './dialer.ts';
@@ -22,7 +22,7 @@ export interface ConnectionListener {
 
 export interface ConnectionParts {
   readonly plan: Plan;
-  readonly roster: Roster;
+  readonly viewerPlan: ViewerPlan;
   readonly clock: WorkerClock;
   readonly dialer: Dialer;
   readonly placeholders: Placeholders<number>;
@@ -53,17 +53,17 @@ export class Connections {
   readonly #bareListener: BareSocketListener;
 
   constructor(parts: ConnectionParts, listener: ConnectionListener) {
-    const { plan, roster, clock } = parts;
+    const { plan, viewerPlan, clock } = parts;
     const buffer = this.#buffer;
     this.#parts = parts;
     this.#listener = listener;
-    this.#sockets = new Array<ViewerSocket | undefined>(roster.size).fill(undefined);
+    this.#sockets = new Array<ViewerSocket | undefined>(viewerPlan.size).fill(undefined);
     this.#urlTexts = plan.target.url.map((text) => compileTemplate(text, 'url', parts.placeholders));
     const protocol = parts.protocol(this.#host());
     this.protocol = protocol;
 
     // The two reads here are the hot path: neither may allocate.
-    const readAhead = new ReadAhead(roster.size, plan.target.url.length, buffer, {
+    const readAhead = new ReadAhead(viewerPlan.size, plan.target.url.length, buffer, {
       bytes: (viewer, length) => {
         this.bytesRead += length;
         clock.readAhead();
@@ -78,7 +78,7 @@ export class Connections {
       read: ({ viewer }, length) => {
         this.bytesRead += length;
         clock.read();
-        readAhead.learn(viewer, roster.endpoint[viewer]!);
+        readAhead.learn(viewer, viewerPlan.endpoint[viewer]!);
         protocol.read(viewer, buffer, 0, length);
       },
       connected: ({ viewer, descriptor }) => {
@@ -90,9 +90,9 @@ export class Connections {
   }
 
   connect(viewer: number): void {
-    const { plan, roster, dialer, clock } = this.#parts;
+    const { plan, viewerPlan, dialer, clock } = this.#parts;
     const sources = plan.sourceAddresses;
-    const source = sources.length > 0 ? sources[roster.number[viewer]! % sources.length] : undefined;
+    const source = sources.length > 0 ? sources[viewerPlan.number[viewer]! % sources.length] : undefined;
     const url = this.#url(viewer);
     const link = this.#linkOf(viewer);
     const plain = link === undefined ? dialer.plainAddressOf(url) : undefined;
@@ -138,7 +138,7 @@ export class Connections {
   }
 
   #linkOf(viewer: number): ImpairedLink | undefined {
-    return this.#parts.links[this.#parts.roster.group[viewer]!];
+    return this.#parts.links[this.#parts.viewerPlan.group[viewer]!];
   }
 
   #receive(socket: StreamSocket, bytes: Buffer, length: number): void {
@@ -170,17 +170,17 @@ export class Connections {
   }
 
   #url(viewer: number): URL {
-    const endpoint = this.#parts.roster.endpoint[viewer]!;
+    const endpoint = this.#parts.viewerPlan.endpoint[viewer]!;
     const text = this.#urlTexts[endpoint]!(viewer);
     if (this.#lastUrls[endpoint]?.text !== text) this.#lastUrls[endpoint] = { text, url: new URL(text) };
     return this.#lastUrls[endpoint].url;
   }
 
   #host(): ProtocolHost {
-    const { plan, roster, placeholders, dialer, clock } = this.#parts;
+    const { plan, viewerPlan, placeholders, dialer, clock } = this.#parts;
     const listener = this.#listener;
     return {
-      viewers: roster.size,
+      viewers: viewerPlan.size,
       settings: plan.target,
       template: (text, escaping) => compileTemplate(text, escaping, placeholders),
       url: (viewer) => this.#url(viewer),

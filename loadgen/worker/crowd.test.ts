@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { Roster } from '../plan/roster.ts';
+import { ViewerPlan } from '../plan/viewer-plan.ts';
 import { TopicNames } from '../reading/topic-names.ts';
 import { streamSync } from '../sync/stream-sync.ts';
 import { Tally } from '../tally/tally.ts';
@@ -27,16 +27,16 @@ function openCrowd() {
     topics: { count: 1, name: 'a', spread: 'even' },
     target: { url: [], subscribe: [], subscribed: { where: {} } },
   };
-  const roster = new Roster(plan, 0);
+  const viewerPlan = new ViewerPlan(plan, 0);
   const parts = {
     plan,
-    roster,
+    viewerPlan,
     names: new TopicNames(plan),
-    table: new ViewerTable(roster, initial),
+    table: new ViewerTable(viewerPlan, initial),
     meter: { waited() {}, listen() {}, attend() {}, caughtUp: note('live') },
     ledger: { reconnected() {}, subscribed: note('subscribed'), event: note('event') },
     protocol: () => ({ confirms: false }),
-    reader: () => ({ message: (bytes) => messages[String(bytes)], stencilOf() {} }),
+    reader: () => ({ message: (bytes) => messages[String(bytes)], patternOf() {} }),
     sync: streamSync,
     clock,
     initial,

@@ -68,7 +68,7 @@ export class Crowd implements ConnectionListener {
   /** At the viewer's join, and after each backoff. */
   begin(viewer: number): void {
     this.#table.phase[viewer] = PHASE.away;
-    for (const subscription of this.#parts.roster.subscriptionsOf(viewer)) this.#sync.begin(subscription);
+    for (const subscription of this.#parts.viewerPlan.subscriptionsOf(viewer)) this.#sync.begin(subscription);
   }
 
   /** The viewer goes for good. */
@@ -90,12 +90,13 @@ export class Crowd implements ConnectionListener {
 
   /** Gives up one topic for another. A viewer that is away asks for the new one when it is back. */
   swap(subscription: number, topic: number): void {
-    const { roster, names } = this.#parts;
-    const viewer = roster.viewerOf[subscription]!;
-    if (this.#isOpen(viewer)) this.connections.protocol.unsubscribe!(viewer, names.nameOf(roster.topic[subscription]!));
+    const { viewerPlan, names } = this.#parts;
+    const viewer = viewerPlan.viewerOf[subscription]!;
+    if (this.#isOpen(viewer))
+      this.connections.protocol.unsubscribe!(viewer, names.nameOf(viewerPlan.topic[subscription]!));
     this.#drop(subscription);
     this.#table.clearSubscription(subscription);
-    roster.topic[subscription] = topic;
+    viewerPlan.topic[subscription] = topic;
     if (this.#isOpen(viewer)) this.#sync.begin(subscription);
   }
 
@@ -113,13 +114,13 @@ export class Crowd implements ConnectionListener {
   }
 
   opened(viewer: number): void {
-    const { roster, ledger } = this.#parts;
+    const { viewerPlan, ledger } = this.#parts;
     const table = this.#table;
     table.phase[viewer] = PHASE.open;
     this.progressed(viewer);
     ledger.reconnected(viewer, table.attemptAtMs[viewer]!);
     // The protocol has asked for the first topic by itself.
-    for (const [index, subscription] of roster.subscriptionsOf(viewer).entries()) {
+    for (const [index, subscription] of viewerPlan.subscriptionsOf(viewer).entries()) {
       if (this.#isOpen(viewer)) this.#ask(subscription, index > 0);
     }
   }
@@ -154,14 +155,15 @@ export class Crowd implements ConnectionListener {
   }
 
   ended(viewer: number, cause: string): void {
-    const { roster, plan } = this.#parts;
+    const { viewerPlan, plan } = this.#parts;
     const kind = this.#table.phase[viewer] === PHASE.subscribed ? 'disconnects' : 'connectFailures';
     if (!this.#fail(viewer, kind, cause)) return;
     this.#loseConnection(viewer);
     // Like a client behind a load balancer, it tries another of the target's URLs.
     const others = plan.target.url.length - 1;
-    roster.endpoint[viewer] = (roster.endpoint[viewer]! + 1 + Math.floor(this.#draw(viewer) * others)) % (others + 1);
-    if (plan.groups[roster.group[viewer]!]!.reconnect === false) return;
+    viewerPlan.endpoint[viewer] =
+      (viewerPlan.endpoint[viewer]! + 1 + Math.floor(this.#draw(viewer) * others)) % (others + 1);
+    if (plan.groups[viewerPlan.group[viewer]!]!.reconnect === false) return;
     this.#later(viewer, this.#backoffMs(viewer), () => this.begin(viewer));
   }
 
@@ -171,18 +173,21 @@ export class Crowd implements ConnectionListener {
   }
 
   #ask(subscription: number, sends: boolean): void {
-    const { roster, names } = this.#parts;
+    const { viewerPlan, names } = this.#parts;
     this.#table.stage[subscription] = STAGE.asked;
     if (sends)
-      this.connections.protocol.subscribe!(roster.viewerOf[subscription]!, names.nameOf(roster.topic[subscription]!));
+      this.connections.protocol.subscribe!(
+        viewerPlan.viewerOf[subscription]!,
+        names.nameOf(viewerPlan.topic[subscription]!),
+      );
     if (!this.#awaitsConfirmation) this.#confirm(subscription, NaN, false);
   }
 
   #confirm(subscription: number, head: number, isConfirmed: boolean): void {
-    const { roster, ledger, clock } = this.#parts;
+    const { viewerPlan, ledger, clock } = this.#parts;
     const table = this.#table;
     if (subscription < 0 || table.stage[subscription] !== STAGE.asked) return;
-    const viewer = roster.viewerOf[subscription]!;
+    const viewer = viewerPlan.viewerOf[subscription]!;
     table.stage[subscription] = STAGE.confirmed;
     ledger.subscribed(subscription, clock.atMs, isConfirmed);
     this.#meter.listen(subscription, 1);
@@ -226,7 +231,7 @@ export class Crowd implements ConnectionListener {
     this.#table.epoch[viewer]!++;
     this.#connecting.delete(viewer);
     this.connections.close(viewer);
-    for (const subscription of this.#parts.roster.subscriptionsOf(viewer)) this.#drop(subscription);
+    for (const subscription of this.#parts.viewerPlan.subscriptionsOf(viewer)) this.#drop(subscription);
   }
 
   #drop(subscription: number): void {
@@ -238,12 +243,12 @@ export class Crowd implements ConnectionListener {
   }
 
   #draw(viewer: number): number {
-    return drawAt(this.#backoffSeed ^ this.#backoffs++, this.#parts.roster.number[viewer]!);
+    return drawAt(this.#backoffSeed ^ this.#backoffs++, this.#parts.viewerPlan.number[viewer]!);
   }
 
   #backoffMs(viewer: number): number {
-    const { plan, roster } = this.#parts;
-    const { base, max, jitter } = plan.groups[roster.group[viewer]!]!.reconnect || SNAPSHOT_BACKOFF;
+    const { plan, viewerPlan } = this.#parts;
+    const { base, max, jitter } = plan.groups[viewerPlan.group[viewer]!]!.reconnect || SNAPSHOT_BACKOFF;
     const failures = this.#table.failures[viewer]!;
     this.#table.failures[viewer] = Math.min(failures + 1, 32);
     return Math.min(max, base * 2 ** failures) * (1 - jitter * this.#draw(viewer));
@@ -262,11 +267,11 @@ export class Crowd implements ConnectionListener {
   }
 
   #fetchSnapshot(subscription: number, atLeast: number, again: boolean): void {
-    const { roster, ledger, clock } = this.#parts;
-    const viewer = roster.viewerOf[subscription]!;
-    const topic = roster.topic[subscription]!;
+    const { viewerPlan, ledger, clock } = this.#parts;
+    const viewer = viewerPlan.viewerOf[subscription]!;
+    const topic = viewerPlan.topic[subscription]!;
     const epoch = this.#table.epoch[viewer];
-    const isWanted = (): boolean => this.#table.epoch[viewer] === epoch && roster.topic[subscription] === topic;
+    const isWanted = (): boolean => this.#table.epoch[viewer] === epoch && viewerPlan.topic[subscription] === topic;
     if (again) {
       this.#later(
         viewer,
@@ -279,7 +284,7 @@ export class Crowd implements ConnectionListener {
       isWanted,
       got: (snapshot, lagMs) => {
         // A viewer's snapshots are fetched side by side, so their waits do not add up.
-        if (subscription === roster.firstSubscription[viewer + 1]! - 1) this.#meter.waited(viewer, lagMs);
+        if (subscription === viewerPlan.firstSubscription[viewer + 1]! - 1) this.#meter.waited(viewer, lagMs);
         ledger.snapshot(subscription, snapshot.sequence, clock.atMs, Math.max(lagMs, this.#table.waitedMs[viewer]!));
         this.#sync.snapshot(subscription, snapshot);
       },
@@ -291,9 +296,9 @@ export class Crowd implements ConnectionListener {
   }
 
   #connect(subscription: number): void {
-    const { roster, clock } = this.#parts;
+    const { viewerPlan, clock } = this.#parts;
     const table = this.#table;
-    const viewer = roster.viewerOf[subscription]!;
+    const viewer = viewerPlan.viewerOf[subscription]!;
     if (this.#isOpen(viewer) && table.stage[subscription] === STAGE.wanted) this.#ask(subscription, true);
     if (table.phase[viewer] !== PHASE.away) return;
     table.phase[viewer] = PHASE.connecting;
@@ -304,15 +309,15 @@ export class Crowd implements ConnectionListener {
 
   /** A subscription that was not live shows a picture. */
   #catchUp(subscription: number, sequence: number): void {
-    const { plan, roster, ledger } = this.#parts;
+    const { plan, viewerPlan, ledger } = this.#parts;
     const table = this.#table;
-    const viewer = roster.viewerOf[subscription]!;
+    const viewer = viewerPlan.viewerOf[subscription]!;
     if (plan.target.snapshot === undefined) {
       // An event may come before the confirmation. Nothing is owed until then, so the join must not end on it.
       if (table.stage[subscription] !== STAGE.confirmed) return;
     } else if (
       table.join[viewer] === JOIN.pending &&
-      sequence < ledger.newestAccepted(subscription, roster.dueAtMs[viewer]!)
+      sequence < ledger.newestAccepted(subscription, viewerPlan.dueAtMs[viewer]!)
     )
       return;
     table.isShown[subscription] = 1;
@@ -324,16 +329,16 @@ export class Crowd implements ConnectionListener {
   }
 
   #syncHost(): SyncHost {
-    const { plan, roster, initial } = this.#parts;
+    const { plan, viewerPlan, initial } = this.#parts;
     const table = this.#table;
     return {
-      subscriptions: roster.topic.length,
+      subscriptions: viewerPlan.topic.length,
       allowsSkips: plan.topics.latestOnly || plan.topics.sharedSequence === true,
       initial,
       connect: (subscription) => this.#connect(subscription),
       fetchSnapshot: (subscription, atLeast, again = false) => this.#fetchSnapshot(subscription, atLeast, again),
       resync: (subscription, cause) => {
-        const viewer = roster.viewerOf[subscription]!;
+        const viewer = viewerPlan.viewerOf[subscription]!;
         table.isShown[subscription] = 0;
         table.isLive[viewer] = 0;
         this.#meter.resync(viewer, cause);

@@ -1,7 +1,7 @@
 import type { Protocol } from '../../contract/protocol.ts';
 import { UNNAMED } from '../ledger/event-source.ts';
 import { keepsOneTopic, type Plan } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import { cachesByTopic, DecodeCache } from '../reading/decode-cache.ts';
 import type { Message, MessageReader } from '../reading/message-reader.ts';
 import type { TopicNames, TopicReader } from '../reading/topic-names.ts';
@@ -9,14 +9,14 @@ import { compileTemplate, type Placeholders } from '../template.ts';
 
 export interface RouterParts {
   readonly plan: Plan;
-  readonly roster: Roster;
+  readonly viewerPlan: ViewerPlan;
   readonly names: TopicNames;
   readonly placeholders: Placeholders<number>;
 }
 
 /** Reads a viewer's messages, and tells which of its topics each is for. */
 export class MessageRouter {
-  readonly #roster: Roster;
+  readonly #viewerPlan: ViewerPlan;
   readonly #names: TopicNames;
   /** By group. */
   readonly #keepsOneTopic: readonly boolean[];
@@ -27,16 +27,16 @@ export class MessageRouter {
   readonly #protocol: Protocol;
   readonly #wildcards: ((viewer: number, topic: string) => string)[];
 
-  constructor({ plan, roster, names, placeholders }: RouterParts, reader: MessageReader, protocol: Protocol) {
-    const decoding = { decode: reader.message.bind(reader), stencilOf: reader.stencilOf.bind(reader) };
+  constructor({ plan, viewerPlan, names, placeholders }: RouterParts, reader: MessageReader, protocol: Protocol) {
+    const decoding = { decode: reader.message.bind(reader), patternOf: reader.patternOf.bind(reader) };
     const { subscribe } = plan.target;
-    this.#roster = roster;
+    this.#viewerPlan = viewerPlan;
     this.#names = names;
     this.#protocol = protocol;
     this.#keepsOneTopic = plan.groups.map(keepsOneTopic);
-    const seated = roster.topic.subarray(0, roster.firstSubscription[roster.seats]);
+    const seated = viewerPlan.topic.subarray(0, viewerPlan.firstSubscription[viewerPlan.seats]);
     const ofOneTopic = seated.filter(
-      (_, subscription) => this.#keepsOneTopic[roster.group[roster.viewerOf[subscription]!]!],
+      (_, subscription) => this.#keepsOneTopic[viewerPlan.group[viewerPlan.viewerOf[subscription]!]!],
     );
     this.#cacheOfTopic = cachesByTopic(ofOneTopic, decoding);
     this.#sharedCache = new DecodeCache(decoding, seated.length - ofOneTopic.length, plan.topics.count);
@@ -47,7 +47,7 @@ export class MessageRouter {
 
   /** The hot path: a message that others have had allocates nothing. */
   read(viewer: number, bytes: Buffer, start: number, end: number, id: string | undefined): Message {
-    const { group, topic, firstSubscription } = this.#roster;
+    const { group, topic, firstSubscription } = this.#viewerPlan;
     const cache = this.#keepsOneTopic[group[viewer]!]
       ? this.#cacheOfTopic(topic[firstSubscription[viewer]!]!)
       : this.#sharedCache;
@@ -61,7 +61,9 @@ export class MessageRouter {
 
   isByWildcard(viewer: number, subject: string): boolean {
     if (this.#wildcards.length === 0) return false;
-    const topics = this.#roster.subscriptionsOf(viewer).map((at) => this.#names.nameOf(this.#roster.topic[at]!));
+    const topics = this.#viewerPlan
+      .subscriptionsOf(viewer)
+      .map((at) => this.#names.nameOf(this.#viewerPlan.topic[at]!));
     return this.#wildcards.some((fill) =>
       topics.some((topic) => this.#protocol.matchesWildcard!(fill(viewer, topic), subject)),
     );
@@ -69,7 +71,7 @@ export class MessageRouter {
 
   /** The viewer's subscription to a topic, or -1. One that names no topic can only be for a viewer's only one. */
   subscriptionTo(viewer: number, topic: number): number {
-    const { topic: topics, firstSubscription } = this.#roster;
+    const { topic: topics, firstSubscription } = this.#viewerPlan;
     const first = firstSubscription[viewer]!;
     const end = firstSubscription[viewer + 1]!;
     if (topic === UNNAMED) return end === first + 1 ? first : -1;

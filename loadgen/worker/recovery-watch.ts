@@ -63,11 +63,11 @@ export class RecoveryWatch {
   }
 
   #end(watch: Watch, nowMs: number): void {
-    const { roster, table, ledger } = this.#parts;
+    const { viewerPlan, table, ledger } = this.#parts;
     const { fault, beganAtMs, endedAtMs, rightSinceMs } = watch;
     this.#watches.delete(watch);
     let touched = 0;
-    for (let viewer = 0; viewer < roster.size; viewer++) {
+    for (let viewer = 0; viewer < viewerPlan.size; viewer++) {
       if (!this.#isWatched(viewer)) continue;
       const isStillWrong = rightSinceMs === undefined && !this.#isRight(viewer, endedAtMs, -Infinity, endedAtMs);
       if (isStillWrong || Math.max(ledger.troubledAtMs(viewer), table.failedAtMs[viewer]!) >= beganAtMs) touched++;
@@ -80,29 +80,29 @@ export class RecoveryWatch {
   }
 
   #isEveryoneRight({ endedAtMs }: Watch, dueFromMs: number, nowMs: number): boolean {
-    const { roster, ledger } = this.#parts;
+    const { viewerPlan, ledger } = this.#parts;
     const dueByMs = Math.max(endedAtMs, nowMs - this.#lateMs);
     // While the publisher is still working off its backlog, nobody has the right picture.
     if (ledger.progress.dueThroughMs < dueByMs || ledger.progress.isSilent) return false;
-    for (let checked = 0; checked < roster.size; checked++) {
+    for (let checked = 0; checked < viewerPlan.size; checked++) {
       if (this.#isWatched(this.#suspect) && !this.#isRight(this.#suspect, endedAtMs, dueFromMs, dueByMs)) return false;
-      this.#suspect = (this.#suspect + 1) % roster.size;
+      this.#suspect = (this.#suspect + 1) % viewerPlan.size;
     }
     return true;
   }
 
   #isWatched(viewer: number): boolean {
-    const { roster, table } = this.#parts;
-    return table.phase[viewer] !== PHASE.notDue && this.#watchedGroups[roster.group[viewer]!]!;
+    const { viewerPlan, table } = this.#parts;
+    return table.phase[viewer] !== PHASE.notDue && this.#watchedGroups[viewerPlan.group[viewer]!]!;
   }
 
   #isRight(viewer: number, endedAtMs: number, dueFromMs: number, dueByMs: number): boolean {
-    const { roster, table, ledger } = this.#parts;
+    const { viewerPlan, table, ledger } = this.#parts;
     if (table.phase[viewer] === PHASE.gone) return true;
-    if (table.join[viewer] === JOIN.pending) return roster.dueAtMs[viewer]! > endedAtMs;
+    if (table.join[viewer] === JOIN.pending) return viewerPlan.dueAtMs[viewer]! > endedAtMs;
     if (table.isLive[viewer] === 0) return false;
-    for (let at = roster.firstSubscription[viewer]!; at < roster.firstSubscription[viewer + 1]!; at++)
-      if (ledger.standing(at, dueFromMs, dueByMs) === 'behind') return false;
+    for (let at = viewerPlan.firstSubscription[viewer]!; at < viewerPlan.firstSubscription[viewer + 1]!; at++)
+      if (ledger.deliveryStatus(at, dueFromMs, dueByMs) === 'behind') return false;
     return true;
   }
 }

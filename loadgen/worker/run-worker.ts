@@ -2,7 +2,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { seededRandom } from '../../contract/random.ts';
 import { ImpairedLink } from '../links/impaired-link.ts';
 import { cohortOf, type Plan } from '../plan/plan.ts';
-import { Roster } from '../plan/roster.ts';
+import { ViewerPlan } from '../plan/viewer-plan.ts';
 import { MessageReader } from '../reading/message-reader.ts';
 import { Pictures } from '../reading/pictures.ts';
 import { snapshotSync } from '../sync/snapshot-sync.ts';
@@ -44,19 +44,19 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
   const code = plan.code === undefined ? {} : await loadCode(plan.code);
   // A scenario's own protocol may keep state by a viewer's number, and a log is read only once everyone has left.
   const reusesPlaces = code.protocol === undefined && plan.origin !== 'log';
-  const roster = new Roster(plan, index, reusesPlaces);
+  const viewerPlan = new ViewerPlan(plan, index, reusesPlaces);
   const tally = new Tally();
   const clock = new WorkerClock(tally);
   const pictures = new Pictures(code.state, plan.topics.count);
-  const table = new ViewerTable(roster, pictures.initial);
+  const table = new ViewerTable(viewerPlan, pictures.initial);
   const recorder = tally.byViewer(
-    (viewer) => cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!),
-    (viewer) => cohortOf(plan, roster.group[viewer]!, table.fellBehindAt[viewer]!),
+    (viewer) => cohortOf(plan, viewerPlan.group[viewer]!, viewerPlan.endpoint[viewer]!),
+    (viewer) => cohortOf(plan, viewerPlan.group[viewer]!, table.fellBehindAt[viewer]!),
   );
-  const measuring = { plan, roster, table, clock, recorder, ledger: ledgerFor(plan, roster, recorder) };
+  const measuring = { plan, viewerPlan, table, clock, recorder, ledger: ledgerFor(plan, viewerPlan, recorder) };
   const shared = {
     ...measuring,
-    ...(await viewerTexts(plan, roster, code)),
+    ...(await viewerTexts(plan, viewerPlan, code)),
     tally,
     dialer: new Dialer(plan.target.tls),
     links: plan.groups.map(

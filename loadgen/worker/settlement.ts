@@ -19,13 +19,13 @@ export class Settlement {
   }
 
   close(subscription: number, atMs: number): void {
-    const { plan, roster, table, ledger } = this.#parts;
-    const viewer = roster.viewerOf[subscription]!;
+    const { plan, viewerPlan, table, ledger } = this.#parts;
+    const viewer = viewerPlan.viewerOf[subscription]!;
     const stayed = ledger.untilMs(subscription) === Infinity;
     const missed = ledger.settle(subscription, atMs);
-    const cohort = cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!);
-    const topic = roster.topic[subscription]!;
-    const example = { number: roster.number[viewer]!, cohort, topic, missed: missed.slice(0, MAX_RANGES) };
+    const cohort = cohortOf(plan, viewerPlan.group[viewer]!, viewerPlan.endpoint[viewer]!);
+    const topic = viewerPlan.topic[subscription]!;
+    const example = { number: viewerPlan.number[viewer]!, cohort, topic, missed: missed.slice(0, MAX_RANGES) };
     if (missed.length > 0 && this.#examples.length < MAX_EXAMPLES) this.#examples.push(example);
     const sequence = table.sequence[subscription]!;
     // A topic that a viewer has only just switched to has no picture yet, and a failed switch is counted as that.
@@ -40,17 +40,17 @@ export class Settlement {
   }
 
   closeViewer(viewer: number, nowMs: number): void {
-    const { roster, table } = this.#parts;
-    for (const subscription of roster.subscriptionsOf(viewer))
+    const { viewerPlan, table } = this.#parts;
+    for (const subscription of viewerPlan.subscriptionsOf(viewer))
       this.close(subscription, Math.min(nowMs, table.goneAtMs[viewer]!));
   }
 
   /** At the end of the run. Only what was published before `owedUntilMs` can be lost. */
   closeAll(nowMs: number, owedUntilMs: number): { pictures: FinalPicture[]; examples: ViewerExample[] } {
-    const { roster, table, ledger } = this.#parts;
-    for (let viewer = 0; viewer < roster.size; viewer++) {
+    const { viewerPlan, table, ledger } = this.#parts;
+    for (let viewer = 0; viewer < viewerPlan.size; viewer++) {
       if (table.phase[viewer] === PHASE.notDue) continue;
-      for (const subscription of roster.subscriptionsOf(viewer)) ledger.endBy(subscription, owedUntilMs);
+      for (const subscription of viewerPlan.subscriptionsOf(viewer)) ledger.endBy(subscription, owedUntilMs);
       this.closeViewer(viewer, nowMs);
     }
     return { pictures: [...this.#pictures.values()], examples: this.#examples };

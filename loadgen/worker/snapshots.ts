@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../contract/viewer.ts';
 import { headerLines } from '../http/request-head.ts';
 import type { PlannedTarget } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import { cachesByTopic, type DecodeCache } from '../reading/decode-cache.ts';
 import type { MessageReader } from '../reading/message-reader.ts';
 import type { TopicNames } from '../reading/topic-names.ts';
@@ -19,7 +19,7 @@ export interface SnapshotWaiter {
 }
 
 export interface SnapshotParts {
-  readonly roster: Roster;
+  readonly viewerPlan: ViewerPlan;
   readonly clock: WorkerClock;
   readonly dialer: Dialer;
   readonly placeholders: Placeholders<number>;
@@ -53,7 +53,7 @@ export class Snapshots {
     const snapshot = target.snapshot!;
     const placeholders = { ...parts.placeholders, atLeast: () => this.#atLeast };
     this.#parts = parts;
-    this.#cacheOf = cachesByTopic(parts.roster.topic, { decode: parts.reader.snapshot.bind(parts.reader) });
+    this.#cacheOf = cachesByTopic(parts.viewerPlan.topic, { decode: parts.reader.snapshot.bind(parts.reader) });
     this.#cacheHeader = snapshot.cacheHeader.toLowerCase();
     this.#urls = snapshot.url.map((text) => compileTemplate(text, 'url', placeholders));
     this.#headers = compileHeaders(snapshot.headers, placeholders);
@@ -89,8 +89,8 @@ export class Snapshots {
   }
 
   #destination(viewer: number, topic: string): { url: URL; pool: RequestPool } {
-    const { roster, dialer, clock } = this.#parts;
-    const endpoint = roster.endpoint[viewer]! % this.#urls.length;
+    const { viewerPlan, dialer, clock } = this.#parts;
+    const endpoint = viewerPlan.endpoint[viewer]! % this.#urls.length;
     const text = this.#urls[endpoint]!(viewer, topic);
     if (this.#lastUrls[endpoint]?.text !== text) {
       const url = new URL(text);

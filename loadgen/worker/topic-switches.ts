@@ -55,10 +55,10 @@ export class TopicSwitches {
   }
 
   beat(nowMs: number): void {
-    const { plan, roster, table } = this.#parts;
+    const { plan, viewerPlan, table } = this.#parts;
     for (const [viewer, change] of this.#switches) {
       // A viewer that is on its way out, or whose run is over, has no use for another topic.
-      const isOver = change.asked === undefined && nowMs >= Math.min(roster.leaveAtMs[viewer]!, plan.durationMs);
+      const isOver = change.asked === undefined && nowMs >= Math.min(viewerPlan.leaveAtMs[viewer]!, plan.durationMs);
       if (isOver || table.phase[viewer] === PHASE.gone) this.#switches.delete(viewer);
       else if (change.asked === undefined) this.#swapIfDrained(viewer, change, nowMs);
       else if (table.epoch[viewer] !== change.asked.epoch) this.#switches.delete(viewer);
@@ -67,35 +67,35 @@ export class TopicSwitches {
   }
 
   shown(subscription: number): void {
-    const { roster, clock } = this.#parts;
-    const viewer = roster.viewerOf[subscription]!;
+    const { viewerPlan, clock } = this.#parts;
+    const viewer = viewerPlan.viewerOf[subscription]!;
     const change = this.#switches.get(viewer);
     if (change?.subscription === subscription && change.asked !== undefined)
       this.#end(viewer, clock.atMs, clock.lagMs, false);
   }
 
   #begin(viewer: number, round: number, dueAtMs: number): void {
-    const { roster, table, ledger } = this.#parts;
+    const { viewerPlan, table, ledger } = this.#parts;
     if (table.join[viewer] !== JOIN.joined || table.phase[viewer] === PHASE.gone || this.#switches.has(viewer)) return;
-    const subscriptions = roster.subscriptionsOf(viewer);
-    const subscription = subscriptions[(roster.number[viewer]! + round) % subscriptions.length]!;
+    const subscriptions = viewerPlan.subscriptionsOf(viewer);
+    const subscription = subscriptions[(viewerPlan.number[viewer]! + round) % subscriptions.length]!;
     ledger.endBy(subscription, dueAtMs);
     this.#switches.set(viewer, { subscription, round, dueAtMs, asked: undefined });
   }
 
   #swapIfDrained(viewer: number, change: Switch, nowMs: number): void {
-    const { plan, roster, table, ledger, crowd, settlement, recorder, clock } = this.#parts;
+    const { plan, viewerPlan, table, ledger, crowd, settlement, recorder, clock } = this.#parts;
     const { subscription, round, dueAtMs } = change;
     const phase = table.phase[viewer];
     if (phase === PHASE.connecting || phase === PHASE.open || !ledger.canSettle(subscription, nowMs)) return;
     const isDrained =
-      table.isLive[viewer] === 1 && ledger.standing(subscription) === 'current' && !this.#parts.isBusy(viewer);
+      table.isLive[viewer] === 1 && ledger.deliveryStatus(subscription) === 'current' && !this.#parts.isBusy(viewer);
     if (!isDrained && nowMs <= dueAtMs + plan.drainMs) return;
 
-    const held = new Set(roster.subscriptionsOf(viewer).map((at) => roster.topic[at]!));
-    const topic = roster.picker.another(drawAt(this.#seed + round, roster.number[viewer]!), held);
+    const held = new Set(viewerPlan.subscriptionsOf(viewer).map((at) => viewerPlan.topic[at]!));
+    const topic = viewerPlan.picker.another(drawAt(this.#seed + round, viewerPlan.number[viewer]!), held);
     settlement.close(subscription, nowMs);
-    ledger.hold(subscription, topic, roster.leaveAtMs[viewer]!);
+    ledger.hold(subscription, topic, viewerPlan.leaveAtMs[viewer]!);
     recorder.count(viewer, 'switches', nowMs, 1);
     // A viewer that is away gets its new topic as part of coming back, which is timed as a resync.
     if (phase === PHASE.subscribed) change.asked = { atMs: nowMs, epoch: table.epoch[viewer]! };
@@ -106,11 +106,11 @@ export class TopicSwitches {
 
   /** A failed switch has a time too, so that percentiles are never of survivors alone. */
   #end(viewer: number, atMs: number, lagMs: number, hasFailed: boolean): void {
-    const { plan, roster, recorder } = this.#parts;
+    const { plan, viewerPlan, recorder } = this.#parts;
     const askedAtMs = this.#switches.get(viewer)!.asked!.atMs;
     this.#switches.delete(viewer);
     recorder.sample(viewer, 'switchTime', askedAtMs, atMs - askedAtMs, lagMs);
-    if (hasFailed && plan.groups[roster.group[viewer]!]!.link === undefined)
+    if (hasFailed && plan.groups[viewerPlan.group[viewer]!]!.link === undefined)
       recorder.count(viewer, 'failedSwitches', askedAtMs, 1);
   }
 }

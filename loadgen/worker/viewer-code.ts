@@ -2,7 +2,7 @@ import type { DriverFactory } from '../../contract/driver.ts';
 import type { ProtocolFactory } from '../../contract/protocol.ts';
 import type { Decoder, StateCheck, SyncFactory, TokenSource } from '../../contract/viewer.ts';
 import type { CodeReference, Plan } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import { loadProtocol } from '../protocols/table.ts';
 import { TopicNames } from '../reading/topic-names.ts';
 import type { Placeholders } from '../template.ts';
@@ -35,29 +35,29 @@ export interface ViewerTexts {
 const TOKENS_AT_ONCE = 32;
 
 /** Makes the tokens of each seat's first viewer before it resolves. */
-export async function viewerTexts(plan: Plan, roster: Roster, { tokens }: ViewerCode): Promise<ViewerTexts> {
+export async function viewerTexts(plan: Plan, viewerPlan: ViewerPlan, { tokens }: ViewerCode): Promise<ViewerTexts> {
   const names = new TopicNames(plan);
-  const nameAt = (subscription: number): string => names.nameOf(roster.topic[subscription]!);
-  const topic = (viewer: number, name?: string): string => name ?? nameAt(roster.firstSubscription[viewer]!);
+  const nameAt = (subscription: number): string => names.nameOf(viewerPlan.topic[subscription]!);
+  const topic = (viewer: number, name?: string): string => name ?? nameAt(viewerPlan.firstSubscription[viewer]!);
   const listed = plan.target.tokens ?? [''];
-  const made = tokens && new Array<string>(roster.size).fill('');
+  const made = tokens && new Array<string>(viewerPlan.size).fill('');
   const makeToken =
     tokens &&
     (async (viewer: number): Promise<void> => {
-      made![viewer] = String(await tokens(roster.number[viewer]!, topic(viewer)));
+      made![viewer] = String(await tokens(viewerPlan.number[viewer]!, topic(viewer)));
     });
   let next = 0;
   async function work(): Promise<void> {
-    while (makeToken && next < roster.seats) await makeToken(next++);
+    while (makeToken && next < viewerPlan.seats) await makeToken(next++);
   }
   await Promise.all(Array.from({ length: TOKENS_AT_ONCE }, work));
   const placeholders: Placeholders<number> = {
     topic,
-    topics: (viewer) => roster.subscriptionsOf(viewer).map(nameAt).join(','),
-    viewer: (viewer) => roster.number[viewer]!,
-    group: (viewer) => plan.groups[roster.group[viewer]!]!.name,
+    topics: (viewer) => viewerPlan.subscriptionsOf(viewer).map(nameAt).join(','),
+    viewer: (viewer) => viewerPlan.number[viewer]!,
+    group: (viewer) => plan.groups[viewerPlan.group[viewer]!]!.name,
     runId: () => plan.runId,
-    token: (viewer) => made?.[viewer] ?? listed[roster.number[viewer]! % listed.length]!,
+    token: (viewer) => made?.[viewer] ?? listed[viewerPlan.number[viewer]! % listed.length]!,
   };
   return { placeholders, names, makeToken };
 }

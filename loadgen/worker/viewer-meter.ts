@@ -1,7 +1,7 @@
 import type { ResyncCause } from '../../contract/viewer.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { cohortOf, type Plan } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import type { CauseKind, Recorder } from '../tally/tally.ts';
 import type { Listening } from './messages.ts';
 import { JOIN, type ViewerTable } from './viewer-table.ts';
@@ -9,7 +9,7 @@ import type { WorkerClock } from './worker-clock.ts';
 
 export interface MeterParts {
   readonly plan: Plan;
-  readonly roster: Roster;
+  readonly viewerPlan: ViewerPlan;
   readonly table: ViewerTable;
   readonly clock: WorkerClock;
   readonly recorder: Recorder;
@@ -41,16 +41,16 @@ export class ViewerMeter {
   }
 
   due(viewer: number, nowMs: number): void {
-    const { roster, table, clock, recorder, ledger } = this.#parts;
-    const dueAtMs = roster.dueAtMs[viewer]!;
+    const { viewerPlan, table, clock, recorder, ledger } = this.#parts;
+    const dueAtMs = viewerPlan.dueAtMs[viewer]!;
     this.pendingJoins.add(viewer);
     table.waitedMs[viewer] = nowMs - dueAtMs;
-    table.fellBehindAt[viewer] = roster.endpoint[viewer]!;
+    table.fellBehindAt[viewer] = viewerPlan.endpoint[viewer]!;
     clock.late(nowMs, nowMs - dueAtMs);
     recorder.count(viewer, 'offered', dueAtMs, 1);
     ledger.arrive(viewer);
-    for (const subscription of roster.subscriptionsOf(viewer))
-      ledger.hold(subscription, roster.topic[subscription]!, roster.leaveAtMs[viewer]!);
+    for (const subscription of viewerPlan.subscriptionsOf(viewer))
+      ledger.hold(subscription, viewerPlan.topic[subscription]!, viewerPlan.leaveAtMs[viewer]!);
   }
 
   waited(viewer: number, lagMs: number): void {
@@ -59,16 +59,16 @@ export class ViewerMeter {
 
   /** All the viewer's subscriptions are in place (1), or its connection has ended after that (-1). */
   attend(viewer: number, change: 1 | -1): void {
-    const { plan, roster, table } = this.#parts;
-    this.connected[cohortOf(plan, roster.group[viewer]!, roster.endpoint[viewer]!)]! += change;
-    if (table.join[viewer] === JOIN.pending) table.fellBehindAt[viewer] = roster.endpoint[viewer]!;
+    const { plan, viewerPlan, table } = this.#parts;
+    this.connected[cohortOf(plan, viewerPlan.group[viewer]!, viewerPlan.endpoint[viewer]!)]! += change;
+    if (table.join[viewer] === JOIN.pending) table.fellBehindAt[viewer] = viewerPlan.endpoint[viewer]!;
   }
 
   /** A subscription is in place on a connection (1), or no longer is (-1). */
   listen(subscription: number, change: 1 | -1): void {
-    const { plan, roster, clock } = this.#parts;
+    const { plan, viewerPlan, clock } = this.#parts;
     if (plan.origin !== 'sightings') return;
-    const topic = roster.topic[subscription]!;
+    const topic = viewerPlan.topic[subscription]!;
     const listeners = (this.#listeners.get(topic) ?? 0) + change;
     this.#listeners.set(topic, listeners);
     if (listeners === (change === 1 ? 1 : 0)) this.#listening.push({ topic, atMs: clock.now(), change });
@@ -76,8 +76,8 @@ export class ViewerMeter {
 
   /** Nothing that is published from this time on is owed to the viewer. */
   owesNothingAfter(viewer: number, atMs: number): void {
-    const { roster, ledger } = this.#parts;
-    for (const subscription of roster.subscriptionsOf(viewer)) ledger.endBy(subscription, atMs);
+    const { viewerPlan, ledger } = this.#parts;
+    for (const subscription of viewerPlan.subscriptionsOf(viewer)) ledger.endBy(subscription, atMs);
   }
 
   /** The generator could not keep this viewer going, so nothing more is owed to it or asked of it. */
@@ -97,19 +97,19 @@ export class ViewerMeter {
   }
 
   resync(viewer: number, cause: ResyncCause): void {
-    const { roster, table, clock, recorder } = this.#parts;
+    const { viewerPlan, table, clock, recorder } = this.#parts;
     const nowMs = clock.now();
     recorder.count(viewer, `resync:${cause}`, nowMs, 1);
     if (cause !== 'correction') table.failedAtMs[viewer] = nowMs;
     if (table.join[viewer] !== JOIN.joined || !Number.isNaN(table.resyncAtMs[viewer])) return;
     table.resyncAtMs[viewer] = nowMs;
-    table.fellBehindAt[viewer] = roster.endpoint[viewer]!;
+    table.fellBehindAt[viewer] = viewerPlan.endpoint[viewer]!;
     table.waitedMs[viewer] = 0;
   }
 
   /** All the viewer's subscriptions have become live. */
   caughtUp(viewer: number): void {
-    const { plan, roster, table, clock, recorder } = this.#parts;
+    const { plan, viewerPlan, table, clock, recorder } = this.#parts;
     const { atMs } = clock;
     const resyncAtMs = table.resyncAtMs[viewer]!;
     if (!Number.isNaN(resyncAtMs)) {
@@ -117,13 +117,13 @@ export class ViewerMeter {
       table.resyncAtMs[viewer] = NaN;
     }
     if (table.join[viewer] !== JOIN.pending) return;
-    this.endJoin(viewer, atMs - roster.dueAtMs[viewer]! > plan.joinTimeoutMs ? JOIN.failed : JOIN.joined, atMs);
+    this.endJoin(viewer, atMs - viewerPlan.dueAtMs[viewer]! > plan.joinTimeoutMs ? JOIN.failed : JOIN.joined, atMs);
   }
 
   /** A failed join has a join time too, so that percentiles are never of survivors alone. */
   endJoin(viewer: number, outcome: number, atMs: number): void {
-    const { roster, table, recorder } = this.#parts;
-    const dueAtMs = roster.dueAtMs[viewer]!;
+    const { viewerPlan, table, recorder } = this.#parts;
+    const dueAtMs = viewerPlan.dueAtMs[viewer]!;
     table.join[viewer] = outcome;
     this.pendingJoins.delete(viewer);
     recorder.count(viewer, outcome === JOIN.joined ? 'joined' : 'failedJoins', dueAtMs, 1);

@@ -1,6 +1,6 @@
 import { messageOf } from '../../contract/errors.ts';
 import { Heap } from '../heap.ts';
-import type { Successor } from '../plan/roster.ts';
+import type { Successor } from '../plan/viewer-plan.ts';
 import type { Crowd, CrowdParts } from './crowd.ts';
 import type { Settlement } from './settlement.ts';
 import type { ViewerTexts } from './viewer-code.ts';
@@ -41,16 +41,16 @@ export class ViewerScheduler {
   #keptAliveAtMs = 0;
 
   constructor(parts: SchedulerParts) {
-    const { leaveAtMs } = parts.roster;
+    const { leaveAtMs } = parts.viewerPlan;
     this.#parts = parts;
     this.#leavers = new Heap((a, b) => leaveAtMs[a]! < leaveAtMs[b]!);
   }
 
   /** Whether every join has been made, and has succeeded or failed. */
   get joinsAreOver(): boolean {
-    const { roster, meter } = this.#parts;
+    const { viewerPlan, meter } = this.#parts;
     const isAnyToCome =
-      this.#nextSeat < roster.seats || this.#leavers.first !== undefined || this.#successors.length > 0;
+      this.#nextSeat < viewerPlan.seats || this.#leavers.first !== undefined || this.#successors.length > 0;
     return !isAnyToCome && meter.pendingJoins.size === 0;
   }
 
@@ -73,51 +73,51 @@ export class ViewerScheduler {
 
   /** Whether every viewer has all that it is owed. Ask only once nothing more will be published. */
   isEveryoneDrained(nowMs: number): boolean {
-    const { roster, table } = this.#parts;
+    const { viewerPlan, table } = this.#parts;
     // A viewer that is behind is likely to be so next time too, so the search begins with it.
-    for (let checked = 0; checked < roster.size; checked++) {
+    for (let checked = 0; checked < viewerPlan.size; checked++) {
       const viewer = this.#nextToDrain;
       const isPresent = table.phase[viewer] !== PHASE.gone && table.phase[viewer] !== PHASE.notDue;
       if (isPresent && !this.#isDrained(viewer, nowMs)) return false;
-      this.#nextToDrain = (viewer + 1) % roster.size;
+      this.#nextToDrain = (viewer + 1) % viewerPlan.size;
     }
     return true;
   }
 
   #nextDueAtMs(): number {
-    const { roster } = this.#parts;
+    const { viewerPlan } = this.#parts;
     const leaver = this.#leavers.first;
     return Math.min(
-      this.#nextSeat < roster.seats ? roster.dueAtMs[this.#nextSeat]! : Infinity,
-      leaver === undefined ? Infinity : roster.leaveAtMs[leaver]!,
+      this.#nextSeat < viewerPlan.seats ? viewerPlan.dueAtMs[this.#nextSeat]! : Infinity,
+      leaver === undefined ? Infinity : viewerPlan.leaveAtMs[leaver]!,
     );
   }
 
   /** Brings one viewer in or starts one on its way out. False if nothing is due. */
   #takeTurn(nowMs: number): boolean {
-    const { plan, roster } = this.#parts;
+    const { plan, viewerPlan } = this.#parts;
     const leaver = this.#leavers.first;
-    const placed = this.#successors[0] && roster.place(this.#successors[0]);
+    const placed = this.#successors[0] && viewerPlan.place(this.#successors[0]);
     if (placed !== undefined) {
       this.#successors.shift();
       this.#arrive(placed, nowMs, this.#parts.makeToken);
-    } else if (leaver !== undefined && roster.leaveAtMs[leaver]! <= nowMs) {
+    } else if (leaver !== undefined && viewerPlan.leaveAtMs[leaver]! <= nowMs) {
       this.#leavers.take();
-      if (!this.#draining.has(leaver)) this.#draining.set(leaver, roster.leaveAtMs[leaver]! + plan.drainMs);
-      const successor = roster.successorOf(leaver);
+      if (!this.#draining.has(leaver)) this.#draining.set(leaver, viewerPlan.leaveAtMs[leaver]! + plan.drainMs);
+      const successor = viewerPlan.successorOf(leaver);
       if (successor === undefined) return true;
       this.#successors.push(successor);
       if (this.#parts.reusesPlaces) this.#closing.add(leaver);
-    } else if (this.#nextSeat < roster.seats && roster.dueAtMs[this.#nextSeat]! <= nowMs) {
+    } else if (this.#nextSeat < viewerPlan.seats && viewerPlan.dueAtMs[this.#nextSeat]! <= nowMs) {
       this.#arrive(this.#nextSeat++, nowMs, undefined);
     } else return false;
     return true;
   }
 
   #arrive(viewer: number, nowMs: number, makeToken: SchedulerParts['makeToken']): void {
-    const { roster, table, meter, crowd, clock, recorder } = this.#parts;
+    const { viewerPlan, table, meter, crowd, clock, recorder } = this.#parts;
     meter.due(viewer, nowMs);
-    if (roster.leaveAtMs[viewer] !== Infinity) this.#leavers.add(viewer);
+    if (viewerPlan.leaveAtMs[viewer] !== Infinity) this.#leavers.add(viewer);
     this.#parts.arrived(viewer);
     if (makeToken === undefined) {
       crowd.begin(viewer);
@@ -130,7 +130,7 @@ export class ViewerScheduler {
         if (table.epoch[viewer] !== epoch) return;
         // The time that the scenario's own code takes is the generator's.
         meter.waited(viewer, clock.now() - nowMs);
-        clock.late(nowMs, clock.now() - roster.dueAtMs[viewer]!);
+        clock.late(nowMs, clock.now() - viewerPlan.dueAtMs[viewer]!);
         crowd.begin(viewer);
       },
       (error: unknown) => {
@@ -148,11 +148,11 @@ export class ViewerScheduler {
   }
 
   #isDrained(viewer: number, nowMs: number): boolean {
-    const { roster, table, ledger } = this.#parts;
+    const { viewerPlan, table, ledger } = this.#parts;
     if (table.isLive[viewer] === 0 && table.join[viewer] === JOIN.joined) return false;
-    return roster
+    return viewerPlan
       .subscriptionsOf(viewer)
-      .every((at) => ledger.canSettle(at, nowMs) && ledger.standing(at) === 'current');
+      .every((at) => ledger.canSettle(at, nowMs) && ledger.deliveryStatus(at) === 'current');
   }
 
   #dismissDrained(nowMs: number): void {
@@ -168,25 +168,25 @@ export class ViewerScheduler {
   }
 
   #freePlaces(nowMs: number): void {
-    const { roster, table, ledger, settlement, crowd } = this.#parts;
+    const { viewerPlan, table, ledger, settlement, crowd } = this.#parts;
     for (const viewer of this.#closing) {
       if (nowMs < table.goneAtMs[viewer]! + CLOSE_AFTER_MS || this.#draining.has(viewer) || this.#parts.isBusy(viewer))
         continue;
-      if (ledger.isHolding(viewer)) continue;
-      if (!roster.subscriptionsOf(viewer).every((subscription) => ledger.canSettle(subscription, nowMs))) continue;
+      if (ledger.hasPending(viewer)) continue;
+      if (!viewerPlan.subscriptionsOf(viewer).every((subscription) => ledger.canSettle(subscription, nowMs))) continue;
       settlement.closeViewer(viewer, nowMs);
       crowd.connections.protocol.forget?.(viewer);
       this.#parts.forget(viewer);
       table.clearViewer(viewer);
-      roster.release(viewer);
+      viewerPlan.release(viewer);
       this.#closing.delete(viewer);
     }
   }
 
   #failLateJoins(nowMs: number): void {
-    const { plan, roster, table, meter, ledger, crowd } = this.#parts;
+    const { plan, viewerPlan, table, meter, ledger, crowd } = this.#parts;
     for (const viewer of meter.pendingJoins) {
-      if (nowMs - roster.dueAtMs[viewer]! <= plan.joinTimeoutMs) return;
+      if (nowMs - viewerPlan.dueAtMs[viewer]! <= plan.joinTimeoutMs) return;
       const phase = table.phase[viewer];
       if (phase === PHASE.connecting || phase === PHASE.open) meter.failed(viewer, 'connectFailures', 'timed out');
       meter.endJoin(viewer, JOIN.failed, nowMs);
@@ -199,9 +199,9 @@ export class ViewerScheduler {
 
   /** Goes round the crowd once in each period, so that pings are spread evenly. */
   #keepAlive(nowMs: number): void {
-    const { roster, table, crowd } = this.#parts;
+    const { viewerPlan, table, crowd } = this.#parts;
     const { keepAlive } = crowd.connections.protocol;
-    const { size } = roster;
+    const { size } = viewerPlan;
     if (keepAlive === undefined || nowMs <= this.#keptAliveAtMs) return;
     const end = this.#nextKeepAlive + size * Math.min(1, (nowMs - this.#keptAliveAtMs) / keepAlive.everyMs);
     for (let turn = Math.ceil(this.#nextKeepAlive); turn < end; turn++) {

@@ -1,5 +1,5 @@
 import type { Picture } from '../../contract/viewer.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 
 /** A viewer's connection. */
 export const PHASE = { notDue: 0, away: 1, connecting: 2, open: 3, subscribed: 4, gone: 5 } as const;
@@ -43,7 +43,7 @@ export class ViewerTable {
   readonly #first: Uint32Array;
   readonly #initial: Picture;
 
-  constructor({ size, firstSubscription }: Pick<Roster, 'size' | 'firstSubscription'>, initial: Picture) {
+  constructor({ size, firstSubscription }: Pick<ViewerPlan, 'size' | 'firstSubscription'>, initial: Picture) {
     const subscriptions = firstSubscription[size]!;
     this.#first = firstSubscription;
     this.#initial = initial;

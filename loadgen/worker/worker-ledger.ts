@@ -4,7 +4,7 @@ import { Ledger } from '../ledger/ledger.ts';
 import { LoggedSource } from '../ledger/logged-source.ts';
 import { WatchedSource } from '../ledger/watched-source.ts';
 import { hasViewerAuthors, keepsOneTopic, type Plan } from '../plan/plan.ts';
-import type { Roster } from '../plan/roster.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import type { Recorder } from '../tally/tally.ts';
 
 function sourceOf(plan: Plan, host: SourceHost): EventSource {
@@ -23,19 +23,19 @@ function sourceOf(plan: Plan, host: SourceHost): EventSource {
 }
 
 /** The ledger for one worker's share of a plan. */
-export function ledgerFor(plan: Plan, roster: Roster, recorder: Recorder): Ledger {
+export function ledgerFor(plan: Plan, viewerPlan: ViewerPlan, recorder: Recorder): Ledger {
   const keepsOne = plan.groups.map(keepsOneTopic);
   const layout = {
-    number: roster.number,
-    viewerOf: roster.viewerOf,
-    firstSubscription: roster.firstSubscription,
+    number: viewerPlan.number,
+    viewerOf: viewerPlan.viewerOf,
+    firstSubscription: viewerPlan.firstSubscription,
     latestOnly: plan.topics.latestOnly,
     echo: plan.target.echo ?? true,
     durationMs: plan.durationMs,
     drainMs: plan.drainMs,
     maxSilenceMs: plan.target.maxSilence,
-    hasPoorLink: (viewer: number): boolean => plan.groups[roster.group[viewer]!]!.link !== undefined,
-    keepsOneTopic: (viewer: number): boolean => keepsOne[roster.group[viewer]!]!,
+    hasPoorLink: (viewer: number): boolean => plan.groups[viewerPlan.group[viewer]!]!.link !== undefined,
+    keepsOneTopic: (viewer: number): boolean => keepsOne[viewerPlan.group[viewer]!]!,
   };
   return new Ledger(layout, (host) => sourceOf(plan, host), recorder);
 }

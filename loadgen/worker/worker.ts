@@ -49,7 +49,7 @@ export class Worker {
       cut: (viewer) => load?.authors?.cut(viewer),
       shown: (subscription) => this.#switches.shown(subscription),
     });
-    const settlement = new Settlement(parts, pictures.check !== undefined);
+    const settlement = new Settlement(parts, pictures.reducer !== undefined);
     const isWriting = (viewer: number): boolean => load?.isWriting(viewer) ?? false;
     this.#parts = parts;
     this.#crowd = crowd;
@@ -69,16 +69,16 @@ export class Worker {
 
   /** By group: how many viewers it will bring. */
   get planned(): number[] {
-    return this.#parts.roster.planned;
+    return this.#parts.viewerPlan.planned;
   }
 
   handle(message: Exclude<ToWorker, { type: 'plan' }>): void {
-    const { plan, roster, clock, ledger, links, load, send } = this.#parts;
+    const { plan, viewerPlan, clock, ledger, links, load, send } = this.#parts;
     switch (message.type) {
       case 'start':
         ledger.start(message.atEpochMs);
         clock.start(message.atMachineMs, (nowMs) => this.#beat(nowMs), cadenceOf(plan).beatMs);
-        this.#startFlaps = startLinkTimetable(plan, roster, links, clock, (viewer, awayMs) =>
+        this.#startFlaps = startLinkTimetable(plan, viewerPlan, links, clock, (viewer, awayMs) =>
           this.#crowd.hangUp(viewer, awayMs),
         );
         this.#scheduler.admit();
@@ -164,7 +164,7 @@ export class Worker {
   }
 
   #settle(interrupted: boolean): void {
-    const { plan, clock, table, roster, ledger, pictures, send } = this.#parts;
+    const { plan, clock, table, viewerPlan, ledger, pictures, send } = this.#parts;
     const nowMs = clock.now();
     clock.stop();
     this.#recoveries.endAll(nowMs);
@@ -173,7 +173,7 @@ export class Worker {
     this.#tick(nowMs);
     send({ type: 'settled', ...settled, silentTopics: ledger.silentTopics, stateFailure: pictures.failure });
     // The sockets close with the process, which is far cheaper than closing each.
-    for (let viewer = 0; viewer < roster.size; viewer++) {
+    for (let viewer = 0; viewer < viewerPlan.size; viewer++) {
       if (table.phase[viewer] === PHASE.subscribed) this.#crowd.connections.protocol.leave?.(viewer);
     }
   }

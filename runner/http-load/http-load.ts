@@ -4,7 +4,7 @@ import { formatCount } from '../../contract/format.ts';
 import type { HttpLoad } from '../../contract/scenario.ts';
 import { withFewViewers } from '../../loadgen/plan/few-viewers.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
-import { Roster } from '../../loadgen/plan/roster.ts';
+import { ViewerPlan } from '../../loadgen/plan/viewer-plan.ts';
 import type { RunClock } from '../../loadgen/run-clock.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import { LOCAL_ERRORS } from '../../loadgen/worker/dialer.ts';
@@ -37,13 +37,13 @@ async function orderFor({ load, plan: whole, loadCode }: HttpLoadSetup): Promise
   const rate = load.rate && Math.ceil(load.rate);
   const plan = withFewViewers(whole, Math.min(load.connections, rate ?? Infinity));
   const snapshot = plan.target.snapshot!;
-  const roster = new Roster(plan, 0);
+  const viewerPlan = new ViewerPlan(plan, 0);
   const code = plan.code === undefined ? {} : await loadCode(plan.code);
-  const placeholders = { ...(await viewerTexts(plan, roster, code)).placeholders, atLeast: () => 0 };
+  const placeholders = { ...(await viewerTexts(plan, viewerPlan, code)).placeholders, atLeast: () => 0 };
   const urls = snapshot.url.map((text) => compileTemplate(text, 'url', placeholders));
   const headers = compileHeaders(snapshot.headers, placeholders);
   return {
-    requests: Array.from(roster.endpoint, (endpoint, viewer) => ({
+    requests: Array.from(viewerPlan.endpoint, (endpoint, viewer) => ({
       url: new URL(urls[endpoint % urls.length]!(viewer)).href,
       headers: headers(viewer),
     })),

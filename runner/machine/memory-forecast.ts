@@ -1,7 +1,7 @@
 import { eventWritesOf } from '../../contract/load-schema.ts';
 import { launchesStack, type Scenario, targetUrlsOf, usesStack } from '../../contract/scenario.ts';
-import { placesFor } from '../../loadgen/plan/roster.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
+import { placesFor } from '../../loadgen/plan/viewer-plan.ts';
 
 /** What a process does not share with the others. With the next, this puts `million` a tenth above what it uses. */
 export const PROCESS_BYTES = 30e6;

@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../contract/viewer.ts';
 import { withFewViewers } from '../../loadgen/plan/few-viewers.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
-import { Roster } from '../../loadgen/plan/roster.ts';
+import { ViewerPlan } from '../../loadgen/plan/viewer-plan.ts';
 import { parseJson } from '../../loadgen/reading/fields.ts';
 import { type Message, MessageReader } from '../../loadgen/reading/message-reader.ts';
 import { Pictures } from '../../loadgen/reading/pictures.ts';
@@ -44,14 +44,14 @@ const VIEWER = 0;
 /** A run's first viewer, on the run's own connection, protocol and reader, that tells all that it sees and never retries. */
 export async function loneViewer(whole: Plan, code: ViewerCode, listener: ViewerListener): Promise<LoneViewer> {
   const plan = withFewViewers(whole, 1);
-  const roster = new Roster(plan, 0);
+  const viewerPlan = new ViewerPlan(plan, 0);
   const tally = new Tally();
   const parts = {
     plan,
-    roster,
+    viewerPlan,
     clock: new WorkerClock(tally),
     dialer: new Dialer(plan.target.tls),
-    ...(await viewerTexts(plan, roster, code)),
+    ...(await viewerTexts(plan, viewerPlan, code)),
     protocol: await protocolOf(plan, code),
     links: [undefined],
   };
@@ -97,7 +97,7 @@ export async function loneViewer(whole: Plan, code: ViewerCode, listener: Viewer
     return new Promise((resolve) => {
       new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader, recorder }).fetch(
         VIEWER,
-        roster.topic[VIEWER]!,
+        viewerPlan.topic[VIEWER]!,
         atLeast,
         {
           isWanted: () => true,

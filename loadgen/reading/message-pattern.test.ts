@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { DecodeCache } from './decode-cache.ts';
 import { parseJson } from './fields.ts';
+import { MessagePattern } from './message-pattern.ts';
 import { MessageReader } from './message-reader.ts';
 import { Pictures } from './pictures.ts';
-import { Stencil } from './stencil.ts';
 
 const NOW = 1_800_000_000_000;
 const FIELDS = { sequence: 'data.seq', sentAt: 'ts', where: { type: 'score' } };
@@ -19,16 +19,16 @@ function reading({ fields = FIELDS, code = {}, check = undefined } = {}) {
     topics: { name: 'a' },
   };
   const reader = new MessageReader(plan, code, new Pictures(check, 1));
-  const counts = { decodes: 0, stencils: 0 };
+  const counts = { decodes: 0, patterns: 0 };
   const decode = (...message) => {
     counts.decodes++;
     return reader.message(...message);
   };
-  const stencilOf = (...message) => {
-    counts.stencils++;
-    return reader.stencilOf(...message);
+  const patternOf = (...message) => {
+    counts.patterns++;
+    return reader.patternOf(...message);
   };
-  const cache = new DecodeCache({ decode, stencilOf }, 1000);
+  const cache = new DecodeCache({ decode, patternOf }, 1000);
   const meaning = ({ events, passedOver }) => [events.map(({ sequence, sentAt }) => [sequence, sentAt]), passedOver];
   // What follows a message in the shared buffer must not be taken for part of it.
   const from = (source) => (text) => meaning(source(Buffer.from(`x${text}1"}}`), 1, 1 + Buffer.byteLength(text)));
@@ -52,10 +52,10 @@ it('parses an event once, though its payload names each viewer', () => {
   expect(counts.decodes).toBeLessThanOrEqual(6);
 });
 
-it('seldom makes a stencil where none fits, and shares again once they do', () => {
+it('seldom makes a pattern where none fits, and shares again once they do', () => {
   const { counts, cached } = reading();
   for (let seq = 1; seq <= 2000; seq++) cached(personal(seq % 8 === 0 ? seq - 1 : seq, 0));
-  expect(counts.stencils).toBeLessThan(40);
+  expect(counts.patterns).toBeLessThan(40);
   counts.decodes = 0;
   for (let viewer = 0; viewer < 1000; viewer++) cached(personal(3000, viewer));
   expect(counts.decodes).toBeLessThan(70);
@@ -63,13 +63,13 @@ it('seldom makes a stencil where none fits, and shares again once they do', () =
 
 it('passes over a long value that is the same for all, and leaves one that differs to the parser', () => {
   const message = (text) => Buffer.from(JSON.stringify({ to: text.length, text }));
-  const stencil = new Stencil(message('é\n'.repeat(4000)), new Set());
-  const fits = (bytes) => stencil.fits(bytes, 0, bytes.length);
+  const pattern = new MessagePattern(message('é\n'.repeat(4000)), new Set());
+  const fits = (bytes) => pattern.fits(bytes, 0, bytes.length);
   expect(['é\n'.repeat(4000), 'short', 'é\n'.repeat(4001)].map(message).map(fits)).toEqual([true, true, false]);
 });
 
 it.each([
-  ['a state check', { check: { initial: 0, apply: (state) => state } }],
+  ['a state reducer', { check: { initial: 0, apply: (state) => state } }],
   ['a decoder', { code: { decode: () => [{ sequence: 1, sentAt: NOW }] } }],
   ["a protocol's envelope", { code: { unwrap: (parsed) => parsed } }],
 ])('parses each payload where %s may read any part of it', (_, settings) => {
@@ -79,7 +79,7 @@ it.each([
 });
 
 it('takes in a hole just what JSON takes as a value', () => {
-  const stencil = new Stencil(Buffer.from('{"a":0}'), new Set());
+  const pattern = new MessagePattern(Buffer.from('{"a":0}'), new Set());
   const piece = fc.constantFrom(
     ...'"\\-+.eE019unt/\n\t\fé[]{},: '.split(''),
     'true',
@@ -105,7 +105,7 @@ it('takes in a hole just what JSON takes as a value', () => {
       const bytes = Buffer.from(`{"a":${text}}`);
       fc.pre(bytes.length < 1000);
       const isValue = text === text.trim() && parseJson(text) !== undefined;
-      expect(stencil.fits(bytes, 0, bytes.length)).toBe(isValue);
+      expect(pattern.fits(bytes, 0, bytes.length)).toBe(isValue);
     }),
     { seed: 1, numRuns: 20_000 },
   );

@@ -9,7 +9,7 @@ const LEAVING_MS = 5000;
 
 /** A viewer that is due to take the seat of one that leaves. */
 export interface Successor {
-  /** The seat's place in the roster, which is that of its first viewer. */
+  /** The seat's place in the arrays, which is that of its first viewer. */
   readonly seat: number;
   readonly number: number;
   readonly dueAtMs: number;
@@ -34,7 +34,7 @@ export function placesFor(
  * one, so memory follows the size of the crowd and not the length of the run. The same seed gives each viewer the same
  * times and topics, however many workers share the crowd.
  */
-export class Roster {
+export class ViewerPlan {
   readonly size: number;
   readonly seats: number;
   /** By group: how many viewers this worker brings in all. */

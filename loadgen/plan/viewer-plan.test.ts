@@ -1,17 +1,17 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { planGroups } from './plan-groups.ts';
-import { Roster } from './roster.ts';
 import { Schedule } from './schedule.ts';
+import { ViewerPlan } from './viewer-plan.ts';
 
 /** With every viewer of the run in a place of its own. */
-function rosterOf(plan, worker) {
-  const roster = new Roster(plan, worker, false);
-  for (let seat = 0; seat < roster.seats; seat++) {
-    for (let next = roster.successorOf(seat); next !== undefined && next.dueAtMs < Infinity; )
-      next = roster.successorOf(roster.place(next));
+function viewerPlanOf(plan, worker) {
+  const viewerPlan = new ViewerPlan(plan, worker, false);
+  for (let seat = 0; seat < viewerPlan.seats; seat++) {
+    for (let next = viewerPlan.successorOf(seat); next !== undefined && next.dueAtMs < Infinity; )
+      next = viewerPlan.successorOf(viewerPlan.place(next));
   }
-  return roster;
+  return viewerPlan;
 }
 
 const planWith = (group, more = {}) => ({
@@ -29,7 +29,7 @@ const countBy = (values: Iterable<number>) => {
   return counts;
 };
 const perSecond = (group) =>
-  countBy(rosterOf(planWith(group), 0).dueAtMs.map((atMs) => Math.floor(atMs / 1000 + 1e-9))).slice(1);
+  countBy(viewerPlanOf(planWith(group), 0).dueAtMs.map((atMs) => Math.floor(atMs / 1000 + 1e-9))).slice(1);
 
 it('ramps at one rate', () => {
   expect(perSecond({})).toEqual(Array(10).fill(1000));
@@ -44,7 +44,7 @@ it('bursts with a tail that only falls', () => {
 
 it('draws Poisson arrivals, whose counts vary as much as their mean', () => {
   const counts = countBy(
-    rosterOf(planWith({ shape: 'poisson', wavesAtMs: [0] }), 0).dueAtMs.map((atMs) => Math.floor(atMs / 10)),
+    viewerPlanOf(planWith({ shape: 'poisson', wavesAtMs: [0] }), 0).dueAtMs.map((atMs) => Math.floor(atMs / 10)),
   );
   const variance =
     Array.from({ length: 1000 }, (_, bin) => ((counts[bin] ?? 0) - 10) ** 2).reduce((a, b) => a + b) / 1000;
@@ -53,7 +53,7 @@ it('draws Poisson arrivals, whose counts vary as much as their mean', () => {
 });
 
 it('replaces each viewer that churns, so that the crowd keeps its size', () => {
-  const { size, dueAtMs, leaveAtMs, number } = rosterOf(
+  const { size, dueAtMs, leaveAtMs, number } = viewerPlanOf(
     planWith({ count: 1000, over: 0, wavesAtMs: [0], churn: 10_000 }),
     0,
   );
@@ -66,7 +66,7 @@ it('replaces each viewer that churns, so that the crowd keeps its size', () => {
 
 it('needs no more places for four hours of churn than for ten minutes', () => {
   const churning = (durationMs) =>
-    new Roster(planWith({ count: 200, churn: 5000 }, { durationMs, joinTimeoutMs: 10_000, drainMs: 10_000 }), 0);
+    new ViewerPlan(planWith({ count: 200, churn: 5000 }, { durationMs, joinTimeoutMs: 10_000, drainMs: 10_000 }), 0);
   const long = churning(4 * 3_600_000);
   expect(long.planned[0]).toBeGreaterThan(500_000);
   expect(long.size).toBe(churning(600_000).size);
@@ -74,24 +74,27 @@ it('needs no more places for four hours of churn than for ten minutes', () => {
 });
 
 it.each(['even', 'zipf'])('gives each viewer different topics, by a %s spread', (spread) => {
-  const roster = rosterOf(planWith({ count: 100, topics: 20 }, { topics: { count: 25, spread, exponent: 1 } }), 0);
+  const viewerPlan = viewerPlanOf(
+    planWith({ count: 100, topics: 20 }, { topics: { count: 25, spread, exponent: 1 } }),
+    0,
+  );
   for (let viewer = 0; viewer < 100; viewer++)
-    expect(new Set(roster.subscriptionsOf(viewer).map((at) => roster.topic[at])).size).toBe(20);
+    expect(new Set(viewerPlan.subscriptionsOf(viewer).map((at) => viewerPlan.topic[at])).size).toBe(20);
 });
 
 it('spreads viewers over topics by Zipf, and over URLs evenly', () => {
-  const roster = rosterOf(
+  const viewerPlan = viewerPlanOf(
     planWith({}, { topics: { count: 4, spread: 'zipf', exponent: 1 }, target: { url: ['a', 'b'] } }),
     0,
   );
   for (const [topic, share] of [0.48, 0.24, 0.16, 0.12].entries())
-    expect(countBy(roster.topic)[topic] / 10_000).toBeCloseTo(share, 2);
-  expect(Math.abs(countBy(roster.endpoint)[0] - 5000)).toBeLessThan(5);
+    expect(countBy(viewerPlan.topic)[topic] / 10_000).toBeCloseTo(share, 2);
+  expect(Math.abs(countBy(viewerPlan.endpoint)[0] - 5000)).toBeLessThan(5);
 });
 
 it('plans the same crowd for any number of workers', () => {
   const crowd = (plan) =>
-    Array.from({ length: plan.workers }, (_, worker) => rosterOf(plan, worker))
+    Array.from({ length: plan.workers }, (_, worker) => viewerPlanOf(plan, worker))
       .flatMap((r) =>
         [...r.number].map((n, v) => [n, r.group[v], r.topic[v], r.endpoint[v], r.dueAtMs[v], r.leaveAtMs[v]]),
       )
@@ -114,9 +117,9 @@ it('plans the same crowd for any number of workers', () => {
 
 it('gives each of many workers on few cores its own span of the ramp, on one URL, and leaves nobody out', () => {
   const plan = planWith({}, { workers: 7, crowded: true, target: { url: [...'abcdefg'] } });
-  const rosters = Array.from({ length: 7 }, (_, worker) => rosterOf(plan, worker));
-  expect(rosters.flatMap(({ dueAtMs }) => [...dueAtMs])).toEqual([...rosterOf(planWith({}), 0).dueAtMs]);
-  expect(rosters.map(({ endpoint }) => [...new Set(endpoint)])).toEqual([[0], [1], [2], [3], [4], [5], [6]]);
+  const viewerPlans = Array.from({ length: 7 }, (_, worker) => viewerPlanOf(plan, worker));
+  expect(viewerPlans.flatMap(({ dueAtMs }) => [...dueAtMs])).toEqual([...viewerPlanOf(planWith({}), 0).dueAtMs]);
+  expect(viewerPlans.map(({ endpoint }) => [...new Set(endpoint)])).toEqual([[0], [1], [2], [3], [4], [5], [6]]);
 });
 
 it('follows each tagged event that leaves time for the wave, and refuses when there is none', () => {

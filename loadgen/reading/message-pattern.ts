@@ -7,7 +7,7 @@ const LONGEST_CHECKED_BYTES = 1024;
  * A JSON message with holes in place of the values that nothing reads. Another message that fits it is valid JSON
  * too, and reads the same, so a payload that names each viewer need not be parsed for each.
  */
-export class Stencil {
+export class MessagePattern {
   readonly #json: Buffer;
   /** Flat pairs of start and end. */
   readonly #holes: number[] = [];

@@ -1,10 +1,10 @@
 import { CLOSE_CODES, MAX_SUBSCRIPTIONS, type SubscribeMessage } from '../stack-api/wire.ts';
 import type { AwakeClock } from './awake-clock.ts';
-import { MAX_MESSAGE_BYTES, readMessage, readPong } from './client-messages.ts';
+import { readMessage, readPong } from './client-messages.ts';
 import { Outbox, type SendTotals } from './outbox.ts';
 import type { OutboxPolicy } from './outbox-policy.ts';
+import type { Socket, SocketHandlers } from './server.ts';
 import type { Topics } from './topics.ts';
-import { prepareSocket, type Socket, type SocketBehavior } from './uwebsockets.ts';
 
 /** In sweeps, which makes 10 s under the default bound. */
 const SUBSCRIBE_WITHIN_SWEEPS = 40;
@@ -38,12 +38,7 @@ export class Audience {
   readonly #sweeper: NodeJS.Timeout;
   #isClosed = false;
 
-  readonly behavior: SocketBehavior = {
-    maxPayloadLength: MAX_MESSAGE_BYTES,
-    // The library's own limits are off. It would skip messages in silence, and it cannot see the kernel's buffer.
-    maxBackpressure: 0,
-    idleTimeout: 0,
-    sendPingsAutomatically: false,
+  readonly handlers: SocketHandlers = {
     open: (socket) => this.#admit(socket),
     message: (socket, bytes) => this.#hear(socket, bytes),
     pong: (socket, bytes) => this.#viewers.get(socket)?.outbox.acknowledge(readPong(bytes), this.#nowMs()),
@@ -81,13 +76,12 @@ export class Audience {
   }
 
   #admit(socket: Socket): void {
-    prepareSocket(socket);
     const outbox = new Outbox(socket, this.#options.policy, this.totals, this.#nowMs());
     this.#viewers.set(socket, { socket, outbox, topics: [], label: '', sweepsUnsubscribed: 0 });
     if (this.#isClosed) this.#dismiss(socket, CLOSE_CODES.restarting, 'restarting');
   }
 
-  #hear(socket: Socket, bytes: ArrayBuffer): void {
+  #hear(socket: Socket, bytes: Uint8Array): void {
     const viewer = this.#viewers.get(socket);
     if (!viewer) return;
     const message = readMessage(bytes);
@@ -133,7 +127,7 @@ export class Audience {
     }
   }
 
-  /** The JavaScript build calls `close` only when the viewer answers, which a stalled one never does. */
+  /** `ws` calls `close` only when the viewer answers, which a stalled one never does. */
   #dismiss(socket: Socket, code: number, reason: string): void {
     this.#forget(socket);
     socket.end(code, reason);

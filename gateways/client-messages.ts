@@ -5,10 +5,10 @@ const MAX_LABEL_LENGTH = 128;
 const DIGIT_ZERO = 0x30;
 
 /** Gives the message, or the reason to close its sender with. */
-export function readMessage(bytes: ArrayBuffer): SubscribeMessage | UnsubscribeMessage | string {
+export function readMessage(bytes: Uint8Array): SubscribeMessage | UnsubscribeMessage | string {
   let parsed: Partial<Record<keyof SubscribeMessage, unknown>> | null;
   try {
-    parsed = JSON.parse(Buffer.from(bytes).toString());
+    parsed = JSON.parse(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString());
   } catch {
     return 'not JSON';
   }
@@ -22,9 +22,9 @@ export function readMessage(bytes: ArrayBuffer): SubscribeMessage | UnsubscribeM
 }
 
 /** The byte count that a pong echoes, or NaN. Runs for every pong, so it makes no string. */
-export function readPong(bytes: ArrayBuffer): number {
+export function readPong(bytes: Uint8Array): number {
   let count = 0;
-  for (const byte of new Uint8Array(bytes)) {
+  for (const byte of bytes) {
     const digit = byte - DIGIT_ZERO;
     count = digit >= 0 && digit <= 9 ? count * 10 + digit : Number.NaN;
   }

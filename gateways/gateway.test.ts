@@ -231,6 +231,15 @@ describe('over HTTP', () => {
     expect((await fetch(`${url}/elsewhere`)).status).toBe(404);
   });
 
+  test('a query is ignored, and only GET is served', async () => {
+    const { url } = await startTestGateway();
+    expect((await fetch(`${url}/health?from=probe`)).status).toBe(200);
+    expect((await fetch(`${url}/health`, { method: 'POST' })).status).toBe(404);
+    const socket = new WebSocket(`${url}/live?from=probe`);
+    await once(socket, 'open');
+    socket.terminate();
+  });
+
   test('a client may leave before its answer', async () => {
     const { origin, url, snapshot } = await startTestGateway();
     origin.ignore = 1;

@@ -1,17 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { StartError } from '../contract/errors.ts';
 import type { ComponentReport } from '../contract/stack.ts';
 import { GATEWAY_PATHS } from '../stack-api/wire.ts';
 import type { GatewayDesign, UnreadBound } from '../stack-api/workload.ts';
 import { Audience } from './audience.ts';
 import { AwakeClock } from './awake-clock.ts';
-import { addHttpRoutes, type SnapshotCounts } from './http-routes.ts';
+import { MAX_MESSAGE_BYTES } from './client-messages.ts';
+import { httpRoutes, NOT_FOUND, type SnapshotCounts } from './http-routes.ts';
 import { GatewayMetrics } from './metrics.ts';
 import { outboxPolicy } from './outbox-policy.ts';
 import { Reporter } from './reporter.ts';
+import type { Listener } from './server.ts';
+import { chooseServerBuild } from './server-build.ts';
 import { snapshotCache } from './snapshot-cache.ts';
 import { Topics } from './topics.ts';
 import { Upstream } from './upstream.ts';
-import { createApp, type Listener, listen, UWEBSOCKETS_BUILD } from './uwebsockets.ts';
 
 /** Lets viewers read their close frames before their connections are dropped. */
 const GOODBYE_MS = 100;
@@ -30,8 +33,9 @@ export interface GatewayOptions {
 
 export interface Gateway {
   readonly port: number;
-  /** The package, its version, and whether it is native or JavaScript. */
+  /** The name of the `ServerBuild` that it serves through, and that build's notice for the user. */
   readonly uWebSockets: string;
+  readonly notice: string | undefined;
   /** Tells the viewers to come back, makes the last report, and lets go of every handle. */
   close(): Promise<void>;
 }
@@ -79,9 +83,6 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     isUpstreamConnected: () => upstream.isConnected,
   });
 
-  const app = createApp().ws(GATEWAY_PATHS.stream, audience.behavior);
-  addHttpRoutes(app, { snapshots, snapshotCounts, registry: metrics.registry, isHealthy: () => upstream.isConnected });
-
   async function shutDown(listener?: Listener): Promise<void> {
     listener?.stopAccepting();
     audience.close();
@@ -92,10 +93,22 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     await upstream.nats.close();
   }
 
-  const listener = await listen(app, options.host, options.port, GATEWAY_PATHS.stream).catch(async (error) => {
-    await shutDown();
-    throw error;
+  const { host, port } = options;
+  const { name, notice, listen } = chooseServerBuild();
+  const isHealthy = (): boolean => upstream.isConnected;
+  const listener = await listen({
+    host,
+    port,
+    streamPath: GATEWAY_PATHS.stream,
+    maxMessageBytes: MAX_MESSAGE_BYTES,
+    sockets: audience.handlers,
+    routes: httpRoutes({ snapshots, snapshotCounts, registry: metrics.registry, isHealthy }),
+    notFound: NOT_FOUND,
   });
+  if (listener === undefined) {
+    await shutDown();
+    throw new StartError(`Cannot listen on ${host}:${port}. Is another process using the port?`);
+  }
   let closing: Promise<void> | undefined;
-  return { port: listener.port, uWebSockets: UWEBSOCKETS_BUILD, close: () => (closing ??= shutDown(listener)) };
+  return { port: listener.port, uWebSockets: name, notice, close: () => (closing ??= shutDown(listener)) };
 }

@@ -2,86 +2,57 @@ import type { Registry } from 'prom-client';
 import { messageOf } from '../contract/errors.ts';
 import { GATEWAY_PATHS, SNAPSHOT_HEADERS, TOPIC_PATTERN } from '../stack-api/wire.ts';
 import type { SnapshotSource } from '../stack-api/workload.ts';
+import type { Reply, Route } from './server.ts';
 import { SnapshotAhead } from './snapshot-cache.ts';
-import type { App, HttpRequest, HttpResponse } from './uwebsockets.ts';
 
 const SEQUENCE_PATTERN = /^\d{0,15}$/;
-const UNAVAILABLE = '503 Service Unavailable';
+const HIT_HEADERS = { 'content-type': 'application/json', [SNAPSHOT_HEADERS.cache]: 'HIT' };
+const MISS_HEADERS = { ...HIT_HEADERS, [SNAPSHOT_HEADERS.cache]: 'MISS' };
 
-/** Plain numbers, since a whole audience may ask at once. */
+/** These are plain numbers and not prom-client counters, since a whole audience may ask at once. */
 export type SnapshotCounts = Record<'hit' | 'miss' | 'error', number>;
 
-export interface Routes {
+export interface RouteParts {
   readonly snapshots: SnapshotSource;
   readonly snapshotCounts: SnapshotCounts;
   readonly registry: Registry;
   isHealthy(): boolean;
 }
 
-interface Reply {
-  readonly status?: string;
-  readonly type?: string;
-  readonly cache?: 'HIT' | 'MISS';
-  readonly body: Uint8Array | string;
+function text(status: number, body: string, type: string = 'text/plain'): Reply {
+  return { status, headers: { 'content-type': type }, body };
 }
 
-export function addHttpRoutes(app: App, routes: Routes): void {
-  const { registry } = routes;
-  app.get(GATEWAY_PATHS.snapshot, (response, request) => writeLater(response, snapshotReply(routes, request)));
-  app.get(GATEWAY_PATHS.health, (response) =>
-    write(response, routes.isHealthy() ? { body: 'ok\n' } : { status: UNAVAILABLE, body: 'NATS is away\n' }),
-  );
-  app.get(GATEWAY_PATHS.metrics, (response) =>
-    writeLater(
-      response,
-      registry.metrics().then((body) => ({ type: registry.contentType, body }), refusalFor),
-    ),
-  );
-  app.any('/*', (response) => write(response, { status: '404 Not Found', body: 'not found\n' }));
+export const NOT_FOUND: Reply = text(404, 'not found\n');
+
+function failure(error: unknown): Reply {
+  const body = `${messageOf(error instanceof AggregateError ? error.errors[0] : error)}\n`;
+  return text(error instanceof SnapshotAhead ? 409 : 503, body);
 }
 
-/** The request is valid only until the first `await`. */
-async function snapshotReply({ snapshots, snapshotCounts }: Routes, request: HttpRequest): Promise<Reply> {
-  const topic = request.getHeader(SNAPSHOT_HEADERS.topic);
-  const atLeast = request.getHeader(SNAPSHOT_HEADERS.atLeast);
-  const refuse = (reply: Reply): Reply => {
+export function httpRoutes({ snapshots, snapshotCounts, registry, isHealthy }: RouteParts): Map<string, Route> {
+  function refuse(reply: Reply): Reply {
     snapshotCounts.error++;
     return reply;
-  };
-  if (!TOPIC_PATTERN.test(topic)) return refuse(badHeader(SNAPSHOT_HEADERS.topic, `match ${TOPIC_PATTERN.source}`));
-  if (!SEQUENCE_PATTERN.test(atLeast)) return refuse(badHeader(SNAPSHOT_HEADERS.atLeast, 'be a whole number'));
-  try {
-    const { snapshot, fetched } = await snapshots(topic, Number(atLeast));
-    snapshotCounts[fetched ? 'miss' : 'hit']++;
-    return { type: 'application/json', cache: fetched ? 'MISS' : 'HIT', body: snapshot.body };
-  } catch (error) {
-    return refuse(refusalFor(error));
   }
-}
+  const badHeader = (name: string, rule: string): Reply => refuse(text(400, `${name} must ${rule}\n`));
 
-function badHeader(name: string, rule: string): Reply {
-  return { status: '400 Bad Request', body: `${name} must ${rule}\n` };
-}
-
-function refusalFor(error: unknown): Reply {
-  const body = `${messageOf(error instanceof AggregateError ? error.errors[0] : error)}\n`;
-  return { status: error instanceof SnapshotAhead ? '409 Conflict' : UNAVAILABLE, body };
-}
-
-/** The native build throws if a response is touched after its client has gone. */
-function writeLater(response: HttpResponse, pending: Promise<Reply>): void {
-  let isAborted = false;
-  response.onAborted(() => {
-    isAborted = true;
-  });
-  void pending.then((reply) => {
-    if (!isAborted) response.cork(() => write(response, reply));
-  });
-}
-
-function write(response: HttpResponse, { status, type = 'text/plain', cache, body }: Reply): void {
-  if (status) response.writeStatus(status);
-  response.writeHeader('content-type', type);
-  if (cache) response.writeHeader(SNAPSHOT_HEADERS.cache, cache);
-  response.end(body);
+  const snapshotRoute: Route = async (header) => {
+    const topic = header(SNAPSHOT_HEADERS.topic);
+    const atLeast = header(SNAPSHOT_HEADERS.atLeast);
+    if (!TOPIC_PATTERN.test(topic)) return badHeader(SNAPSHOT_HEADERS.topic, `match ${TOPIC_PATTERN.source}`);
+    if (!SEQUENCE_PATTERN.test(atLeast)) return badHeader(SNAPSHOT_HEADERS.atLeast, 'be a whole number');
+    try {
+      const { snapshot, fetched } = await snapshots(topic, Number(atLeast));
+      snapshotCounts[fetched ? 'miss' : 'hit']++;
+      return { status: 200, headers: fetched ? MISS_HEADERS : HIT_HEADERS, body: snapshot.body };
+    } catch (error) {
+      return refuse(failure(error));
+    }
+  };
+  return new Map<string, Route>([
+    [GATEWAY_PATHS.snapshot, snapshotRoute],
+    [GATEWAY_PATHS.health, async () => (isHealthy() ? text(200, 'ok\n') : text(503, 'NATS is away\n'))],
+    [GATEWAY_PATHS.metrics, () => registry.metrics().then((body) => text(200, body, registry.contentType), failure)],
+  ]);
 }

@@ -1,5 +1,5 @@
 import type { OutboxPolicy } from './outbox-policy.ts';
-import type { Socket } from './uwebsockets.ts';
+import type { Socket } from './server.ts';
 
 /** At most: the frame's header and the digits of a byte count. */
 const PING_BYTES = 18;
@@ -32,8 +32,6 @@ export interface SendTotals {
   peakUnreadBytes: number;
 }
 
-export type OutboxSocket = Pick<Socket, 'send' | 'ping' | 'cork' | 'getBufferedAmount'>;
-
 /**
  * Writes to one viewer, and knows how much it has not read. The kernel hides megabytes from `getBufferedAmount`, so
  * each ping carries the count of bytes sent, and its pong proves that the viewer has read that far.
@@ -41,7 +39,7 @@ export type OutboxSocket = Pick<Socket, 'send' | 'ping' | 'cork' | 'getBufferedA
  * Unacknowledged bytes never pass the bound. A frame that would pass it is held, by reference, until a pong makes room.
  */
 export class Outbox {
-  readonly #socket: OutboxSocket;
+  readonly #socket: Socket;
   readonly #policy: OutboxPolicy;
   readonly #totals: SendTotals;
   #held: Frame[] | undefined;
@@ -56,7 +54,7 @@ export class Outbox {
   #timedAtMs = 0;
   #pingDueAtMs: number;
 
-  constructor(socket: OutboxSocket, policy: OutboxPolicy, totals: SendTotals, nowMs: number) {
+  constructor(socket: Socket, policy: OutboxPolicy, totals: SendTotals, nowMs: number) {
     this.#socket = socket;
     this.#policy = policy;
     this.#totals = totals;

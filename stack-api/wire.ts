@@ -6,7 +6,7 @@ export const TOPIC_PATTERN = /^[A-Za-z0-9_-]{1,64}$/;
 /** The most topics that one viewer may hold. */
 export const MAX_SUBSCRIPTIONS = 32;
 
-/** Paths on a gateway. Each is exact and takes no query, which the JavaScript build of uWebSockets.js cannot route. */
+/** Paths on a gateway. Each is exact, and a query is ignored. */
 export const GATEWAY_PATHS = {
   stream: '/live',
   snapshot: '/snapshot',

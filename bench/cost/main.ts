@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { messageOf } from '../../contract/errors.ts';
-import { UWEBSOCKETS_BUILD } from '../../gateways/uwebsockets.ts';
+import { chooseServerBuild } from '../../gateways/server-build.ts';
 import { findNatsServer } from '../../stack/processes/nats-binary.ts';
 import { broadcastsOf, CELLS, type Cell, type ClientName, resized } from './cells.ts';
 import type { Presence } from './clients/client.ts';
@@ -63,7 +63,7 @@ function list(): void {
 async function serverVersion({ server }: Cell): Promise<string> {
   if (server === 'nats') return `nats-server ${(await findNatsServer()).version}`;
   if (server === 'socket.io') return `socket.io ${createRequire(import.meta.url)('socket.io/package.json').version}`;
-  return UWEBSOCKETS_BUILD;
+  return chooseServerBuild().name;
 }
 
 async function attempt(cell: Cell, client: ClientName, presence: Presence): Promise<Outcome> {

@@ -58,7 +58,11 @@ async function prepareGateway(workload: Workload, { maxUnreadBytes, maxUnreadTim
   };
   const latestOnly = isServed(workload) && workload.latestOnly;
   const { startGateway } = await import('../../gateways/gateway.ts');
-  return (place) => startGateway({ ...place, unread, latestOnly, report });
+  return async (place) => {
+    const gateway = await startGateway({ ...place, unread, latestOnly, report });
+    if (gateway.notice !== undefined) console.error(gateway.notice);
+    return gateway;
+  };
 }
 
 async function prepareService(workload: Workload, service: string, flags: ServeFlags): Promise<Starter> {

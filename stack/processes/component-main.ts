@@ -9,6 +9,7 @@ const EXIT_ANYWAY_MS = 3000;
 
 export interface Service {
   readonly uWebSockets?: string;
+  readonly notice?: string | undefined;
   close(): Promise<void>;
 }
 
@@ -47,7 +48,7 @@ export async function runComponent<Settings extends ComponentSettings>(
 
   await new Promise((stop) => {
     process.once('SIGTERM', stop).once('disconnect', stop);
-    send({ type: 'ready', uWebSockets: service.uWebSockets });
+    send({ type: 'ready', uWebSockets: service.uWebSockets, notice: service.notice });
   });
   await service.close();
   await lastSent;

@@ -28,5 +28,5 @@ export interface GatewaySettings extends ComponentSettings {
 }
 
 export type ComponentMessage =
-  | { readonly type: 'ready'; readonly uWebSockets: string | undefined }
+  | { readonly type: 'ready'; readonly uWebSockets: string | undefined; readonly notice: string | undefined }
   | { readonly type: 'report'; readonly report: ComponentReport };

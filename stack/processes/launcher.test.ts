@@ -8,6 +8,7 @@ import { stackTargetSchema } from '../../contract/target-schema.ts';
 // The launcher forks the built entry points that lie beside it.
 import { launchStack } from '../../dist/stack/processes/launcher.js';
 import { eventually, openViewer, upTo } from '../../gateways/gateway.fixture.ts';
+import { chooseServerBuild } from '../../gateways/server-build.ts';
 import { Supervisor } from '../../runner/processes/supervisor.ts';
 import { CLOSE_CODES, ENGINE_PATHS } from '../../stack-api/wire.ts';
 import { loadWorkload } from '../workloads.ts';
@@ -48,7 +49,7 @@ async function launch(target = {}, options = {}) {
 test('viewers get every ball through a crash of the engine and of NATS, and a restart keeps ports and data', async () => {
   const { stack, named, bowl, crashes, logDir } = await launch({}, { gateways: 2 });
   expect(stack.components.map(({ name }) => name)).toEqual(['gateway-1', 'gateway-2', 'engine', 'nats-1']);
-  expect(stack.versions).toEqual({ nats: expect.stringMatching(/^2\./), uWebSockets: expect.stringMatching(/ 20\./) });
+  expect(stack.versions).toEqual({ nats: expect.stringMatching(/^2\./), uWebSockets: chooseServerBuild().name });
   const [stayer, leaver] = await Promise.all(stack.gatewayUrls.map((url) => openViewer(url, 'final')));
   await bowl(1);
   for (const [index, name] of ['engine', 'nats-1'].entries()) {

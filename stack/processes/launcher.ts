@@ -124,6 +124,14 @@ export async function launchStack(options: StackOptions): Promise<Stack> {
   }
 }
 
+const shownNotices = new Set<string>();
+
+/** Every gateway of every trial has the same notice, and the user needs it once. */
+function showOnce(notice: string): void {
+  if (!shownNotices.has(notice)) console.error(notice);
+  shownNotices.add(notice);
+}
+
 function forkedComponent(
   { supervisor, logDir, onReport, onCrash, instrument = uninstrumented }: StackOptions,
   kind: string,
@@ -146,6 +154,7 @@ function forkedComponent(
       child.on('message', (message: ComponentMessage) => {
         if (message.type === 'report') return onReport(name, message.report);
         versions.uWebSockets = message.uWebSockets ?? versions.uWebSockets;
+        if (message.notice !== undefined) showOnce(message.notice);
         resolve();
       });
     });

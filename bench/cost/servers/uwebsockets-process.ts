@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import type * as UWebSockets from '@trufflesuite/uws-js-unofficial';
-import { listen, UWEBSOCKETS_BUILD } from '../../../gateways/uwebsockets.ts';
+import { chooseServerBuild } from '../../../gateways/server-build.ts';
+import { listenExclusively } from '../../../gateways/uwebsockets-server.ts';
 import { LOOPBACK } from '../../../stack/processes/ports.ts';
 import { eventText } from './event.ts';
 import { processSettings, takeOrders } from './orders.ts';
@@ -12,9 +12,8 @@ type Viewer = Socket | UWebSockets.HttpResponse;
 const LONGEST_UNCORKED_BYTES = 15_000;
 const SNAPSHOT_BYTES = 1000;
 
-const [packageName = ''] = UWEBSOCKETS_BUILD.split(' ');
-const uws: typeof UWebSockets = createRequire(import.meta.url)(packageName);
-if (!('SSLApp' in uws)) throw new Error(`The benchmark needs a native uWebSockets.js, not ${UWEBSOCKETS_BUILD}.`);
+const { name: build, uws } = chooseServerBuild();
+if (uws === undefined) throw new Error(`The benchmark needs a native uWebSockets.js, not ${build}.`);
 
 const { cell, port, certificates } = processSettings();
 const counts = { opened: 0, snapshots: 0, sent: 0 };
@@ -101,7 +100,7 @@ app.get('/snapshot', (response) => {
   response.writeHeader('content-type', 'application/json').end(eventText({ through: head }, SNAPSHOT_BYTES));
 });
 
-await listen(app, LOOPBACK, port, '/live');
+if (!(await listenExclusively(app, LOOPBACK, port))) throw new Error(`Cannot listen on port ${port}.`);
 takeOrders(counts, (order) => {
   if (order.type === 'broadcast') broadcast(order.seq, order.ts);
   if (order.type === 'dropAll') for (const viewers of topics.values()) for (const viewer of viewers) viewer.close();

@@ -9,9 +9,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { formatCount, formatMs } from '../contract/format.ts';
 import { textTable } from '../reports/text-table.ts';
+import type { PartStarter } from '../runner/live-run.ts';
 import { PACKAGE_ROOT } from '../runner/package-root.ts';
 import { Supervisor } from '../runner/processes/supervisor.ts';
-import { type RunWatcher, runScenario } from '../runner/run-scenario.ts';
+import { runScenario } from '../runner/run-scenario.ts';
 import { resolveScenario } from '../runner/scenario-file/load.ts';
 import { GATEWAY_PATHS } from '../stack-api/wire.ts';
 
@@ -54,7 +55,7 @@ const summaryFile = join(outDir, 'k6.json');
 let lastScrape: ReturnType<typeof scrape> | undefined;
 let k6ExitCode: number | null = null;
 
-const startK6: RunWatcher = async ({ plan }) => {
+const startK6: PartStarter = async ({ plan }) => {
   const gateways = plan.target.snapshot?.url.map((url) => new URL(url).origin) ?? [];
   const [command = 'k6', ...before] = process.argv.slice(2);
   const settings = { GATEWAYS: gateways.join(), VIEWERS, RAMP_SECONDS: 4, DURATION_SECONDS: K6_SECONDS };
@@ -74,7 +75,7 @@ const startK6: RunWatcher = async ({ plan }) => {
     if (lastScrape !== undefined) throw new Error('k6 ended before its viewers had joined.');
     await sleep(100);
   }
-  return () => undefined;
+  return {};
 };
 
 try {

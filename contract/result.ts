@@ -227,11 +227,16 @@ export const measurementsSchema = figures.extend({
   }),
 });
 
+/** `kind` is any string, so that a result with a kind from a later release still opens. */
+const statedDoubt = z.object({ kind: z.string(), text: z.string() });
+
 export const resultSchema = z.object({
   formatVersion: z.literal(RESULT_FORMAT_VERSION),
   mode: z.enum(['measured', 'modelled']),
   verdict,
   reasons: z.array(z.string()),
+  /** Those of `reasons` that are not the target's failures, each with its cause. Older results have none. */
+  doubts: z.array(statedDoubt).default([]),
   notChecked: z.array(z.string()),
   budgets: z.array(
     z.object({
@@ -311,9 +316,10 @@ export type Latency = z.infer<typeof latency>;
 export type RequestFigures = z.infer<typeof requestFigures>;
 export type CheckFigures = z.infer<typeof checkFigures>;
 export type Verdict = z.infer<typeof verdict>;
+export type StatedDoubt = z.infer<typeof statedDoubt>;
 export type FaultRecord = z.infer<typeof fault>;
 export type AgentRecord = z.infer<typeof agent>;
 export type TimelinePoint = z.infer<typeof timelinePoint>;
-export type Judgement = Pick<Result, 'verdict' | 'reasons' | 'notChecked' | 'budgets'>;
+export type Judgement = Pick<Result, 'verdict' | 'reasons' | 'doubts' | 'notChecked' | 'budgets'>;
 /** A result before it is judged. */
 export type Observation = Omit<Result, keyof Judgement>;

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { Tally } from '../loadgen/tally/tally.ts';
 import { Totals } from '../loadgen/tally/totals.ts';
+import { stateDoubt } from './doubts.ts';
 import { judge } from './verdict.ts';
 
 /** A run of groups `a` and `b`, in which `a` had these deliveries. */
@@ -109,4 +110,27 @@ it('lists what it did not check', () => {
   expect(unchecked.map((rule) => rule.split(' ')[0])).toEqual(
     expect.arrayContaining(['snapshots.hitRate', 'wrongState', 'undisturbed.resyncs.gap']),
   );
+});
+
+it('gives each doubt its kind, and keeps failures out of them', () => {
+  const lost = stateDoubt({ kind: 'workerLost', worker: 0, how: 'it got SIGKILL' });
+  const generator = { saturated: true, problems: [lost.text, 'A sentence from an older result.'] };
+  const run = measured({ samples: 99, counts: { duplicated: 1 }, generator, faults: [unhealed] });
+  const { verdict, reasons, doubts } = judge(run, [P99], [lost]);
+  expect(verdict).toBe('fail');
+  expect([...new Set(doubts.map(({ kind }) => kind))]).toEqual([
+    'workerLost',
+    'unclassified',
+    'generatorSaturated',
+    'faultUnrecovered',
+    'budgetUnsure',
+  ]);
+  expect(reasons).toEqual([expect.stringContaining('duplicated'), ...doubts.map(({ text }) => text)]);
+});
+
+it('drops the doubts of budgets that are no longer in force when it judges again', () => {
+  const run = measured({ samples: 99 });
+  const { doubts } = judge(run, [P99]);
+  expect(doubts).toMatchObject([{ kind: 'budgetUnsure' }]);
+  expect(judge(run, [], doubts)).toMatchObject({ verdict: 'pass', doubts: [] });
 });

@@ -1,8 +1,10 @@
 import { holds, parseRule, type Rule } from '../contract/budget-rule.ts';
-import { formatCount, formatMs } from '../contract/format.ts';
-import type { Judgement, Measurements } from '../contract/result.ts';
+import type { Doubt } from '../contract/doubt.ts';
+import { formatCount } from '../contract/format.ts';
+import type { Judgement, Measurements, StatedDoubt } from '../contract/result.ts';
 import { type Finding, judgeBudget } from './budget.ts';
 import { defaultBudgets } from './default-budgets.ts';
+import { stateDoubt } from './doubts.ts';
 import { formatFigure, readFigure } from './figures.ts';
 import { hasResumed, isUntimed } from './recovery.ts';
 
@@ -15,21 +17,16 @@ function exemption(measurements: Measurements, rule: Rule): string | undefined {
     : `${rule.when.path} was ${formatFigure(value, rule.when.unit)}`;
 }
 
-/** What keeps a run from passing, whatever its budgets say. */
-function doubtsAboutRun({ generator, faults, deliveryAge }: Measurements): string[] {
-  const doubts = [...generator.problems];
-  if (generator.saturated) {
-    doubts.push(
-      `The generator fell ${formatMs(generator.lag.max)} behind, so it did not offer the planned load. Give it more cores, or use fewer viewers or a gentler ramp.`,
-    );
-  }
+/** What the figures themselves say against a pass, whatever the budgets are. */
+function doubtsFromFigures({ generator, faults, deliveryAge }: Measurements): Doubt[] {
+  const doubts: Doubt[] = [];
+  if (generator.saturated) doubts.push({ kind: 'generatorSaturated', lagMs: generator.lag.max });
   for (const fault of faults) {
     const { name, error, endedAt } = fault;
-    if (error !== null) doubts.push(`The fault "${name}" ${error}`);
-    else if (endedAt !== null && !hasResumed(fault))
-      doubts.push(`Some viewers had not recovered from "${name}" when the run ended.`);
+    if (error !== null) doubts.push({ kind: 'faultFailed', fault: name, error });
+    else if (endedAt !== null && !hasResumed(fault)) doubts.push({ kind: 'faultUnrecovered', fault: name });
   }
-  if (deliveryAge.count === 0) doubts.push('No event was owed to any viewer, so there is nothing to judge.');
+  if (deliveryAge.count === 0) doubts.push({ kind: 'nothingOwed' });
   return doubts;
 }
 
@@ -42,12 +39,24 @@ function unseenParts({ faults, groups, deliveryAge }: Measurements): string[] {
   ];
 }
 
-/** The first that applies of fail, inconclusive and pass, with every reason for it. */
-export function judge(measurements: Measurements, budgetTexts: readonly string[]): Judgement {
+/**
+ * Gives the first that applies of fail, inconclusive and pass, with every reason for it. Each of `generator.problems` is
+ * a doubt. `known` gives their kinds, which older results do not have.
+ */
+export function judge(
+  measurements: Measurements,
+  budgetTexts: readonly string[],
+  known: readonly StatedDoubt[] = [],
+): Judgement {
   const own = budgetTexts.map(parseRule).map((rule) => ({ rule, waiver: exemption(measurements, rule) }));
   const inForce = own.flatMap(({ rule, waiver }) => (waiver === undefined ? rule : []));
   const failures: string[] = [];
-  const doubts = doubtsAboutRun(measurements);
+  const doubts = [
+    ...measurements.generator.problems.map(
+      (text) => known.find((doubt) => doubt.text === text) ?? { kind: 'unclassified', text },
+    ),
+    ...doubtsFromFigures(measurements).map(stateDoubt),
+  ];
   const notChecked: string[] = [];
 
   const budgets = [...own, ...defaultBudgets(measurements, inForce)].map(({ rule, waiver }, index) => {
@@ -57,18 +66,19 @@ export function judge(measurements: Measurements, budgetTexts: readonly string[]
         ? judgeBudget(measurements, rule, byDefault)
         : { value: readFigure(measurements, rule.path), verdict: null, reason: waiver };
     if (verdict === null) notChecked.push(`${rule.text}: ${reason}`);
-    else if (reason !== undefined) (verdict === 'fail' ? failures : doubts).push(reason);
+    else if (reason !== undefined && verdict === 'fail') failures.push(reason);
+    else if (reason !== undefined) doubts.push(stateDoubt({ kind: 'budgetUnsure', reason }));
     return { rule: rule.text, value, verdict, byDefault };
   });
   notChecked.push(...unseenParts(measurements));
 
   const verdict = failures.length > 0 ? 'fail' : doubts.length > 0 ? 'inconclusive' : 'pass';
-  const reasons = [...failures, ...doubts];
+  const reasons = [...failures, ...doubts.map(({ text }) => text)];
   const { chatter, deliveries } = measurements;
   if (verdict !== 'pass' && deliveries.delivered === 0 && chatter > 0) {
     reasons.push(
       `${formatCount(chatter)} messages came, and none was read as an event of this run. "grandstand probe" shows why.`,
     );
   }
-  return { verdict, reasons, notChecked, budgets };
+  return { verdict, reasons, doubts, notChecked, budgets };
 }

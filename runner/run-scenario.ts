@@ -1,42 +1,26 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../contract/errors.ts';
-import { type Measurements, RESULT_FORMAT_VERSION, type Result } from '../contract/result.ts';
+import { RESULT_FORMAT_VERSION, type Result } from '../contract/result.ts';
 import { launchesStack, usesStack } from '../contract/scenario.ts';
 import { cohortOf, type Plan } from '../loadgen/plan/plan.ts';
-import type { RunClock } from '../loadgen/run-clock.ts';
 import { countCheck } from '../loadgen/tally/checks.ts';
 import { judge } from '../reports/verdict.ts';
 import { Run } from './controller/run.ts';
 import { type Defer, withDisposers } from './disposers.ts';
-import { startHttpLoad } from './http-load/start.ts';
+import { httpLoadPart } from './http-load/start.ts';
+import type { LiveRun, PartStarter, RunnableScenario } from './live-run.ts';
 import { describeMachine } from './machine/machine.ts';
-import { guardMemory } from './machine/memory-guard.ts';
-import { watchResources } from './machine/resource-watch.ts';
+import { resourcesPart } from './machine/resource-watch.ts';
 import { VERSION } from './package-root.ts';
 import { planOf } from './plan-of.ts';
 import { Supervisor } from './processes/supervisor.ts';
 import type { Instrument } from './profiling/instrument.ts';
-import type { ResolvedScenario } from './scenario-file/load.ts';
 import { redacted } from './secrets/redacted.ts';
 import { redactError } from './secrets/secrets.ts';
+import { amplificationPart } from './targets/amplification-part.ts';
 import type { Target, TargetContext } from './targets/target.ts';
 import { localWorkers, type WorkerSource } from './workers/worker-set.ts';
-
-export type RunnableScenario = ResolvedScenario & { readonly file?: string };
-
-/** A run in progress, for whatever shows or serves it. */
-export interface LiveRun {
-  readonly loaded: RunnableScenario;
-  readonly plan: Plan;
-  readonly target: Target;
-  readonly run: Run;
-  /** The figures so far. */
-  measure(): Measurements;
-}
-
-/** Starts when the target is up. The function that it gives is called with the result, or with none if there is none. */
-export type RunWatcher = (live: LiveRun) => Promise<(result: Result | undefined) => void | Promise<void>>;
 
 export interface RunOptions {
   /** Component and worker logs go in `logs/` below it. */
@@ -47,17 +31,11 @@ export interface RunOptions {
   readonly instrument?: Instrument | undefined;
   /** Where the workers run. On this machine by default. */
   readonly workers?: WorkerSource | undefined;
-  readonly watchers?: readonly RunWatcher[] | undefined;
+  /** The caller's own parts, such as one that shows progress. */
+  readonly watchers?: readonly PartStarter[] | undefined;
 }
 
-const NO_SYSTEM: Measurements['system'] = {
-  peakUnreadBytes: null,
-  foldDivergences: null,
-  logMismatches: null,
-  crashes: null,
-};
 const CROWDED_WORKERS_PER_CORE = 4;
-const INTERRUPTED = 'The run was interrupted, so this is a partial result.';
 
 export function newRunId(): string {
   return randomBytes(4).toString('hex');
@@ -73,14 +51,14 @@ export async function openTarget(context: TargetContext): Promise<Target> {
 /** Runs a scenario from start to verdict, and leaves nothing running. */
 export async function runScenario(loaded: RunnableScenario, options: RunOptions): Promise<Result> {
   try {
-    return await withDisposers((defer) => conduct(loaded, options, defer), loaded.redact);
+    return await withDisposers((defer) => runToResult(loaded, options, defer), loaded.redact);
   } catch (error) {
     redactError(error, loaded.redact);
     throw error;
   }
 }
 
-async function conduct(loaded: RunnableScenario, options: RunOptions, defer: Defer): Promise<Result> {
+async function runToResult(loaded: RunnableScenario, options: RunOptions, defer: Defer): Promise<Result> {
   const { scenario, redact } = loaded;
   const machine = describeMachine();
 
@@ -99,24 +77,19 @@ async function conduct(loaded: RunnableScenario, options: RunOptions, defer: Def
     instrument: options.instrument,
     onSlowDrop(name, gateway) {
       const group = scenario.viewers.findIndex((candidate) => candidate.name === name);
-      if (live !== undefined && group >= 0)
-        live.run.tally.at(live.run.nowMs, cohortOf(live.plan, group, gateway)).count('slowDrops', 1);
+      if (live !== undefined && group >= 0) live.run.count('slowDrops', 1, cohortOf(live.plan, group, gateway));
     },
     onChecks(checks) {
       if (live === undefined) return;
       const { run, plan } = live;
-      const cell = run.tally.at(run.nowMs);
       try {
         for (const [name, { samples, sum }] of Object.entries(checks))
-          countCheck(plan.load?.checks ?? {}, cell, name, samples, sum);
+          countCheck(plan.load?.checks ?? {}, run, name, samples, sum);
       } catch (error) {
-        cell.count(`cause:loadProblems:A service's checks were not counted, because ${messageOf(error)}`, 1);
+        run.count(`cause:checksUncounted:${messageOf(error)}`, 1);
       }
     },
   };
-  const interrupt = (): void => live?.run.stop(INTERRUPTED);
-  options.signal?.addEventListener('abort', interrupt);
-  defer(() => options.signal?.removeEventListener('abort', interrupt));
 
   const workerSet = await (options.workers ?? localWorkers)(context);
   defer(() => workerSet.close?.());
@@ -125,81 +98,66 @@ async function conduct(loaded: RunnableScenario, options: RunOptions, defer: Def
     worker.onMessage((message) => message.type === 'tokensMade' && loaded.secrets.addTokenPrints(message.prints));
   const openFiles = Math.min(machine.openFiles, workerSet.openFiles);
   const target = await openTarget({ ...context, machine: { ...machine, openFiles } });
-  const { bundled, amplification } = target;
+  const { bundled } = target;
   let targetClosed: Promise<void> | undefined;
   defer(() => targetClosed ?? target.close());
-  defer(() => amplification?.close?.());
   if (scenario.faults.some(({ run, http }) => run ?? http)) await supervisor.faultWarden.start();
   const crowded = options.workers === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
   const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded };
-  const httpLoad = scenario.httpLoad && (await startHttpLoad(scenario.httpLoad, plan, supervisor));
-  const offerHttpLoad = async (clock: RunClock): Promise<void> => {
-    run.problems.push(...((await httpLoad?.run(clock)) ?? []));
-  };
-  const run: Run = new Run({
+  const run = new Run({
     ...target,
     scenario,
     plan,
     workers,
     reportsSlowDrops: launchesStack(scenario),
     clockErrorMs: () => Math.max(0, ...agents().map(({ clockError }) => clockError)),
-    sideTasks: [offerHttpLoad],
   });
-  const measure = (): Measurements => {
-    const seen = run.measure();
-    return {
-      ...seen,
-      system: bundled?.system() ?? NO_SYSTEM,
-      amplification: amplification?.figures(seen, Math.min(run.nowMs, plan.durationMs)) ?? null,
-      httpLoad: httpLoad?.figures() ?? null,
-    };
-  };
-  live = { loaded, plan, target, run, measure };
-  await workerSet.prepare?.(plan, run);
+  live = { loaded, plan, target, run };
+  const interrupt = (): void => run.stop({ kind: 'interrupted' });
   if (options.signal?.aborted) interrupt();
-  for (const watcher of options.watchers ?? []) {
-    const finish = await watcher(live);
-    defer(() => finish(result));
-  }
-  const generator = [{ pid: () => process.pid }, ...workers, ...(httpLoad ? [httpLoad] : [])].map(({ pid }) => ({
-    name: 'generator',
-    pid,
-  }));
-  const resources = watchResources(run, [...generator, ...(bundled?.processes ?? [])]);
-  defer(resources.stop);
-  defer(guardMemory(run, machine.memoryBytes, resources.usedBytes));
+  options.signal?.addEventListener('abort', interrupt);
+  defer(() => options.signal?.removeEventListener('abort', interrupt));
 
-  await amplification?.start?.();
-  await run.execute();
-  const elapsed = Math.round(run.nowMs);
-  // What was measured is kept whatever fails from here on.
-  const noteThat =
-    (what: string) =>
-    (error: unknown): void =>
-      void run.problems.push(`${what}: ${messageOf(error)}.`);
-  run.problems.push(...((await amplification?.finish?.().catch(noteThat('The inputs could not be counted'))) ?? []));
-  await workerSet.finish?.().catch(noteThat("The agents' clocks could not be read again"));
-  const startEpochMs = run.clock?.startEpochMs ?? 0;
-  const finalState = await bundled
-    ?.audit(startEpochMs)
-    .catch(noteThat("The engine's log could not be read to check it"));
-  // The components' last reports come as they close.
-  targetClosed = target.close().catch(noteThat('The target could not be closed'));
-  await targetClosed;
-  const measurements = redacted(measure(), redact);
+  let finalState: unknown;
+  const generator = [{ pid: () => process.pid }, ...workers].map(({ pid }) => ({ name: 'generator', pid }));
+  run.add({
+    processes: [...generator, ...(bundled?.processes ?? [])],
+    figures: () => (bundled ? { system: bundled.system() } : {}),
+    async finish() {
+      finalState = await bundled?.audit(run.startEpochMs ?? 0).catch(run.doubtOnError('logAuditFailed'));
+      // The components' last reports come as they close.
+      targetClosed = target.close().catch(run.doubtOnError('targetNotClosed'));
+      await targetClosed;
+    },
+  });
+  const starters = [
+    httpLoadPart(supervisor),
+    workerSet.part,
+    ...(options.watchers ?? []),
+    () => resourcesPart(run, machine.memoryBytes),
+    amplificationPart,
+  ];
+  for (const start of starters) {
+    const part = (await start?.(live)) ?? {};
+    run.add(part);
+    defer(() => part.close?.(result));
+  }
+
+  const elapsed = Math.round(await run.execute());
+  const { doubts, ...measurements } = redacted(run.measure(), redact);
   result = {
     formatVersion: RESULT_FORMAT_VERSION,
     mode: 'measured',
-    ...judge(measurements, scenario.budgets),
+    ...judge(measurements, scenario.budgets, doubts),
     ...measurements,
     finalState: finalState ?? null,
     ...redacted(run.details(), redact),
     histograms: run.totals.encodedHistograms(),
     run: {
       id: context.runId,
-      startedAt: new Date(startEpochMs).toISOString(),
+      startedAt: new Date(run.startEpochMs ?? 0).toISOString(),
       elapsed,
-      interrupted: run.problems.includes(INTERRUPTED),
+      interrupted: run.isInterrupted,
       flaw: options.flaw ?? null,
       designViewers: bundled?.designViewers ?? null,
       profile: null,

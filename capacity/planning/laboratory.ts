@@ -7,9 +7,10 @@ import type { Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { counted } from '../../reports/headline.ts';
 import { printable } from '../../reports/markup.ts';
+import type { PartStarter, RunnableScenario } from '../../runner/live-run.ts';
 import { audienceOf } from '../../runner/machine/sizing.ts';
 import { writeOutputs } from '../../runner/outputs/outputs.ts';
-import { type RunnableScenario, type RunWatcher, runScenario } from '../../runner/run-scenario.ts';
+import { runScenario } from '../../runner/run-scenario.ts';
 import type { Capacity, Trial } from '../capacity-schema.ts';
 import { formatJoinRate, TRIAL_NAMES } from '../report/findings.ts';
 import { calibrate, type TrialRun } from '../search/calibrate.ts';
@@ -22,7 +23,7 @@ export interface LaboratorySetup {
   readonly outDir: string;
   readonly coolDownMs: number;
   readonly signal: AbortSignal;
-  readonly watchers: readonly RunWatcher[];
+  readonly watchers: readonly PartStarter[];
 }
 
 const CLOSE_SHARE = 0.8;

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { ownScenarioSchema } from '../../contract/scenario.ts';
 import { Timeline } from '../../loadgen/tally/timeline.ts';
-import type { LiveRun } from '../../runner/run-scenario.ts';
+import type { LiveRun } from '../../runner/live-run.ts';
 import { type Meter, openMeter, readMetric } from './meter.ts';
 
 const scenario = ownScenarioSchema.parse({
@@ -23,10 +23,10 @@ async function serve(text: () => string) {
 
 async function firstReading({ watchers: [watch] }: Meter) {
   const timeline = new Timeline(1000);
-  const stop = await watch!({ run: { nowMs: 1000, totals: { timeline } } } as LiveRun);
+  const part = await watch!({ run: { nowMs: 1000, totals: { timeline } } } as LiveRun);
   const read = () => timeline.toResult().points[0]?.resources.target;
   await expect.poll(read, { timeout: 60_000 }).toBeDefined();
-  await stop(undefined);
+  await part.close!(undefined);
   return read()!;
 }
 

@@ -3,8 +3,8 @@ import { readFlag } from '../../cli/commands/flags.ts';
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { count } from '../../contract/quantity-schemas.ts';
 import { launchesStack, type Scenario } from '../../contract/scenario.ts';
+import type { PartStarter } from '../../runner/live-run.ts';
 import { SAMPLE_EVERY_MS } from '../../runner/machine/resource-watch.ts';
-import type { RunWatcher } from '../../runner/run-scenario.ts';
 import type { Capacity } from '../capacity-schema.ts';
 import { OWN_TARGET } from '../search/usage.ts';
 
@@ -17,7 +17,7 @@ export interface MeterFlags {
 export interface Meter {
   readonly kind: Capacity['conditions']['meter'];
   readonly instances: number;
-  readonly watchers: readonly RunWatcher[];
+  readonly watchers: readonly PartStarter[];
 }
 
 interface Usage {
@@ -61,7 +61,7 @@ function processSource(text: string): Source {
 }
 
 /** A step in which any instance could not be read, or had restarted, is left with no reading at all. */
-function watcherOf(sources: readonly Source[]): RunWatcher {
+function watcherOf(sources: readonly Source[]): PartStarter {
   return async ({ run }) => {
     let last: { atMs: number; usages: Usage[] } | undefined;
     const sample = async (): Promise<void> => {
@@ -77,7 +77,7 @@ function watcherOf(sources: readonly Source[]): RunWatcher {
     };
     await sample();
     const timer = setInterval(sample, SAMPLE_EVERY_MS);
-    return () => clearInterval(timer);
+    return { close: () => clearInterval(timer) };
   };
 }
 

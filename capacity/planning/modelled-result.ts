@@ -1,7 +1,9 @@
+import type { Doubt } from '../../contract/doubt.ts';
 import type { FaultSpec } from '../../contract/fault-schema.ts';
-import { formatCount, formatMs } from '../../contract/format.ts';
+import { formatCount } from '../../contract/format.ts';
 import { RESULT_FORMAT_VERSION, type Result } from '../../contract/result.ts';
 import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
+import { stateDoubt } from '../../reports/doubts.ts';
 import { counted } from '../../reports/headline.ts';
 import { judge } from '../../reports/verdict.ts';
 import { audienceOf } from '../../runner/machine/sizing.ts';
@@ -52,22 +54,19 @@ function fewestTried({ conditions, scenario }: Capacity): number {
 }
 
 /** What the real trials say against a pass. A server may give out for reasons that no cost shows, such as a limit. */
-function doubtsFromTrials(model: Model, peakViewers: number, capacity: Capacity): string[] {
+function doubtsFromTrials(model: Model, peakViewers: number, capacity: Capacity): Doubt[] {
   const { plan, layout } = model;
   const { maxViewers, viewersLimit, maxJoinRate, joinRateLimit, conditions } = capacity;
   const joinRate = Math.max(...plan.groups.map((group) => joinRateOf(group).peak));
   const fit = capacity.plan?.fit ?? null;
-  return [
-    fit !== null &&
-      fit.measuredMs > 2 * fit.modelledMs &&
-      `For the calibration's own largest trial the model gives a p99 age of ${formatMs(fit.modelledMs)}, and ${formatMs(fit.measuredMs)} was measured. Calibrate again on a machine with nothing else to do.`,
-    viewersLimit.by === 'target' &&
-      peakViewers / fewestServing(model) > (maxViewers ?? 0) / fewestTried(capacity) &&
-      `A gateway has more viewers than a real one held: the target gave out at ${formatCount(viewersLimit.at)} on ${counted(conditions.gateways, 'gateway')}.`,
-    joinRateLimit.by === 'target' &&
-      joinRate / layout.gateways > (maxJoinRate ?? 0) / conditions.gateways &&
-      `Each gateway gets joins faster than a real one took them: the target gave out at ${formatJoinRate(joinRateLimit.at)} on ${counted(conditions.gateways, 'gateway')}.`,
-  ].filter((doubt) => doubt !== false);
+  const { gateways } = conditions;
+  const doubts: Doubt[] = [];
+  if (fit !== null && fit.measuredMs > 2 * fit.modelledMs) doubts.push({ kind: 'modelMisfit', ...fit });
+  if (viewersLimit.by === 'target' && peakViewers / fewestServing(model) > (maxViewers ?? 0) / fewestTried(capacity))
+    doubts.push({ kind: 'modelBeyondViewers', limit: formatCount(viewersLimit.at), gateways });
+  if (joinRateLimit.by === 'target' && joinRate / layout.gateways > (maxJoinRate ?? 0) / gateways)
+    doubts.push({ kind: 'modelBeyondJoinRate', limit: formatJoinRate(joinRateLimit.at), gateways });
+  return doubts;
 }
 
 /** Simulates a scenario. It passes only if it does so at the highest costs that were measured too. */
@@ -77,14 +76,17 @@ export async function modelledResult(loaded: ResolvedScenario, capacity: Capacit
   const { modelOf, script } = await modellerFor(scenario, capacity);
   const model = modelOf(viewers, layout);
   const { measurements, elapsedMs, ...details } = simulate(model);
+  const found: Doubt[] = [];
   if (judge(measurements, scenario.budgets).verdict === 'pass') {
     const dearer = judge(simulate(modelOf(viewers, layout, 'high')).measurements, scenario.budgets);
-    measurements.generator.problems.push(
-      ...dearer.reasons.map((reason) => `At the highest costs that the calibration measured: ${reason}`),
+    found.push(
+      ...dearer.reasons.map((reason): Doubt => ({ kind: 'modelAtHighCosts', reason })),
       ...doubtsFromTrials(model, measurements.viewers.peak, capacity),
     );
   }
-  const judgement = judge(measurements, scenario.budgets);
+  const doubts = found.map(stateDoubt);
+  measurements.generator.problems = doubts.map(({ text }) => text);
+  const judgement = judge(measurements, scenario.budgets, doubts);
   return {
     formatVersion: RESULT_FORMAT_VERSION,
     mode: 'modelled',

@@ -35,7 +35,7 @@ export class ModelledOutage {
     const pools = world.pools.filter((pool) => gateways.includes(pool.gateways[0]!));
     world.clock.at(atMs, () => {
       totals.add(world.tally.take());
-      totals.disturbances.push(this.#disturbance);
+      totals.disturb(this.#disturbance);
       for (const pool of pools) {
         if (!pool.isUp) this.record.error = `could not be applied: ${pool.name} was down already`;
         pool.isUp = false;

@@ -34,7 +34,7 @@ export function report(file: string, flags: ReportFlags): Promise<number> {
   return withDisposers(async (defer) => {
     const openOutDir = await reserveOutDir(outDirOfReport(flags, file), defer);
     const saved = await readResultFile(file);
-    const result = flags.budget === undefined ? saved : { ...saved, ...judge(saved, flags.budget) };
+    const result = flags.budget === undefined ? saved : { ...saved, ...judge(saved, flags.budget, saved.doubts) };
     await refuseToReplace(file, flags.out ?? dirname(file));
     const outDir = await openOutDir(result.scenario.name);
     await saveAndShow(

@@ -4,11 +4,12 @@ import type { Result } from '../../contract/result.ts';
 import { usesStack } from '../../contract/scenario.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { type Defer, withDisposers } from '../../runner/disposers.ts';
+import type { LiveRun, PartStarter } from '../../runner/live-run.ts';
 import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
 import { saveAndShow, writeOutputs } from '../../runner/outputs/outputs.ts';
 import { showProgress } from '../../runner/outputs/progress.ts';
 import type { Profiler } from '../../runner/profiling/profiler.ts';
-import { type LiveRun, type RunWatcher, runScenario } from '../../runner/run-scenario.ts';
+import { runScenario } from '../../runner/run-scenario.ts';
 import { type LoadedScenario, loadScenario } from '../../runner/scenario-file/load.ts';
 import { LOOPBACK } from '../../stack/processes/ports.ts';
 import { type AgentFlags, workersFromFlags } from './agent-flags.ts';
@@ -68,7 +69,7 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   defer(() => metrics?.close());
   sayHowToRepeat(nameOrFile, flags, loaded);
   let live: LiveRun | undefined;
-  const progress: RunWatcher = (started) => {
+  const progress: PartStarter = (started) => {
     live = started;
     return showProgress(started);
   };
@@ -78,7 +79,7 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   try {
     result = await runScenario(loaded, { outDir, flaw: flags.flaw, signal, instrument, workers, watchers });
   } catch (error) {
-    if (!signal.aborted || live?.run.clock !== undefined) throw error;
+    if (!signal.aborted || live?.run.startEpochMs !== undefined) throw error;
     console.error('Interrupted before the load began.');
     return EXIT_CODES.interrupted;
   }

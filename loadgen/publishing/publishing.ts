@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isShortage, TOO_LATE } from '../../contract/doubt.ts';
 import { type EventRecord, publisherAuthor } from '../ledger/event-record.ts';
 import type { PublishOutcome } from '../publishers/publisher.ts';
 import type { RunClock } from '../run-clock.ts';
 import type { Tally } from '../tally/tally.ts';
-import { LOCAL_ERRORS } from '../worker/dialer.ts';
 import type { Feed } from './feed.ts';
 import { QueueBlame } from './queue-blame.ts';
 
@@ -28,7 +28,6 @@ export const MOST_CONNECTIONS = 1024;
 const MOST_UNANSWERED = 16_384;
 /** Answers are read between turns, so that a backlog of the schedule does not hold them up. */
 const SLOTS_PER_TURN = 1024;
-const TOO_LATE = 'earlier publishes were not accepted in time';
 
 /**
  * Publishes on a fixed schedule. A stream is one author on one topic: its events go in order, and a slow target makes
@@ -208,8 +207,8 @@ export class Publishing {
     const { outcome, sequence } = this.#numbered(flight, sent);
     // The next event takes its number, so that a refusal leaves no gap.
     if (outcome.fate === 'refused' && this.#lastSequence[stream] === sequence) this.#lastSequence[stream]!--;
-    if (outcome.fate === 'refused' && Object.hasOwn(LOCAL_ERRORS, outcome.cause)) {
-      this.#countUnsent(dueAtMs, `the publisher ran out of files, ports or memory (${outcome.cause})`);
+    if (outcome.fate === 'refused' && isShortage(outcome.cause)) {
+      this.#countUnsent(dueAtMs, outcome.cause);
       return;
     }
     const cell = this.#tally.at(dueAtMs);
@@ -232,10 +231,10 @@ export class Publishing {
     });
   }
 
-  #countUnsent(dueAtMs: number, why: string): void {
+  #countUnsent(dueAtMs: number, code: string): void {
     const cell = this.#tally.at(dueAtMs);
     cell.count('event:unsent', 1);
-    cell.count(`cause:loadProblems:Events were never sent, because ${why}`, 1);
+    cell.count(`cause:eventsUnsent:${code}`, 1);
   }
 
   /** An event that the target accepted but gave no new number cannot be followed to any viewer. */

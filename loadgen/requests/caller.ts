@@ -1,7 +1,8 @@
+import { isShortage, TOO_LATE } from '../../contract/doubt.ts';
 import type { DriverReply, DriverRequest } from '../../contract/driver.ts';
 import { headerLines } from '../http/request-head.ts';
 import type { Tally } from '../tally/tally.ts';
-import { type Dialer, LOCAL_ERRORS } from '../worker/dialer.ts';
+import type { Dialer } from '../worker/dialer.ts';
 import { type PoolLimits, RequestPool } from '../worker/request-pool.ts';
 import type { WorkerClock } from '../worker/worker-clock.ts';
 import { isExpected, methodAndBodyOf } from './driver-request.ts';
@@ -59,10 +60,8 @@ export class Caller {
     return new Promise((resolve) => {
       const unanswered = (): void =>
         resolve({ ok: false, status: 0, body: '', latencyMs: clock.now() - account.dueAtMs });
-      const unsent = (why: string): false => {
-        tally
-          .at(account.dueAtMs)
-          .count(`cause:loadProblems:Requests of "${account.name}" were not sent, because ${why}`, 1);
+      const unsent = (code: string): false => {
+        tally.at(account.dueAtMs).count(`cause:requestsUnsent:${code} ${account.name}`, 1);
         unanswered();
         return false;
       };
@@ -71,9 +70,7 @@ export class Caller {
         method,
         headerLines: request.headers ? headerLines(request.headers) : '',
         body,
-        isWanted: () =>
-          clock.now() <= expiresAtMs ||
-          unsent('every connection was busy until they timed out: raise its connections, or lower its rate'),
+        isWanted: () => clock.now() <= expiresAtMs || unsent(TOO_LATE),
         answered({ status }, bytes, queuedMs) {
           const ok = isExpected(request, status);
           const latencyMs = clock.atMs - account.dueAtMs;
@@ -81,7 +78,7 @@ export class Caller {
           resolve({ ok, status, body: bytes.toString(), latencyMs });
         },
         failed(cause) {
-          if (Object.hasOwn(LOCAL_ERRORS, cause)) unsent(LOCAL_ERRORS[cause]!);
+          if (isShortage(cause)) unsent(cause);
           else countRequest(tally, account, clock.now() - account.dueAtMs, 0, cause);
           unanswered();
         },

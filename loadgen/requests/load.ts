@@ -219,6 +219,6 @@ export class Load {
     const text = messageOf(error);
     // Only a whole secret can be found and blanked, so no word is cut short.
     const shown = text.length > 120 ? text.slice(0, 120).replace(/\S*$/, '') : text;
-    tally.at(clock.now()).count(`cause:loadProblems:The driver threw: ${shown}`, 1);
+    tally.at(clock.now()).count(`cause:driverThrew:${shown}`, 1);
   }
 }

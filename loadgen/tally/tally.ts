@@ -1,13 +1,9 @@
+import type { CountedDoubtKind } from '../../contract/doubt.ts';
+
 export type Outcome = 'delivered' | 'recovered' | 'superseded' | 'lost';
 
 export type CauseKind =
-  | 'connectFailures'
-  | 'disconnects'
-  | 'snapshotFailures'
-  | 'publishFailures'
-  | 'requestFailures'
-  | 'generatorErrors'
-  | 'loadProblems';
+  'connectFailures' | 'disconnects' | 'snapshotFailures' | 'publishFailures' | 'requestFailures' | CountedDoubtKind;
 
 export type Counter =
   | Outcome

@@ -71,7 +71,7 @@ it('never reads a percentile low, and at most 0.1 ms and 0.1% high', () => {
 
 it('puts an event in the window where it was due, however late it ends', () => {
   const totals = totalsOf({ hasFaults: true, windows: { opening: { from: 0, until: 2000 } } });
-  totals.disturbances.push({ fromMs: 4000, untilMs: 7000 });
+  totals.disturb({ fromMs: 4000, untilMs: 7000 });
   totals.add(worker([5, 1, 1000], [9000, 2, 5000], [5, 4, 8000]));
   const { windows, undisturbed } = totals.tallied();
   const counts = Object.entries(windows).map(([name, { deliveryAge }]) => [name, deliveryAge.count]);

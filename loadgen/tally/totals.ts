@@ -1,4 +1,5 @@
 import hdr from 'hdr-histogram-js';
+import { OTHER_CAUSES } from '../../contract/doubt.ts';
 import type { Figures, Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { type Plan, splitCohort } from '../plan/plan.ts';
@@ -39,12 +40,12 @@ export class Totals {
   readonly timeline: Timeline;
   readonly groups: readonly Scope[];
   readonly gateways: readonly Scope[];
-  readonly disturbances: Disturbance[] = [];
   /** By group. */
   readonly planned: number[];
   connected = 0;
 
   readonly #layout: TotalsLayout;
+  readonly #disturbances: Disturbance[] = [];
   readonly #windows: ReadonlyMap<string, Scope>;
   readonly #undisturbed: Scope;
   readonly #undisturbedGroups: readonly Counts[];
@@ -78,6 +79,11 @@ export class Totals {
       if (disturbance === undefined) this.#undisturbedGroups[group]!.add(cell);
       else if (groups[group]!.link === undefined) disturbance.lost = (disturbance.lost ?? 0) + (cell.counts.lost ?? 0);
     }
+  }
+
+  /** A fault begins. Cells that were added before this call stay outside it. */
+  disturb(disturbance: Disturbance): void {
+    this.#disturbances.push(disturbance);
   }
 
   /** Whether what began at this time counts as part of a fault, by what is known so far. */
@@ -142,7 +148,7 @@ export class Totals {
     const others = causes.splice(MAX_CAUSES).reduce((sum, [, count]) => sum + count, 0);
     return Object.fromEntries([
       ...causes.map(([counter, count]) => [counter.slice(prefix.length), count]),
-      ...(others > 0 ? [['other causes', others]] : []),
+      ...(others > 0 ? [[OTHER_CAUSES, others]] : []),
     ]);
   }
 
@@ -183,14 +189,15 @@ export class Totals {
 
   /** Where faults overlap, the one that began last. */
   #disturbanceAt(atMs: number): Disturbance | undefined {
-    const spanning = this.disturbances.filter(({ fromMs, untilMs }) => atMs >= fromMs - IN_FLIGHT_MS && atMs < untilMs);
+    const spanning = this.#disturbances.filter(
+      ({ fromMs, untilMs }) => atMs >= fromMs - IN_FLIGHT_MS && atMs < untilMs,
+    );
     return spanning.findLast(({ fromMs }) => fromMs <= atMs + SLOT_MS) ?? spanning[0];
   }
 
   /** The time between two faults is `after`. */
   #phaseAt(atMs: number): 'before' | 'during' | 'after' {
-    const { disturbances } = this;
     if (this.#disturbanceAt(atMs) !== undefined) return 'during';
-    return atMs < (disturbances[0]?.fromMs ?? Infinity) ? 'before' : 'after';
+    return atMs < (this.#disturbances[0]?.fromMs ?? Infinity) ? 'before' : 'after';
   }
 }

@@ -1,3 +1,4 @@
+import { isShortage } from '../../contract/doubt.ts';
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Picture, Sync, SyncFactory, SyncHost } from '../../contract/viewer.ts';
 import { UNNAMED } from '../ledger/event-source.ts';
@@ -5,7 +6,6 @@ import { keepsOneTopic } from '../plan/plan.ts';
 import type { MessageReader } from '../reading/message-reader.ts';
 import type { CauseKind } from '../tally/tally.ts';
 import { type ConnectionListener, type ConnectionParts, Connections } from './connections.ts';
-import { LOCAL_ERRORS } from './dialer.ts';
 import { MessageRouter, type RouterParts } from './message-router.ts';
 import { Snapshots } from './snapshots.ts';
 import type { MeterParts, ViewerMeter } from './viewer-meter.ts';
@@ -206,8 +206,8 @@ export class Crowd implements ConnectionListener {
 
   /** Counts a failure. False if it was this machine's, in which case the viewer is taken out of the run. */
   #fail(viewer: number, kind: CauseKind, cause: string): boolean {
-    const isLocal = Object.hasOwn(LOCAL_ERRORS, cause);
-    this.#meter.failed(viewer, isLocal ? 'generatorErrors' : kind, cause);
+    const isLocal = isShortage(cause);
+    this.#meter.failed(viewer, isLocal ? 'viewersLeftOut' : kind, cause);
     if (isLocal) {
       this.#meter.abandon(viewer);
       this.#listener.cut(viewer);

@@ -16,17 +16,6 @@ const SCHEMES: Record<string, { port: number; secure: boolean }> = {
   'mqtts:': { port: 8883, secure: true },
 };
 
-/** Errors that say that this machine ran out of something, whatever the target did. */
-export const LOCAL_ERRORS: Readonly<Record<string, string>> = {
-  EMFILE: 'a worker ran out of file descriptors: raise the open-file limit or generator.workers',
-  ENFILE: 'the machine ran out of file descriptors: raise its limit or use fewer viewers',
-  EADDRNOTAVAIL:
-    'the machine ran out of source ports: list more generator.sourceAddresses, or widen the local port range',
-  EADDRINUSE: 'the machine ran out of source ports: list more generator.sourceAddresses, or widen the local port range',
-  ENOBUFS: 'the machine ran out of socket memory: use fewer viewers',
-  ENOMEM: 'the machine ran out of memory: use fewer viewers',
-};
-
 export function causeOf(error: Error): string {
   return (error as NodeJS.ErrnoException).code ?? 'socket error';
 }

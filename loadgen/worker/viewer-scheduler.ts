@@ -137,7 +137,7 @@ export class ViewerScheduler {
         if (table.epoch[viewer] !== epoch) return;
         recorder.count(
           viewer,
-          `cause:loadProblems:A viewer was left out: ${messageOf(error).replace(/viewer [\d,]+/, 'a viewer')}`,
+          `cause:viewerSetupFailed:${messageOf(error).replace(/viewer [\d,]+/, 'a viewer')}`,
           nowMs,
           1,
         );

@@ -3,6 +3,8 @@ import { extname } from 'node:path';
 import { StartError } from '../../contract/errors.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
 import type { Run } from '../controller/run.ts';
+import type { PartStarter } from '../live-run.ts';
+import { SAMPLE_EVERY_MS } from '../machine/resource-watch.ts';
 import { VERSION } from '../package-root.ts';
 import { type WorkerSet, type WorkerSource, workerLog } from '../workers/worker-set.ts';
 import { type ControlAccess, closeControl, connectControl } from './control-connection.ts';
@@ -12,8 +14,6 @@ import type { ReservedAgent } from './reserved-agent.ts';
 import { CODE_REFUSED } from './safe-plan.ts';
 import { pooledLimits, requireWorkFor, shareWorkers } from './shares.ts';
 import { requireFit, requireReach } from './suitability.ts';
-
-const SAMPLE_EVERY_MS = 1000;
 
 async function sendCode(agents: readonly ReservedAgent[], { code }: Plan): Promise<void> {
   if (code === undefined || !('scenarioFile' in code)) return;
@@ -40,15 +40,29 @@ function watchUsage(agents: readonly ReservedAgent[], run: Run): NodeJS.Timeout 
   }, SAMPLE_EVERY_MS);
 }
 
+function agentsPart(agents: readonly ReservedAgent[]): PartStarter {
+  return async ({ plan, run }) => {
+    await sendCode(agents, plan);
+    const usageTimer = watchUsage(agents, run);
+    async function measureClocksAndRelease(): Promise<void> {
+      clearInterval(usageTimer);
+      await Promise.all(agents.map((agent) => agent.measureClock()));
+      for (const agent of agents) agent.release();
+    }
+    return {
+      finish: () => measureClocksAndRelease().catch(run.doubtOnError('agentClocksUnread')),
+      close: () => clearInterval(usageTimer),
+    };
+  };
+}
+
 /** A run's workers, on other machines. */
 export function agentWorkers(access: ControlAccess, request: Omit<AgentRequest, 'version'>): WorkerSource {
   return async ({ scenario, machine, logDir, redact }): Promise<WorkerSet> => {
     requireWorkFor(scenario, request.agents);
     const nats = await connectControl(access, 'grandstand controller');
     let agents: ReservedAgent[] = [];
-    let usageTimer: NodeJS.Timeout | undefined;
     async function close(): Promise<void> {
-      clearInterval(usageTimer);
       for (const agent of agents) agent.release();
       await closeControl(nats);
     }
@@ -68,15 +82,7 @@ export function agentWorkers(access: ControlAccess, request: Omit<AgentRequest, 
       return {
         workers,
         openFiles: pooledLimits(offers).openFiles,
-        async prepare(plan, run) {
-          await sendCode(agents, plan);
-          usageTimer = watchUsage(agents, run);
-        },
-        async finish() {
-          clearInterval(usageTimer);
-          await Promise.all(agents.map((agent) => agent.measureClock()));
-          for (const agent of agents) agent.release();
-        },
+        part: agentsPart(agents),
         agents: () => agents.map((agent) => agent.record()),
         close,
       };

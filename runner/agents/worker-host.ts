@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { stateDoubt } from '../../reports/doubts.ts';
 import { guardMemory } from '../machine/memory-guard.ts';
 import { Supervisor } from '../processes/supervisor.ts';
 import { startLocalWorker } from '../workers/local-workers.ts';
@@ -9,8 +10,10 @@ import type { WorkerHost } from './controller-session.ts';
 export function openWorkerHost(machineBytes: number, quit: (trouble: string) => void): WorkerHost {
   const supervisor = new Supervisor();
   const memoryBytes: number[] = [];
-  const endGuard = guardMemory({ stop: quit }, machineBytes, () =>
-    memoryBytes.reduce((sum, bytes) => sum + bytes, process.memoryUsage.rss()),
+  const endGuard = guardMemory(
+    (why) => quit(stateDoubt(why).text),
+    machineBytes,
+    () => memoryBytes.reduce((sum, bytes) => sum + bytes, process.memoryUsage.rss()),
   );
   return {
     startWorker(onOutput) {

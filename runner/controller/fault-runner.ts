@@ -4,8 +4,10 @@ import type { Fault, Rebuild } from '../../faults/fault.ts';
 import type { RunClock } from '../../loadgen/run-clock.ts';
 import type { Disturbance } from '../../loadgen/tally/totals.ts';
 import type { Recovery } from '../../loadgen/worker/messages.ts';
+import type { RunPart } from './part.ts';
+import type { RunCore } from './run-core.ts';
 
-export interface FaultListener {
+interface FaultListener {
   begins(disturbance: Disturbance): void;
   healed(fault: number, beganAtMs: number, endedAtMs: number): void;
 }
@@ -21,7 +23,7 @@ const rounded = (ms: number): number => Math.round(ms * 10) / 10;
 
 const ASK_AGAIN_MS = 50;
 
-/** False if the run ends first. */
+/** Gives false if the run ends or the time is up before the system is whole again. */
 async function untilRebuilt({ isDone, giveUpAtMs }: Rebuild, clock: RunClock): Promise<boolean> {
   while (!clock.isStopped) {
     if (await isDone()) return true;
@@ -119,4 +121,30 @@ export class FaultRunner {
     progress.isRebuilt = fault.rebuild === undefined || (await untilRebuilt(fault.rebuild, clock));
     listener.healed(index, beganAtMs, clock.now());
   }
+}
+
+/** Runs the faults, tells the totals and the workers of each, and gathers how the viewers recovered. */
+export function faultsPart({ run, pool, events }: RunCore, faults: readonly Fault[], stopped: AbortSignal): RunPart {
+  const runner = new FaultRunner(faults);
+  const listener: FaultListener = {
+    begins(disturbance) {
+      run.disturb(disturbance);
+      pool.broadcast({ type: 'faultBegins' });
+    },
+    healed(fault, beganAtMs, endedAtMs) {
+      events.relay.flush();
+      pool.broadcast({ type: 'faultHealed', fault, beganAtMs, endedAtMs });
+    },
+  };
+  return {
+    load: (clock) => runner.run(clock, stopped, listener),
+    hear(worker, message) {
+      if (message.type === 'recovery') runner.recovered(worker, message.recovery, pool.working, run.nowMs);
+    },
+    figures() {
+      const { records } = runner;
+      const times = records.flatMap(({ recoveryTime }) => recoveryTime ?? []);
+      return { faults: records, recoveryTime: times.length > 0 ? Math.max(...times) : null };
+    },
+  };
 }

@@ -42,7 +42,6 @@ function runOf({ feed, seen }) {
     gatewayNames: ['one'],
     workers: [worker],
     faults: [],
-    sideTasks: [],
     feed,
   });
 }
@@ -67,7 +66,7 @@ test.each([
       },
     });
     // A fault takes in what was due up to a second before it, which here is the second publish.
-    run.totals.disturbances.push({ fromMs: 1100, untilMs: Infinity });
+    run.disturb({ fromMs: 1100, untilMs: Infinity });
     await run.execute();
     expect(run.measure().generator.problems).toEqual(doubts);
   },

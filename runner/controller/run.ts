@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { COUNTED_DOUBTS, type Doubt, type FailedStepKind } from '../../contract/doubt.ts';
 import { messageOf, StartError } from '../../contract/errors.ts';
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
@@ -5,18 +7,19 @@ import type { Fault } from '../../faults/fault.ts';
 import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import { cadenceOf, type Plan } from '../../loadgen/plan/plan.ts';
 import type { Feed } from '../../loadgen/publishing/feed.ts';
-import { Publishing } from '../../loadgen/publishing/publishing.ts';
 import { RunClock } from '../../loadgen/run-clock.ts';
-import { checkRecorder } from '../../loadgen/tally/checks.ts';
-import { Tally } from '../../loadgen/tally/tally.ts';
-import { Totals } from '../../loadgen/tally/totals.ts';
-import type { FinalPicture, FromWorker, ViewerExample } from '../../loadgen/worker/messages.ts';
-import { Doubts } from './doubts.ts';
+import { type Counter, Tally } from '../../loadgen/tally/tally.ts';
+import { type Disturbance, type Tallied, Totals } from '../../loadgen/tally/totals.ts';
+import type { FromWorker, ViewerExample } from '../../loadgen/worker/messages.ts';
+import { stateDoubt } from '../../reports/doubts.ts';
 import { describeExamples } from './examples.ts';
-import { FaultRunner } from './fault-runner.ts';
-import { type Conclusion, longestTurnMs, runConclusion, shortfalls } from './load-ending.ts';
+import { faultsPart } from './fault-runner.ts';
+import { type Conclusion, loadEndingPart } from './load-ending.ts';
+import type { DoubtSink, RunPart, WatchedProcess } from './part.ts';
+import { publishingPart } from './publishing-part.ts';
+import type { RunCore } from './run-core.ts';
 import { RunEvents } from './run-events.ts';
-import { auditStates, type TruthSource } from './state-audit.ts';
+import { stateAuditPart, type TruthSource } from './state-audit.ts';
 import { type WorkerLine, WorkerPool } from './worker-pool.ts';
 import { WorkerVitals } from './worker-vitals.ts';
 
@@ -29,10 +32,8 @@ export interface RunSetup {
   readonly feed: Feed | undefined;
   readonly faults: readonly Fault[];
   readonly truth: TruthSource | undefined;
-  /** Whether the target says which viewers it evicted, through `Run.tally`. */
+  /** Whether the target says which viewers it evicted, through `Run.count`. */
   readonly reportsSlowDrops: boolean;
-  /** Work that goes on beside the crowd, and that the drain waits for. */
-  readonly sideTasks: readonly ((clock: RunClock) => Promise<void>)[];
   /** How far the workers' clocks may be from the controller's, where they are on other machines. */
   clockErrorMs?(): number;
   readonly conclude?: Conclusion | undefined;
@@ -41,28 +42,31 @@ export interface RunSetup {
 
 const PREPARE_WITHIN_MS = 300_000;
 const ANSWER_WITHIN_MS = 15_000;
+/** The figures of the parts that a run may not have. */
+const UNMEASURED: Omit<Measurements, keyof Tallied | 'generator'> = {
+  faults: [],
+  recoveryTime: null,
+  system: { peakUnreadBytes: null, foldDivergences: null, logMismatches: null, crashes: null },
+  amplification: null,
+  httpLoad: null,
+};
 
-/** Conducts one run: starts the workers, publishes, breaks things, drains, and settles the accounts. */
-export class Run {
-  readonly totals: Totals;
-  /** For what the controller itself counts. */
-  readonly tally = new Tally();
-  /** Each way in which the load was not offered or not observed. */
-  readonly problems: string[] = [];
-  clock: RunClock | undefined;
-
+/** Takes the workers and the parts through one run, and keeps its totals and doubts. */
+export class Run implements DoubtSink {
   readonly #setup: RunSetup;
+  readonly #totals: Totals;
+  readonly #tally = new Tally();
+  readonly #doubts: Doubt[] = [];
+  readonly #parts: RunPart[];
   readonly #stop = new AbortController();
   readonly #pool: WorkerPool;
-  readonly #faults: FaultRunner;
   readonly #events: RunEvents;
-  readonly #doubts: Doubts;
   readonly #vitals = new WorkerVitals();
-  readonly #pictures: FinalPicture[] = [];
-  readonly #notes: unknown[] = [];
+  readonly #patienceMs: number;
   readonly #missing: ViewerExample[] = [];
   #wrong: ViewerExample[] = [];
-  #stateFailure: string | undefined;
+  #clock: RunClock | undefined;
+  #isInterrupted = false;
 
   constructor(setup: RunSetup) {
     const { plan, scenario, gatewayNames } = setup;
@@ -79,99 +83,120 @@ export class Run {
       checks: plan.load?.checks,
     };
     this.#setup = setup;
-    this.totals = new Totals({
-      plan,
-      gatewayNames,
-      windows: scenario.windows,
-      hasFaults: setup.faults.length > 0,
-      can,
-    });
-    this.#doubts = new Doubts(plan, this.totals, scenario.generator.maxLag);
-    this.#faults = new FaultRunner(setup.faults);
+    this.#patienceMs = ANSWER_WITHIN_MS + 2 * scenario.generator.maxLag;
+    const { windows } = scenario;
+    this.#totals = new Totals({ plan, gatewayNames, windows, hasFaults: setup.faults.length > 0, can });
     this.#pool = new WorkerPool(setup.workers, {
       message: (worker, message) => this.#hear(worker, message),
       lost: (worker, how) => this.#lose(worker, how),
     });
-    this.#events = new RunEvents({
-      plan,
-      tally: this.tally,
-      working: () => this.#pool.working,
-      send: (news) => this.#pool.broadcast({ type: 'news', news }),
-      sighted: (record) => this.#doubts.sighted(record),
-    });
+    const shared = { plan, run: this, tally: this.#tally, pool: this.#pool };
+    this.#events = new RunEvents(shared);
+    const core: RunCore = { ...shared, totals: this.#totals, events: this.#events, merge: () => this.#merge() };
+    this.#parts = [
+      faultsPart(core, setup.faults, this.#stop.signal),
+      publishingPart(core, setup, scenario.generator.maxLag),
+      this.#events,
+      loadEndingPart(core, setup.conclude, this.#patienceMs),
+      stateAuditPart(core, setup.truth, (examples) => {
+        this.#wrong = examples;
+      }),
+    ];
   }
 
   get nowMs(): number {
-    return this.clock?.now() ?? 0;
+    return this.#clock?.now() ?? 0;
   }
 
-  get isStopped(): boolean {
-    return this.#stop.signal.aborted;
+  /** Undefined until the load has begun. */
+  get startEpochMs(): number | undefined {
+    return this.#clock?.startEpochMs;
   }
 
-  /** Cuts the run short. `execute` then heals the faults and settles what it can. */
-  stop(problem: string): void {
-    if (!this.isStopped) this.problems.push(problem);
+  get isInterrupted(): boolean {
+    return this.#isInterrupted;
+  }
+
+  get totals(): Readonly<Pick<Totals, 'all' | 'groups' | 'gateways' | 'connected' | 'timeline' | 'encodedHistograms'>> {
+    return this.#totals;
+  }
+
+  /** The processes of the parts that have been added so far. */
+  get processes(): WatchedProcess[] {
+    return this.#parts.flatMap(({ processes = [] }) => processes);
+  }
+
+  /** Parts must be added before `execute`. Whoever adds one closes it. */
+  add(part: RunPart): void {
+    this.#parts.push(part);
+  }
+
+  /** Counts something that the target has just reported. */
+  count(counter: Counter, weight: number, cohort?: number): void {
+    this.#tally.at(this.nowMs, cohort).count(counter, weight);
+  }
+
+  /** A fault begins. What has been counted until now stays outside it. */
+  disturb(disturbance: Disturbance): void {
+    this.#merge();
+    this.#totals.disturb(disturbance);
+  }
+
+  doubt(...doubts: readonly Doubt[]): void {
+    this.#doubts.push(...doubts);
+  }
+
+  doubtOnError(kind: FailedStepKind): (error: unknown) => undefined {
+    return (error) => void this.doubt({ kind, error: messageOf(error) });
+  }
+
+  /** Cuts the run short, unless it has been already. `execute` then heals the faults and settles what it can. */
+  stop(why: Doubt): void {
+    if (this.#stop.signal.aborted) return;
+    this.#isInterrupted = why.kind === 'interrupted';
+    this.doubt(why);
     this.#stop.abort();
   }
 
-  async execute(): Promise<void> {
-    const { plan, scenario } = this.#setup;
-    const pool = this.#pool;
-    const isStopped = new Promise((resolve) => this.#stop.signal.addEventListener('abort', resolve));
-    const prepared = pool.ask((worker) => ({ type: 'plan', plan, worker }), 'ready', PREPARE_WITHIN_MS);
-    if (!this.isStopped) await Promise.race([prepared, isStopped]);
-    if (this.problems.length > 0) throw new StartError(this.problems[0]);
-
-    const clock = new RunClock(this.#stop.signal);
-    this.clock = clock;
-    pool.broadcast({ type: 'start', atMachineMs: clock.startMachineMs, atEpochMs: clock.startEpochMs });
-    const beat = setInterval(() => this.#beat(), cadenceOf(plan).newsMs);
-    const patienceMs = ANSWER_WITHIN_MS + 2 * scenario.generator.maxLag;
-    const healed = this.#break(clock);
+  /** Gives how long the run took, with the drain and the audits. Throws a `StartError` if the load never began. */
+  async execute(): Promise<number> {
+    const clock = await this.#start();
+    const beat = setInterval(() => this.#beat(), cadenceOf(this.#setup.plan).newsMs);
+    const loads = this.#parts.map((part) => part.load?.(clock));
     try {
-      await Promise.all([
-        clock.until(plan.durationMs),
-        this.#publish(clock),
-        healed,
-        ...this.#setup.sideTasks.map((task) => task(clock)),
-      ]);
-      if (plan.load && !clock.isStopped) await this.#finishLoad(clock, patienceMs);
-      if (!clock.isStopped) {
-        if (plan.origin !== 'sightings') this.#events.relay.seal();
-        await Promise.race([
-          pool.ask(() => ({ type: 'drain' }), 'drained', plan.drainMs + plan.joinTimeoutMs + patienceMs),
-          clock.stopped,
-        ]);
-      }
+      await Promise.all([clock.until(this.#setup.plan.durationMs), ...loads]);
+      for (const part of this.#parts) if (!clock.isStopped) await part.afterLoad?.(clock);
+      if (!clock.isStopped) await Promise.race([this.#drain(), clock.stopped]);
       const interrupted = clock.isStopped;
-      await pool.ask(() => ({ type: 'flush' }), 'flushed', patienceMs);
+      await this.#pool.ask(() => ({ type: 'flush' }), 'flushed', this.#patienceMs);
       this.#beat();
       clearInterval(beat);
-      await pool.ask(() => ({ type: 'settle', interrupted }), 'settled', patienceMs);
+      await this.#pool.ask(() => ({ type: 'settle', interrupted }), 'settled', this.#patienceMs);
       this.#events.countSilences();
-      if (!interrupted) await this.#audit();
+      if (!interrupted) for (const part of this.#parts) await part.audit?.();
     } catch (error) {
-      // Even a crash of ours must not leave the user's system broken.
+      // Even a crash of ours must not leave the user's system broken, so the faults get the time to heal.
       this.#stop.abort();
-      await healed;
+      await Promise.allSettled(loads);
       throw error;
     } finally {
       clearInterval(beat);
     }
+    const elapsedMs = this.nowMs;
+    for (const part of this.#parts.toReversed()) await part.finish?.();
+    return elapsedMs;
   }
 
-  /** The figures so far. It may be called while the run goes on. */
-  measure(): Omit<Measurements, 'system' | 'amplification' | 'httpLoad'> {
-    this.totals.add(this.tally.take());
-    const tallied = this.totals.tallied(this.#events.measurable);
-    const lag = this.totals.all.latency('lag');
-    const faults = this.#faults.records;
-    const recoveryTimes = faults.flatMap(({ recoveryTime }) => recoveryTime ?? []);
+  /** The figures and the doubts so far. It may be called while the run goes on. */
+  measure(): Measurements & Pick<Result, 'doubts'> {
+    this.#merge();
+    const tallied = this.#totals.tallied(this.#events.measurable);
+    const lag = this.#totals.all.latency('lag');
+    const ofParts = this.#parts.flatMap((part) => part.doubts?.(tallied) ?? []);
+    const doubts = [...this.#doubts, ...this.#countedDoubts(), ...ofParts].map(stateDoubt);
     return {
       ...tallied,
-      faults,
-      recoveryTime: recoveryTimes.length > 0 ? Math.max(...recoveryTimes) : null,
+      ...this.#parts.reduce((figures, part) => Object.assign(figures, part.figures?.(tallied)), { ...UNMEASURED }),
       generator: {
         lag,
         cpuSeconds: this.#vitals.cpuSeconds,
@@ -180,16 +205,14 @@ export class Run {
         workers: this.#setup.workers.length,
         clockError: this.#vitals.clockErrorMs + (this.#setup.clockErrorMs?.() ?? 0),
         publishQueue: this.#events.publishing?.longestOwnWaitMs ?? null,
-        problems: [
-          ...this.problems,
-          ...this.#doubts.list(this.nowMs, tallied.undisturbed.events.unknown ?? 0, this.#events),
-        ],
+        problems: doubts.map(({ text }) => text),
       },
+      doubts,
     };
   }
 
   details(): Pick<Result, 'causes' | 'examples' | 'timeline'> {
-    const { totals } = this;
+    const totals = this.#totals;
     return {
       causes: {
         connectFailures: totals.causes('connectFailures'),
@@ -203,110 +226,58 @@ export class Run {
     };
   }
 
-  async #publish(clock: RunClock): Promise<void> {
-    const { feed, plan, onPublished } = this.#setup;
-    if (feed === undefined) return;
-    const giveUpAtMs = plan.durationMs + Math.max(plan.drainMs, 1000);
-    this.#events.publishing = new Publishing(feed, clock, this.tally, giveUpAtMs, (record) => {
-      this.#events.relay.tell(record);
-      if (!record.certain) {
-        // Merged now, so that the totals put it on the same side of a fault as the doubts do.
-        this.totals.add(this.tally.take());
-        this.#doubts.unknownPublish(record);
-      }
-      if (record.tag !== undefined) this.totals.timeline.mark(record.dueAtMs, record.tag);
-      onPublished?.(record);
+  async #start(): Promise<RunClock> {
+    const { plan } = this.#setup;
+    const { signal } = this.#stop;
+    const prepared = this.#pool.ask((worker) => ({ type: 'plan', plan, worker }), 'ready', PREPARE_WITHIN_MS);
+    if (!signal.aborted) await Promise.race([prepared, once(signal, 'abort')]);
+    const [first] = this.#doubts;
+    if (first?.kind === 'workerLost') throw new StartError(`Worker ${first.worker + 1} could not start: ${first.how}`);
+    if (first !== undefined) throw new StartError(stateDoubt(first).text);
+    this.#clock = new RunClock(signal);
+    this.#pool.broadcast({
+      type: 'start',
+      atMachineMs: this.#clock.startMachineMs,
+      atEpochMs: this.#clock.startEpochMs,
     });
-    await this.#events.publishing.run();
+    return this.#clock;
   }
 
-  async #finishLoad(clock: RunClock, patienceMs: number): Promise<void> {
-    const { plan, conclude } = this.#setup;
-    const finished = this.#pool.ask(() => ({ type: 'finishLoad' }), 'loadFinished', longestTurnMs(plan) + patienceMs);
-    await Promise.race([finished, clock.stopped]);
-    if (clock.isStopped) return;
-    this.problems.push(...shortfalls(plan, this.totals.all.counts));
-    if (conclude === undefined) return;
-    // With a worker's notes missing, an audit would find more in the target than was sent, and blame the target.
-    const isWhole = this.#notes.length === plan.workers;
-    const record = isWhole ? checkRecorder(plan.load?.checks ?? {}, () => this.tally.at(this.nowMs)) : () => undefined;
-    try {
-      const logged = await runConclusion(conclude, { notes: this.#notes, record, drainMs: plan.drainMs }, clock);
-      for (const event of logged) this.#events.relay.sight(event);
-    } catch (error) {
-      this.problems.push(`The audit could not be made: ${messageOf(error)}.`);
-    }
+  #drain(): Promise<void> {
+    const { origin, drainMs, joinTimeoutMs } = this.#setup.plan;
+    if (origin !== 'sightings') this.#events.relay.seal();
+    return this.#pool.ask(() => ({ type: 'drain' }), 'drained', drainMs + joinTimeoutMs + this.#patienceMs);
   }
 
-  #break(clock: RunClock): Promise<void> {
-    return this.#faults.run(clock, this.#stop.signal, {
-      begins: (disturbance) => {
-        this.totals.add(this.tally.take());
-        this.totals.disturbances.push(disturbance);
-        this.#pool.broadcast({ type: 'faultBegins' });
-      },
-      healed: (fault, beganAtMs, endedAtMs) => {
-        this.#events.relay.flush();
-        this.#pool.broadcast({ type: 'faultHealed', fault, beganAtMs, endedAtMs });
-      },
-    });
+  #countedDoubts(): Doubt[] {
+    return COUNTED_DOUBTS.flatMap((kind) =>
+      Object.entries(this.#totals.causes(kind)).map(([detail, count]) => ({ kind, detail, count })),
+    );
+  }
+
+  #merge(): void {
+    this.#totals.add(this.#tally.take());
   }
 
   #beat(): void {
     this.#events.beat();
-    this.totals.add(this.tally.take());
-    this.totals.attend(this.nowMs, this.#vitals.sample());
+    this.#merge();
+    this.#totals.attend(this.nowMs, this.#vitals.sample());
   }
 
   #hear(worker: number, message: FromWorker): void {
-    switch (message.type) {
-      case 'ready':
-        for (const [group, count] of message.planned.entries()) this.totals.planned[group]! += count;
-        break;
-      case 'tick':
-        this.#vitals.heard(worker, message.tick);
-        this.totals.add(message.tick.cells);
-        this.#events.ticked(worker, message.tick);
-        break;
-      case 'written':
-        this.#events.written(worker, message.written);
-        break;
-      case 'loadFinished':
-        this.#notes.push(message.notes);
-        break;
-      case 'recovery':
-        this.#faults.recovered(worker, message.recovery, this.#pool.working, this.nowMs);
-        break;
-      case 'settled':
-        for (const picture of message.pictures) this.#pictures.push(picture);
-        this.#missing.push(...message.examples);
-        this.#events.settled(message.silentTopics);
-        this.#stateFailure ??= message.stateFailure;
-    }
+    if (message.type === 'ready') {
+      for (const [group, count] of message.planned.entries()) this.#totals.planned[group]! += count;
+    } else if (message.type === 'tick') {
+      this.#vitals.heard(worker, message.tick);
+      this.#totals.add(message.tick.cells);
+    } else if (message.type === 'settled') this.#missing.push(...message.examples);
+    for (const part of this.#parts) part.hear?.(worker, message);
   }
 
   #lose(worker: number, how: string): void {
     this.#vitals.lost(worker);
-    const name = `Worker ${worker + 1}`;
-    this.problems.push(
-      this.clock === undefined
-        ? `${name} could not start: ${how}`
-        : `${name} was lost (${how}), so its viewers are not accounted for. See its log beside the result.`,
-    );
+    this.doubt({ kind: 'workerLost', worker, how });
     if (this.#pool.working.length === 0) this.#stop.abort();
-  }
-
-  async #audit(): Promise<void> {
-    const { truth } = this.#setup;
-    if (truth === undefined) return;
-    if (this.#stateFailure !== undefined)
-      this.problems.push(
-        `The scenario's ${this.#stateFailure}. The viewers that it failed for have no picture to check.`,
-      );
-    try {
-      this.#wrong = await auditStates(this.#pictures, truth, this.tally, this.nowMs);
-    } catch (error) {
-      this.problems.push(`The right final state could not be had, so no viewer's was checked: ${messageOf(error)}`);
-    }
   }
 }

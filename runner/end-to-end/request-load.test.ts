@@ -117,6 +117,7 @@ test.concurrent('requests that never got a connection make the run inconclusive'
   const { result } = await runCli(scenario({ requests, budgets: ['requests.read.successRate >= 0%'] }));
   context.expect(result.verdict).toBe('inconclusive');
   context.expect(result.reasons.join()).toContain('"read" were not sent');
+  context.expect(result.doubts).toContainEqual({ kind: 'requestsUnsent', text: result.generator.problems[0] });
 });
 
 test.concurrent.for([

@@ -1,10 +1,11 @@
 import type { EventEmitter } from 'node:events';
 import autocannon from 'autocannon';
+import { isShortage } from '../../contract/doubt.ts';
 import type { Measurements } from '../../contract/result.ts';
 import type { TlsMaterial } from '../../loadgen/plan/plan.ts';
 import { Counts, newHistogram, percentilesOf } from '../../loadgen/tally/scope.ts';
 import { type Counter, TICK_MS } from '../../loadgen/tally/tally.ts';
-import { causeOf, LOCAL_ERRORS } from '../../loadgen/worker/dialer.ts';
+import { causeOf } from '../../loadgen/worker/dialer.ts';
 import { cacheCounter } from '../../loadgen/worker/snapshots.ts';
 
 export type HttpLoadFigures = NonNullable<Measurements['httpLoad']>;
@@ -121,7 +122,7 @@ export class Cannonade {
     });
     client.on('connError', (error: Error) => {
       sends = 0;
-      if (Object.hasOwn(LOCAL_ERRORS, causeOf(error))) this.shortage = causeOf(error);
+      if (isShortage(causeOf(error))) this.shortage = causeOf(error);
       else this.#count('snapshot:failed');
     });
     // By now autocannon has sent the next request, unless it is resting or done.

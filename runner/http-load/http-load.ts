@@ -1,13 +1,12 @@
 import type { ChildProcess, ForkOptions } from 'node:child_process';
+import type { Doubt } from '../../contract/doubt.ts';
 import { StartError } from '../../contract/errors.ts';
-import { formatCount } from '../../contract/format.ts';
 import type { HttpLoad } from '../../contract/scenario.ts';
 import { withFewViewers } from '../../loadgen/plan/few-viewers.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
 import { ViewerPlan } from '../../loadgen/plan/viewer-plan.ts';
 import type { RunClock } from '../../loadgen/run-clock.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
-import { LOCAL_ERRORS } from '../../loadgen/worker/dialer.ts';
 import { type CodeLoader, viewerTexts } from '../../loadgen/worker/viewer-code.ts';
 import type { FromAutocannon } from './autocannon-process.ts';
 import type { HttpLoadFigures, Order } from './cannonade.ts';
@@ -25,7 +24,7 @@ export interface HttpLoadTask {
   /** So far. Null before the first report. */
   figures(): HttpLoadFigures | null;
   /** Resolves when the load is over, with each way in which it was not offered or not observed. */
-  run(clock: RunClock): Promise<string[]>;
+  run(clock: RunClock): Promise<Doubt[]>;
 }
 
 const START_WITHIN_MS = 60_000;
@@ -55,12 +54,10 @@ async function orderFor({ load, plan: whole, loadCode }: HttpLoadSetup): Promise
   };
 }
 
-function shortfall({ rate, forMs }: Order, { requests, errors }: HttpLoadFigures): string[] {
+function shortfall({ rate, forMs }: Order, { requests, errors }: HttpLoadFigures): Doubt[] {
   const planned = Math.floor(((rate ?? 0) * forMs) / 1000);
-  if (requests + errors >= planned * LEAST_SHARE_OF_RATE) return [];
-  return [
-    `httpLoad made ${formatCount(requests + errors)} of its ${formatCount(planned)} requests, since each connection waits for its reply. Raise httpLoad.connections or lower httpLoad.rate.`,
-  ];
+  const made = requests + errors;
+  return made >= planned * LEAST_SHARE_OF_RATE ? [] : [{ kind: 'httpLoadShort', made, planned }];
 }
 
 /** Has autocannon waiting in a process of its own, so that it delays neither the publisher nor any viewer. */
@@ -99,10 +96,9 @@ export async function prepareHttpLoad(setup: HttpLoadSetup): Promise<HttpLoadTas
       const how = await Promise.race([ended, clock.stopped]);
       child.kill('SIGKILL');
       if (clock.isStopped) return [];
-      if (how !== undefined || last === undefined)
-        return [`autocannon was lost (${how}), so httpLoad was not offered in full.`];
+      if (how !== undefined || last === undefined) return [{ kind: 'httpLoadLost', how: how ?? undefined }];
       const { shortage, figures } = last;
-      if (shortage !== undefined) return [`httpLoad was held back (${shortage}) because ${LOCAL_ERRORS[shortage]}.`];
+      if (shortage !== undefined) return [{ kind: 'httpLoadHeldBack', code: shortage }];
       return shortfall(order, figures);
     },
   };

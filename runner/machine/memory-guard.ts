@@ -1,9 +1,8 @@
 import { freemem } from 'node:os';
-import { formatBytes } from '../../contract/format.ts';
-import type { Run } from '../controller/run.ts';
+import type { Doubt } from '../../contract/doubt.ts';
 import { cgroupRooms, type MemoryRoom } from './cgroup-memory.ts';
 
-const CHECK_EVERY_MS = 250;
+const READ_EVERY_MS = 250;
 /** Settling the accounts and writing the result need some room too. */
 const RESERVE_SHARE = 0.05;
 const MOST_RESERVE_BYTES = 1e9;
@@ -14,7 +13,7 @@ function isTight({ limitBytes, leftBytes }: MemoryRoom): boolean {
 
 /** Stops the run before the kernel would kill some process of its own choosing. Gives the function that ends the watch. */
 export function guardMemory(
-  run: Pick<Run, 'stop'>,
+  stop: (why: Doubt) => void,
   machineBytes: number,
   usedBytes: () => number,
   containerRooms: () => MemoryRoom[] = cgroupRooms,
@@ -23,10 +22,7 @@ export function guardMemory(
     // Only Linux counts what its caches would give back as free.
     const leftBytes = Math.min(process.platform === 'linux' ? freemem() : Infinity, machineBytes - usedBytes());
     const tight = [{ limitBytes: machineBytes, leftBytes }, ...containerRooms()].find(isTight);
-    if (tight === undefined) return;
-    run.stop(
-      `The run was stopped with ${formatBytes(Math.max(0, tight.leftBytes))} of memory left. Use fewer viewers, or more machines.`,
-    );
-  }, CHECK_EVERY_MS);
+    if (tight !== undefined) stop({ kind: 'memoryLow', leftBytes: Math.max(0, tight.leftBytes) });
+  }, READ_EVERY_MS);
   return () => clearInterval(timer);
 }

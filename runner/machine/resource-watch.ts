@@ -1,18 +1,15 @@
 import pidusage from 'pidusage';
+import type { RunPart } from '../controller/part.ts';
 import type { Run } from '../controller/run.ts';
-
-export interface WatchedProcess {
-  /** Processes of one name are added together. */
-  readonly name: string;
-  pid(): number | undefined;
-}
+import { guardMemory } from './memory-guard.ts';
 
 export const SAMPLE_EVERY_MS = 1000;
 /** More processes than this are read less often, so that reading them does not hold up the publisher. */
 const PROCESSES_A_SECOND = 25;
 
-/** Puts each component's CPU and memory on the run's timeline. */
-export function watchResources(run: Run, processes: readonly WatchedProcess[]): { usedBytes(): number; stop(): void } {
+/** Puts the CPU and memory of the run's processes on its timeline, and stops it before they use up `machineBytes`. */
+export function resourcesPart(run: Run, machineBytes: number): RunPart {
+  const { processes } = run;
   const everyMs = SAMPLE_EVERY_MS * Math.ceil(processes.length / PROCESSES_A_SECOND);
   let usedBytes = 0;
   const last = new Map<number, { atMs: number; cpuMs: number }>();
@@ -41,9 +38,14 @@ export function watchResources(run: Run, processes: readonly WatchedProcess[]): 
 
   const timer = setInterval(sample, everyMs);
   void sample();
+  const endGuard = guardMemory(
+    (why) => run.stop(why),
+    machineBytes,
+    () => usedBytes,
+  );
   return {
-    usedBytes: () => usedBytes,
-    stop() {
+    close() {
+      endGuard();
       clearInterval(timer);
       pidusage.clear();
     },

@@ -6,14 +6,14 @@ import type { Scope } from '../../loadgen/tally/scope.ts';
 import { judge } from '../../reports/verdict.ts';
 import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 import { NOT_FOUND, serveHttp } from '../http-server.ts';
-import type { LiveRun, RunWatcher } from '../run-scenario.ts';
+import type { LiveRun, PartStarter } from '../live-run.ts';
 import { announce, type Discovery } from './discovery.ts';
 import { register } from './family.ts';
 import { RUN_FAMILIES, RUN_PREFIX, type RunView } from './run-families.ts';
 import { ScrapeRhythm } from './scrape-rhythm.ts';
 
 export interface RunMetrics {
-  readonly watcher: RunWatcher;
+  readonly watcher: PartStarter;
   /** Serves the final figures until they have been scraped, if anyone is scraping, or until the signal. */
   linger(signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
@@ -25,9 +25,9 @@ function byName(names: readonly string[], scopes: readonly Scope[]): Map<string,
   return new Map(scopes.map((scope, index) => [names[index] ?? '', scope]));
 }
 
-function viewOf({ loaded, plan, target, run, measure }: LiveRun, result: Result | undefined): RunView {
+function viewOf({ loaded, plan, target, run }: LiveRun, result: Result | undefined): RunView {
   const { totals } = run;
-  const figures = result ?? measure();
+  const figures = result ?? run.measure();
   return {
     scenarioName: loaded.shown.name,
     isFinal: result !== undefined,
@@ -73,8 +73,10 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
       const components = started.target.bundled?.processes.flatMap(({ name, url }) => (url ? { name, url } : []));
       discovery = await announce([{ name: 'run', url: server.url }, ...(components ?? [])], started.plan.runId, outDir);
       console.log(`Metrics at ${server.url}${GATEWAY_PATHS.metrics}, with all targets listed in ${discovery.file}`);
-      return (ended) => {
-        result = ended;
+      return {
+        close(ended) {
+          result = ended;
+        },
       };
     },
     async linger(interrupt) {

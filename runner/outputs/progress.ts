@@ -2,8 +2,8 @@ import { formatCount, formatMs } from '../../contract/format.ts';
 import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
 import { percentilesOf } from '../../loadgen/tally/scope.ts';
 import { printable } from '../../reports/markup.ts';
+import type { LiveRun, PartStarter } from '../live-run.ts';
 import { audienceOf } from '../machine/sizing.ts';
-import type { LiveRun, RunWatcher } from '../run-scenario.ts';
 import { writeUnguarded } from '../secrets/process-output.ts';
 
 const TERMINAL_EVERY_MS = 250;
@@ -54,7 +54,7 @@ function statusLine({ run, plan }: LiveRun): string {
 }
 
 /** Shows one live line on a terminal, and a plain line every few seconds anywhere else. */
-export const showStatus: RunWatcher = async (live) => {
+export const showStatus: PartStarter = (live) => {
   const { stdout } = process;
   const isLive = stdout.isTTY && !process.env.CI;
   const timer = setInterval(
@@ -64,14 +64,16 @@ export const showStatus: RunWatcher = async (live) => {
       ),
     isLive ? TERMINAL_EVERY_MS : LOG_EVERY_MS,
   );
-  return () => {
-    clearInterval(timer);
-    if (isLive) writeUnguarded('\r\x1b[K');
+  return {
+    close() {
+      clearInterval(timer);
+      if (isLive) writeUnguarded('\r\x1b[K');
+    },
   };
 };
 
-/** States the plan first. */
-export const showProgress: RunWatcher = (live) => {
+/** States the plan, and then shows the status. */
+export const showProgress: PartStarter = (live) => {
   console.log(planLines(live).map(live.loaded.redact).map(printable).join('\n'));
   return showStatus(live);
 };

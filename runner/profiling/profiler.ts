@@ -6,9 +6,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
+import type { PartStarter } from '../live-run.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
 import { Supervisor } from '../processes/supervisor.ts';
-import type { RunWatcher } from '../run-scenario.ts';
 import { findClinic } from './clinic.ts';
 import { type Instrument, uninstrumented } from './instrument.ts';
 import type { RenderJob } from './render-process.ts';
@@ -48,10 +48,12 @@ export class Profiler {
   };
 
   /** The run ends by killing whatever is left, which must not be a worker that is still writing its profile. */
-  readonly watcher: RunWatcher = async () => {
+  readonly watcher: PartStarter = () => {
     console.log(`Profiling ${this.#component} with clinic ${this.#tool}, which slows it.`);
-    return async (result) => {
-      if (result) await Promise.race([this.#last?.lifeSeconds, sleep(EXIT_WITHIN_MS, undefined, { ref: false })]);
+    return {
+      close: async (result) => {
+        if (result) await Promise.race([this.#last?.lifeSeconds, sleep(EXIT_WITHIN_MS, undefined, { ref: false })]);
+      },
     };
   };
 

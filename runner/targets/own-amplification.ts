@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type AmplificationSources, inputLoadsOf } from '../../contract/amplification-schema.ts';
+import type { Doubt } from '../../contract/doubt.ts';
 import { messageOf, StartError } from '../../contract/errors.ts';
 import type { OwnScenario } from '../../contract/scenario.ts';
 import { getText } from '../../loadgen/http/get-json.ts';
@@ -24,14 +25,14 @@ export function meterOwnAmplification(scenario: OwnScenario, sources: Amplificat
   let following: Promise<void> | undefined;
 
   /** Gives what went wrong at each endpoint that could not be read. */
-  async function readAll(): Promise<string[]> {
+  async function readAll(): Promise<{ key: string; error: string }[]> {
     const failures = endpoints.map(async ({ url, counters }, index) => {
       try {
         const page = await getText(url, { timeoutMs: READ_WITHIN_MS });
         for (const counter of counters.values()) counter.read(page);
         return [];
       } catch (error) {
-        return [`amplification.url${endpoints.length > 1 ? `.${index}` : ''} could not be read (${messageOf(error)})`];
+        return [{ key: `amplification.url${endpoints.length > 1 ? `.${index}` : ''}`, error: messageOf(error) }];
       }
     });
     return (await Promise.all(failures)).flat();
@@ -50,17 +51,17 @@ export function meterOwnAmplification(scenario: OwnScenario, sources: Amplificat
   return {
     async start() {
       const [failure] = await readAll();
-      if (failure !== undefined) throw new StartError(`${failure}.`);
+      if (failure !== undefined) throw new StartError(`${failure.key} could not be read (${failure.error}).`);
       following = follow(stopping.signal);
     },
     async finish() {
       stopping.abort();
       await following;
       return [
-        ...(await readAll()).map((failure) => `At the end ${failure}, so its counts may be short.`),
+        ...(await readAll()).map((failure): Doubt => ({ kind: 'amplificationUnread', ...failure })),
         ...named
           .filter((stage) => grown(stage) === null)
-          .map((stage) => `amplification.${stage}: no endpoint had the counter ${sources[stage]}.`),
+          .map((stage): Doubt => ({ kind: 'amplificationCounterMissing', stage, counter: sources[stage] })),
       ];
     },
     figures({ events, requests, deliveries }, spanMs) {

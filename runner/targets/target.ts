@@ -1,3 +1,4 @@
+import type { Doubt } from '../../contract/doubt.ts';
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { ComponentReport } from '../../contract/stack.ts';
 import type { Fault } from '../../faults/fault.ts';
@@ -67,7 +68,7 @@ export interface AmplificationMeter {
   /** Just before the run. Throws a `StartError` if there is no way to count. */
   start?(): Promise<void>;
   /** After the drain. Gives each way in which the counts may be wrong. */
-  finish?(): Promise<string[]>;
+  finish?(): Promise<Doubt[]>;
   /** `spanMs` is how long the load has lasted. */
   figures(
     seen: Pick<Measurements, 'events' | 'requests' | 'deliveries'>,

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { StartError } from '../../contract/errors.ts';
 import type { AgentRecord } from '../../contract/result.ts';
-import type { Plan } from '../../loadgen/plan/plan.ts';
-import type { Run } from '../controller/run.ts';
+import type { PartStarter } from '../live-run.ts';
 import { misfitOf, needsOf } from '../machine/fit.ts';
 import { workersFor } from '../machine/sizing.ts';
 import { logTo } from '../outputs/log-file.ts';
@@ -14,10 +13,7 @@ export interface WorkerSet {
   readonly workers: readonly LocalWorker[];
   /** The lowest limit that any worker has. */
   readonly openFiles: number;
-  /** Comes before the workers are sent the plan. */
-  prepare?(plan: Plan, run: Run): Promise<void>;
-  /** Comes after they have settled. */
-  finish?(): Promise<void>;
+  readonly part?: PartStarter;
   agents(): AgentRecord[];
   close?(): Promise<void>;
 }

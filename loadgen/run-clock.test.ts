@@ -6,7 +6,6 @@ test('a time that passes just as the timer is set gives no negative delay, which
   vi.spyOn(clock, 'now').mockReturnValueOnce(9.9).mockReturnValue(10.1);
   const timers = vi.spyOn(globalThis, 'setTimeout');
   onTestFinished(() => timers.mockRestore());
-  const waiting = clock.until(10);
-  expect(timers.mock.calls.map(([, delayMs]) => delayMs)).toEqual([0]);
-  await waiting;
+  await clock.until(10);
+  expect(timers.mock.calls.map(([, delayMs]) => delayMs)).toEqual([1]);
 });

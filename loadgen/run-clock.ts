@@ -1,4 +1,6 @@
+import { setMaxListeners } from 'node:events';
 import { machineClockMs, performanceOffsetMs } from './machine-clock.ts';
+import { atTimes, runTimetable, type Timetable } from './scheduler.ts';
 
 /** Time enough for the workers to hear of the start before it comes. */
 const LEAD_MS = 100;
@@ -26,7 +28,6 @@ export class RunClock {
   readonly stopped: Promise<void>;
   readonly #startPerformanceMs: number;
   readonly #signal: AbortSignal;
-  readonly #sleepers = new Set<() => void>();
 
   constructor(signal: AbortSignal) {
     const { epochMs, machineMs } = wallClockTick();
@@ -34,13 +35,11 @@ export class RunClock {
     this.startEpochMs = epochMs + LEAD_MS;
     this.#startPerformanceMs = this.startMachineMs + performanceOffsetMs();
     this.#signal = signal;
+    // Each wait listens to the signal, and a run has one for each of its faults.
+    setMaxListeners(0, signal);
     this.stopped = new Promise((resolve) => {
-      const stop = (): void => {
-        for (const wake of this.#sleepers) wake();
-        resolve();
-      };
-      if (signal.aborted) stop();
-      else signal.addEventListener('abort', stop, { once: true });
+      if (signal.aborted) resolve();
+      else signal.addEventListener('abort', () => resolve(), { once: true });
     });
   }
 
@@ -53,17 +52,12 @@ export class RunClock {
   }
 
   /** Resolves at that time and never before, or at once when the run is cut short. */
-  async until(atMs: number): Promise<void> {
-    while (!this.isStopped && this.now() < atMs) {
-      await new Promise<void>((resolve) => {
-        const wake = (): void => {
-          clearTimeout(timer);
-          this.#sleepers.delete(wake);
-          resolve();
-        };
-        const timer = setTimeout(wake, Math.max(0, atMs - this.now()));
-        this.#sleepers.add(wake);
-      });
-    }
+  until(atMs: number): Promise<void> {
+    return atMs === Infinity ? this.stopped : this.run(atTimes([atMs], () => undefined));
+  }
+
+  /** Resolves after the timetable's last turn, or at once when the run is cut short. */
+  run(timetable: Timetable, turnsAtOnce?: number): Promise<void> {
+    return runTimetable(timetable, this, { turnsAtOnce, signal: this.#signal });
   }
 }

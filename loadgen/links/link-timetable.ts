@@ -1,13 +1,14 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
+import { atTimes, runTimetable } from '../scheduler.ts';
 import type { WorkerClock } from '../worker/worker-clock.ts';
 import type { ImpairedLink } from './impaired-link.ts';
 
 /** Drops a viewer's connection on purpose, and keeps it away for a time. */
 export type HangUp = (viewer: number, awayMs: number) => void;
 
-/** Starts the timers for stalls and silences. Gives what to call when a viewer arrives, which starts its flaps. */
+/** Schedules each group's stall and silence. Gives what to call when a viewer arrives, which starts its flaps. */
 export function startLinkTimetable(
   plan: Plan,
   viewerPlan: ViewerPlan,
@@ -15,22 +16,22 @@ export function startLinkTimetable(
   clock: WorkerClock,
   hangUp: HangUp,
 ): (viewer: number) => void {
-  const at = (timeMs: number, act: () => void): void => void setTimeout(act, Math.max(0, timeMs - clock.now()));
+  const during = (span: { at: number; for: number }, set: (isOn: boolean) => void): void =>
+    void runTimetable(
+      atTimes([span.at, span.at + span.for], (slot) => set(slot === 0)),
+      clock,
+    );
   const flapSeed = deriveSeed(plan.seed, 'flaps');
 
   for (const [group, link] of links.entries()) {
     if (link === undefined) continue;
     const { stall, silent } = plan.groups[group]!.link!;
     const viewers = [...viewerPlan.group.keys()].filter((viewer) => viewerPlan.group[viewer] === group);
-    if (stall) {
-      at(stall.at, () => link.setStalled(true));
-      at(stall.at + stall.for, () => link.setStalled(false));
-    }
+    if (stall) during(stall, (isOn) => link.setStalled(isOn));
     if (silent) {
-      at(silent.at, () => link.setSilent(true));
-      at(silent.at + silent.for, () => {
-        for (const viewer of viewers) hangUp(viewer, 0);
-        link.setSilent(false);
+      during(silent, (isOn) => {
+        if (!isOn) for (const viewer of viewers) hangUp(viewer, 0);
+        link.setSilent(isOn);
       });
     }
   }
@@ -38,14 +39,11 @@ export function startLinkTimetable(
   return (viewer) => {
     const flap = plan.groups[viewerPlan.group[viewer]!]!.link?.flap;
     if (flap === undefined) return;
-    const flapAt = (timeMs: number): void => {
-      if (timeMs >= Math.min(plan.durationMs, viewerPlan.leaveAtMs[viewer]!)) return;
-      at(timeMs, () => {
-        hangUp(viewer, flap.for);
-        flapAt(timeMs + flap.every);
-      });
-    };
-    // Each viewer has its own phase, as real tunnels do not come to a whole crowd at once.
-    flapAt(Math.max(flap.at, viewerPlan.dueAtMs[viewer]!) + flap.every * drawAt(flapSeed, viewerPlan.number[viewer]!));
+    // Each viewer has its own phase, since real connections do not drop for a whole crowd at once.
+    const firstMs =
+      Math.max(flap.at, viewerPlan.dueAtMs[viewer]!) + flap.every * drawAt(flapSeed, viewerPlan.number[viewer]!);
+    const flaps = (Math.min(plan.durationMs, viewerPlan.leaveAtMs[viewer]!) - firstMs) / flap.every;
+    const dueAtMs = (slot: number): number => (slot < flaps ? firstMs + slot * flap.every : Infinity);
+    void runTimetable({ dueAtMs, fire: () => hangUp(viewer, flap.for) }, clock);
   };
 }

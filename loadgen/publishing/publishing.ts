@@ -100,28 +100,34 @@ export class Publishing {
 
   /** Resolves when the fate of every event is known, or at once when the run is stopped. */
   async run(): Promise<void> {
-    const { schedule } = this.#feed;
     const clock = this.#clock;
-    while (this.#slot < schedule.count && !clock.isStopped) {
-      const slot = this.#slot;
-      const dueAtMs = schedule.dueAtMs(slot);
-      const isEvent = this.#feed.item(slot % schedule.topics, Math.floor(slot / schedule.topics)) !== undefined;
-      if (isEvent && clock.now() < dueAtMs) await clock.until(dueAtMs);
-      else if (slot % SLOTS_PER_TURN === 0) await new Promise(setImmediate);
-      if (clock.isStopped) break;
-      if (isEvent) {
-        const cell = this.#tally.at(dueAtMs);
-        cell.count('event:planned', 1);
-        cell.sample('lag', clock.now() - dueAtMs, 0, 1);
-      }
-      this.#slot++;
-      this.#offer(slot % this.#streams);
-      this.#sendReady(slot);
-    }
+    await clock.run(
+      { dueAtMs: (slot) => this.#dueAtMs(slot), fire: (...turn) => this.#fallDue(...turn) },
+      SLOTS_PER_TURN,
+    );
     if (this.#inFlight.size > 0)
       await Promise.race([new Promise<void>((resolve) => (this.#onIdle = resolve)), clock.stopped]);
     this.activeThroughMs = Infinity;
     this.#blame.stop();
+  }
+
+  /** -Infinity for a slot that the traffic has no event for, since there is nothing to wait for. */
+  #dueAtMs(slot: number): number {
+    const { schedule } = this.#feed;
+    if (slot >= schedule.count) return Infinity;
+    const isEvent = this.#feed.item(slot % schedule.topics, Math.floor(slot / schedule.topics)) !== undefined;
+    return isEvent ? schedule.dueAtMs(slot) : -Infinity;
+  }
+
+  #fallDue(slot: number, dueAtMs: number, lagMs: number): void {
+    if (dueAtMs !== -Infinity) {
+      const cell = this.#tally.at(dueAtMs);
+      cell.count('event:planned', 1);
+      cell.sample('lag', lagMs, 0, 1);
+    }
+    this.#slot = slot + 1;
+    this.#offer(slot % this.#streams);
+    this.#sendReady(slot);
   }
 
   /** Puts the stream in line, if it has an event that is due and may leave. */

@@ -4,13 +4,13 @@ import { eventWritesOf, type RequestLoad, type WriteLoad } from '../../contract/
 import type { Protocol, ProtocolFactory } from '../../contract/protocol.ts';
 import type { SyncFactory } from '../../contract/viewer.ts';
 import { cohortOf, hasViewerAuthors, type PlannedLoad, topicNames } from '../plan/plan.ts';
+import type { Timetable } from '../scheduler.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { NO_COHORT } from '../tally/tally.ts';
 import type { Placeholders } from '../template.ts';
 import { JOIN, PHASE, STAGE } from '../worker/viewer-table.ts';
 import { type Account, Caller } from './caller.ts';
 import { OwnWrites } from './own-writes.ts';
-import { keepTime, type Timetable } from './pacer.ts';
 import { requestTimetable, seatTimetable } from './timetables.ts';
 import { type TurnParts, turnOf, viewerTurnOf } from './turns.ts';
 import { type AuthorParts, ViewerAuthors } from './viewer-authors.ts';
@@ -125,7 +125,7 @@ export class Load {
   start(startEpochMs: number, protocol: Protocol): void {
     const { planned, clock } = this.#parts;
     const parts = { ...this.#parts, checks: planned.checks, ownWrites: this.#ownWrites, protocol, startEpochMs };
-    for (const timetable of this.#timetables) void this.#track(() => keepTime(timetable(parts), clock));
+    for (const timetable of this.#timetables) void this.#track(() => clock.run(timetable(parts)));
   }
 
   sweep(nowMs: number): void {

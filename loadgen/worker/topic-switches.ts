@@ -1,5 +1,4 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
-import { keepTime } from '../requests/pacer.ts';
 import { seatTimetable } from '../requests/timetables.ts';
 import type { Crowd } from './crowd.ts';
 import type { Settlement } from './settlement.ts';
@@ -47,9 +46,8 @@ export class TopicSwitches {
     for (const [group, { switchEvery }] of plan.groups.entries()) {
       if (switchEvery === undefined) continue;
       const timing = { name: 'switches', at: 0, every: switchEvery };
-      void keepTime(
+      void clock.run(
         seatTimetable(timing, group, this.#parts, (viewer, round, dueAtMs) => this.#begin(viewer, round, dueAtMs)),
-        clock,
       );
     }
   }

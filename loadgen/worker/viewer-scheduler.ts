@@ -1,6 +1,7 @@
 import { messageOf } from '../../contract/errors.ts';
 import { Heap } from '../heap.ts';
 import type { Successor } from '../plan/viewer-plan.ts';
+import { runTimetable, type Timetable } from '../scheduler.ts';
 import type { Crowd, CrowdParts } from './crowd.ts';
 import type { Settlement } from './settlement.ts';
 import type { ViewerTexts } from './viewer-code.ts';
@@ -8,7 +9,7 @@ import { JOIN, PHASE } from './viewer-table.ts';
 
 /** Waking for each join would cost more than the join. The wait is counted as lag. */
 const JOIN_GRAIN_MS = 2;
-/** Sockets are read between turns, so that a wall of joins does not hold up those who are in. */
+/** Sockets are read after this many, so that a burst of joins does not hold up the viewers that have joined. */
 const JOINS_PER_TURN = 128;
 /** Time for another worker to tell of an event that it alone saw, before a leaver's account is closed. */
 const CLOSE_AFTER_MS = 2500;
@@ -35,6 +36,8 @@ export class ViewerScheduler {
   readonly #draining = new Map<number, number>();
   /** Viewers that have left, and whose places are wanted. */
   readonly #closing = new Set<number>();
+  /** When to look again for a place for the first of them. */
+  #placeAtMs = 0;
   #nextSeat = 0;
   #nextToDrain = 0;
   #nextKeepAlive = 0;
@@ -54,15 +57,14 @@ export class ViewerScheduler {
     return !isAnyToCome && meter.pendingJoins.size === 0;
   }
 
-  readonly admit = (): void => {
+  start(): void {
     const { clock } = this.#parts;
-    let turns = 0;
-    while (turns < JOINS_PER_TURN && this.#takeTurn(clock.now())) turns++;
-    const waitMs = this.#nextDueAtMs() - clock.now();
-    if (turns === JOINS_PER_TURN && waitMs <= 0) setImmediate(this.admit);
-    else if (this.#successors.length > 0) setTimeout(this.admit, JOIN_GRAIN_MS);
-    else if (waitMs !== Infinity) setTimeout(this.admit, Math.max(JOIN_GRAIN_MS, Math.ceil(waitMs)));
-  };
+    const timetable: Timetable = {
+      dueAtMs: () => this.#nextDueAtMs(),
+      fire: () => this.#takeTurn(clock.now()),
+    };
+    void runTimetable(timetable, clock, { turnsAtOnce: JOINS_PER_TURN, grainMs: JOIN_GRAIN_MS });
+  }
 
   beat(nowMs: number): void {
     this.#failLateJoins(nowMs);
@@ -90,11 +92,12 @@ export class ViewerScheduler {
     return Math.min(
       this.#nextSeat < viewerPlan.seats ? viewerPlan.dueAtMs[this.#nextSeat]! : Infinity,
       leaver === undefined ? Infinity : viewerPlan.leaveAtMs[leaver]!,
+      this.#successors.length > 0 ? this.#placeAtMs : Infinity,
     );
   }
 
-  /** Brings one viewer in or starts one on its way out. False if nothing is due. */
-  #takeTurn(nowMs: number): boolean {
+  /** Brings one viewer in or starts one on its way out. */
+  #takeTurn(nowMs: number): void {
     const { plan, viewerPlan } = this.#parts;
     const leaver = this.#leavers.first;
     const placed = this.#successors[0] && viewerPlan.place(this.#successors[0]);
@@ -105,13 +108,12 @@ export class ViewerScheduler {
       this.#leavers.take();
       if (!this.#draining.has(leaver)) this.#draining.set(leaver, viewerPlan.leaveAtMs[leaver]! + plan.drainMs);
       const successor = viewerPlan.successorOf(leaver);
-      if (successor === undefined) return true;
+      if (successor === undefined) return;
       this.#successors.push(successor);
       if (this.#parts.reusesPlaces) this.#closing.add(leaver);
     } else if (this.#nextSeat < viewerPlan.seats && viewerPlan.dueAtMs[this.#nextSeat]! <= nowMs) {
       this.#arrive(this.#nextSeat++, nowMs, undefined);
-    } else return false;
-    return true;
+    } else this.#placeAtMs = nowMs + JOIN_GRAIN_MS;
   }
 
   #arrive(viewer: number, nowMs: number, makeToken: SchedulerParts['makeToken']): void {

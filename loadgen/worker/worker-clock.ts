@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { performanceOffsetMs } from '../machine-clock.ts';
+import { runTimetable, type Timetable } from '../scheduler.ts';
 import type { Tally } from '../tally/tally.ts';
 
 /** A timer is up to this late with nothing wrong. */
@@ -70,6 +71,15 @@ export class WorkerClock {
   /** Records that something was done `lagMs` after it was due. */
   late(nowMs: number, lagMs: number): void {
     this.#tally.at(nowMs).sample('lag', lagMs, 0, 1);
+  }
+
+  /** Runs a timetable, and records how late each of its turns is. */
+  run({ dueAtMs, fire }: Timetable): Promise<void> {
+    const fireAndRecord: Timetable['fire'] = (slot, atMs, lagMs) => {
+      this.late(atMs + lagMs, lagMs);
+      fire(slot, atMs, lagMs);
+    };
+    return runTimetable({ dueAtMs, fire: fireAndRecord }, this);
   }
 
   /** Call before handling each read. Only the first of a batch allocates. */

@@ -81,7 +81,7 @@ export class Worker {
         this.#startFlaps = startLinkTimetable(plan, viewerPlan, links, clock, (viewer, awayMs) =>
           this.#crowd.hangUp(viewer, awayMs),
         );
-        this.#scheduler.admit();
+        this.#scheduler.start();
         this.#switches.start();
         load?.start(message.atEpochMs, this.#crowd.connections.protocol);
         break;

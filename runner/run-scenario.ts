@@ -8,7 +8,7 @@ import { countCheck } from '../loadgen/tally/checks.ts';
 import { judge } from '../reports/verdict.ts';
 import { Run } from './controller/run.ts';
 import { type Defer, withDisposers } from './disposers.ts';
-import { httpLoadPart } from './http-load/start.ts';
+import { httpLoadPart } from './http-load/http-load.ts';
 import type { LiveRun, PartStarter, RunnableScenario } from './live-run.ts';
 import { describeMachine } from './machine/machine.ts';
 import { resourcesPart } from './machine/resource-watch.ts';
@@ -131,7 +131,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
     },
   });
   const starters = [
-    httpLoadPart(supervisor),
+    (started: LiveRun) => httpLoadPart(started, supervisor),
     workerSet.part,
     ...(options.watchers ?? []),
     () => resourcesPart(run, machine.memoryBytes),

@@ -3,8 +3,10 @@ import { readFlag } from '../../cli/commands/flags.ts';
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { count } from '../../contract/quantity-schemas.ts';
 import { launchesStack, type Scenario } from '../../contract/scenario.ts';
+import { getText } from '../../loadgen/http/call.ts';
 import type { PartStarter } from '../../runner/live-run.ts';
 import { SAMPLE_EVERY_MS } from '../../runner/machine/resource-watch.ts';
+import { seriesIn } from '../../runner/metrics/prometheus-text.ts';
 import type { Capacity } from '../capacity-schema.ts';
 import { OWN_TARGET } from '../search/usage.ts';
 
@@ -31,9 +33,9 @@ const SCRAPE_WITHIN_MS = 5000;
 
 /** Adds up the series of a metric, which has several where one endpoint speaks for many processes. */
 export function readMetric(text: string, name: string): number {
-  const values = [...text.matchAll(new RegExp(String.raw`^${name}(?:\{.*\})?[ \t]+(\S+)`, 'gm'))];
-  const sum = values.reduce((soFar, [, value]) => soFar + Number(value), 0);
-  if (values.length === 0 || !Number.isFinite(sum)) throw new Error(`it has no ${name}`);
+  const series = seriesIn(text, name);
+  const sum = series.reduce((soFar, { value }) => soFar + value, 0);
+  if (series.length === 0 || !Number.isFinite(sum)) throw new Error(`it has no ${name}`);
   return sum;
 }
 
@@ -42,9 +44,7 @@ function prometheusSource(url: string): Source {
   if (parsed === undefined || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password)
     throw new UsageError('--prometheus: expected a URL with no password in it, such as http://127.0.0.1:9100/metrics');
   return async () => {
-    const response = await fetch(url, { signal: AbortSignal.timeout(SCRAPE_WITHIN_MS), redirect: 'manual' });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    const text = await getText(url, { timeoutMs: SCRAPE_WITHIN_MS });
     return {
       cpuMs: 1000 * readMetric(text, 'process_cpu_seconds_total'),
       memoryBytes: readMetric(text, 'process_resident_memory_bytes'),
@@ -94,7 +94,7 @@ export async function openMeter(scenario: Scenario, { pid = [], prometheus = [] 
   for (const [index, read] of sources.entries()) {
     await read().catch((error: unknown) => {
       const which = sources.length > 1 ? ` number ${index + 1}` : '';
-      throw new StartError(`--${kind}${which} cannot be read: ${messageOf((error as Error).cause ?? error)}`);
+      throw new StartError(`--${kind}${which} cannot be read: ${messageOf(error)}`);
     });
   }
   return { kind, instances: sources.length, watchers: [watcherOf(sources)] };

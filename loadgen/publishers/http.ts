@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import http, { type ClientRequest, type IncomingMessage } from 'node:http';
+import http from 'node:http';
 import https from 'node:https';
 import net, { type Socket } from 'node:net';
 import tls from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
-import { causeOf, PublishError, unreachable } from './cause.ts';
+import { type CallOptions, call, isSuccess } from '../http/call.ts';
+import { PublishError, unreachable } from './cause.ts';
 import {
   MAX_REPLY_BYTES,
   type Publisher,
@@ -19,71 +20,38 @@ import {
  */
 const MAX_IDLE_MS = 1500;
 
-function outcomeOf(status: number): PublishOutcome {
-  if (status >= 200 && status < 300) return { fate: 'accepted' };
-  // A proxy gives these when it has passed the request on and heard nothing useful back.
-  return { fate: status === 502 || status === 504 ? 'unknown' : 'refused', cause: `HTTP ${status}` };
-}
-
-/** Reads to the end even when the reply is not wanted, so that the connection can be used again. */
-async function readReply(response: IncomingMessage): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of response as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > MAX_REPLY_BYTES) return undefined;
-      chunks.push(chunk);
-    }
-  } catch {
-    return undefined;
-  }
-  return Buffer.concat(chunks).toString();
-}
-
 class HttpPublisher implements Publisher {
   readonly serial = true;
   private readonly settings: PublisherSettings;
-  private readonly plain: http.Agent;
-  private readonly secure: https.Agent;
+  private readonly agents: NonNullable<CallOptions['agents']>;
 
   constructor(settings: PublisherSettings) {
+    const keeping = { keepAlive: true, timeout: MAX_IDLE_MS };
     this.settings = settings;
-    this.plain = new http.Agent({ keepAlive: true, timeout: MAX_IDLE_MS });
-    this.secure = new https.Agent({ ...settings.tls, keepAlive: true, timeout: MAX_IDLE_MS });
+    this.agents = { plain: new http.Agent(keeping), secure: new https.Agent({ ...settings.tls, ...keeping }) };
   }
 
   async send(topic: string, body: string): Promise<PublishOutcome> {
-    let mayHaveLeft = false;
-    let wasStale = false;
-    let timer: NodeJS.Timeout | undefined;
-    try {
-      const request = this.request(topic, body);
-      timer = setTimeout(() => request.destroy(new PublishError('timeout')), this.settings.timeoutMs);
-      request.on('socket', (socket: Socket) => {
-        if (request.reusedSocket) {
-          wasStale = !socket.writable;
-          mayHaveLeft = socket.writable;
-        } else {
-          socket.once(socket instanceof tls.TLSSocket ? 'secureConnect' : 'connect', () => {
-            mayHaveLeft = true;
-          });
-        }
-      });
-      const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        request.on('response', resolve).on('error', reject);
-        request.on('close', () => reject(new PublishError('connection lost'))).end(body);
-      });
-      // The status is the target's word, whatever becomes of the rest of the reply.
-      const outcome = outcomeOf(response.statusCode ?? 0);
-      const reply = await readReply(response);
-      return outcome.fate === 'accepted' && this.settings.wantsReply ? { ...outcome, reply } : outcome;
-    } catch (error) {
-      if (wasStale) return this.send(topic, body);
-      return { fate: mayHaveLeft ? 'unknown' : 'refused', cause: causeOf(error) };
-    } finally {
-      clearTimeout(timer);
-    }
+    const { settings, agents } = this;
+    const { method, timeoutMs, wantsReply } = settings;
+    const headers = { 'content-type': 'application/json', ...settings.headers(topic) };
+    const reply = await call(settings.url(topic), {
+      method,
+      headers,
+      body,
+      agents,
+      timeoutMs,
+      maxBytes: MAX_REPLY_BYTES,
+    });
+    const { status, failure } = reply;
+    if (status === 0) return { fate: reply.mayHaveLeft ? 'unknown' : 'refused', cause: failure! };
+    // The status decides the fate, even if the rest of the reply is lost. A proxy gives 502 or 504 when it has passed
+    // the request on and had no useful answer.
+    if (!isSuccess(status))
+      return { fate: status === 502 || status === 504 ? 'unknown' : 'refused', cause: `HTTP ${status}` };
+    return wantsReply && failure === undefined
+      ? { fate: 'accepted', reply: reply.body.toString() }
+      : { fate: 'accepted' };
   }
 
   /** Times a TCP handshake. Any request, even an OPTIONS, could be taken for a publish by a simple handler. */
@@ -120,23 +88,8 @@ class HttpPublisher implements Publisher {
   }
 
   async close(): Promise<void> {
-    this.plain.destroy();
-    this.secure.destroy();
-  }
-
-  private request(topic: string, body: string): ClientRequest {
-    const url = new URL(this.settings.url(topic));
-    const isSecure = url.protocol === 'https:';
-    return (isSecure ? https : http).request(url, {
-      method: this.settings.method,
-      agent: isSecure ? this.secure : this.plain,
-      // Of two names that differ only in case, the later one is sent.
-      headers: {
-        'content-type': 'application/json',
-        ...this.settings.headers(topic),
-        'content-length': Buffer.byteLength(body),
-      },
-    });
+    this.agents.plain.destroy();
+    this.agents.secure.destroy();
   }
 }
 

@@ -2,6 +2,7 @@ import type { RequestLoad } from '../../contract/load-schema.ts';
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Plan } from '../plan/plan.ts';
 import { Schedule } from '../plan/schedule.ts';
+import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import type { Timetable } from '../scheduler.ts';
 
 /** Workers take the slots of one even schedule in turn. */

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Cannonade, type HttpLoadFigures, type Order } from './cannonade.ts';
+import { type AutocannonJob, AutocannonRun, type HttpLoadFigures } from './autocannon-run.ts';
 
 export type FromAutocannon =
   | { readonly type: 'ready' }
@@ -11,12 +11,11 @@ const send = (message: FromAutocannon): void => void process.send?.(message);
 
 process.on('disconnect', () => process.exit());
 send({ type: 'ready' });
-const [order] = (await once(process, 'message')) as [Order];
-const cannonade = new Cannonade(order);
-const report = (type: 'progress' | 'done'): void =>
-  send({ type, figures: cannonade.figures(), shortage: cannonade.shortage });
+const [job] = (await once(process, 'message')) as [AutocannonJob];
+const load = new AutocannonRun(job);
+const report = (type: 'progress' | 'done'): void => send({ type, figures: load.figures(), shortage: load.shortage });
 
 const reports = setInterval(report, REPORT_EVERY_MS, 'progress');
-await cannonade.run();
+await load.run();
 clearInterval(reports);
 report('done');

@@ -1,4 +1,4 @@
-import type { ChildProcess, ForkOptions } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
 import type { Doubt } from '../../contract/doubt.ts';
 import { StartError } from '../../contract/errors.ts';
 import type { HttpLoad } from '../../contract/scenario.ts';
@@ -7,37 +7,27 @@ import type { Plan } from '../../loadgen/plan/plan.ts';
 import { ViewerPlan } from '../../loadgen/plan/viewer-plan.ts';
 import type { RunClock } from '../../loadgen/run-clock.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
-import { type CodeLoader, viewerTexts } from '../../loadgen/worker/viewer-code.ts';
+import { viewerTexts } from '../../loadgen/worker/viewer-code.ts';
+import type { RunPart } from '../controller/part.ts';
+import type { LiveRun } from '../live-run.ts';
+import { PACKAGE_ROOT } from '../package-root.ts';
+import type { Supervisor } from '../processes/supervisor.ts';
+import { loadViewerCode } from '../workers/viewer-code.ts';
 import type { FromAutocannon } from './autocannon-process.ts';
-import type { HttpLoadFigures, Order } from './cannonade.ts';
+import type { AutocannonJob, HttpLoadFigures } from './autocannon-run.ts';
 
-export interface HttpLoadSetup {
-  readonly load: HttpLoad;
-  readonly plan: Plan;
-  readonly loadCode: CodeLoader;
-  /** Starts `autocannon-process.ts`. */
-  fork(options: ForkOptions): ChildProcess;
-}
-
-export interface HttpLoadTask {
-  pid(): number | undefined;
-  /** So far. Null before the first report. */
-  figures(): HttpLoadFigures | null;
-  /** Resolves when the load is over, with each way in which it was not offered or not observed. */
-  run(clock: RunClock): Promise<Doubt[]>;
-}
-
+const ENTRY_POINT = fileURLToPath(new URL('dist/runner/http-load/autocannon-process.js', PACKAGE_ROOT));
 const START_WITHIN_MS = 60_000;
 const PATIENCE_MS = 20_000;
 const LEAST_SHARE_OF_RATE = 0.9;
 
 /** Each connection asks as one of the run's first viewers would, so topics, tokens and URLs are spread alike. */
-async function orderFor({ load, plan: whole, loadCode }: HttpLoadSetup): Promise<Order> {
+async function jobFor(load: HttpLoad, whole: Plan): Promise<AutocannonJob> {
   const rate = load.rate && Math.ceil(load.rate);
   const plan = withFewViewers(whole, Math.min(load.connections, rate ?? Infinity));
   const snapshot = plan.target.snapshot!;
   const viewerPlan = new ViewerPlan(plan, 0);
-  const code = plan.code === undefined ? {} : await loadCode(plan.code);
+  const code = plan.code === undefined ? {} : await loadViewerCode(plan.code);
   const placeholders = { ...(await viewerTexts(plan, viewerPlan, code)).placeholders, atLeast: () => 0 };
   const urls = snapshot.url.map((text) => compileTemplate(text, 'url', placeholders));
   const headers = compileHeaders(snapshot.headers, placeholders);
@@ -54,16 +44,18 @@ async function orderFor({ load, plan: whole, loadCode }: HttpLoadSetup): Promise
   };
 }
 
-function shortfall({ rate, forMs }: Order, { requests, errors }: HttpLoadFigures): Doubt[] {
+function shortfall({ rate, forMs }: AutocannonJob, { requests, errors }: HttpLoadFigures): Doubt[] {
   const planned = Math.floor(((rate ?? 0) * forMs) / 1000);
   const made = requests + errors;
   return made >= planned * LEAST_SHARE_OF_RATE ? [] : [{ kind: 'httpLoadShort', made, planned }];
 }
 
-/** Has autocannon waiting in a process of its own, so that it delays neither the publisher nor any viewer. */
-export async function prepareHttpLoad(setup: HttpLoadSetup): Promise<HttpLoadTask> {
-  const order = await orderFor(setup);
-  const child = setup.fork({ stdio: ['ignore', 'ignore', 'ignore', 'ipc'] });
+/** Starts autocannon in a process of its own, so that it delays neither the publisher nor any viewer. */
+export async function httpLoadPart({ loaded, plan, run }: LiveRun, supervisor: Supervisor): Promise<RunPart> {
+  const load = loaded.scenario.httpLoad;
+  if (load === undefined) return {};
+  const job = await jobFor(load, plan);
+  const child = supervisor.fork(ENTRY_POINT, { stdio: ['ignore', 'ignore', 'ignore', 'ipc'] });
   let last: Exclude<FromAutocannon, { type: 'ready' }> | undefined;
   const lost = new Promise<string>((resolve) => {
     child.on('error', (error) => resolve(error.message));
@@ -73,7 +65,7 @@ export async function prepareHttpLoad(setup: HttpLoadSetup): Promise<HttpLoadTas
     if (message.type !== 'ready') last = message;
   });
 
-  /** Undefined once the process has said this, and otherwise why it never will. */
+  /** Resolves to undefined when the process sends a message of this type, or else to why it never will. */
   function failureToSay(type: FromAutocannon['type'], withinMs: number): Promise<string | undefined> {
     return new Promise((resolve) => {
       child.on('message', (message: FromAutocannon) => message.type === type && resolve(undefined));
@@ -85,21 +77,24 @@ export async function prepareHttpLoad(setup: HttpLoadSetup): Promise<HttpLoadTas
   const failure = await failureToSay('ready', START_WITHIN_MS);
   if (failure !== undefined) throw new StartError(`autocannon could not start: ${failure}.`);
 
+  /** Resolves when the load is over, with each way in which it was not offered or not observed. */
+  async function offer(clock: RunClock, atMs: number): Promise<Doubt[]> {
+    await clock.until(atMs);
+    if (clock.isStopped) return [];
+    child.send(job, () => undefined);
+    const ended = failureToSay('done', job.forMs + 2 * job.timeoutMs + PATIENCE_MS);
+    const how = await Promise.race([ended, clock.stopped]);
+    child.kill('SIGKILL');
+    if (clock.isStopped) return [];
+    if (how !== undefined || last === undefined) return [{ kind: 'httpLoadLost', how: how ?? undefined }];
+    const { shortage, figures } = last;
+    if (shortage !== undefined) return [{ kind: 'httpLoadHeldBack', code: shortage }];
+    return shortfall(job, figures);
+  }
+
   return {
-    pid: () => (child.connected ? child.pid : undefined),
-    figures: () => last?.figures ?? null,
-    async run(clock) {
-      await clock.until(setup.load.at);
-      if (clock.isStopped) return [];
-      child.send(order, () => undefined);
-      const ended = failureToSay('done', order.forMs + 2 * order.timeoutMs + PATIENCE_MS);
-      const how = await Promise.race([ended, clock.stopped]);
-      child.kill('SIGKILL');
-      if (clock.isStopped) return [];
-      if (how !== undefined || last === undefined) return [{ kind: 'httpLoadLost', how: how ?? undefined }];
-      const { shortage, figures } = last;
-      if (shortage !== undefined) return [{ kind: 'httpLoadHeldBack', code: shortage }];
-      return shortfall(order, figures);
-    },
+    processes: [{ name: 'generator', pid: () => (child.connected ? child.pid : undefined) }],
+    load: async (clock) => run.doubt(...(await offer(clock, load.at))),
+    figures: () => ({ httpLoad: last?.figures ?? null }),
   };
 }

@@ -3,7 +3,7 @@ import { type AmplificationSources, inputLoadsOf } from '../../contract/amplific
 import type { Doubt } from '../../contract/doubt.ts';
 import { messageOf, StartError } from '../../contract/errors.ts';
 import type { OwnScenario } from '../../contract/scenario.ts';
-import { getText } from '../../loadgen/http/get-json.ts';
+import { getText } from '../../loadgen/http/call.ts';
 import { amplificationOf } from './amplification.ts';
 import { CounterGrowth } from './counter-growth.ts';
 import type { AmplificationMeter } from './target.ts';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, StartError } from '../../contract/errors.ts';
 import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
 import type { OwnScenario } from '../../contract/scenario.ts';
-import { getText } from '../../loadgen/http/get-json.ts';
+import { getText } from '../../loadgen/http/call.ts';
 import { bodyShapeOf } from '../../loadgen/ledger/body-shape.ts';
 import { type PlannedTarget, topicName } from '../../loadgen/plan/plan.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../../contract/errors.ts';
+import { download } from '../../loadgen/http/call.ts';
 import { type ProgramSource, runStep, STEP_TIMEOUT_MS } from './program-binary.ts';
 
 export interface Release {
@@ -32,7 +32,7 @@ export function makersRelease({ url, version, sha256 }: Release = NATS_RELEASE):
       const archive = `${build}.tar.gz`;
       const expected = sha256[system];
       if (expected === undefined) throw new Error(`Grandstand has no checksum for ${archive}`);
-      const bytes = await fetchBytes(`${url}/${version}/${archive}`);
+      const bytes = await download(`${url}/${version}/${archive}`, STEP_TIMEOUT_MS);
       if (createHash('sha256').update(bytes).digest('hex') !== expected)
         throw new Error(`${archive} does not match its checksum`);
       await writeFile(join(workDir, archive), bytes);
@@ -40,12 +40,4 @@ export function makersRelease({ url, version, sha256 }: Release = NATS_RELEASE):
       return join(workDir, build, 'nats-server');
     },
   };
-}
-
-async function fetchBytes(url: string): Promise<Buffer> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(STEP_TIMEOUT_MS) }).catch((error: Error) => {
-    throw new Error(`${url}: ${messageOf(error.cause ?? error)}`);
-  });
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return Buffer.from(await response.arrayBuffer());
 }

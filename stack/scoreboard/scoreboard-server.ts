@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
+import { call, isSuccess } from '../../loadgen/http/call.ts';
 import { type HttpServer, NOT_FOUND, type Reply, serveHttp } from '../../runner/http-server.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
 import { GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../stack-api/wire.ts';
@@ -23,17 +24,12 @@ export interface ScoreboardOptions {
 async function relaySnapshot(request: IncomingMessage, gatewayUrl: string): Promise<Reply> {
   const names = [SNAPSHOT_HEADERS.topic, SNAPSHOT_HEADERS.atLeast];
   const headers = Object.fromEntries(names.map((name) => [name, String(request.headers[name] ?? '')]));
-  try {
-    const signal = AbortSignal.timeout(SNAPSHOT_TIMEOUT_MS);
-    const response = await fetch(gatewayUrl + GATEWAY_PATHS.snapshot, { headers, signal });
-    return {
-      status: response.status,
-      type: response.ok ? 'application/json' : 'text/plain',
-      body: await response.text(),
-    };
-  } catch {
-    return { status: 502, type: 'text/plain', body: 'The gateway did not answer.\n' };
-  }
+  const { status, body, failure } = await call(gatewayUrl + GATEWAY_PATHS.snapshot, {
+    headers,
+    timeoutMs: SNAPSHOT_TIMEOUT_MS,
+  });
+  if (failure !== undefined) return { status: 502, type: 'text/plain', body: 'The gateway did not answer.\n' };
+  return { status, type: isSuccess(status) ? 'application/json' : 'text/plain', body: body.toString() };
 }
 
 /** Serves the live scoreboard on loopback. Throws a `StartError` if the port is taken. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { getJson } from '../../loadgen/http/get-json.ts';
+import { getJson } from '../../loadgen/http/call.ts';
 import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import { digestOf } from '../../loadgen/reading/pictures.ts';
 import type { Truth } from '../../runner/controller/state-audit.ts';

@@ -1,7 +1,7 @@
 import type { DriverReply, DriverRequest, Turn, ViewerTurn } from '../../contract/driver.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
 import type { StackScenario } from '../../contract/scenario.ts';
-import { getJson } from '../../loadgen/http/get-json.ts';
+import { getJson } from '../../loadgen/http/call.ts';
 import { isExpected, methodAndBodyOf } from '../../loadgen/requests/driver-request.ts';
 import type { Exchange, Prompter } from '../../runner/probe/prompter.ts';
 import { GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../stack-api/wire.ts';

@@ -1,6 +1,6 @@
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import type { StackTarget } from '../../contract/target-schema.ts';
-import { getJson } from '../../loadgen/http/get-json.ts';
+import { getJson } from '../../loadgen/http/call.ts';
 import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 import type { Stack } from '../processes/launcher.ts';
 

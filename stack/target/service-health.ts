@@ -1,15 +1,11 @@
+import { call, isSuccess } from '../../loadgen/http/call.ts';
 import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 
 const ANSWER_WITHIN_MS = 2000;
 
 async function isHealthy(origin: string): Promise<boolean> {
-  try {
-    const response = await fetch(origin + GATEWAY_PATHS.health, { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
-    await response.arrayBuffer();
-    return response.ok;
-  } catch {
-    return false;
-  }
+  const { status, failure } = await call(origin + GATEWAY_PATHS.health, { timeoutMs: ANSWER_WITHIN_MS });
+  return failure === undefined && isSuccess(status);
 }
 
 /** A service that is still rebuilding what a store lost says so on its health route. */

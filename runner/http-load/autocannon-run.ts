@@ -2,6 +2,7 @@ import type { EventEmitter } from 'node:events';
 import autocannon from 'autocannon';
 import { isShortage } from '../../contract/doubt.ts';
 import type { Measurements } from '../../contract/result.ts';
+import { isSuccess } from '../../loadgen/http/call.ts';
 import type { TlsMaterial } from '../../loadgen/plan/plan.ts';
 import { Counts, newHistogram, percentilesOf } from '../../loadgen/tally/scope.ts';
 import { type Counter, TICK_MS } from '../../loadgen/tally/tally.ts';
@@ -10,7 +11,7 @@ import { cacheCounter } from '../../loadgen/worker/snapshots.ts';
 
 export type HttpLoadFigures = NonNullable<Measurements['httpLoad']>;
 
-export interface Order {
+export interface AutocannonJob {
   /** What each connection asks for, over and over. */
   readonly requests: readonly { readonly url: string; readonly headers: Record<string, string> }[];
   readonly forMs: number;
@@ -26,28 +27,28 @@ const SHORTEST_TIMEOUT_MS = 2000;
 /** A server may close a kept-alive connection just as it is reused, so a request may go twice and not have failed. */
 const MAX_SENDS = 2;
 
-const timeoutOf = ({ timeoutMs }: Order): number => Math.max(timeoutMs, SHORTEST_TIMEOUT_MS);
+const timeoutOf = ({ timeoutMs }: AutocannonJob): number => Math.max(timeoutMs, SHORTEST_TIMEOUT_MS);
 
 /**
  * Runs autocannon once. The figures are taken from its events, since its own summary leaves out the requests that were
  * waiting at the end or timed out, times the wrong request after a reconnect, and has whole milliseconds only.
  */
-export class Cannonade {
+export class AutocannonRun {
   /** Set if this machine ran out of something. */
   shortage: string | undefined;
-  readonly #order: Order;
+  readonly #job: AutocannonJob;
   readonly #counts = new Counts();
   readonly #latency = newHistogram(3);
   #startedAtMs = 0;
   #lastReplyAtMs = 0;
 
-  constructor(order: Order) {
-    this.#order = order;
+  constructor(job: AutocannonJob) {
+    this.#job = job;
   }
 
   async run(): Promise<void> {
-    const { requests, forMs, rate, tls, cacheHeader } = this.#order;
-    const timeoutMs = timeoutOf(this.#order);
+    const { requests, forMs, rate, tls, cacheHeader } = this.#job;
+    const timeoutMs = timeoutOf(this.#job);
     const clients: autocannon.Client[] = [];
     const markName = cacheHeader.toLowerCase();
     const onResponse = (status: number, _body: string, _context: object, headers: object = {}): void => {
@@ -78,7 +79,7 @@ export class Cannonade {
 
   figures(): HttpLoadFigures {
     const { requests, failed, originFetches, hitRate } = this.#counts.snapshots();
-    const soFarMs = Math.min(performance.now() - this.#startedAtMs, this.#order.forMs);
+    const soFarMs = Math.min(performance.now() - this.#startedAtMs, this.#job.forMs);
     const spanMs = Math.max(soFarMs, this.#lastReplyAtMs - this.#startedAtMs);
     return {
       requests,
@@ -128,13 +129,9 @@ export class Cannonade {
     // By now autocannon has sent the next request, unless it is resting or done.
     client.on('timeout', () => {
       this.#count('snapshot:failed');
-      this.#latency.recordValue(Math.ceil(timeoutOf(this.#order) / TICK_MS));
+      this.#latency.recordValue(Math.ceil(timeoutOf(this.#job) / TICK_MS));
       sends = sends > 1 ? 1 : 0;
       sentAtMs = performance.now();
     });
   }
-}
-
-function isSuccess(status: number): boolean {
-  return status >= 200 && status < 300;
 }

@@ -25,10 +25,10 @@ const RECONNECT_AFTER_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A wait too long for a timer, which is over 24 days, has no end. */
-function patienceFor(waitMs: number): AbortSignal {
-  const patience = new AbortController();
-  if (waitMs <= LONGEST_TIMER_MS) setTimeout(() => patience.abort(), waitMs).unref();
-  return patience.signal;
+function signalAfter(waitMs: number): AbortSignal {
+  const waitOver = new AbortController();
+  if (waitMs <= LONGEST_TIMER_MS) setTimeout(() => waitOver.abort(), waitMs).unref();
+  return waitOver.signal;
 }
 
 /** Tries until it succeeds or is interrupted, and says each new reason for the wait. */
@@ -47,7 +47,7 @@ async function reconnect(
   return undefined;
 }
 
-/** Lends this machine to one controller after another, until it is interrupted or has waited too long. */
+/** Runs workers for one controller after another, until it is interrupted or has waited too long. */
 export async function agent(flags: AgentCommandFlags): Promise<number> {
   const { name = `${hostname()}-${process.pid}` } = flags;
   if (!/^[\w.-]{1,200}$/.test(name)) throw new UsageError('--name: use up to 200 letters, digits, ".", "-" and "_"');
@@ -61,16 +61,16 @@ export async function agent(flags: AgentCommandFlags): Promise<number> {
   console.log(
     `Agent ${name} offers ${offer.cores} cores, ${formatBytes(offer.memoryBytes)} and ${formatCount(offer.openFiles)} open files a process.`,
   );
-  let patience = patienceFor(waitMs);
+  let waitOver = signalAfter(waitMs);
   try {
     while (!signal.aborted) {
-      if (patience.aborted)
+      if (waitOver.aborted)
         throw new StartError(`No run came in ${flags.wait}. Start the controller, or wait longer with --wait.`);
       console.log(`Waiting for a run on ${access.address}.`);
       const outcome = await serveOneController(nats, {
         offer,
         signal,
-        patience,
+        waitOver,
         workloads: WORKLOAD_NAMES,
         openWorkerHost: (quit) => openWorkerHost(offer.memoryBytes, quit),
         onRun: ({ runId }) => console.log(`Serving run ${runId}.`),
@@ -78,8 +78,8 @@ export async function agent(flags: AgentCommandFlags): Promise<number> {
       if (outcome?.trouble !== undefined) console.error(`Stopped all workers: ${outcome.trouble}.`);
       else if (outcome?.plan !== undefined) console.log(`Run ${outcome.plan.runId} is over.`);
       if (outcome?.plan !== undefined && flags.once) return outcome.trouble ? EXIT_CODES.crash : EXIT_CODES.pass;
-      if (outcome?.plan !== undefined) patience = patienceFor(waitMs);
-      if (nats.isClosed()) nats = (await reconnect(dial, AbortSignal.any([signal, patience]))) ?? nats;
+      if (outcome?.plan !== undefined) waitOver = signalAfter(waitMs);
+      if (nats.isClosed()) nats = (await reconnect(dial, AbortSignal.any([signal, waitOver]))) ?? nats;
     }
     return EXIT_CODES.pass;
   } finally {

@@ -17,8 +17,8 @@ import { requireFit, requireReach } from './suitability.ts';
 
 async function sendCode(agents: readonly ReservedAgent[], { code }: Plan): Promise<void> {
   if (code === undefined || !('scenarioFile' in code)) return;
-  const unwilling = agents.find(({ offer }) => !offer.allowsCode);
-  if (unwilling !== undefined) throw new StartError(`Agent ${unwilling.offer.name} refuses: ${CODE_REFUSED}.`);
+  const refusing = agents.find(({ offer }) => !offer.allowsCode);
+  if (refusing !== undefined) throw new StartError(`Agent ${refusing.offer.name} refuses: ${CODE_REFUSED}.`);
   const source = { extension: extname(code.scenarioFile), text: await readFile(code.scenarioFile, 'utf8') };
   for (const agent of agents) agent.sendModule(source);
 }

@@ -7,8 +7,8 @@ import { type Offer, RESERVED, reservationSchema, SUBJECTS } from './messages.ts
 export interface AgentSettings extends Pick<SessionSettings, 'workloads' | 'openWorkerHost' | 'onRun'> {
   readonly offer: Offer;
   readonly signal: AbortSignal;
-  /** Ends the offer, but not the work for a controller that has taken it. */
-  readonly patience?: AbortSignal;
+  /** Withdraws the offer. It has no effect once a controller has reserved the agent. */
+  readonly waitOver?: AbortSignal;
 }
 
 /**
@@ -16,7 +16,7 @@ export interface AgentSettings extends Pick<SessionSettings, 'workloads' | 'open
  * signal or the loss of NATS comes first.
  */
 export function serveOneController(nats: NatsConnection, settings: AgentSettings): Promise<Outcome | undefined> {
-  const { offer, signal, patience } = settings;
+  const { offer, signal, waitOver } = settings;
   return new Promise((resolve, reject) => {
     let session: ControllerSession | undefined;
     const refused = (error: Error): void => reject(new StartError(`NATS refused this agent: ${error.message}`));
@@ -35,7 +35,7 @@ export function serveOneController(nats: NatsConnection, settings: AgentSettings
           request.respond(RESERVED);
         },
       }),
-      nats.subscribe(SUBJECTS.rollCall, {
+      nats.subscribe(SUBJECTS.discover, {
         callback(error, request) {
           if (error) refused(error);
           else if (session === undefined) request.respond(JSON.stringify(offer));
@@ -45,7 +45,7 @@ export function serveOneController(nats: NatsConnection, settings: AgentSettings
 
     function finish(outcome?: Outcome): void {
       signal.removeEventListener('abort', stop);
-      patience?.removeEventListener('abort', withdraw);
+      waitOver?.removeEventListener('abort', withdraw);
       for (const subscription of subscriptions) subscription.unsubscribe();
       resolve(outcome);
     }
@@ -59,8 +59,8 @@ export function serveOneController(nats: NatsConnection, settings: AgentSettings
       if (session === undefined) finish();
     }
 
-    patience?.addEventListener('abort', withdraw);
-    if (patience?.aborted) withdraw();
+    waitOver?.addEventListener('abort', withdraw);
+    if (waitOver?.aborted) withdraw();
     signal.addEventListener('abort', stop);
     if (signal.aborted) stop();
     void nats.closed().then(stop);

@@ -10,7 +10,7 @@ export class ClockOffset {
   leastRoundTripMs = Infinity;
   /** The most that the adopted offset can have been wrong at any ping since it was adopted. */
   errorMs = 0;
-  /** How far beyond the error known until then a ping has shown the adopted offset to be: the clock jumped. */
+  /** The most by which a ping has shown the adopted offset to be more wrong than `errorMs` allowed, as after a jump. */
   jumpMs = 0;
 
   #lowMs = -Infinity;

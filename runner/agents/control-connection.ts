@@ -13,16 +13,16 @@ const PING_EVERY_MS = 10_000;
 const FLUSH_WITHIN_MS = 2000;
 const OPT_OUT = 'On a network that you trust, --allow-insecure-nats does without.';
 
-/** Where the controller and its agents meet, and how they get in. */
+/** The NATS server that joins a controller to its agents, and the login for it. */
 export interface ControlAccess {
-  /** Host and port: the only part that may be shown. */
+  /** The host and port, which are the only part of the URL that may be shown. */
   readonly address: string;
   readonly options: ConnectionOptions;
-  /** Whether the server must use TLS and turn strangers away. */
+  /** Whether the server must use TLS and refuse clients that have no login. */
   readonly mustBeSecure: boolean;
 }
 
-/** No message quotes the URL or a variable's value. */
+/** The URL and the variables may hold credentials, so no error quotes them. */
 export async function readControlAccess(
   urlText: string,
   environment: Environment,
@@ -67,7 +67,7 @@ export async function readControlAccess(
 }
 
 /**
- * It never reconnects, since whatever was sent meanwhile is gone. That also makes it safe beside a publisher that uses
+ * The connection never reconnects, since whatever was sent meanwhile is gone. That also makes it safe beside a publisher that uses
  * NATS over WebSocket: the library's transport is global to the process, but is only consulted when it dials.
  */
 function dial(options: ConnectionOptions, name: string): Promise<NatsConnection> {
@@ -81,8 +81,11 @@ function dial(options: ConnectionOptions, name: string): Promise<NatsConnection>
   });
 }
 
-/** A server with no accounts takes any login, and one with a guest account needs none, so only a try without one tells. */
-async function admitsStrangers({ servers, tls }: ConnectionOptions, name: string): Promise<boolean> {
+/**
+ * Tries to connect with no login. A login that succeeds does not show that one is needed, since a server with no
+ * accounts accepts any, and a server with a guest account needs none.
+ */
+async function admitsAnonymous({ servers, tls }: ConnectionOptions, name: string): Promise<boolean> {
   const anonymous = { servers, tls: { ...tls, cert: undefined, key: undefined } };
   const nats = await dial(anonymous, `${name}, checking that a login is needed`).catch(() => undefined);
   await nats?.close();
@@ -97,7 +100,7 @@ export async function connectControl(
   const openToAll = new StartError(
     `NATS at ${address} lets anyone in, and so lets anyone aim the agents. Make it require a login. ${OPT_OUT}`,
   );
-  if (mustBeSecure && (await admitsStrangers(options, name))) throw openToAll;
+  if (mustBeSecure && (await admitsAnonymous(options, name))) throw openToAll;
   const nats = await dial(options, name).catch((error: unknown) => {
     const lacksTls = mustBeSecure && messageOf(error).includes("does not support 'tls'");
     throw new StartError(

@@ -10,14 +10,14 @@ import { safePlan } from './safe-plan.ts';
 /** What an agent needs of its machine for one run. */
 export interface WorkerHost {
   startWorker(onOutput: (line: string) => void): WorkerLine;
-  /** Gives the file's path. */
+  /** Saves the scenario's code, and gives the file's path. */
   saveModule(source: ModuleSource): string;
   /** Ends every worker, and removes the module. */
   close(): Promise<void>;
 }
 
 export interface Outcome {
-  /** Without a plan, the controller let the agent go before any run. */
+  /** It is undefined if the controller released the agent before any run. */
   readonly plan: Plan | undefined;
   readonly trouble: string | undefined;
 }

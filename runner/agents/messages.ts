@@ -3,23 +3,23 @@
 import { z } from 'zod';
 import type { FromWorker, ToWorker } from '../../loadgen/worker/messages.ts';
 
+/** A server's permissions may list these subjects, so they keep the names that they were released with. */
 export const SUBJECTS = {
   /** Every free agent answers with its offer. */
-  rollCall: 'grandstand.agents.roll-call',
-  /** The subject keeps its released name, which a server's permissions may list. */
+  discover: 'grandstand.agents.roll-call',
   reserve: (agentId: string): string => `grandstand.agents.hire.${agentId}`,
   toAgent: (lineId: string): string => `grandstand.agents.line.${lineId}.down`,
   toController: (lineId: string): string => `grandstand.agents.line.${lineId}.up`,
 } as const;
 
-/** It becomes part of a subject, where a dot or a wildcard would change the meaning. */
+/** An id becomes part of a subject, where a dot or a wildcard would change the meaning. */
 const id = z.string().regex(/^[\w-]{1,64}$/);
 
 /** The part of an offer that no version may change, so that a mismatch can be named. Offers and reservations are JSON. */
-export const greetingSchema = z.object({ id, name: z.string().max(200), version: z.string().max(200) });
+export const identitySchema = z.object({ id, name: z.string().max(200), version: z.string().max(200) });
 
-export const offerSchema = greetingSchema.extend({
-  /** The same for all processes that share a loopback interface. */
+export const offerSchema = identitySchema.extend({
+  /** Identifies the host. It is the same for all processes that share a loopback interface. */
   host: z.string(),
   platform: z.string(),
   cores: z.number().positive(),
@@ -39,7 +39,7 @@ export interface ModuleSource {
   readonly text: string;
 }
 
-/** `worker` counts across the whole run. */
+/** `worker` is the worker's index in the whole run, and not on its agent. */
 export type ToAgent =
   | { readonly type: 'ping'; readonly sentAtMs: number }
   | { readonly type: 'module'; readonly source: ModuleSource }

@@ -4,16 +4,16 @@ import { messageOf } from '../../contract/errors.ts';
 
 /** A frame is its number in four bytes, its kind in one, and a body. */
 const HEADER_BYTES = 5;
-const KIND = { part: 0, lastPart: 1, beat: 2, farewell: 3 } as const;
+const KIND = { part: 0, lastPart: 1, beat: 2, end: 3 } as const;
 const BEAT_MS = 500;
-/** Counted in our own beats and not in time, so that a stall at this end is not taken for silence at the other. */
+/** Silence is counted in this end's beats and not in time, so that a stall at this end is not taken for silence at the other. */
 const MOST_SILENT_BEATS = 30;
 const NO_RESPONDERS = 503;
 
 export interface LineSettings<In> {
   readonly sendsOn: string;
   readonly listensOn: string;
-  /** The other end says nothing until it has heard from this one, and so knows that someone listens. */
+  /** One end speaks first. The other waits for that, since what it sent before anyone listened would be lost. */
   readonly speaksFirst: boolean;
   onMessage(message: In): void;
   /** Called once, unless this end hangs up first. With no trouble, the other end hung up because it was done. */
@@ -55,7 +55,7 @@ export class NumberedLine<Out, In> {
   hangUp(trouble = ''): void {
     if (this.#isOver) return;
     this.#flush();
-    this.#write(KIND.farewell, Buffer.from(trouble).subarray(0, this.#partBytes));
+    this.#write(KIND.end, Buffer.from(trouble).subarray(0, this.#partBytes));
     this.#isOver = true;
     clearInterval(this.#timer);
     this.#subscription.unsubscribe();
@@ -112,7 +112,7 @@ export class NumberedLine<Out, In> {
     const kind = frame[HEADER_BYTES - 1];
     const body = frame.subarray(HEADER_BYTES);
     if (frame.readUInt32BE() !== this.#received++) this.#break('a message was lost in NATS');
-    else if (kind === KIND.farewell) this.#end(body.toString() || undefined);
+    else if (kind === KIND.end) this.#end(body.toString() || undefined);
     else if (kind === KIND.part) this.#parts.push(body);
     else if (kind === KIND.lastPart) {
       const batch: In[] = deserialize(Buffer.concat([...this.#parts, body]));

@@ -16,7 +16,7 @@ async function dial() {
 }
 
 /** An agent whose workers only note what they are sent. */
-async function startAgent(name: string, more = {}, patience = undefined) {
+async function startAgent(name: string, more = {}, waitOver = undefined) {
   const nats = await dial();
   const sent = [];
   const modules = [];
@@ -30,7 +30,7 @@ async function startAgent(name: string, more = {}, patience = undefined) {
   const over = serveOneController(nats, {
     offer,
     signal: new AbortController().signal,
-    patience,
+    waitOver,
     workloads: ['match'],
     openWorkerHost,
     onRun() {},
@@ -50,10 +50,10 @@ it('gives no agent to two controllers', async () => {
 });
 
 it('keeps an agent whose wait ends after it was reserved', async () => {
-  const patience = new AbortController();
-  const agent = await startAgent('a', {}, patience.signal);
+  const waitOver = new AbortController();
+  const agent = await startAgent('a', {}, waitOver.signal);
   const [reserved] = await reserve(1);
-  patience.abort();
+  waitOver.abort();
   reserved.addWorker(0, () => {}).send({ type: 'plan', plan: { target: {} }, worker: 0 });
   reserved.release();
   expect(await agent.over).toEqual({ plan: { target: {} }, trouble: undefined });

@@ -4,10 +4,10 @@ import { createInbox, type NatsConnection } from '@nats-io/transport-node';
 import { StartError } from '../../contract/errors.ts';
 import { formatMs } from '../../contract/format.ts';
 import { parseJson } from '../../loadgen/reading/fields.ts';
-import { greetingSchema, type Offer, offerSchema, RESERVED, type Reservation, SUBJECTS } from './messages.ts';
+import { identitySchema, type Offer, offerSchema, RESERVED, type Reservation, SUBJECTS } from './messages.ts';
 import { ReservedAgent } from './reserved-agent.ts';
 
-const ROLL_CALL_EVERY_MS = 200;
+const DISCOVER_EVERY_MS = 200;
 const RESERVE_WITHIN_MS = 5000;
 
 export interface AgentRequest {
@@ -19,7 +19,7 @@ export interface AgentRequest {
   onWait?(state: string): void;
 }
 
-/** Reserves all of them or none, so that two controllers cannot each sit on half of what both need. */
+/** Reserves all of them or none, so that two controllers cannot each hold half of the agents that both need. */
 async function reserveAll(nats: NatsConnection, offers: readonly Offer[], version: string): Promise<ReservedAgent[]> {
   const reserved: ReservedAgent[] = [];
   for (const offer of offers) {
@@ -49,11 +49,11 @@ export async function reserveAgents(nats: NatsConnection, request: AgentRequest)
         return;
       }
       const said = parseJson(message.string());
-      const greeting = greetingSchema.safeParse(said).data;
+      const identity = identitySchema.safeParse(said).data;
       const offer = offerSchema.safeParse(said).data;
       if (offer?.version === version) offers.set(offer.id, offer);
-      else if (greeting)
-        mismatches.add(` ${greeting.name} is refused: it runs Grandstand ${greeting.version}, not ${version}.`);
+      else if (identity)
+        mismatches.add(` ${identity.name} is refused: it runs Grandstand ${identity.version}, not ${version}.`);
     },
   });
   const deadlineMs = performance.now() + waitMs;
@@ -61,8 +61,8 @@ export async function reserveAgents(nats: NatsConnection, request: AgentRequest)
   try {
     for (;;) {
       if (nats.isClosed()) throw new StartError('The connection to NATS was lost while waiting for agents.');
-      nats.publish(SUBJECTS.rollCall, '', { reply: inbox.getSubject() });
-      await sleep(ROLL_CALL_EVERY_MS, undefined, { signal });
+      nats.publish(SUBJECTS.discover, '', { reply: inbox.getSubject() });
+      await sleep(DISCOVER_EVERY_MS, undefined, { signal });
       if (offers.size >= agents) {
         // All controllers ask in one order, so of two that want the same agents, one gets them all.
         const chosen = [...offers.values()].sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, agents);

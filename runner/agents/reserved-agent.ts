@@ -30,7 +30,7 @@ export class ReservedAgent {
   readonly #awaitingPong: (() => void)[] = [];
   #readyWorkers = 0;
   #settledWorkers = 0;
-  /** Their wall clock less their monotonic one. */
+  /** How far the agent's wall clock is ahead of its monotonic clock. */
   #theirEpochMs: number | undefined;
   #toldErrorMs: number | undefined;
   #trouble: string | undefined;
@@ -46,7 +46,7 @@ export class ReservedAgent {
     });
   }
 
-  /** The agent starts the process when it is sent the plan. */
+  /** The agent starts the worker's process only when the worker is sent the plan. */
   addWorker(worker: number, onOutput: (line: string) => void): WorkerLine {
     const events: WorkerEvents = new EventEmitter();
     this.#workers.set(worker, events.on('output', onOutput));
@@ -64,7 +64,7 @@ export class ReservedAgent {
     this.#line.send({ type: 'module', source });
   }
 
-  /** Pings one after another find both ends awake, and so are the quickest. */
+  /** Sends a burst of pings. Both ends stay awake through it, so the round trips are short and the offset is precise. */
   async measureClock(): Promise<void> {
     for (let pings = 0; pings < PINGS_IN_A_BURST && this.#trouble === undefined; pings++) {
       await new Promise<void>((answered) => {
@@ -131,7 +131,7 @@ export class ReservedAgent {
   #hearWorker(worker: number, message: FromWorker, events: WorkerEvents): void {
     if (message.type === 'tick') this.ticks.set(worker, message.tick);
     if (message.type === 'settled') this.#settledWorkers++;
-    // The machine is quiet between its last worker's start-up and the run's start, which waits for this message.
+    // The run cannot start until this message is passed on, so the agent is idle and its clock can be read precisely.
     if (message.type === 'ready' && ++this.#readyWorkers === this.#workers.size) {
       void this.measureClock().then(() => events.emit('message', message));
     } else events.emit('message', message);

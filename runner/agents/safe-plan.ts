@@ -15,7 +15,7 @@ function safeCode(code: CodeReference, moduleFile: string | undefined, workloads
 }
 
 /**
- * A plan that came over the network, made safe for a worker here. `moduleFile` holds the scenario's code, if the agent
+ * Makes a plan that came over the network safe for a worker here. `moduleFile` holds the scenario's code, if the agent
  * has accepted any, and `workloads` names the bundled ones. Throws if the plan needs other code.
  */
 export function safePlan(plan: Plan, moduleFile: string | undefined, workloads: readonly string[]): Plan {

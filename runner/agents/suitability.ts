@@ -6,7 +6,7 @@ import { misfitOf, needsOf } from '../machine/fit.ts';
 import { isLoopback } from './loopback.ts';
 import type { Offer } from './messages.ts';
 
-/** Viewers that dial their own machine would be refused, and the target would be blamed. */
+/** Throws if an agent on another host would dial loopback, where its viewers would fail and blame the target. */
 export function requireReach(scenario: Scenario, offers: readonly Offer[], ownHost: string): void {
   const remote = offers.find(({ host }) => host !== ownHost);
   if (remote !== undefined && launchesStack(scenario)) {
@@ -29,7 +29,7 @@ export function requireReach(scenario: Scenario, offers: readonly Offer[], ownHo
   }
 }
 
-/** `shares` holds each agent's number of workers. */
+/** Throws if a machine is too small for its share of the run. `shares` holds each agent's number of workers. */
 export function requireFit(
   scenario: Scenario,
   controller: Result['machine'],

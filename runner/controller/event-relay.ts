@@ -9,13 +9,13 @@ import {
 } from '../../loadgen/ledger/event-record.ts';
 import { RangeSets } from '../../loadgen/ledger/range-sets.ts';
 
-/** At high rates, records travel in batches. */
+/** News goes out at most this often, so that at high rates records travel in batches. */
 const LEAST_GAP_MS = 5;
 
 /** Tells all workers of each event, whether an author sent it or one of them saw it first. */
 export class EventRelay {
   readonly #send: (news: EventNews) => void;
-  /** By stream. Where sequences have no gaps, each stays a range or two however long the run is. */
+  /** The sequences seen, by stream. Where they have no gaps, each stream stays a range or two however long the run is. */
   readonly #sighted = new RangeSets();
   readonly #streams = new Map<string, number>();
   #progress: () => Progress;
@@ -40,7 +40,7 @@ export class EventRelay {
     this.#flushSoon();
   }
 
-  /** Passes on what a worker saw. False if another had seen it already. */
+  /** Passes on what a worker saw. Gives false if another worker had seen it already. */
   sight(record: EventRecord): boolean {
     const stream = this.#streamOf(record);
     if (this.#sighted.has(stream, record.sequence)) return false;
@@ -49,7 +49,7 @@ export class EventRelay {
     return true;
   }
 
-  /** Nothing more will be published. */
+  /** Tells the workers that nothing more will be published. */
   seal(): void {
     this.#progress = () => NOTHING_MORE;
     this.flush();

@@ -111,7 +111,7 @@ export class FaultRunner {
     } catch (error) {
       record.error = `could not be applied: ${messageOf(error)}`;
     }
-    // A failed undo may have left the user's system broken, which a failure to apply must not hide.
+    // A failed undo may have left the user's system broken, so it is reported even if applying the fault failed too.
     await fault.heal().catch((error: unknown) => {
       const first = record.error === null ? '' : `${record.error}. It also `;
       record.error = `${first}did not end as planned: ${messageOf(error)}`;

@@ -24,7 +24,7 @@ function longestTurnMs({ load, groups }: Plan): number {
   return 4 * Math.max(0, ...loads.map(({ timeout }) => timeout));
 }
 
-/** Each load whose turns were not all taken. */
+/** Gives a doubt for each load whose turns were not all taken. */
 function shortfalls({ load, groups, durationMs }: Plan, counts: Counts): Doubt[] {
   const least = new Map(groups.flatMap(({ writes = [] }) => writes.map(({ name }) => [name, 1])));
   for (const each of load?.requests ?? [])

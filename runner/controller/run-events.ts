@@ -24,16 +24,16 @@ const DOUBTFUL = ['sequenceRestarted', 'topicsUnknown', 'numbersUnseen', 'snapsh
 /** The controller's side of the ledger: gathers what authors wrote and workers saw, and tells every worker. */
 export class RunEvents implements RunPart {
   readonly relay: EventRelay;
-  /** Set once the publisher has begun. */
+  /** The publishing part sets this when it begins. */
   publishing: Publishing | undefined;
   /** Called when a worker saw an event that no other had, or one whose fate was unknown. */
   onSighted: ((record: EventRecord) => void) | undefined;
 
   readonly #host: RunEventsHost;
   readonly #findings = new Set<Finding>();
-  /** Set where the run only watches. */
+  /** Only a run that watches without publishing has this. */
   readonly #liveness: TopicLiveness | undefined;
-  /** By worker: it has told of all that its viewers saw or wrote before this time. */
+  /** For each worker, the time up to which it has reported all that its viewers saw or wrote. */
   readonly #toldThroughMs: number[];
   readonly #viewersTell: boolean;
   readonly #silentTopics = new Set<number>();
@@ -88,7 +88,7 @@ export class RunEvents implements RunPart {
     for (const finding of findings) this.#findings.add(finding);
     this.#liveness?.heard(sightings, listening);
     for (const record of sightings) {
-      // A lone worker has nobody to tell, and reports each event once.
+      // With one worker there is nothing to relay, and no event is reported twice.
       if (plan.workers > 1 && !this.relay.sight(record)) continue;
       this.onSighted?.(record);
       this.#newestSightingMs = Math.max(this.#newestSightingMs, record.dueAtMs);

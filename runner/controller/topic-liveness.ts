@@ -6,7 +6,7 @@ import type { Listening } from '../../loadgen/worker/messages.ts';
 const STAMP_SLACK_MS = 1000;
 
 interface Topic {
-  /** Workers that have a viewer listening to it. */
+  /** How many workers have a viewer listening to it. */
   listeners: number;
   /** When its head last moved or, before that, when it was first listened to. */
   movedAtMs: number;
@@ -15,7 +15,7 @@ interface Topic {
   listenedUntilMs: number;
   /** Whether the current silence has been counted. */
   isSilent: boolean;
-  /** By author. */
+  /** The newest event of each author. */
   readonly heads: Map<string, EventRecord>;
 }
 
@@ -34,7 +34,7 @@ export class TopicLiveness {
   readonly #durationMs: number;
   /** The longest that a link delays an event, and the spans in which a link reads nothing. */
   readonly #delayMs: number;
-  readonly #deafSpans: readonly { at: number; for: number }[];
+  readonly #unreadSpans: readonly { at: number; for: number }[];
   readonly #topics = new Map<number, Topic>();
   /** Workers report at their own pace, so what they say waits until it can be put in order. */
   #pending: { readonly atMs: number; readonly what: Listening | EventRecord }[] = [];
@@ -45,7 +45,7 @@ export class TopicLiveness {
     this.#maxSilenceMs = target.maxSilence ?? Infinity;
     this.#durationMs = durationMs;
     this.#delayMs = Math.max(0, ...links.map(({ latency = 0, jitter = 0 }) => latency + jitter));
-    this.#deafSpans = links.flatMap(({ stall, silent }) => [stall ?? [], silent ?? []].flat());
+    this.#unreadSpans = links.flatMap(({ stall, silent }) => [stall ?? [], silent ?? []].flat());
   }
 
   /** Every topic that is being listened to has moved since this time. */
@@ -61,7 +61,7 @@ export class TopicLiveness {
     return false;
   }
 
-  /** Topics that had been still for too long when they were last heard, but never while someone listened throughout. */
+  /** Topics that seem to have been silent for too long, which is unproven since no viewer listened all that time. */
   get doubtfulTopics(): number[] {
     return [...this.#topics].flatMap(([index, topic]) => {
       const heardUntilMs = topic.listeners > 0 ? this.#throughMs : topic.listenedUntilMs;
@@ -74,7 +74,7 @@ export class TopicLiveness {
     for (const what of sightings) this.#pending.push({ atMs: what.acceptedAtMs, what });
   }
 
-  /** Every worker has reported all that it saw before this time. */
+  /** Takes in the reports up to `throughMs`, by which time every worker must have reported all that it saw. */
   advance(throughMs: number): void {
     const ready = this.#pending.filter(({ atMs }) => atMs <= throughMs).sort((a, b) => a.atMs - b.atMs);
     this.#pending = this.#pending.filter(({ atMs }) => atMs > throughMs);
@@ -92,11 +92,11 @@ export class TopicLiveness {
       else this.#move(topic, what);
     }
     this.#throughMs = throughMs;
-    for (const [index, topic] of this.#topics) this.#check(index, topic, throughMs);
+    for (const [index, topic] of this.#topics) this.#noteSilence(index, topic, throughMs);
   }
 
   #listen(topic: Topic, { topic: index, atMs, change }: Listening): void {
-    this.#check(index, topic, atMs);
+    this.#noteSilence(index, topic, atMs);
     if (topic.listeners === 0) topic.quietSinceMs = atMs;
     topic.listeners += change;
     topic.listenedUntilMs = atMs;
@@ -109,7 +109,7 @@ export class TopicLiveness {
     // Even where no viewer was reading, two events in a row show by their stamps how long the topic was still.
     const isNext = head !== undefined && topic.heads.size === 1 && record.sequence === head.sequence + 1;
     const isProven = isNext && record.dueAtMs - head.dueAtMs > this.#maxSilenceMs + STAMP_SLACK_MS;
-    this.#check(record.topic, topic, atMs, isProven);
+    this.#noteSilence(record.topic, topic, atMs, isProven);
     topic.heads.set(record.author, record);
     topic.movedAtMs = record.acceptedAtMs;
     topic.quietSinceMs = record.acceptedAtMs;
@@ -121,10 +121,10 @@ export class TopicLiveness {
     return Math.min(atMs, this.#durationMs) - movedAtMs;
   }
 
-  #check(index: number, topic: Topic, atMs: number, isProven: boolean = false): void {
+  #noteSilence(index: number, topic: Topic, atMs: number, isProven: boolean = false): void {
     if (topic.isSilent || this.#stillMs(topic, atMs) <= this.#maxSilenceMs) return;
     let listenedMs = topic.listeners > 0 ? atMs - topic.quietSinceMs - this.#delayMs : 0;
-    for (const span of this.#deafSpans)
+    for (const span of this.#unreadSpans)
       listenedMs -= Math.max(0, Math.min(atMs, span.at + span.for) - Math.max(topic.quietSinceMs, span.at));
     if (listenedMs <= this.#maxSilenceMs && !isProven) return;
     topic.isSilent = true;

@@ -27,7 +27,7 @@ export class WorkerPool {
         if (!this.#alive.has(worker)) return;
         listener.message(worker, message);
         if (message.type === 'broken') this.#lose(worker, message.reason);
-        // It now ends by itself, which is no loss.
+        // A worker exits once it has settled, and that must not count as losing it.
         if (message.type === 'settled') this.#alive.delete(worker);
         if (message.type === this.#waiting?.reply) this.#heardFrom(worker);
       });

@@ -9,7 +9,7 @@ export class WorkerVitals {
     this.#ticks.set(worker, tick);
   }
 
-  /** Its viewers and its memory are gone, but the CPU that it used still counts. */
+  /** A lost worker's viewers and memory are gone, but the CPU that it used still counts. */
   lost(worker: number): void {
     const tick = this.#ticks.get(worker);
     if (tick !== undefined) this.#ticks.set(worker, { ...tick, connected: [], memoryBytes: 0 });

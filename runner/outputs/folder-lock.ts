@@ -6,19 +6,19 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StartError } from '../../contract/errors.ts';
 
-/** The name says whose it is, so the file can be empty and needs no room on a full disk. */
+/** A lock's name identifies its holder, so the file can be empty and needs no room on a full disk. */
 const LOCK_NAME = /^\.grandstand-lock-([0-9a-f]+)-(\d+)-[0-9a-f]+$/;
 const TOUCH_EVERY_MS = 5000;
 const STALE_AFTER_MS = 30_000;
 const ATTEMPTS = 10;
 
-/** Where this process's id means this process. Containers can share a folder and a host name, and not their ids. */
+/** Identifies the host and namespace in which a process id is valid. Containers can share a folder and a host name. */
 function placeOfThisProcess(): string {
   let namespace = '';
   try {
     namespace = readlinkSync('/proc/self/ns/pid');
   } catch {
-    // Only Linux has them.
+    // Only Linux has namespaces.
   }
   return createHash('sha256').update(`${hostname()} ${namespace}`).digest('hex').slice(0, 8);
 }
@@ -86,7 +86,7 @@ export async function lockFolder(folder: string): Promise<() => void> {
         await Promise.allSettled(others.map(({ file }) => rm(file)));
         return hold(own);
       }
-      // Both came at the same moment. Each steps back, and whichever returns first has the folder.
+      // Two commands locked at the same moment. Each removes its lock, and whichever tries again first gets the folder.
       await rm(own, { force: true });
     }
     if (attempt === ATTEMPTS) {

@@ -11,7 +11,7 @@ const RESULTS_FOLDER = 'grandstand-results';
 const LEAST_ROOM_BYTES = 500_000;
 
 export interface OutDirRequest {
-  /** Left out, the command gets a new folder. */
+  /** The folder that the user named. Without one, the command gets a new folder. */
   readonly chosen: string | undefined;
   /** Takes away what an earlier command left, so that it cannot pass for this one's outputs. */
   clear?(folder: string): Promise<void>;
@@ -22,7 +22,7 @@ export interface OutDirRequest {
 /** Gives the folder once it is locked, cleared and known to have room. `name` is for a new one. */
 export type OpenOutDir = (name: string) => Promise<string>;
 
-/** Keeps what cannot be made again, if it is there, in the place of the last such copy. */
+/** Renames a file or folder that cannot be made again to `<path>.previous`, which replaces any earlier one. */
 export async function setAside(path: string): Promise<void> {
   if (!existsSync(path)) return;
   await rm(`${path}.previous`, { recursive: true, force: true });
@@ -48,7 +48,7 @@ async function holds(folder: string, file: string): Promise<boolean> {
 async function requireRoom(folder: string): Promise<void> {
   const file = join(folder, `.grandstand-room-${process.pid}.tmp`);
   try {
-    // A disk that compresses needs no room for zeros.
+    // The bytes are random, since a disk that compresses would store zeros in no room at all.
     await writeFile(file, randomBytes(LEAST_ROOM_BYTES), { flush: true });
   } finally {
     await rm(file, { force: true });

@@ -23,7 +23,7 @@ export async function writeAtomically(file: string, text: string): Promise<void>
   }
 }
 
-/** Says where a copy went, if the temporary folder could take one. */
+/** Saves a copy in the temporary folder, and gives a sentence that says where, or nothing if that fails too. */
 async function saveCopy(name: string, text: string): Promise<string> {
   let folder: string | undefined;
   try {
@@ -36,7 +36,7 @@ async function saveCopy(name: string, text: string): Promise<string> {
   }
 }
 
-/** For what cannot be made again. Throws a `SaveError`, once it has tried to keep a copy elsewhere. */
+/** Saves data that cannot be made again. Throws a `SaveError`, once it has tried to keep a copy elsewhere. */
 export async function saveJson(outDir: string, name: string, value: object): Promise<void> {
   const text = `${JSON.stringify(value, null, 2)}\n`;
   try {

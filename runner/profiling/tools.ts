@@ -10,7 +10,7 @@ import type { Instruments } from './instrument.ts';
 export interface Recording {
   /** The path of clinic's package.json. */
   readonly clinic: string;
-  /** Empty at first, and the process's own. */
+  /** An empty folder for this process's recording alone. */
   readonly folder: string;
 }
 

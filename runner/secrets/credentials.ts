@@ -3,7 +3,7 @@ import { findEncoded } from './encodings.ts';
 import { HIDDEN, joined, type Match, replaceMatches } from './matches.ts';
 
 const ALWAYS = 'token|secret|passw(?:or)?d|passphrase|pwd|authorization|credentials?|signature|jwt|cookie|session_?id';
-/** These end other words too, such as `bypass`. */
+/** These count only as whole words, since they end other words too, such as `bypass`. */
 const AS_A_WORD = 'pass|auth|oauth|sig|session|sid|nonce';
 const OPENING_KEYS =
   'api|access|secret|private|auth|app|license|signing|encryption|session|master|subscription|client|account|admin|service|stream|write|shared';
@@ -25,7 +25,7 @@ export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(
 export const looksRandom = (text: string): boolean =>
   /^[\w+/=.~-]{16,}$/.test(text) && (/\d/.test(text) || /[a-z][A-Z]/.test(text));
 
-/** A key may open something or only name it. Where its name does not tell, its value does. */
+/** A "key" may be a credential or only an identifier. Where its name does not say which, a random value decides. */
 function isCredential(name: string, value: string): boolean {
   return isCredentialName(name) || (OTHER_KEY_NAME.test(snakeCase(name)) && looksRandom(value));
 }
@@ -88,7 +88,7 @@ export function blankCredentials(text: string, patterns: readonly RegExp[] = PAT
   return { text: replaceMatches(text, matches), credentials: [...credentials] };
 }
 
-/** It is blanked like any header or `auth` value, but to scrub `json` or `viewer` out of a log would only wreck it. */
+/** An ordinary header or `auth` value, such as `json`, is blanked in the scenario. Scrubbing it would wreck the logs. */
 function isOrdinary(name: string, value: string): boolean {
   if (/^(accept(-.*)?|content-.*|cache-control|origin|host|user-agent)$/i.test(name)) return true;
   return !isCredentialName(name) && !/key$/i.test(name) && /^(?:[a-z]{1,12}|\d{1,5})$/i.test(value);

@@ -35,7 +35,7 @@ const ESCAPINGS: readonly Escaping[] = [
 
 const MOST_LAYERS = 4;
 const BASE64 = /[\w+/-]{6,}={0,2}/g;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: They tell chance bytes from text.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: Control characters show that decoded bytes are not text.
 const HOLDS_TEXT = /[^\0-\x08\x0e-\x1f\ufffd]{8}|^[^\0-\x08\x0e-\x1f\ufffd]{4,}$/;
 
 /** Where in `text` each character of its decoded form began, and last where the text ends. */

@@ -6,7 +6,7 @@ const SHORTEST_BESIDE_PLACEHOLDER = 16;
 
 export const withoutScheme = (credential: string): string => credential.replace(/^(Bearer|Basic|Token)\s+/i, '');
 
-/** The token without its scheme, one cookie, the password alone, and what Basic authentication encodes. */
+/** Gives the token without its scheme, one cookie, the password alone, and what Basic authentication encodes. */
 export function partsOfCredential(credential: string): string[] {
   const literals = withoutScheme(credential).split(/\{\{\w+\}\}/);
   if (literals.length > 1) return literals.filter((part) => part.length >= SHORTEST_BESIDE_PLACEHOLDER);
@@ -31,7 +31,7 @@ export function linesOf(secret: string): string[] {
   return secret.split(/[\r\n]+/).map((line) => line.trim());
 }
 
-/** The stretches of which any part gives the secret away. Those of a URL or a file's name stop at each slash. */
+/** Gives the random stretches of a secret, even a part of which must be hidden. In a URL or path, a slash ends one. */
 export function randomStretchesOf(secret: string): string[] {
   const isPlace = /^(?:\.{0,2}\/|[\w+.-]+:\/\/)/.test(secret);
   return (secret.match(isPlace ? /[\w+=-]{20,}/g : /[\w+/=-]{20,}/g) ?? []).filter(looksRandom);

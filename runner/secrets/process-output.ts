@@ -13,7 +13,7 @@ const CONTROLS = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu;
 let guarded: Secrets | undefined;
 let writePastGuard: ((text: string) => void) | undefined;
 
-/** Where a scenario's secrets go: among those that the process's output is scrubbed of, if it is guarded. */
+/** Gives the set to add a scenario's secrets to. If the process's output is guarded, it is the guard's own set. */
 export function secretsForScenario(): Secrets {
   if (guarded) return guarded;
   const secrets = new Secrets();
@@ -54,7 +54,7 @@ export function guardOutput(scrubber: 'redact' | 'redactKnown'): Secrets {
   return guarded;
 }
 
-/** For the live line, which moves the cursor, and has only figures and words of our own. */
+/** Writes past the guard. Only the status line may, since it moves the cursor and quotes no outside text. */
 export function writeUnguarded(text: string): void {
   if (writePastGuard) writePastGuard(text);
   else process.stdout.write(text);

@@ -19,13 +19,13 @@ export class Secrets {
   /** Is told of each token that `addMadeToken` is given. */
   onMadeToken: ((print: TokenPrint) => void) | undefined;
 
-  /** Each has what is shown in its place. */
+  /** These map each secret, and each fragment of one, to what is shown in its place. */
   readonly #texts = new Map<string, string>();
   readonly #fragments = new Map<string, string>();
   readonly #listedTokens = new TokenSet(Infinity);
   readonly #madeTokens = new TokenSet(MADE_TOKENS_KEPT);
 
-  /** It is shown as its `${NAME}`. */
+  /** A variable's value is shown as `${NAME}`. */
   addVariable(variable: Variable): void {
     if (isNoSecret(variable)) return;
     const { name, value, before = '', after = '' } = variable;
@@ -41,13 +41,13 @@ export class Secrets {
     for (const part of partsOfCredential(credential)) this.#add(part, HIDDEN);
   }
 
-  /** A line of a `tokens` file. */
+  /** Adds a line of a `tokens` file. */
   addListedToken(token: string): void {
     const print = printOf(withoutScheme(token));
     if (print) this.#listedTokens.add(print);
   }
 
-  /** What a `tokens` function returned. */
+  /** Adds what a `tokens` function returned. */
   addMadeToken(token: string): void {
     const print = printOf(withoutScheme(token).trim());
     if (print === undefined) return;
@@ -63,7 +63,7 @@ export class Secrets {
   /** Hides these secrets, and whatever else has the look of a credential. To do it twice changes nothing. */
   readonly redact: Redact = (text) => hide(text, (plain) => this.#find(plain).concat(findLookalikes(plain)));
 
-  /** Hides these secrets alone. A guess could cut up another, which whoever scrubs the text next would then miss. */
+  /** Hides only the known secrets. Hiding a lookalike could cut up a secret that the next scrubber would then miss. */
   readonly redactKnown: Redact = (text) =>
     this.#texts.size + this.#listedTokens.size + this.#madeTokens.size === 0
       ? text

@@ -9,10 +9,10 @@ import { type Instrument, uninstrumented } from '../profiling/instrument.ts';
 
 const ENTRY_POINT = fileURLToPath(new URL('dist/runner/workers/worker-process.js', PACKAGE_ROOT));
 /** Little that a worker allocates lives long, so a small young generation costs no time and keeps it small. */
-const SMALL_NURSERY = '--max-semi-space-size=2';
+const SMALL_YOUNG_GENERATION = '--max-semi-space-size=2';
 /** V8 takes a worker between two events for idle, and would pause it to shrink a heap that has nothing to give back. */
 const NO_IDLE_COLLECTION = '--no-memory-reducer';
-const NODE_OPTIONS = [SMALL_NURSERY, NO_IDLE_COLLECTION];
+const NODE_OPTIONS = [SMALL_YOUNG_GENERATION, NO_IDLE_COLLECTION];
 /** A process that a worker detached from itself may hold the worker's output open for good. */
 const LAST_OUTPUT_MS = 1000;
 const LONGEST_QUOTE = 500;
@@ -39,12 +39,12 @@ export function startLocalWorker(
     }),
   );
   let isReady = false;
-  let lastWords = '';
+  let lastOutput = '';
   function hear(line: string): void {
     onOutput(line);
     // Part of a line could be part of a secret, which would no longer be known for one.
     if (isReady || line.trim() === '' || line.length > LONGEST_QUOTE) return;
-    if (FATAL_LINE.test(line) || !FATAL_LINE.test(lastWords)) lastWords = line;
+    if (FATAL_LINE.test(line) || !FATAL_LINE.test(lastOutput)) lastOutput = line;
   }
   // A process that could not be started has no streams, and no way to send.
   for (const input of [child.stdout, child.stderr]) if (input) createInterface({ input }).on('line', hear);
@@ -52,7 +52,9 @@ export function startLocalWorker(
     isReady ||= message.type === 'ready';
   });
   // It may die long before anyone asks, such as while the bundled system starts.
-  const lost = endOf(child).then((how) => (isReady || lastWords === '' ? how : `${how} after printing: ${lastWords}`));
+  const lost = endOf(child).then((how) =>
+    isReady || lastOutput === '' ? how : `${how} after printing: ${lastOutput}`,
+  );
   return {
     pid: () => (child.connected ? child.pid : undefined),
     // A send to a worker that has just died fails, and its exit is what gets reported.

@@ -4,7 +4,7 @@ import { guardOutput } from '../secrets/process-output.ts';
 import { scrubbedSender } from '../secrets/scrubbed-sender.ts';
 import { loadViewerCode } from './viewer-code.ts';
 
-// The controller scrubs all of it again, of the scenario's other secrets.
+// A worker knows only some of the scenario's secrets. The controller scrubs its output again, of the others.
 const secrets = guardOutput('redactKnown');
 // Node's own report of a crash would go round the guard.
 process.on('uncaughtException', (error) => {

@@ -7,13 +7,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { resolveScenario } from '../cli/scenarios.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
 import { textTable } from '../reports/text-table.ts';
 import type { PartStarter } from '../runner/live-run.ts';
 import { PACKAGE_ROOT } from '../runner/package-root.ts';
 import { Supervisor } from '../runner/processes/supervisor.ts';
 import { runScenario } from '../runner/run-scenario.ts';
-import { resolveScenario } from '../runner/scenario-file/load.ts';
 import { GATEWAY_PATHS } from '../stack-api/wire.ts';
 
 const VIEWERS = 200;
@@ -21,7 +21,7 @@ const K6_SECONDS = 25;
 const K6_SCRIPT = fileURLToPath(new URL('scenarios/k6/viewers.js', PACKAGE_ROOT));
 
 // Both crowds are in place before the first event and stay past the last, so each is owed just the same.
-const loaded = resolveScenario(
+const loaded = await resolveScenario(
   {
     name: 'agreement',
     duration: `${K6_SECONDS + 5}s`,

@@ -15,10 +15,10 @@ import { calibrate } from '../capacity/search/calibrate.ts';
 import { medianOf } from '../capacity/search/estimate.ts';
 import { readResultFile } from '../cli/commands/result-file.ts';
 import { layoutFor } from '../cli/commands/simulate.ts';
+import { loadScenario } from '../cli/scenarios.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { PACKAGE_ROOT } from '../runner/package-root.ts';
-import { loadScenario } from '../runner/scenario-file/load.ts';
 import { CALIBRATION, CALIBRATION_VIEWERS, CASES, type ModelCase } from './model-trial-cases.ts';
 
 const MAIN = fileURLToPath(new URL('dist/cli/main.js', PACKAGE_ROOT));
@@ -83,7 +83,7 @@ const rows: string[][] = [];
 for (const modelCase of CASES.filter((one) => existsSync(doneFile(one)))) {
   const measured = await readResultFile(join(cache, modelCase.name, 'result.json'));
   const loaded = await loadScenario(scenarioFile(modelCase));
-  const modelled = await modelledResult(loaded, capacity, layoutFor(loaded.scenario, capacity, { layout: 'shared' }));
+  const modelled = await modelledResult(loaded, capacity, layoutFor(loaded, capacity, { layout: 'shared' }));
   const pairs = Object.values(FIGURES).map((read) => {
     const [real, model] = [read(measured), read(modelled)];
     return { real, model, error: real === null || model === null ? Infinity : model / real - 1 };

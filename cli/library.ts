@@ -1,16 +1,26 @@
 /** What `import ... from 'grandstand'` gives. Scenario modules import it in every worker, so the runner loads lazily. */
 
+import type { z } from 'zod';
 import type { Result } from '../contract/result.ts';
-import type { ScenarioInput } from '../contract/scenario.ts';
+import type { ownScenarioSchema } from '../contract/scenario.ts';
 import type { Overrides } from '../runner/scenario-file/load.ts';
+import type { stackScenarioSchema } from '../stack/scenario/stack-scenario.ts';
 
 export type { Audit, Driver, DriverHost, Turn, ViewerTurn } from '../contract/driver.ts';
 export { SaveError, StartError, UsageError } from '../contract/errors.ts';
 export type { Protocol, ProtocolFactory, ProtocolHost } from '../contract/protocol.ts';
 export type { Result, Verdict } from '../contract/result.ts';
-export { defineScenario, type ScenarioInput } from '../contract/scenario.ts';
 export type { DecodedEvent, Decoder, StateCheck, TokenSource } from '../contract/viewer.ts';
 export { overWebSocket } from '../loadgen/protocols/over-websocket.ts';
+
+/** The loader fills in a name before the schema sees the scenario. */
+type AsWritten<Schema extends z.ZodType> = Omit<z.input<Schema>, 'name'> & { name?: string };
+export type ScenarioInput = AsWritten<typeof ownScenarioSchema> | AsWritten<typeof stackScenarioSchema>;
+
+/** Gives a TypeScript scenario its types. It is validated when it is loaded, as any other scenario is. */
+export function defineScenario(scenario: ScenarioInput): ScenarioInput {
+  return scenario;
+}
 
 export interface RunOptions extends Overrides {
   /** Where the result and the logs go. A new folder in `grandstand-results/` by default. */
@@ -26,7 +36,7 @@ export interface RunOptions extends Overrides {
  * If the outputs cannot be saved, it throws a `SaveError`, which has the `result`.
  */
 export async function run(scenario: string | ScenarioInput, options: RunOptions = {}): Promise<Result> {
-  const { loadScenario, resolveScenario } = await import('../runner/scenario-file/load.ts');
+  const { loadScenario, resolveScenario } = await import('./scenarios.ts');
   const { withDisposers } = await import('../runner/disposers.ts');
   const { reserveOutDir } = await import('../runner/outputs/out-dir.ts');
   const { clearOutputs, writeOutputs } = await import('../runner/outputs/outputs.ts');
@@ -36,7 +46,7 @@ export async function run(scenario: string | ScenarioInput, options: RunOptions 
     const loaded =
       typeof scenario === 'string'
         ? await loadScenario(scenario, options)
-        : resolveScenario(scenario, { baseDir: process.cwd(), overrides: options });
+        : await resolveScenario(scenario, { baseDir: process.cwd(), overrides: options });
     const outDir = await openOutDir(loaded.shown.name);
     const result = await runScenario(loaded, { outDir, flaw: options.flaw, signal: options.signal });
     await writeOutputs(outDir, result);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { amplificationSchema } from './amplification-schema.ts';
 import type { Auditor, DriverFactory } from './driver.ts';
-import { chaosSchema, faultSchema } from './fault-schema.ts';
+import { type Chaos, faultSchema } from './fault-schema.ts';
 import { checksSchema, pathName, requestLoadSchema, writeLoadSchema } from './load-schema.ts';
 import {
   bytes,
@@ -13,16 +13,7 @@ import {
   timeMs,
   wholeNumber,
 } from './quantity-schemas.ts';
-import {
-  authSchema,
-  code,
-  fieldPath,
-  headers,
-  messageText,
-  ownTargetSchema,
-  stackTargetSchema,
-  tlsSchema,
-} from './target-schema.ts';
+import { authSchema, code, fieldPath, headers, messageText, ownTargetSchema, tlsSchema } from './target-schema.ts';
 
 const span = z.strictObject({
   at: timeMs.describe('When it starts, from the start of the run.'),
@@ -94,7 +85,8 @@ const topics = z.strictObject({
     .describe('The target numbers all its topics from one counter, so a number that no viewer saw is no loss.'),
 });
 
-const schedule = {
+/** The keys of `publish` that every kind of target has. */
+export const scheduleKeys = {
   at: timeMs.default(0).describe('When it starts, from the start of the run.'),
   until: positiveTimeMs.optional().describe('When it ends, from the start of the run.'),
   rate: perSecond.default(1).describe('For each topic. Default 1/s.'),
@@ -102,7 +94,7 @@ const schedule = {
 };
 
 const ownPublish = z.strictObject({
-  ...schedule,
+  ...scheduleKeys,
   url: z.string().describe('Where events are sent.'),
   protocol: z
     .enum(['http', 'websocket', 'nats', 'mqtt'])
@@ -128,20 +120,6 @@ const ownPublish = z.strictObject({
   timeout: positiveTimeMs.default(10_000).describe('The longest wait for the target to accept a publish. Default 10s.'),
 });
 
-/** Loose, since a workload adds keys. `stackSchemaFor` makes it strict. */
-const stackPublish = z.looseObject({
-  ...schedule,
-  cues: z
-    .array(
-      z.strictObject({
-        at: timeMs.describe('When it starts, from the start of the run.'),
-        event: z.string().describe('The kind of event, such as wicket.'),
-      }),
-    )
-    .default([])
-    .describe('Events that the generated traffic must have.'),
-});
-
 const httpLoad = z.strictObject({
   at: timeMs.default(0).describe('When it starts, from the start of the run.'),
   for: positiveTimeMs.describe('How long it lasts.'),
@@ -149,7 +127,8 @@ const httpLoad = z.strictObject({
   rate: perSecond.optional().describe('Requests in all. As fast as possible when left out.'),
 });
 
-const common = {
+/** The keys of every scenario, whatever its kind of target. */
+export const commonKeys = {
   $schema: z.string().optional().describe('Where an editor finds this schema.'),
   name: z.string().min(1).describe("Shown in reports. The file's base name when left out."),
   description: z.string().optional().describe('What it tests.'),
@@ -199,7 +178,7 @@ const common = {
 };
 
 export const ownScenarioSchema = z.strictObject({
-  ...common,
+  ...commonKeys,
   target: ownTargetSchema.describe('The system under test: your own (protocol and url), or the bundled one (stack).'),
   publish: ownPublish.optional().describe('The events that the run publishes.'),
   amplification: amplificationSchema.optional().describe('Count the messages that your system sends for each input.'),
@@ -214,42 +193,26 @@ export const ownScenarioSchema = z.strictObject({
     .describe('A function that checks the target once the load is over. TypeScript scenarios only.'),
 });
 
-export const stackScenarioSchema = z.strictObject({
-  ...common,
-  target: stackTargetSchema.describe('The system under test: your own (protocol and url), or the bundled one (stack).'),
-  publish: stackPublish.prefault({}).describe('The events that the run publishes.'),
-  chaos: chaosSchema.optional().describe('Faults drawn from the seed, one after another.'),
-});
+/**
+ * A scenario once read: the keys as written, with times in ms, sizes in bytes, rates per second and shares as fractions.
+ * Only its kind of target can read `target`, or the keys that the kind adds.
+ */
+export interface Scenario extends z.output<z.ZodObject<typeof commonKeys>> {
+  target: object;
+  publish?: (z.output<z.ZodObject<typeof scheduleKeys>> & { cues?: Cue[] }) | undefined;
+  chaos?: Chaos | undefined;
+}
 
-/** A scenario once read: the keys as written, with times in ms, sizes in bytes, rates per second and shares as fractions. */
-export type Scenario = OwnScenario | StackScenario;
+/** An event of some kind that must be published at some time. */
+export interface Cue {
+  at: number;
+  event: string;
+}
+
 export type OwnScenario = z.output<typeof ownScenarioSchema>;
-export type StackScenario = z.output<typeof stackScenarioSchema>;
-/** The loader fills in a name before the schema sees the scenario. */
-type AsWritten<Schema extends z.ZodType> = Omit<z.input<Schema>, 'name'> & { name?: string };
-export type ScenarioInput = AsWritten<typeof ownScenarioSchema> | AsWritten<typeof stackScenarioSchema>;
 export type Group = z.output<typeof group>;
 export type Link = z.output<typeof link>;
 export type Backoff = z.output<typeof backoff>;
 export type Topics = z.output<typeof topics>;
 export type OwnPublish = z.output<typeof ownPublish>;
-export type StackPublish = z.output<typeof stackPublish>;
 export type HttpLoad = z.output<typeof httpLoad>;
-
-export function usesStack(scenario: Scenario): scenario is StackScenario {
-  return 'stack' in scenario.target;
-}
-
-/** The URLs that viewers are given, unless the run starts the bundled system and so chooses them. */
-export function targetUrlsOf({ target }: Scenario): string[] {
-  return 'stack' in target ? (target.urls ?? []) : target.url;
-}
-
-export function launchesStack(scenario: Scenario): boolean {
-  return targetUrlsOf(scenario).length === 0;
-}
-
-/** Gives a TypeScript scenario its types. It is checked when it is loaded, as any other scenario is. */
-export function defineScenario(scenario: ScenarioInput): ScenarioInput {
-  return scenario;
-}

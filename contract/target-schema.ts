@@ -112,21 +112,5 @@ export const ownTargetSchema = z.strictObject({
   maxMessageSize: bytes.default(1e6).describe("A larger message ends that viewer's connection. Default 1MB."),
 });
 
-/** Loose, since a workload adds keys. `stackSchemaFor` makes it strict. */
-export const stackTargetSchema = z.looseObject({
-  stack: z.string().describe('The workload that the bundled system runs.'),
-  engine: z.string().optional().describe('The URL of an engine that is already running. The run then starts no stack.'),
-  urls: oneOrMore.optional().describe('With engine: the URLs of the running gateways.'),
-  gateways: count.optional().describe('How many gateways. Chosen from the audience when left out.'),
-  natsServers: z.literal([1, 3]).default(1).describe('One server, or a cluster of three.'),
-  maxUnreadBytes: bytes
-    .default(512_000)
-    .describe('A gateway evicts a viewer that leaves more than this unread. Default 512KB.'),
-  maxUnreadTime: positiveTimeMs
-    .default(5000)
-    .describe('A gateway evicts a viewer that leaves data unread for longer. Default 5s.'),
-});
-
 export type OwnTarget = z.output<typeof ownTargetSchema>;
-export type StackTarget = z.output<typeof stackTargetSchema>;
 export type TlsFiles = z.output<typeof tlsSchema>;

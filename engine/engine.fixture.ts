@@ -1,6 +1,6 @@
 import { connect } from '@nats-io/transport-node';
 import { onTestFinished, vi } from 'vitest';
-import type { ComponentReport } from '../contract/stack.ts';
+import type { ComponentReport } from '../stack-api/component-report.ts';
 import type { Rules } from '../stack-api/rules.ts';
 import { ENGINE_PATHS, SUBJECTS, type WireEvent, type WireSnapshot } from '../stack-api/wire.ts';
 import { Rejection } from '../stack-api/workload.ts';

@@ -1,4 +1,4 @@
-import type { ComponentReport } from '../contract/stack.ts';
+import type { ComponentReport } from '../stack-api/component-report.ts';
 import type { Rules } from '../stack-api/rules.ts';
 import { SUBJECTS } from '../stack-api/wire.ts';
 import type { EngineDesign } from '../stack-api/workload.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FAULT_KINDS } from '../contract/fault-schema.ts';
-import { checkScenario } from '../runner/validation/validate-scenario.ts';
+import { stackKind } from '../stack/stack-kind.ts';
 import { drawChaos } from './chaos.ts';
 import { scenarioWith } from './faults.fixture.ts';
 import { needsLinks } from './plan-faults.ts';
@@ -30,7 +30,7 @@ test('a drawn schedule is valid, keeps to its limits, never overlaps, and is the
         expect(fault.for).toBeLessThanOrEqual(chaos.longest);
         expect(chaos.kinds ?? KINDS).toContain(kindOf(fault));
       }
-      expect(checkScenario({ ...scenarioWith({}), faults }, () => false)).toEqual([]);
+      expect(stackKind.problems({ ...scenarioWith({}), faults }, () => false)).toEqual([]);
     }),
   );
 });

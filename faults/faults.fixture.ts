@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { stackScenarioSchema } from '../contract/scenario.ts';
 import { Supervisor } from '../runner/processes/supervisor.ts';
+import { stackScenarioSchema } from '../stack/scenario/stack-scenario.ts';
 import { type FaultSite, planFaults } from './plan-faults.ts';
 
 export const running = new AbortController().signal;

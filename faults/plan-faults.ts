@@ -1,6 +1,6 @@
 import type { FaultSpec } from '../contract/fault-schema.ts';
 import { deriveSeed, drawAt } from '../contract/random.ts';
-import { type Scenario, usesStack } from '../contract/scenario.ts';
+import type { Scenario } from '../contract/scenario.ts';
 import type { Component } from '../contract/stack.ts';
 import { drawChaos } from './chaos.ts';
 import type { Fault, FaultAction } from './fault.ts';
@@ -25,7 +25,7 @@ export interface FaultSite {
 
 /** Those that are written, and then those that are drawn. */
 export function specsOf(scenario: Scenario): FaultSpec[] {
-  const chaos = usesStack(scenario) ? scenario.chaos : undefined;
+  const { chaos } = scenario;
   return [...scenario.faults, ...(chaos ? drawChaos(chaos, scenario.seed) : [])];
 }
 

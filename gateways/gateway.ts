@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StartError } from '../contract/errors.ts';
-import type { ComponentReport } from '../contract/stack.ts';
+import type { ComponentReport } from '../stack-api/component-report.ts';
 import { GATEWAY_PATHS } from '../stack-api/wire.ts';
 import type { GatewayDesign, UnreadBound } from '../stack-api/workload.ts';
 import { Audience } from './audience.ts';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ComponentReport } from '../contract/stack.ts';
+import type { ComponentReport } from '../stack-api/component-report.ts';
 
 const REPORT_EVERY_MS = 250;
 

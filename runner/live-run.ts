@@ -1,8 +1,7 @@
 import type { Plan } from '../loadgen/plan/plan.ts';
 import type { RunPart } from './controller/part.ts';
 import type { Run } from './controller/run.ts';
-import type { ResolvedScenario } from './scenario-file/load.ts';
-import type { Target } from './targets/target.ts';
+import type { ResolvedScenario, Target } from './targets/target.ts';
 
 export type RunnableScenario = ResolvedScenario & { readonly file?: string };
 

@@ -3,7 +3,8 @@ import { workersFor } from './machine/sizing.ts';
 import { sourceAddressesFor } from './machine/source-addresses.ts';
 import type { Target, TargetContext } from './targets/target.ts';
 
-export function planOf({ scenario, runId, machine }: TargetContext, target: Target): Plan {
+export function planOf(context: TargetContext, target: Target): Plan {
+  const { scenario, runId, machine } = context;
   const { feed } = target;
   return {
     runId,
@@ -11,8 +12,8 @@ export function planOf({ scenario, runId, machine }: TargetContext, target: Targ
     durationMs: scenario.duration,
     drainMs: scenario.drain,
     joinTimeoutMs: scenario.joinTimeout,
-    workers: workersFor(scenario, machine),
-    sourceAddresses: sourceAddressesFor(scenario, target.gatewayNames.length, machine.platform, runId),
+    workers: workersFor(context, machine),
+    sourceAddresses: sourceAddressesFor(context, target.gatewayNames.length, machine.platform, runId),
     groups: target.groups,
     topics: scenario.topics,
     target: target.planned,

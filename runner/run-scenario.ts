@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { messageOf, UsageError } from '../contract/errors.ts';
+import { messageOf } from '../contract/errors.ts';
 import { RESULT_FORMAT_VERSION, type Result } from '../contract/result.ts';
-import { launchesStack, usesStack } from '../contract/scenario.ts';
 import { cohortOf, type Plan } from '../loadgen/plan/plan.ts';
 import { countCheck } from '../loadgen/tally/checks.ts';
 import { judge } from '../reports/verdict.ts';
@@ -19,7 +18,7 @@ import type { Instrument } from './profiling/instrument.ts';
 import { redacted } from './secrets/redacted.ts';
 import { redactError } from './secrets/secrets.ts';
 import { amplificationPart } from './targets/amplification-part.ts';
-import type { Target, TargetContext } from './targets/target.ts';
+import type { TargetContext } from './targets/target.ts';
 import { localWorkers, type WorkerSource } from './workers/worker-set.ts';
 
 export interface RunOptions {
@@ -39,13 +38,6 @@ const CROWDED_WORKERS_PER_CORE = 4;
 
 export function newRunId(): string {
   return randomBytes(4).toString('hex');
-}
-
-export async function openTarget(context: TargetContext): Promise<Target> {
-  const { scenario } = context;
-  if (usesStack(scenario)) return (await import('../stack/target/stack-target.ts')).startStackTarget(scenario, context);
-  if (context.flaw !== undefined) throw new UsageError('--flaw needs a scenario whose target is the bundled system.');
-  return (await import('./targets/own-target.ts')).openOwnTarget(scenario, context);
 }
 
 /** Runs a scenario from start to verdict, and leaves nothing running. */
@@ -97,8 +89,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
   for (const worker of workers)
     worker.onMessage((message) => message.type === 'tokensMade' && loaded.secrets.addTokenPrints(message.prints));
   const openFiles = Math.min(machine.openFiles, workerSet.openFiles);
-  const target = await openTarget({ ...context, machine: { ...machine, openFiles } });
-  const { bundled } = target;
+  const target = await loaded.kind.open(scenario, { ...context, machine: { ...machine, openFiles } });
   let targetClosed: Promise<void> | undefined;
   defer(() => targetClosed ?? target.close());
   if (scenario.faults.some(({ run, http }) => run ?? http)) await supervisor.faultWarden.start();
@@ -109,7 +100,6 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
     scenario,
     plan,
     workers,
-    reportsSlowDrops: launchesStack(scenario),
     clockErrorMs: () => Math.max(0, ...agents().map(({ clockError }) => clockError)),
   });
   live = { loaded, plan, target, run };
@@ -121,10 +111,10 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
   let finalState: unknown;
   const generator = [{ pid: () => process.pid }, ...workers].map(({ pid }) => ({ name: 'generator', pid }));
   run.add({
-    processes: [...generator, ...(bundled?.processes ?? [])],
-    figures: () => (bundled ? { system: bundled.system() } : {}),
+    processes: [...generator, ...target.processes],
+    figures: () => (target.system ? { system: target.system() } : {}),
     async finish() {
-      finalState = await bundled?.audit(run.startEpochMs ?? 0).catch(run.doubtOnError('logAuditFailed'));
+      finalState = await target.auditLog?.(run.startEpochMs ?? 0).catch(run.doubtOnError('logAuditFailed'));
       // The components' last reports come as they close.
       targetClosed = target.close().catch(run.doubtOnError('targetNotClosed'));
       await targetClosed;
@@ -159,13 +149,13 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
       elapsed,
       interrupted: run.isInterrupted,
       flaw: options.flaw ?? null,
-      designViewers: bundled?.designViewers ?? null,
+      designViewers: loaded.kind.outline(scenario).designViewers ?? null,
       profile: null,
     },
     scenario: loaded.shown,
     machine,
     agents: agents(),
-    versions: { grandstand: VERSION, node: process.versions.node, ...bundled?.versions },
+    versions: { grandstand: VERSION, node: process.versions.node, ...target.versions },
   };
   return result;
 }

@@ -1,6 +1,5 @@
 import type { z } from 'zod';
 import type { Audit, Checks, Driver, DriverHost } from '../contract/driver.ts';
-import type { StackPublish } from '../contract/scenario.ts';
 import type { StateCheck, SyncFactory } from '../contract/viewer.ts';
 import type { Rules } from './rules.ts';
 import type { LogReader, ServiceHost, Store } from './service.ts';
@@ -97,8 +96,8 @@ export interface TrafficRequest {
   readonly count: number;
   /** Item indexes, from 0, and the kind of event that each must be. */
   readonly cues: ReadonlyMap<number, string>;
-  /** File names in it are absolute. */
-  readonly publish: StackPublish;
+  /** The scenario's `publish`, which has the workload's own keys. File names in it are absolute. */
+  readonly publish: Readonly<Record<string, unknown>>;
 }
 
 interface WorkloadBase<State, Data, Design> {

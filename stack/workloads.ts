@@ -1,5 +1,6 @@
 import { UsageError } from '../contract/errors.ts';
 import { suggestName } from '../contract/nearest-name.ts';
+import { PACKAGE_ROOT } from '../runner/package-root.ts';
 import type { Workload, WorkloadViewer } from '../stack-api/workload.ts';
 
 /** Lazy, so that each process loads only the one that it runs. */
@@ -23,3 +24,6 @@ export async function loadWorkload(name: string): Promise<Workload> {
 export const SCRIPTED_VIEWERS: Readonly<Record<string, () => Promise<WorkloadViewer>>> = {
   match: async () => (await import('../workloads/match/viewer.ts')).viewer,
 };
+
+/** The module from which a worker gets any workload's code. */
+export const VIEWER_CODE_URL: string = new URL('dist/stack/target/viewer-code.js', PACKAGE_ROOT).href;

@@ -5,6 +5,7 @@ import type { Judgement, Measurements } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { judge } from '../../reports/verdict.ts';
 import { audienceOf } from '../../runner/machine/sizing.ts';
+import type { TargetedScenario } from '../../runner/targets/target.ts';
 import type { Bound, Capacity, Wishes } from '../capacity-schema.ts';
 import { formatBandwidth, formatJoinRate } from '../report/findings.ts';
 import { searchOnce } from '../search/search.ts';
@@ -14,8 +15,7 @@ import { simulate } from '../simulation/simulate.ts';
 import { type CostLevel, FREE, withPacketHeaders } from '../simulation/unit-costs.ts';
 import type { Modeller } from './modelling.ts';
 
-export interface Planning {
-  readonly scenario: Scenario;
+export interface Planning extends TargetedScenario {
   readonly capacity: Capacity & { readonly maxViewers: number };
   readonly wishes: Wishes;
   /** Joins a second of the scenario's fastest group, as it is written. */

@@ -3,30 +3,23 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readSavedFile } from '../../cli/commands/result-file.ts';
 import type { Result } from '../../contract/result.ts';
-import { type Scenario, targetUrlsOf, usesStack } from '../../contract/scenario.ts';
 import { gatewaysFor } from '../../runner/machine/sizing.ts';
 import { setAside } from '../../runner/outputs/out-dir.ts';
 import { saveDocuments, saveJson } from '../../runner/outputs/outputs.ts';
-import type { ResolvedScenario } from '../../runner/scenario-file/load.ts';
+import type { ResolvedScenario } from '../../runner/targets/target.ts';
 import { CAPACITY_FORMAT_VERSION, type Capacity, type Limit } from '../capacity-schema.ts';
 import { capacityHtml } from '../report/capacity-html.ts';
 import { parseCapacity } from '../report/read-capacity.ts';
 import { calibrate } from '../search/calibrate.ts';
 import type { Meter } from './meter.ts';
 
-/** What kind of target it is. Costs that were measured on one kind say nothing of another. */
-export function protocolOf(scenario: Scenario): string {
-  if (usesStack(scenario)) return `bundled ${scenario.target.stack}`;
-  return typeof scenario.target.protocol === 'string' ? scenario.target.protocol : 'your own';
-}
-
 /** A search before its first trial. */
 export function emptyCapacity(
-  { scenario, shown }: ResolvedScenario,
+  { scenario, kind, shown }: ResolvedScenario,
   machine: Result['machine'],
   meter: Meter,
 ): Capacity {
-  const urls = targetUrlsOf(scenario);
+  const { name, urls } = kind.outline(scenario);
   const unfinished: Limit = { by: 'unfinished', at: null, reasons: [] };
   return {
     formatVersion: CAPACITY_FORMAT_VERSION,
@@ -39,8 +32,8 @@ export function emptyCapacity(
     trials: [],
     calibration: calibrate([], 1),
     conditions: {
-      gateways: meter.instances || gatewaysFor(scenario, machine),
-      protocol: protocolOf(scenario),
+      gateways: meter.instances || gatewaysFor({ scenario, kind }, machine),
+      protocol: name,
       loopback: urls.every((url) => /^[^/]*\/\/([^/@]*@)?(127\.[\d.]+|localhost|\[::1\])([:/?]|$)/.test(url)),
       tls: urls.some((url) => /^(wss|https|mqtts|tls):/i.test(url)),
       meter: meter.kind,

@@ -31,19 +31,20 @@ function mostJoinsPerSecond(groups: readonly PlannedGroup[]): number {
 }
 
 /** The most that any of three things takes: the feed with the fastest joins, one event by itself, and memory. */
-export async function generatorMachinesFor({ scenario, capacity, wishes }: Planning): Promise<number | null> {
+export async function generatorMachinesFor({ scenario, kind, capacity, wishes }: Planning): Promise<number | null> {
   const { machine, calibration } = capacity;
   const { deliveryUs, joinUs, memoryPerViewerBytes } = calibration.generator;
   if (!deliveryUs || !joinUs || !memoryPerViewerBytes || !calibration.eventsPerSecond) return null;
   const whole = scaleViewers(scenario, wishes.audience);
   const eventSeconds = (wishes.audience * deliveryUs.value) / 1e6;
-  const joinCores = (mostJoinsPerSecond(await plannedGroupsOf(whole)) * joinUs.value) / 1e6;
+  const joinCores = (mostJoinsPerSecond(await plannedGroupsOf({ scenario: whole, kind })) * joinUs.value) / 1e6;
   const cores = Math.max(
     eventSeconds * calibration.eventsPerSecond.value + joinCores,
     // However rare events are, a worker that takes longer than this over one makes the run inconclusive.
     eventSeconds / (scenario.generator.maxLag / 1000),
   );
-  const workers = workersFor({ ...whole, generator: { ...whole.generator, workers: undefined } }, machine);
+  const generator = { ...whole.generator, workers: undefined };
+  const workers = workersFor({ scenario: { ...whole, generator }, kind }, machine);
   const memoryBytes =
     wishes.audience * (memoryPerViewerBytes.value + KERNEL_BYTES_PER_SOCKET) + workers * PROCESS_BYTES;
   return Math.ceil(Math.max(cores / machine.cores, memoryBytes / machine.memoryBytes) / GENERATOR_LOAD);

@@ -11,6 +11,7 @@ import type { PartStarter, RunnableScenario } from '../../runner/live-run.ts';
 import { audienceOf } from '../../runner/machine/sizing.ts';
 import { writeOutputs } from '../../runner/outputs/outputs.ts';
 import { runScenario } from '../../runner/run-scenario.ts';
+import type { TargetKind } from '../../runner/targets/target.ts';
 import type { Capacity, Trial } from '../capacity-schema.ts';
 import { formatJoinRate, TRIAL_NAMES } from '../report/findings.ts';
 import { calibrate, type TrialRun } from '../search/calibrate.ts';
@@ -43,12 +44,14 @@ function isClose({ verdict, budgets }: Result): boolean {
 export class Laboratory {
   readonly capacity: Capacity;
   readonly scenario: Scenario;
+  readonly kind: TargetKind;
   readonly #setup: LaboratorySetup;
   readonly #runs: TrialRun[] = [];
 
   constructor(setup: LaboratorySetup, capacity: Capacity) {
     this.capacity = capacity;
     this.scenario = setup.loaded.scenario;
+    this.kind = setup.loaded.kind;
     this.#setup = setup;
   }
 
@@ -60,7 +63,7 @@ export class Laboratory {
     signal.throwIfAborted();
     const scenario = reshape(loaded.scenario);
     const shown = reshape(loaded.shown as unknown as Scenario) as unknown as Result['scenario'];
-    const rate = peakJoinRate(scenario, await wavesOf(scenario));
+    const rate = peakJoinRate(scenario, await wavesOf({ scenario, kind: this.kind }));
     const planned = {
       kind,
       viewers: audienceOf(scenario),

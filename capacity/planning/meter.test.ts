@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { ownScenarioSchema } from '../../contract/scenario.ts';
 import { Timeline } from '../../loadgen/tally/timeline.ts';
 import type { LiveRun } from '../../runner/live-run.ts';
+import { ownKind } from '../../runner/targets/own-kind.ts';
 import { type Meter, openMeter, readMetric } from './meter.ts';
 
 const scenario = ownScenarioSchema.parse({
@@ -38,17 +39,19 @@ test('a metric is the sum of its own series, and of no other', () => {
 test('the instances behind several endpoints are added up on the timeline', async () => {
   let scrapes = 0;
   const text = () => `process_cpu_seconds_total ${scrapes++}\nprocess_resident_memory_bytes 5e7\n`;
-  const meter = await openMeter(scenario, { prometheus: [await serve(text), await serve(text)] });
+  const meter = await openMeter({ scenario, kind: ownKind }, { prometheus: [await serve(text), await serve(text)] });
   expect(meter).toMatchObject({ kind: 'prometheus', instances: 2 });
   expect(await firstReading(meter)).toEqual({ cpu: expect.toSatisfy((cores: number) => cores > 0), memoryBytes: 1e8 });
 });
 
 test('a process is read by its id', async () => {
-  const meter = await openMeter(scenario, { pid: [String(process.pid)] });
+  const meter = await openMeter({ scenario, kind: ownKind }, { pid: [String(process.pid)] });
   expect((await firstReading(meter)).memoryBytes).toBeGreaterThan(1e7);
 });
 
 test('an endpoint without the figures is refused before the search', async () => {
   const prometheus = [await serve(() => 'up 1\n')];
-  await expect(openMeter(scenario, { prometheus })).rejects.toThrow('it has no process_cpu_seconds_total');
+  await expect(openMeter({ scenario, kind: ownKind }, { prometheus })).rejects.toThrow(
+    'it has no process_cpu_seconds_total',
+  );
 });

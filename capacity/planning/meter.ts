@@ -2,11 +2,11 @@ import pidusage from 'pidusage';
 import { readFlag } from '../../cli/commands/flags.ts';
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { count } from '../../contract/quantity-schemas.ts';
-import { launchesStack, type Scenario } from '../../contract/scenario.ts';
 import { getText } from '../../loadgen/http/call.ts';
 import type { PartStarter } from '../../runner/live-run.ts';
 import { SAMPLE_EVERY_MS } from '../../runner/machine/resource-watch.ts';
 import { seriesIn } from '../../runner/metrics/prometheus-text.ts';
+import type { TargetedScenario } from '../../runner/targets/target.ts';
 import type { Capacity } from '../capacity-schema.ts';
 import { OWN_TARGET } from '../search/usage.ts';
 
@@ -82,10 +82,14 @@ function watcherOf(sources: readonly Source[]): PartStarter {
 }
 
 /** Reads each source once, so that a wrong one is found before the search and not after it. */
-export async function openMeter(scenario: Scenario, { pid = [], prometheus = [] }: MeterFlags): Promise<Meter> {
+export async function openMeter(
+  { scenario, kind: targetKind }: TargetedScenario,
+  { pid = [], prometheus = [] }: MeterFlags,
+): Promise<Meter> {
   const sources = [...[...new Set(pid)].map(processSource), ...[...new Set(prometheus)].map(prometheusSource)];
-  if (sources.length === 0) return { kind: launchesStack(scenario) ? 'bundled' : null, instances: 0, watchers: [] };
-  if (launchesStack(scenario))
+  const { launch } = targetKind.outline(scenario);
+  if (sources.length === 0) return { kind: launch ? 'bundled' : null, instances: 0, watchers: [] };
+  if (launch)
     throw new UsageError(
       '--pid and --prometheus are for a server that is already running. This scenario starts its own.',
     );

@@ -9,7 +9,7 @@ import { judge } from '../../reports/verdict.ts';
 import { audienceOf } from '../../runner/machine/sizing.ts';
 import { VERSION } from '../../runner/package-root.ts';
 import { newRunId } from '../../runner/run-scenario.ts';
-import type { ResolvedScenario } from '../../runner/scenario-file/load.ts';
+import type { ResolvedScenario } from '../../runner/targets/target.ts';
 import type { Capacity } from '../capacity-schema.ts';
 import { conditionsOf, formatBandwidth, formatJoinRate, reachOf } from '../report/findings.ts';
 import { type Layout, LEFT_OUT, type Model } from '../simulation/model.ts';
@@ -73,7 +73,7 @@ function doubtsFromTrials(model: Model, peakViewers: number, capacity: Capacity)
 export async function modelledResult(loaded: ResolvedScenario, capacity: Capacity, layout: Layout): Promise<Result> {
   const { scenario } = loaded;
   const viewers = audienceOf(scenario);
-  const { modelOf, script } = await modellerFor(scenario, capacity);
+  const { modelOf } = await modellerFor(loaded, capacity);
   const model = modelOf(viewers, layout);
   const { measurements, elapsedMs, ...details } = simulate(model);
   const found: Doubt[] = [];
@@ -102,7 +102,7 @@ export async function modelledResult(loaded: ResolvedScenario, capacity: Capacit
       elapsed: elapsedMs,
       interrupted: false,
       flaw: null,
-      designViewers: script.designViewers,
+      designViewers: loaded.kind.outline(scenario).designViewers ?? null,
       model: [
         describe(layout),
         `${reachOf(capacity, viewers, viewers / layout.gateways)} ${conditionsOf(capacity)}`,

@@ -1,7 +1,7 @@
 import { UsageError } from '../../contract/errors.ts';
 import { formatBytes } from '../../contract/format.ts';
-import type { Scenario } from '../../contract/scenario.ts';
 import { workersFor } from '../../runner/machine/sizing.ts';
+import type { TargetedScenario } from '../../runner/targets/target.ts';
 import type { Bound, Capacity, CapacityPlan, Fleet, Wishes } from '../capacity-schema.ts';
 import { fleetsFor } from '../report/fleets.ts';
 import { medianOf } from '../search/estimate.ts';
@@ -64,18 +64,20 @@ function playFleet(planning: Planning, { modelOf }: Modeller, fleet: Omit<Fleet,
 }
 
 /** Plays the largest trial that held, as it was run. */
-async function fitOf({ scenario, capacity, ...rest }: Planning): Promise<CapacityPlan['fit']> {
+async function fitOf(planning: Planning): Promise<CapacityPlan['fit']> {
+  const { scenario, capacity } = planning;
   const { maxViewers, machine, conditions, calibration } = capacity;
   const trials = capacity.trials.filter(
     ({ kind, viewers, verdict }) => kind === 'viewers' && viewers === maxViewers && verdict === 'pass',
   );
-  const asRun = audienceTrial(maxViewers, trials[0]?.joinsPerSecond ?? Infinity, await wavesOf(scenario))(scenario);
+  const asRun = audienceTrial(maxViewers, trials[0]?.joinsPerSecond ?? Infinity, await wavesOf(planning))(scenario);
+  const targeted = { scenario: asRun, kind: planning.kind };
   const { gateways, loopback } = conditions;
   const layout: Layout =
     loopback && calibration.generator.deliveryUs && calibration.generator.joinUs
-      ? { kind: 'shared', gateways, workers: workersFor(asRun, machine), cores: machine.cores }
-      : dedicated(rest, gateways);
-  const { modelOf } = await modellerFor(asRun, capacity);
+      ? { kind: 'shared', gateways, workers: workersFor(targeted, machine), cores: machine.cores }
+      : dedicated(planning, gateways);
+  const { modelOf } = await modellerFor(targeted, capacity);
   const modelledMs = tryModel(modelOf(maxViewers, layout), asRun).measurements.deliveryAge.p99;
   const measuredMs = medianOf(trials.flatMap(({ ageP99Ms }) => ageP99Ms ?? []));
   return modelledMs && measuredMs ? { measuredMs, modelledMs } : null;
@@ -84,7 +86,7 @@ async function fitOf({ scenario, capacity, ...rest }: Planning): Promise<Capacit
 /** The model and its bound on CPU, or why there is none. */
 async function modelFor(planning: Planning): Promise<{ modeller: Modeller; cpu: Bound } | string> {
   try {
-    const modeller = await modellerFor(planning.scenario, planning.capacity);
+    const modeller = await modellerFor(planning, planning.capacity);
     const cpu = modelledBound(planning, modeller, 'cpu');
     return cpu ? { modeller, cpu } : 'The model holds the budgets at no audience.';
   } catch (error) {
@@ -94,10 +96,15 @@ async function modelFor(planning: Planning): Promise<{ modeller: Modeller; cpu: 
 }
 
 /** How many gateways an audience needs. null if no audience held, since there is then nothing to build on. */
-export async function planCapacity(scenario: Scenario, found: Capacity, wishes: Wishes): Promise<CapacityPlan | null> {
+export async function planCapacity(
+  { scenario, kind }: TargetedScenario,
+  found: Capacity,
+  wishes: Wishes,
+): Promise<CapacityPlan | null> {
   if (found.maxViewers === null) return null;
   const capacity = { ...found, maxViewers: found.maxViewers };
-  const planning: Planning = { scenario, capacity, wishes, joinRate: peakJoinRate(scenario, await wavesOf(scenario)) };
+  const joinRate = peakJoinRate(scenario, await wavesOf({ scenario, kind }));
+  const planning: Planning = { scenario, kind, capacity, wishes, joinRate };
   const modelled = await modelFor(planning);
   const model = typeof modelled === 'string' ? undefined : modelled;
   const nobody = (resource: Bound['resource']): Bound => ({ resource, viewers: 0, note: '' });

@@ -74,12 +74,12 @@ async function search(laboratory: Laboratory, { kind, range, top, shape, record 
 
 /** The most viewers that may be tried, and why no more. */
 function ceilingOf(
-  { scenario, capacity }: Laboratory,
+  { scenario, kind, capacity }: Laboratory,
   maxViewers: number = LIMITS.viewers,
 ): { most: number; top: Limit } {
   const least = scenario.viewers.length;
   const misfitAt = (viewers: number): string | undefined =>
-    misfitOf(needsOf(scaleViewers(scenario, viewers), capacity.machine));
+    misfitOf(needsOf({ scenario: scaleViewers(scenario, viewers), kind }, capacity.machine));
   const most = least - 1 + firstIndex(maxViewers - least + 1, (index) => misfitAt(least + index) !== undefined);
   if (most < least) throw new StartError(misfitAt(least));
   if (most === maxViewers)
@@ -89,27 +89,28 @@ function ceilingOf(
 }
 
 async function measureCosts(laboratory: Laboratory, maxViewers: number, joinsPerSecond: number): Promise<void> {
-  const { capacity, scenario } = laboratory;
+  const { capacity, scenario, kind } = laboratory;
+  const outline = kind.outline(scenario);
   const steady = steadyTrial(Math.min(maxViewers, COST_VIEWERS * capacity.conditions.gateways), joinsPerSecond);
-  await laboratory.run('idle', idleTrial(maxViewers));
+  await laboratory.run('idle', idleTrial(maxViewers, outline));
   await laboratory.save();
   await laboratory.run('steady', steady);
   await laboratory.save();
   const bytes = capacity.calibration.bytesPerDelivery?.value;
   if (bytes === undefined || scenario.publish === undefined) return;
-  await laboratory.run('size', (base) => sizeTrial(bytes)(steady(base)));
+  await laboratory.run('size', (base) => sizeTrial(bytes, outline)(steady(base)));
   await laboratory.save();
   const workers = CROWDED_WORKERS_PER_CORE * capacity.machine.cores;
   const crowded: Reshape = (base) => crowdedTrial(workers)(steady(base));
   const isTelling = capacity.conditions.loopback && audienceOf(steady(scenario)) >= LEAST_PER_CROWDED_WORKER * workers;
-  if (isTelling && misfitOf(needsOf(crowded(scenario), capacity.machine)) === undefined)
+  if (isTelling && misfitOf(needsOf({ scenario: crowded(scenario), kind }, capacity.machine)) === undefined)
     await laboratory.run('crowded', crowded);
 }
 
 /** Finds the largest audience, then the fastest joins, and then what each thing costs. */
 export async function findCapacity(laboratory: Laboratory, wishes: SearchWishes): Promise<void> {
-  const { capacity, scenario } = laboratory;
-  const waves = await wavesOf(scenario);
+  const { capacity, scenario, kind } = laboratory;
+  const waves = await wavesOf(laboratory);
   const ownRate = peakJoinRate(scenario, waves);
   const gentleRate = wishes.joinsPerSecond ?? Math.max(GENTLE_JOINS_PER_SECOND, ownRate < Infinity ? ownRate : 0);
   const { most, top } = ceilingOf(laboratory, wishes.maxViewers);
@@ -126,7 +127,7 @@ export async function findCapacity(laboratory: Laboratory, wishes: SearchWishes)
   const isRoomy = capacity.viewersLimit.at === null;
   const joinCrowd = Math.max(least, Math.floor(capacity.maxViewers * (isRoomy ? 1 : JOIN_CROWD_SHARE)));
   const crowd = audienceTrial(joinCrowd, gentleRate, waves);
-  const crowdWaves = await wavesOf(crowd(scenario));
+  const crowdWaves = await wavesOf({ scenario: crowd(scenario), kind });
   const rates = joinRatesOf(crowd(scenario), crowdWaves);
   await search(laboratory, {
     kind: 'joinRate',

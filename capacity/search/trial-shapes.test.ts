@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { stackScenarioSchema } from '../../contract/scenario.ts';
-import { checkScenario } from '../../runner/validation/validate-scenario.ts';
+import { stackScenarioSchema } from '../../stack/scenario/stack-scenario.ts';
+import { stackKind } from '../../stack/stack-kind.ts';
 import {
   audienceTrial,
   idleTrial,
@@ -42,6 +42,12 @@ test('a join-rate trial makes no group slower than it was', () => {
 });
 
 test('every kind of trial is a valid scenario', () => {
-  const shapes = [audienceTrial(2, 1000, [1, 1]), idleTrial(100), steadyTrial(5000, 700), sizeTrial(200)];
-  expect(shapes.flatMap((shape) => checkScenario(shape(scenario)))).toEqual([]);
+  const outline = stackKind.outline(scenario);
+  const shapes = [
+    audienceTrial(2, 1000, [1, 1]),
+    idleTrial(100, outline),
+    steadyTrial(5000, 700),
+    sizeTrial(200, outline),
+  ];
+  expect(shapes.flatMap((shape) => stackKind.problems(shape(scenario), () => false))).toEqual([]);
 });

@@ -1,9 +1,9 @@
 /** Each kind of trial, as a change to the user's scenario. A change is applied to the shown scenario too. */
 
-import { type Group, type Scenario, usesStack } from '../../contract/scenario.ts';
+import type { Group, Scenario } from '../../contract/scenario.ts';
 import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
 import { scaleDuration, scaleViewers } from '../../runner/scenario-file/scale.ts';
-import { LIMITS } from '../../runner/validation/limits.ts';
+import type { TargetOutline } from '../../runner/targets/target-outline.ts';
 
 export type Reshape = (scenario: Scenario) => Scenario;
 
@@ -78,10 +78,12 @@ function plain(scenario: Scenario, crowd: Pick<Group, 'count' | 'at' | 'over'>, 
     budgets: [],
     httpLoad: undefined,
   };
-  const always = { at: 0, until: undefined };
-  return usesStack(scenario)
-    ? { ...scenario, ...bare, chaos: undefined, publish: { ...scenario.publish, ...always, cues: [] } }
-    : { ...scenario, ...bare, publish: scenario.publish && { ...scenario.publish, ...always } };
+  const { publish, chaos: _chaos, ...rest } = scenario;
+  return {
+    ...rest,
+    ...bare,
+    publish: publish && { ...publish, at: 0, until: undefined, ...(publish.cues && { cues: [] }) },
+  };
 }
 
 /** The joins, and then long enough for several events. */
@@ -94,10 +96,9 @@ export function steadyTrial(viewers: number, joinsPerSecond: number): Reshape {
 }
 
 /** Messages that are far enough from `bytes` in size for the difference in cost to show. */
-export function sizeTrial(bytes: number): Reshape {
+export function sizeTrial(bytes: number, { maxEventBytes }: TargetOutline): Reshape {
   return (scenario) => {
-    const most = usesStack(scenario) ? LIMITS.stackEventBytes : scenario.target.maxMessageSize;
-    const size = Math.round(bytes > 2 * SIZE_STEP_BYTES ? bytes / 4 : Math.min(most, bytes + SIZE_STEP_BYTES));
+    const size = Math.round(bytes > 2 * SIZE_STEP_BYTES ? bytes / 4 : Math.min(maxEventBytes, bytes + SIZE_STEP_BYTES));
     return { ...scenario, publish: { ...scenario.publish, size } } as Scenario;
   };
 }
@@ -108,10 +109,10 @@ export function crowdedTrial(workers: number): Reshape {
 }
 
 /** What the system costs and takes with next to nobody on it, and then snapshot requests with nothing else. */
-export function idleTrial(mostViewers: number): Reshape {
+export function idleTrial(mostViewers: number, { snapshots }: TargetOutline): Reshape {
   return (scenario) => {
     const crowd = { count: Math.min(FEW_VIEWERS, mostViewers), at: 0, over: 500 };
-    if (!usesStack(scenario) && scenario.target.snapshot === undefined) return plain(scenario, crowd, IDLE_UNTIL_MS);
+    if (snapshots === undefined) return plain(scenario, crowd, IDLE_UNTIL_MS);
     const httpLoad = { at: IDLE_UNTIL_MS, for: 2000, connections: 20 };
     return { ...plain(scenario, crowd, IDLE_UNTIL_MS + 3000), httpLoad };
   };

@@ -4,7 +4,7 @@ import type { Result, TimelinePoint } from '../../contract/result.ts';
 
 export type Side = 'target' | 'generator';
 
-/** The name on the timeline of a server that is not the bundled one. */
+/** The name on the timeline of a server that the run did not start. */
 export const OWN_TARGET = 'target';
 
 const COMPONENTS: Record<Side, RegExp> = {

@@ -1,6 +1,6 @@
 import type { Scenario } from '../../contract/scenario.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
-import type { UnreadBound } from '../../stack-api/workload.ts';
+import type { GatewayRules, ScriptedEvent } from '../../runner/targets/target-outline.ts';
 import type { UnitCosts } from './unit-costs.ts';
 
 /** Where the gateways run, and who the viewers are. */
@@ -10,12 +10,6 @@ export type Layout =
   /** A run on one machine: the gateways and the generator's workers share its cores. */
   | { readonly kind: 'shared'; readonly gateways: number; readonly workers: number; readonly cores: number };
 
-export interface ModelEvent {
-  readonly dueAtMs: number;
-  readonly tag: string | undefined;
-  readonly isCorrection: boolean;
-}
-
 /** Some gateways are killed together, and started again. */
 export interface Outage {
   readonly atMs: number;
@@ -24,21 +18,11 @@ export interface Outage {
   readonly gateways: readonly number[];
 }
 
-/** What is known of how the gateways work inside, which is so only for the bundled system. */
-export interface GatewayRules {
-  readonly cacheLifeMs: number;
-  readonly unread: UnreadBound;
-  /** The longest that something sent waits for the ping that will time it. */
-  readonly pingWithinMs: number;
-  /** How long a viewer at the byte bound has to read some of it. */
-  readonly fullGraceMs: number;
-}
-
 /** All that a simulation needs, as plain data. */
 export interface Model {
   readonly plan: Pick<Plan, 'groups' | 'seed' | 'durationMs' | 'drainMs' | 'joinTimeoutMs'>;
   readonly scenario: Pick<Scenario, 'windows' | 'generator'>;
-  readonly events: readonly ModelEvent[];
+  readonly events: readonly ScriptedEvent[];
   readonly eventsPerSecond: number;
   readonly outages: readonly Outage[];
   readonly layout: Layout;

@@ -1,7 +1,8 @@
 import { formatCount } from '../../contract/format.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import { specsOf } from '../../faults/plan-faults.ts';
 import { kindOf } from '../../faults/table.ts';
+import type { TargetOutline } from '../../runner/targets/target-outline.ts';
 
 const MOST_EVENTS = 1e6;
 /** Listing what is modelled means that a key added to scenarios is refused until the model knows it. */
@@ -16,20 +17,21 @@ function otherKeys(part: object, known: string): string[] {
 }
 
 /** Each thing in a scenario that the model has no part for. Leaving it out would flatter the result. */
-export function whatCannotBeModelled(scenario: Scenario): string[] {
+export function whatCannotBeModelled(scenario: Scenario, outline: TargetOutline): string[] {
   const { publish, topics, viewers, duration } = scenario;
   const faults = specsOf(scenario)
     .filter(({ kill }) => kill !== 'gateway')
     .map((spec) => `the fault ${kindOf(spec)}${spec.kill ? `: ${spec.kill}` : ''} (only kill: gateway is modelled)`);
   const links = viewers.flatMap(({ name, link, reconnect }) => {
     const mayDrop = link?.stall ?? link?.silent ?? link?.flap ?? link?.bandwidth;
-    if (mayDrop !== undefined && !usesStack(scenario))
+    if (mayDrop !== undefined && outline.gatewayRules === undefined)
       return `the link of the group "${name}" (what your server does with a slow viewer is not known)`;
     const hangsUp = link?.silent ?? link?.flap;
     return hangsUp !== undefined && reconnect === false ? `the link of the group "${name}", with reconnect: false` : [];
   });
   const events = publish && ((publish.until ?? duration) - publish.at) * (publish.rate / 1000);
   return [
+    ...(outline.unmodelled === undefined ? [] : [outline.unmodelled]),
     ...new Set(faults),
     ...links,
     events === undefined && 'a target that publishes by itself (its events have no schedule)',

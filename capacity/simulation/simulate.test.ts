@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { stackScenarioSchema } from '../../contract/scenario.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
+import { stackScenarioSchema } from '../../stack/scenario/stack-scenario.ts';
+import { stackKind } from '../../stack/stack-kind.ts';
 import type { Model } from './model.ts';
 import { whatCannotBeModelled } from './refusals.ts';
 import { simulate } from './simulate.ts';
@@ -195,8 +196,9 @@ test('what the model has no part for is named', () => {
     { at: '1s', kill: 'gateway', for: '1s' },
     { at: '5s', kill: 'nats', for: '1s' },
   ];
-  expect(whatCannotBeModelled(scenarioOf({ viewers }))).toEqual([]);
-  expect(whatCannotBeModelled(scenarioOf({ viewers, faults, topics: { count: 2 }, httpLoad: { for: '1s' } }))).toEqual([
+  const unmodelledIn = (scenario) => whatCannotBeModelled(scenario, stackKind.outline(scenario));
+  expect(unmodelledIn(scenarioOf({ viewers }))).toEqual([]);
+  expect(unmodelledIn(scenarioOf({ viewers, faults, topics: { count: 2 }, httpLoad: { for: '1s' } }))).toEqual([
     expect.stringContaining('kill: nats'),
     'more than one topic',
     'httpLoad',

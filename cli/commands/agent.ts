@@ -8,7 +8,7 @@ import { serveOneController } from '../../runner/agents/agent.ts';
 import { closeControl, connectControl, readControlAccess } from '../../runner/agents/control-connection.ts';
 import { offerOfThisMachine } from '../../runner/agents/offer.ts';
 import { openWorkerHost } from '../../runner/agents/worker-host.ts';
-import { WORKLOAD_NAMES } from '../../stack/workloads.ts';
+import { VIEWER_CODE_URL, WORKLOAD_NAMES } from '../../stack/workloads.ts';
 import { readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 
@@ -71,7 +71,7 @@ export async function agent(flags: AgentCommandFlags): Promise<number> {
         offer,
         signal,
         waitOver,
-        workloads: WORKLOAD_NAMES,
+        builtInCode: new Map(WORKLOAD_NAMES.map((name) => [name, VIEWER_CODE_URL])),
         openWorkerHost: (quit) => openWorkerHost(offer.memoryBytes, quit),
         onRun: ({ runId }) => console.log(`Serving run ${runId}.`),
       });

@@ -11,15 +11,16 @@ import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import { formatCount } from '../../contract/format.ts';
 import { perSecond, timeMs } from '../../contract/quantity-schemas.ts';
 import type { Result } from '../../contract/result.ts';
-import { launchesStack, usesStack } from '../../contract/scenario.ts';
 import { withDisposers } from '../../runner/disposers.ts';
 import { describeMachine } from '../../runner/machine/machine.ts';
 import { gatewaysFor } from '../../runner/machine/sizing.ts';
 import { type OpenOutDir, reserveOutDir } from '../../runner/outputs/out-dir.ts';
 import { saveAndShow } from '../../runner/outputs/outputs.ts';
 import { showStatus } from '../../runner/outputs/progress.ts';
-import { type LoadedScenario, loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
+import type { LoadedScenario, Overrides } from '../../runner/scenario-file/load.ts';
 import { scaleViewers } from '../../runner/scenario-file/scale.ts';
+import { launchesStack } from '../../stack/scenario/stack-scenario.ts';
+import { loadScenario } from '../scenarios.ts';
 import { readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 import { outDirOfCapacity } from './out-dirs.ts';
@@ -36,9 +37,9 @@ type Found = { readonly capacity: Capacity; readonly outDir: string };
 
 /** A run picks more gateways for more viewers. A search must ask about one system, so it keeps the fewest. */
 function withFixedGateways(loaded: LoadedScenario, machine: Result['machine']): LoadedScenario {
-  const { scenario, shown } = loaded;
-  if (!usesStack(scenario) || !launchesStack(scenario)) return loaded;
-  const gateways = gatewaysFor(scaleViewers(scenario, scenario.viewers.length), machine);
+  const { scenario, kind, shown } = loaded;
+  if (!launchesStack(scenario)) return loaded;
+  const gateways = gatewaysFor({ scenario: scaleViewers(scenario, scenario.viewers.length), kind }, machine);
   return {
     ...loaded,
     scenario: { ...scenario, target: { ...scenario.target, gateways } },
@@ -46,10 +47,10 @@ function withFixedGateways(loaded: LoadedScenario, machine: Result['machine']): 
   };
 }
 
-async function planned({ scenario }: LoadedScenario, found: Capacity, wishes: Wishes): Promise<Capacity> {
+async function planned(loaded: LoadedScenario, found: Capacity, wishes: Wishes): Promise<Capacity> {
   if (!found.finished || found.maxViewers === null) return found;
   console.log(`Planning for ${formatCount(wishes.audience)} viewers`);
-  return { ...found, plan: await planCapacity(scenario, found, wishes) };
+  return { ...found, plan: await planCapacity(loaded, found, wishes) };
 }
 
 async function search(loaded: LoadedScenario, flags: CapacityFlags, openOutDir: OpenOutDir): Promise<Found> {
@@ -61,7 +62,7 @@ async function search(loaded: LoadedScenario, flags: CapacityFlags, openOutDir: 
     joinsPerSecond: joinRate === undefined ? undefined : readFlag('--join-rate', joinRate, perSecond),
   };
   const coolDownMs = readFlag('--cool-down', coolDown, timeMs);
-  const meter = await openMeter(loaded.scenario, flags);
+  const meter = await openMeter(loaded, flags);
   const outDir = await openOutDir(`${loaded.shown.name}-capacity`);
   const signal = interruptSignal();
   const laboratory = new Laboratory(

@@ -1,26 +1,22 @@
 import { StartError } from '../../contract/errors.ts';
 import { formatCount } from '../../contract/format.ts';
-import { usesStack } from '../../contract/scenario.ts';
-import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { textTable } from '../../reports/text-table.ts';
 import { misfitOf, needsOf } from '../../runner/machine/fit.ts';
 import { describeMachine } from '../../runner/machine/machine.ts';
 import { audienceOf, gatewaysFor, workersFor } from '../../runner/machine/sizing.ts';
-import { loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
-import { planOwnTarget } from '../../runner/targets/own-plan.ts';
-import { planTraffic } from '../../stack/target/stack-traffic.ts';
-import { loadWorkload } from '../../stack/workloads.ts';
+import type { Overrides } from '../../runner/scenario-file/load.ts';
+import { usesStack } from '../../stack/scenario/stack-scenario.ts';
+import { loadScenario } from '../scenarios.ts';
 
 /** Reads all that a run would, and contacts nothing. */
 export async function check(nameOrFile: string, overrides: Overrides): Promise<number> {
-  const { scenario, shown, file } = await loadScenario(nameOrFile, overrides);
+  const loaded = await loadScenario(nameOrFile, overrides);
+  const { scenario, kind, shown, file } = loaded;
   const machine = describeMachine();
-  const needs = needsOf(scenario, machine);
-  const sizes = [`viewers: ${formatCount(audienceOf(scenario))}`, `workers: ${workersFor(scenario, machine)}`];
-  if (usesStack(scenario)) {
-    planGroups(scenario, (await planTraffic(scenario, await loadWorkload(scenario.target.stack), 'check')).tagTimes);
-    sizes.push(`gateways: ${gatewaysFor(scenario, machine)}`);
-  } else await planOwnTarget(scenario, file, machine);
+  const needs = needsOf(loaded, machine);
+  const sizes = [`viewers: ${formatCount(audienceOf(scenario))}`, `workers: ${workersFor(loaded, machine)}`];
+  if (usesStack(scenario)) sizes.push(`gateways: ${gatewaysFor(loaded, machine)}`);
+  await kind.dryRun(scenario, { file, machine });
 
   const rows = needs.map(({ what, needed, available }) => [what, needed, available]);
   console.log(

@@ -2,7 +2,8 @@ import { UsageError } from '../../contract/errors.ts';
 import { needsOf } from '../../runner/machine/fit.ts';
 import { largestFit } from '../../runner/machine/largest-fit.ts';
 import { describeMachine } from '../../runner/machine/machine.ts';
-import { loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
+import type { Overrides } from '../../runner/scenario-file/load.ts';
+import { loadScenario } from '../scenarios.ts';
 
 export interface FitFlags extends Overrides {
   readonly fit?: boolean;
@@ -14,9 +15,9 @@ export async function withFittedViewers<Flags extends FitFlags>(nameOrFile: stri
   if (!flags.fit) return flags;
   if (flags.agents !== undefined)
     throw new UsageError('--fit sizes a run for this machine, so it cannot go with --agents.');
-  const { scenario } = await loadScenario(nameOrFile, flags);
+  const { scenario, kind } = await loadScenario(nameOrFile, flags);
   const machine = describeMachine();
-  const smaller = largestFit(scenario, (scaled) => needsOf(scaled, machine));
+  const smaller = largestFit(scenario, (scaled) => needsOf({ scenario: scaled, kind }, machine));
   if (smaller === undefined) return flags;
   console.log(`${smaller.notice}\n`);
   return { ...flags, viewers: String(smaller.viewers) };

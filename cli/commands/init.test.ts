@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROTOCOL_NAMES } from '../../contract/target-schema.ts';
 import { scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
-import { loadScenario } from '../../runner/scenario-file/load.ts';
+import { loadScenario } from '../scenarios.ts';
 
 async function init(args: string[], cwd = scratchDir()) {
   return { ...(await startCli(['init', ...args], { cwd }).finished), file: join(cwd, 'grandstand.yaml') };

@@ -6,7 +6,7 @@ import { messageOf, UsageError } from '../../contract/errors.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import { PROTOCOL_NAMES, type ProtocolName } from '../../contract/target-schema.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
-import { resolveScenario } from '../../runner/scenario-file/load.ts';
+import { resolveScenario } from '../scenarios.ts';
 
 export interface InitFlags {
   readonly protocol?: string;
@@ -121,7 +121,7 @@ export async function init(named: string | undefined, flags: InitFlags): Promise
   const protocol = protocolOf(flags);
   const text = starterText(file, protocol, flags.url ?? STARTERS[protocol].url);
   // A URL that does not fit the protocol is refused now, with the words that a run would use.
-  resolveScenario({ name: 'starter', ...parseYaml(text) }, { baseDir: process.cwd() });
+  await resolveScenario({ name: 'starter', ...parseYaml(text) }, { baseDir: process.cwd() });
   try {
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, text, { flag: 'wx' });

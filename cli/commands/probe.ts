@@ -1,6 +1,6 @@
 import { EXIT_CODES, StartError } from '../../contract/errors.ts';
 import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import type { OwnScenario, Scenario } from '../../contract/scenario.ts';
 import { topicName } from '../../loadgen/plan/plan.ts';
 import { describeMachine } from '../../runner/machine/machine.ts';
 import { planOf } from '../../runner/plan-of.ts';
@@ -8,10 +8,12 @@ import { type Conclusion, counted } from '../../runner/probe/findings.ts';
 import { runProbe } from '../../runner/probe/probe.ts';
 import { printable } from '../../runner/probe/transcript.ts';
 import { Supervisor } from '../../runner/processes/supervisor.ts';
-import { newRunId, openTarget } from '../../runner/run-scenario.ts';
-import { loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
+import { newRunId } from '../../runner/run-scenario.ts';
+import type { Overrides } from '../../runner/scenario-file/load.ts';
 import type { Target, TargetContext } from '../../runner/targets/target.ts';
 import { loadViewerCode } from '../../runner/workers/viewer-code.ts';
+import { usesStack } from '../../stack/scenario/stack-scenario.ts';
+import { loadScenario } from '../scenarios.ts';
 import { readFlag } from './flags.ts';
 
 export interface ProbeFlags extends Overrides {
@@ -38,11 +40,11 @@ function forOneViewer(scenario: Scenario): Scenario {
 /** If publishing cannot start, what the viewer sees is still worth showing, and may say why. */
 async function openEvenIfMute(context: TargetContext): Promise<{ target: Target; obstacle?: string }> {
   try {
-    return { target: await openTarget(context) };
+    return { target: await context.kind.open(context.scenario, context) };
   } catch (error) {
     const { scenario } = context;
     if (!(error instanceof StartError) || usesStack(scenario)) throw error;
-    const target = await openTarget({ ...context, scenario: { ...scenario, publish: undefined } });
+    const target = await context.kind.open({ ...scenario, publish: undefined }, context);
     return { target, obstacle: error.message };
   }
 }
@@ -73,7 +75,7 @@ export async function probe(nameOrFile: string, flags: ProbeFlags): Promise<numb
     target = opened.target;
     const plan = planOf(context, target);
     const topic = topicName(plan, 0);
-    say(`One viewer of ${topic} on ${target.bundled ? 'the bundled system' : target.gatewayNames[0]}.`);
+    say(`One viewer of ${topic} on ${usesStack(scenario) ? 'the bundled system' : target.gatewayNames[0]}.`);
     if (obstacle !== undefined) say(`Nothing can be published. ${obstacle}`);
     else if (target.feed) say(`It will publish ${counted(events, 'real event')}, which all who watch ${topic} get.`);
     else if (target.prompter) say(`It will make the scenario's requests until it has ${counted(events, 'event')}.`);
@@ -83,7 +85,7 @@ export async function probe(nameOrFile: string, flags: ProbeFlags): Promise<numb
       code: plan.code === undefined ? {} : await loadViewerCode(plan.code),
       feed: target.feed,
       prompt: await target.prompter?.(),
-      ackPath: usesStack(scenario) ? undefined : scenario.publish?.ack?.sequence,
+      ackPath: usesStack(scenario) ? undefined : (scenario as OwnScenario).publish?.ack?.sequence,
       obstacle,
       events,
       timeoutMs,

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { UsageError } from '../../contract/errors.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import { Profiler } from '../../runner/profiling/profiler.ts';
 import { TOOLS } from '../../runner/profiling/tools.ts';
+import { usesStack } from '../../stack/scenario/stack-scenario.ts';
 import { readFlag } from './flags.ts';
 
 export interface ProfileFlags {

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
-import { usesStack } from '../../contract/scenario.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { type Defer, withDisposers } from '../../runner/disposers.ts';
 import type { LiveRun, PartStarter } from '../../runner/live-run.ts';
@@ -10,8 +9,9 @@ import { saveAndShow, writeOutputs } from '../../runner/outputs/outputs.ts';
 import { showProgress } from '../../runner/outputs/progress.ts';
 import type { Profiler } from '../../runner/profiling/profiler.ts';
 import { runScenario } from '../../runner/run-scenario.ts';
-import { type LoadedScenario, loadScenario } from '../../runner/scenario-file/load.ts';
+import type { LoadedScenario } from '../../runner/scenario-file/load.ts';
 import { LOOPBACK } from '../../stack/processes/ports.ts';
+import { loadScenario } from '../scenarios.ts';
 import { type AgentFlags, workersFromFlags } from './agent-flags.ts';
 import { type FitFlags, withFittedViewers } from './fit-flag.ts';
 import { portNumber, readFlag } from './flags.ts';
@@ -37,7 +37,7 @@ function metricsAddressOf({ metricsPort, metricsHost }: RunFlags): { host: strin
 
 /** Chaos is drawn from the seed, so a failure is only of use together with the command that brings it back. */
 function sayHowToRepeat(nameOrFile: string, flags: RunFlags, { scenario, redact }: LoadedScenario): void {
-  if (!usesStack(scenario) || scenario.chaos === undefined) return;
+  if (scenario.chaos === undefined) return;
   console.log(`To repeat this run: ${repeatCommand(nameOrFile, { ...flags, seed: String(scenario.seed) }, redact)}`);
 }
 

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { startAgent } from '../../runner/agents/agents.fixture.ts';
 import { runCli, startCli } from '../../runner/end-to-end/cli.fixture.ts';
-import { resolveScenario } from '../../runner/scenario-file/load.ts';
 import { startTestNats } from '../../stack/processes/nats.fixture.ts';
+import { resolveScenario } from '../scenarios.ts';
 
 const scenarioOn = (target: object, more = {}) => ({
   duration: '3s',
@@ -50,9 +50,9 @@ it.for([
   [{ urls: 'ws://gateway.example' }, {}, 'must start with http'],
   [{}, { topics: {} }, 'needs {{runId}}'],
   [{}, { faults: [{ at: '1s', kill: 'gateway', for: '1s' }] }, 'use run or http'],
-])('refuses %o %o on a running system', ([target, more, words]) => {
+])('refuses %o %o on a running system', async ([target, more, words]) => {
   const scenario = scenarioOn({ engine: 'http://engine.example', urls: 'http://gateway.example', ...target }, more);
-  expect(() => resolveScenario(scenario, { baseDir: '.' })).toThrow(words);
+  await expect(resolveScenario(scenario, { baseDir: '.' })).rejects.toThrow(words);
 });
 
 it("serves each of a workload's services as a process of its own", async (context) => {

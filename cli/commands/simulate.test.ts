@@ -7,7 +7,7 @@ import { planCapacity } from '../../capacity/planning/plan.ts';
 import { parseCapacity } from '../../capacity/report/read-capacity.ts';
 import { parseResult } from '../../reports/read-result.ts';
 import { scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
-import { resolveScenario } from '../../runner/scenario-file/load.ts';
+import { resolveScenario } from '../scenarios.ts';
 
 const saved = readFileSync(new URL('../../capacity/fixtures/capacity-v1.json', import.meta.url), 'utf8');
 
@@ -95,9 +95,9 @@ test('a plan is bound by whichever resource runs out first', async () => {
     viewers: [{ name: 'all', count: 3000, over: '1s' }],
     budgets: ['deliveryAge.p99 < 100ms'],
   };
-  const { scenario } = resolveScenario(input, { baseDir: '.' });
+  const loaded = await resolveScenario(input, { baseDir: '.' });
   const plan = async (wishes: object, found: object = {}) =>
-    (await planCapacity(scenario, { ...capacity, ...found }, { ...capacity.plan!.wishes, ...wishes }))!;
+    (await planCapacity(loaded, { ...capacity, ...found }, { ...capacity.plan!.wishes, ...wishes }))!;
   const usual = await plan({});
   expect(usual.bounds[0]?.resource).toBe('cpu');
   expect(usual.fleets[0]?.modelled?.missed).toEqual([]);
@@ -111,8 +111,8 @@ test('a crowd that is still queueing when the events end neither holds nor is on
   const capacity = parseCapacity(saved);
   const viewers = [{ name: 'all', count: 3000, over: '1s' }];
   const input = { duration: '6s', joinTimeout: '1m', target: { stack: 'match' }, publish: { rate: '1/s' }, viewers };
-  const { scenario } = resolveScenario(input, { baseDir: '.' });
-  const { curve, bounds } = (await planCapacity(scenario, capacity, capacity.plan!.wishes))!;
+  const loaded = await resolveScenario(input, { baseDir: '.' });
+  const { curve, bounds } = (await planCapacity(loaded, capacity, capacity.plan!.wishes))!;
   expect(bounds[0]?.note).toContain('has not let the crowd in');
   expect(curve.at(-1)?.viewers).toBeLessThan(1.1 * bounds[0]!.viewers);
 });
@@ -122,11 +122,11 @@ test('generator machines are enough for groups that join together, and for one r
   const exactly = (value: number) => ({ value, low: value, high: value, trials: 1 });
   Object.assign(capacity.calibration.generator, { deliveryUs: exactly(5), joinUs: exactly(100) });
   capacity.calibration.eventsPerSecond = exactly(0.1);
-  const machinesFor = (over: string, secondAt: string) => {
+  const machinesFor = async (over: string, secondAt: string) => {
     const viewers = ['0s', secondAt].map((at, index) => ({ name: `g${index}`, count: 1000, at, over }));
-    const { scenario } = resolveScenario({ duration: '1h', target: { stack: 'match' }, viewers }, { baseDir: '.' });
+    const loaded = await resolveScenario({ duration: '1h', target: { stack: 'match' }, viewers }, { baseDir: '.' });
     return generatorMachinesFor({
-      scenario,
+      ...loaded,
       capacity,
       wishes: { ...capacity.plan!.wishes, audience: 4e6 },
       joinRate: 1,

@@ -7,14 +7,16 @@ import type { Layout } from '../../capacity/simulation/model.ts';
 import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import { formatCount } from '../../contract/format.ts';
 import { bytesPerSecond, count } from '../../contract/quantity-schemas.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
 import { printable } from '../../reports/markup.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { withDisposers } from '../../runner/disposers.ts';
 import { audienceOf, gatewaysFor, workersFor } from '../../runner/machine/sizing.ts';
 import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
 import { saveAndShow, writeOutputs } from '../../runner/outputs/outputs.ts';
-import { loadScenario, type Overrides } from '../../runner/scenario-file/load.ts';
+import type { Overrides } from '../../runner/scenario-file/load.ts';
+import type { TargetedScenario } from '../../runner/targets/target.ts';
+import { usesStack } from '../../stack/scenario/stack-scenario.ts';
+import { loadScenario } from '../scenarios.ts';
 import { readFlag } from './flags.ts';
 import { outDirOfRun } from './out-dirs.ts';
 
@@ -33,15 +35,20 @@ const gatewayCount = count.refine(
   `the limit is ${formatCount(MOST_GATEWAYS)}`,
 );
 
-export function layoutFor(scenario: Scenario, capacity: Capacity, flags: Omit<SimulateFlags, 'calibration'>): Layout {
+export function layoutFor(
+  targeted: TargetedScenario,
+  capacity: Capacity,
+  flags: Omit<SimulateFlags, 'calibration'>,
+): Layout {
+  const { scenario } = targeted;
   const { machine, plan, conditions } = capacity;
   const asked = flags.gateways === undefined ? undefined : readFlag('--gateways', flags.gateways, gatewayCount);
   if (readFlag('--layout', flags.layout ?? 'dedicated', layoutName) === 'shared') {
     if (flags.gatewayBandwidth !== undefined) throw new UsageError('--gateway-bandwidth needs the dedicated layout.');
     if (!conditions.loopback)
       throw new UsageError('--layout shared needs a calibration in which the target ran beside the generator.');
-    const gateways = asked ?? (usesStack(scenario) ? gatewaysFor(scenario, machine) : conditions.gateways);
-    return { kind: 'shared', gateways, workers: workersFor(scenario, machine), cores: machine.cores };
+    const gateways = asked ?? (usesStack(scenario) ? gatewaysFor(targeted, machine) : conditions.gateways);
+    return { kind: 'shared', gateways, workers: workersFor(targeted, machine), cores: machine.cores };
   }
   const planned = plan ? Math.ceil(audienceOf(scenario) / plan.viewersPerGateway) : undefined;
   const gateways = asked ?? (usesStack(scenario) ? scenario.target.gateways : undefined) ?? planned;
@@ -57,7 +64,7 @@ export function simulate(nameOrFile: string, flags: SimulateFlags): Promise<numb
     const openOutDir = await reserveOutDir(outDirOfRun(flags), defer);
     const loaded = await loadScenario(nameOrFile, flags);
     const capacity = await readCapacityFile(flags.calibration);
-    const layout = layoutFor(loaded.scenario, capacity, flags);
+    const layout = layoutFor(loaded, capacity, flags);
     const outDir = await openOutDir(`${loaded.shown.name}-modelled`);
     const result = await modelledResult(loaded, capacity, layout);
     const opening = ['Modelled: no connection was made.', ...(result.run.model ?? [])].map(printable).join('\n');

@@ -22,7 +22,9 @@ export interface PlannedTarget extends Omit<OwnTarget, 'protocol' | 'tls' | 'tok
 
 /** Where a worker finds the functions that a plan cannot carry. */
 export type CodeReference =
-  { readonly workload: string; readonly flaw: string | undefined } | { readonly scenarioFile: string };
+  /** Code that comes with Grandstand. Its module exports `viewerCode`, which is given the name and the flaw. */
+  | { readonly builtIn: string; readonly moduleUrl: string; readonly flaw: string | undefined }
+  | { readonly scenarioFile: string };
 
 export interface PlannedGroup extends Omit<Group, 'at' | 'after'> {
   /** When each wave of arrivals begins. The group's viewers are shared out among them. */

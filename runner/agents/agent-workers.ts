@@ -58,7 +58,8 @@ function agentsPart(agents: readonly ReservedAgent[]): PartStarter {
 
 /** A run's workers, on other machines. */
 export function agentWorkers(access: ControlAccess, request: Omit<AgentRequest, 'version'>): WorkerSource {
-  return async ({ scenario, machine, logDir, redact }): Promise<WorkerSet> => {
+  return async (context): Promise<WorkerSet> => {
+    const { scenario, machine, logDir, redact } = context;
     requireWorkFor(scenario, request.agents);
     const nats = await connectControl(access, 'grandstand controller');
     let agents: ReservedAgent[] = [];
@@ -70,9 +71,9 @@ export function agentWorkers(access: ControlAccess, request: Omit<AgentRequest, 
     try {
       agents = await reserveAgents(nats, { ...request, version: VERSION });
       const offers = agents.map(({ offer }) => offer);
-      const shares = shareWorkers(scenario, offers);
-      requireReach(scenario, offers, hostIdentity());
-      requireFit(scenario, machine, offers, shares);
+      const shares = shareWorkers(context, offers);
+      requireReach(context, offers, hostIdentity());
+      requireFit(context, machine, offers, shares);
       const workers = agents
         .flatMap((agent, index) => new Array<ReservedAgent>(shares[index] ?? 0).fill(agent))
         .map((agent, worker) => ({

@@ -4,7 +4,7 @@ import { parseJson } from '../../loadgen/reading/fields.ts';
 import { ControllerSession, type Outcome, type SessionSettings } from './controller-session.ts';
 import { type Offer, RESERVED, reservationSchema, SUBJECTS } from './messages.ts';
 
-export interface AgentSettings extends Pick<SessionSettings, 'workloads' | 'openWorkerHost' | 'onRun'> {
+export interface AgentSettings extends Pick<SessionSettings, 'builtInCode' | 'openWorkerHost' | 'onRun'> {
   readonly offer: Offer;
   readonly signal: AbortSignal;
   /** Withdraws the offer. It has no effect once a controller has reserved the agent. */

@@ -5,7 +5,7 @@ import type { Plan } from '../../loadgen/plan/plan.ts';
 import type { WorkerLine } from '../controller/worker-pool.ts';
 import { type FromAgent, type ModuleSource, SUBJECTS, type ToAgent } from './messages.ts';
 import { NumberedLine } from './numbered-line.ts';
-import { safePlan } from './safe-plan.ts';
+import { type BuiltInCode, safePlan } from './safe-plan.ts';
 
 /** What an agent needs of its machine for one run. */
 export interface WorkerHost {
@@ -25,8 +25,7 @@ export interface Outcome {
 export interface SessionSettings {
   readonly lineId: string;
   readonly allowsCode: boolean;
-  /** The bundled workloads that this machine has. */
-  readonly workloads: readonly string[];
+  readonly builtInCode: BuiltInCode;
   /** `quit` gives up the run, and tells the controller why. */
   openWorkerHost(quit: (trouble: string) => void): WorkerHost;
   onRun(plan: Plan): void;
@@ -84,7 +83,7 @@ export class ControllerSession {
 
   #start(worker: number, sent: Plan): void {
     try {
-      const plan = safePlan(sent, this.#moduleFile, this.#settings.workloads);
+      const plan = safePlan(sent, this.#moduleFile, this.#settings.builtInCode);
       const local = this.#host.startWorker((line) => this.#line.send({ type: 'output', worker, line }));
       this.#workers.set(worker, local);
       local.onMessage((message) => this.#line.send({ type: 'worker', worker, message }));

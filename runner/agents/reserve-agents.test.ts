@@ -31,7 +31,7 @@ async function startAgent(name: string, more = {}, waitOver = undefined) {
     offer,
     signal: new AbortController().signal,
     waitOver,
-    workloads: ['match'],
+    builtInCode: new Map([['match', 'file:///installed.js']]),
     openWorkerHost,
     onRun() {},
   });
@@ -75,7 +75,8 @@ it('refuses an agent of another version, and names it', async () => {
 
 it.for([
   [{ scenarioFile: 'elsewhere.ts' }, '--allow-code'],
-  [{ workload: 'constructor' }, 'no workload named "constructor"'],
+  [{ builtIn: 'constructor' }, 'no built-in code named "constructor"'],
+  [{ moduleUrl: 'file:///elsewhere.js' }, '--allow-code'],
 ])('starts no worker for %o, even if the controller insists', async ([code, words]) => {
   const agent = await startAgent('a');
   const [reserved] = await reserve(1);

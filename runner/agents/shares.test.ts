@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { stackScenarioSchema } from '../../contract/scenario.ts';
+import { stackScenarioSchema } from '../../stack/scenario/stack-scenario.ts';
+import { stackKind } from '../../stack/stack-kind.ts';
 import { requireWorkFor, shareWorkers } from './shares.ts';
 
 const crowd = (count: number, generator = {}) =>
@@ -18,7 +19,7 @@ it.for([
   ['enough for the lowest open-file limit', 4000, [...agents(2), { cores: 2, openFiles: 1500 }], [2, 2]],
   ['two each for four million on a hundred', 4e6, agents(...Array(100).fill(4)), Array(100).fill(2)],
 ])('shares out workers: %s', ([_name, viewers, limits, shares]) => {
-  expect(shareWorkers(crowd(viewers), limits)).toEqual(shares);
+  expect(shareWorkers({ scenario: crowd(viewers), kind: stackKind }, limits)).toEqual(shares);
 });
 
 it('refuses more agents than there are viewers or workers', () => {

@@ -1,6 +1,7 @@
 import { UsageError } from '../../contract/errors.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { audienceOf, type MachineLimits, workersFor } from '../machine/sizing.ts';
+import type { TargetedScenario } from '../targets/target.ts';
 
 /** All workers get equal shares of the crowd, so the lowest open-file limit holds for all. */
 export function pooledLimits(agents: readonly MachineLimits[]): MachineLimits {
@@ -21,9 +22,9 @@ export function requireWorkFor(scenario: Scenario, agents: number): void {
 }
 
 /** How many workers each agent runs: one at least, and otherwise in proportion to its cores. */
-export function shareWorkers(scenario: Scenario, agents: readonly MachineLimits[]): number[] {
+export function shareWorkers(targeted: TargetedScenario, agents: readonly MachineLimits[]): number[] {
   const shares = agents.map(() => 1);
-  const total = workersFor(scenario, pooledLimits(agents));
+  const total = workersFor(targeted, pooledLimits(agents));
   for (let placed = agents.length; placed < total; placed++) {
     const loads = agents.map(({ cores }, agent) => (shares[agent]! + 1) / cores);
     shares[loads.indexOf(Math.min(...loads))]!++;

@@ -1,15 +1,18 @@
 import { expect, it } from 'vitest';
+import { stackKind } from '../../stack/stack-kind.ts';
 import { describeMachine } from '../machine/machine.ts';
-import { resolveScenario } from '../scenario-file/load.ts';
+import { ownKind } from '../targets/own-kind.ts';
+import type { TargetKind } from '../targets/target.ts';
 import { requireFit, requireReach } from './suitability.ts';
 
-const read = (target: object, more = {}) =>
-  resolveScenario(
-    { duration: '9s', target, topics: { name: '{{runId}}' }, viewers: [{ name: 'all', count: 40_000 }], ...more },
-    { baseDir: '.' },
-  ).scenario;
-const own = (host: string, more = {}) =>
-  read({ protocol: 'websocket', url: `ws://${host}/{{topic}}`, fields: { sentAt: 'ts' }, maxSilence: '2s' }, more);
+const read = (kind: TargetKind, target: object) => ({
+  kind,
+  scenario: kind
+    .schemaFor(target)
+    .parse({ name: 'a', duration: '9s', target, viewers: [{ name: 'all', count: 40_000 }] }),
+});
+const own = (host: string) =>
+  read(ownKind, { protocol: 'websocket', url: `ws://${host}/{{topic}}`, fields: { sentAt: 'ts' }, maxSilence: '2s' });
 const offer = (host: string, more = {}) => ({
   name: host,
   host,
@@ -31,7 +34,7 @@ it.for(['127.0.0.1:80', 'localhost', '[::1]:80', '127.9.9.9'])(
 
 it('lets them dial any other host, but not a stack that the run starts', () => {
   expect(() => requireReach(own('127.example'), [offer('there')], 'here')).not.toThrow();
-  expect(() => requireReach(read({ stack: 'match' }), [offer('there')], 'here')).toThrow('grandstand serve');
+  expect(() => requireReach(read(stackKind, { stack: 'match' }), [offer('there')], 'here')).toThrow('grandstand serve');
 });
 
 it("checks each agent's share against that agent, and not against the controller", () => {

@@ -1,25 +1,25 @@
 import { StartError } from '../../contract/errors.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
 import type { Result } from '../../contract/result.ts';
-import { launchesStack, type Scenario, targetUrlsOf, usesStack } from '../../contract/scenario.ts';
 import { misfitOf, needsOf } from '../machine/fit.ts';
+import type { TargetedScenario } from '../targets/target.ts';
 import { isLoopback } from './loopback.ts';
 import type { Offer } from './messages.ts';
 
 /** Throws if an agent on another host would dial loopback, where its viewers would fail and blame the target. */
-export function requireReach(scenario: Scenario, offers: readonly Offer[], ownHost: string): void {
+export function requireReach({ scenario, kind }: TargetedScenario, offers: readonly Offer[], ownHost: string): void {
+  const { launch, urls, snapshots } = kind.outline(scenario);
   const remote = offers.find(({ host }) => host !== ownHost);
-  if (remote !== undefined && launchesStack(scenario)) {
+  if (remote !== undefined && launch !== undefined) {
     throw new StartError(
-      `This run would start the bundled system on loopback, but agent ${remote.name} is on another host. Start it with "grandstand serve", and name it in target.engine and target.urls.`,
+      `This run would start ${launch.name} on loopback, but agent ${remote.name} is on another host. ${launch.howToServe}`,
     );
   }
-  const snapshotUrls = usesStack(scenario) ? [] : (scenario.target.snapshot?.url ?? []);
   const loadUrls = loadsOf(scenario).flatMap(({ load }) => [
     load.url ?? '',
     ('readBack' in load && load.readBack?.url) || '',
   ]);
-  if (remote !== undefined && [...targetUrlsOf(scenario), ...snapshotUrls, ...loadUrls].some(isLoopback)) {
+  if (remote !== undefined && [...urls, ...(snapshots?.urls ?? []), ...loadUrls].some(isLoopback)) {
     throw new StartError(
       `The target has a loopback address, but agent ${remote.name} is on another host. Name the target by an address that the agents can reach.`,
     );
@@ -31,14 +31,15 @@ export function requireReach(scenario: Scenario, offers: readonly Offer[], ownHo
 
 /** Throws if a machine is too small for its share of the run. `shares` holds each agent's number of workers. */
 export function requireFit(
-  scenario: Scenario,
+  { scenario, kind }: TargetedScenario,
   controller: Result['machine'],
   offers: readonly Offer[],
   shares: readonly number[],
 ): void {
   const workersWhere = (isCounted: (offer: Offer) => boolean): number =>
     offers.reduce((sum, offer, index) => sum + (isCounted(offer) ? (shares[index] ?? 0) : 0), 0);
-  const whole: Scenario = { ...scenario, generator: { ...scenario.generator, workers: workersWhere(() => true) } };
+  const generator = { ...scenario.generator, workers: workersWhere(() => true) };
+  const whole: TargetedScenario = { scenario: { ...scenario, generator }, kind };
   for (const offer of offers) {
     const workers = workersWhere((other) => other === offer);
     // Agents on one host draw from one range of ports.
@@ -47,7 +48,7 @@ export function requireFit(
     const misfit = misfitOf(needs, `agent ${offer.name}, one of ${offers.length}`);
     if (misfit !== undefined) throw new StartError(misfit);
   }
-  // The bundled system then runs here, and so do all the agents.
-  const misfit = launchesStack(scenario) ? misfitOf(needsOf(whole, controller)) : undefined;
+  // A target that the run starts is on this machine, and so are all the agents.
+  const misfit = kind.outline(scenario).launch ? misfitOf(needsOf(whole, controller)) : undefined;
   if (misfit !== undefined) throw new StartError(misfit);
 }

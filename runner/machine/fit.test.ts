@@ -3,16 +3,16 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { loadScenario } from '../../cli/scenarios.ts';
 import { MAIN, runCli, scratchDir } from '../end-to-end/cli.fixture.ts';
-import { loadScenario } from '../scenario-file/load.ts';
 import { scaleViewers } from '../scenario-file/scale.ts';
 import { misfitOf, needsOf } from './fit.ts';
 import { largestFit } from './largest-fit.ts';
 
-const { scenario: demo } = await loadScenario('wicket-burst');
+const { scenario: demo, kind } = await loadScenario('wicket-burst');
 const laptop = { arch: 'arm64', cpu: 'any', cores: 8, memoryBytes: 16e9, openFiles: 61_440 };
 const on = (platform: string, sourcePorts: number = 16_384) => {
-  return (scenario) => needsOf(scenario, { ...laptop, platform }, undefined, sourcePorts);
+  return (scenario) => needsOf({ scenario, kind }, { ...laptop, platform }, undefined, sourcePorts);
 };
 
 test('a Mac has one range of source ports in all, where Linux has one for each gateway', () => {

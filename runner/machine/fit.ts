@@ -1,7 +1,6 @@
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
-import { launchesStack, type Scenario, usesStack } from '../../contract/scenario.ts';
-import { publisherProtocol } from '../validation/protocols.ts';
+import type { TargetedScenario } from '../targets/target.ts';
 import { forecastMemory } from './memory-forecast.ts';
 import { audienceOf, gatewaysFor, snapshotConnections, viewersPerProcess, workersFor } from './sizing.ts';
 import { destinationsOf, sourceAddressesFor } from './source-addresses.ts';
@@ -26,16 +25,18 @@ export interface AgentShare {
 
 /** What a scenario needs of this machine, or of an agent's, beside what the machine has. */
 export function needsOf(
-  scenario: Scenario,
+  targeted: TargetedScenario,
   machine: Result['machine'],
   agent?: AgentShare,
   ports: number = agent?.sourcePorts ?? sourcePorts(),
 ): Need[] {
+  const { scenario, kind } = targeted;
+  const outline = kind.outline(scenario);
   const audience = audienceOf(scenario);
-  const workers = workersFor(scenario, machine);
-  const gateways = gatewaysFor(scenario, machine);
-  const room = viewersPerProcess(scenario, machine);
-  const isBundled = launchesStack(scenario) && agent === undefined;
+  const workers = workersFor(targeted, machine);
+  const gateways = gatewaysFor(targeted, machine);
+  const room = viewersPerProcess(targeted, machine);
+  const launch = agent === undefined ? outline.launch : undefined;
   const workersHere = agent?.workers ?? workers;
   const viewersHere = (audience * workersHere) / workers;
   const need = (what: string, needed: number, available: number, remedy: string, format = formatCount): Need => ({
@@ -46,16 +47,12 @@ export function needsOf(
   });
   const moreFiles = (key: string): string =>
     `set ${key} to ${Math.ceil(audience / room)} or more, or raise the open-file limit (ulimit -n)`;
-  const sources = sourceAddressesFor(scenario, gateways, machine.platform, '').length;
+  const sources = sourceAddressesFor(targeted, gateways, machine.platform, '').length;
   const share = { workers: workersHere, share: workersHere / workers, gateways, isAgent: agent !== undefined };
-  const publish = usesStack(scenario) || agent !== undefined ? undefined : scenario.publish;
-  const connectsByTopic =
-    publish !== undefined &&
-    publisherProtocol(publish) !== 'http' &&
-    JSON.stringify([publish.url, publish.headers]).includes('{{topic}}');
+  const connectsByTopic = outline.publisherConnectsByTopic && agent === undefined;
   return [
     need('Sockets for each worker', audience / workers, room, moreFiles('generator.workers')),
-    ...(isBundled ? [need('Sockets for each gateway', audience / gateways, room, moreFiles('target.gateways'))] : []),
+    ...(launch ? [need('Sockets for each gateway', audience / gateways, room, moreFiles(launch.gatewaysKey))] : []),
     ...(connectsByTopic
       ? [
           need(
@@ -70,19 +67,21 @@ export function needsOf(
     machine.platform === 'darwin'
       ? need(
           `Source ports ${sources > 0 ? 'for each source address' : 'in all'}`,
-          viewersHere / (sources || 1) + workersHere * snapshotConnections(scenario, machine) + OTHER_PORTS,
+          viewersHere / (sources || 1) +
+            workersHere * snapshotConnections(outline.snapshots?.connections, machine) +
+            OTHER_PORTS,
           ports,
           'list more generator.sourceAddresses, or widen the local port range (sudo sysctl -w net.inet.ip.portrange.first=16384)',
         )
       : need(
           `Source ports for each ${sources > 0 ? 'source address' : 'address of the target'}`,
-          viewersHere / (sources || destinationsOf(scenario, gateways)),
+          viewersHere / (sources || destinationsOf(outline, gateways)),
           ports,
-          `list more generator.sourceAddresses, ${isBundled ? 'use more gateways' : "list more ports in the target's URLs"}, or widen the local port range`,
+          `list more generator.sourceAddresses, ${launch ? 'use more gateways' : "list more ports in the target's URLs"}, or widen the local port range`,
         ),
     need(
       'Memory',
-      forecastMemory(scenario, share),
+      forecastMemory(scenario, outline, share),
       machine.memoryBytes,
       'use fewer viewers or events, more agents, or a machine with more memory',
       formatBytes,

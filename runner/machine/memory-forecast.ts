@@ -1,13 +1,14 @@
 import { eventWritesOf } from '../../contract/load-schema.ts';
-import { launchesStack, type Scenario, targetUrlsOf, usesStack } from '../../contract/scenario.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { placesFor } from '../../loadgen/plan/viewer-plan.ts';
+import type { TargetOutline } from '../targets/target-outline.ts';
 
-/** What a process does not share with the others. With the next, this puts `million` a tenth above what it uses. */
+/** The memory that each process has to itself. With `SOCKET_BYTES`, it forecasts a tenth more than `million` uses. */
 export const PROCESS_BYTES = 30e6;
 /** For one end of a connection: the process's share and the kernel's. */
 const SOCKET_BYTES = 5000;
-/** What TLS adds to that. */
+/** What TLS adds to each connection. */
 const TLS_BYTES = 45_000;
 /** Node's own code, which processes share, and the controller's libraries. */
 const BASE_BYTES = 90e6;
@@ -38,13 +39,12 @@ function eventsOf({ publish, topics, viewers, duration }: Scenario): number {
   return written.reduce((sum, count) => sum + count, publish ? new Schedule(publish, topics.count, duration).count : 0);
 }
 
-/** Viewers of a scenario's own protocol, and of a bundled workload that has a log, each keep their place to the end. */
-function placesOf(scenario: Scenario): { places: number; subscriptions: number } {
+/** How many places the workers' tables need for viewers and for their subscriptions. */
+function placesOf(
+  scenario: Scenario,
+  { keepsPlaces, maxSilenceMs }: TargetOutline,
+): { places: number; subscriptions: number } {
   const { duration, joinTimeout, drain, viewers } = scenario;
-  const keepsPlaces = usesStack(scenario)
-    ? scenario.target.stack !== 'match'
-    : typeof scenario.target.protocol !== 'string';
-  const maxSilenceMs = usesStack(scenario) ? undefined : scenario.target.maxSilence;
   const total = { places: 0, subscriptions: 0 };
   for (const group of viewers) {
     const stays = group.count * (1 + (duration - group.at) / (group.churn ?? Infinity));
@@ -57,29 +57,31 @@ function placesOf(scenario: Scenario): { places: number; subscriptions: number }
 }
 
 /** The memory that a run takes on one machine at its peak, the kernel's share of its sockets included. */
-export function forecastMemory(scenario: Scenario, { workers, share, gateways, isAgent }: MachineShare): number {
+export function forecastMemory(
+  scenario: Scenario,
+  outline: TargetOutline,
+  { workers, share, gateways, isAgent }: MachineShare,
+): number {
   const { topics, viewers, publish } = scenario;
-  const isBundled = launchesStack(scenario) && !isAgent;
-  const usesTls = targetUrlsOf(scenario).some((url) => /^(wss|https|mqtts|tls):/i.test(url));
+  const launch = isAgent ? undefined : outline.launch;
+  const usesTls = outline.urls.some((url) => /^(wss|https|mqtts|tls):/i.test(url));
   const hasWarden = scenario.faults.some(({ run, http }) => run ?? http) && !isAgent;
-  const processes = 1 + workers + (isBundled ? gateways + 2 : 0) + (hasWarden ? 1 : 0);
+  const processes = 1 + workers + (launch ? gateways + launch.processesBesideGateways : 0) + (hasWarden ? 1 : 0);
   const audience = viewers.reduce((sum, { count }) => sum + count, 0);
-  const { places, subscriptions } = placesOf(scenario);
+  const { places, subscriptions } = placesOf(scenario, outline);
   const writerStreams = viewers.reduce(
     (sum, group) => sum + (eventWritesOf([group]).length > 0 ? group.count * (group.topics ?? 1) : 0),
     0,
   );
-  const authors = usesStack(scenario) ? 1 : (scenario.publish?.authors ?? 1);
-  const streams = writerStreams + topics.count * (publish ? authors : 1);
+  const streams = writerStreams + topics.count * (publish ? outline.authors : 1);
   const events = eventsOf(scenario);
   const crowdBytes =
-    audience * (SOCKET_BYTES * (isBundled ? 2 : 1) + (usesTls ? TLS_BYTES : 0)) +
+    audience * (SOCKET_BYTES * (launch ? 2 : 1) + (usesTls ? TLS_BYTES : 0)) +
     (places - audience) * PLACE_BYTES +
     (subscriptions - audience) * SUBSCRIPTION_BYTES +
     subscriptions * (streams / topics.count - 1) * CURSOR_BYTES;
-  // The bundled system's events are also planned beforehand, and kept to check its log against.
   const eventBytes =
-    events * EVENT_BYTES * (workers + (isBundled ? 2 : 0)) + Math.min(BUSY_BYTES.most, events * BUSY_BYTES.each);
+    events * EVENT_BYTES * (workers + (launch?.eventCopies ?? 0)) + Math.min(BUSY_BYTES.most, events * BUSY_BYTES.each);
   return (
     BASE_BYTES + processes * PROCESS_BYTES + share * crowdBytes + streams * STREAM_BYTES * (workers + 1) + eventBytes
   );

@@ -1,13 +1,20 @@
 import { expect, it } from 'vitest';
-import { ownScenarioSchema, stackScenarioSchema } from '../../contract/scenario.ts';
+import { ownScenarioSchema } from '../../contract/scenario.ts';
+import { stackScenarioSchema } from '../../stack/scenario/stack-scenario.ts';
+import { stackKind } from '../../stack/stack-kind.ts';
+import { ownKind } from '../targets/own-kind.ts';
 import { gatewaysFor, viewersPerProcess, workersFor } from './sizing.ts';
 import { sourceAddressesFor } from './source-addresses.ts';
 
 const base = (count: number) => ({ name: 'x', duration: '1s', viewers: [{ name: 'all', count }] });
-const bundled = (count: number, more = {}) =>
-  stackScenarioSchema.parse({ ...base(count), target: { stack: 'match' }, ...more });
-const own = (count: number, url: string) =>
-  ownScenarioSchema.parse({ ...base(count), target: { protocol: 'websocket', url } });
+const bundled = (count: number, more = {}) => ({
+  kind: stackKind,
+  scenario: stackScenarioSchema.parse({ ...base(count), target: { stack: 'match' }, ...more }),
+});
+const own = (count: number, url: string) => ({
+  kind: ownKind,
+  scenario: ownScenarioSchema.parse({ ...base(count), target: { protocol: 'websocket', url } }),
+});
 
 it.each([
   [500, 20_000, 1, 1],

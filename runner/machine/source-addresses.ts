@@ -1,13 +1,14 @@
 import { deriveSeed } from '../../contract/random.ts';
-import { launchesStack, type Scenario, targetUrlsOf } from '../../contract/scenario.ts';
+import type { TargetedScenario } from '../targets/target.ts';
+import type { TargetOutline } from '../targets/target-outline.ts';
 import { audienceOf, MOST_PER_ADDRESS_PAIR } from './sizing.ts';
 
 /** A socket that names its source address draws from a quarter of the port range first, and slows once that is gone. */
 const VIEWERS_PER_SOURCE = 5000;
 
 /** How many distinct hosts and ports the viewers are spread over. */
-export function destinationsOf(scenario: Scenario, gateways: number): number {
-  return launchesStack(scenario) ? gateways : new Set(targetUrlsOf(scenario).map((url) => url.split('/')[2])).size;
+export function destinationsOf({ launch, urls }: TargetOutline, gateways: number): number {
+  return launch ? gateways : new Set(urls.map((url) => url.split('/')[2])).size;
 }
 
 /**
@@ -15,13 +16,18 @@ export function destinationsOf(scenario: Scenario, gateways: number): number {
  * 127.0.0.0/8, so a crowd too large for a loopback target's ports gets addresses from there. They differ from run to
  * run, which keeps them clear of the last run's closing sockets.
  */
-export function sourceAddressesFor(scenario: Scenario, gateways: number, platform: string, runId: string): string[] {
+export function sourceAddressesFor(
+  { scenario, kind }: TargetedScenario,
+  gateways: number,
+  platform: string,
+  runId: string,
+): string[] {
   const { sourceAddresses } = scenario.generator;
   if (sourceAddresses !== undefined) return sourceAddresses;
   const audience = audienceOf(scenario);
-  const isLoopback =
-    launchesStack(scenario) || targetUrlsOf(scenario).every((url) => /^[^/]*\/\/127\.[\d.]+[:/]/.test(url));
-  if (platform !== 'linux' || !isLoopback || audience <= MOST_PER_ADDRESS_PAIR * destinationsOf(scenario, gateways))
+  const outline = kind.outline(scenario);
+  const isLoopback = outline.urls.every((url) => /^[^/]*\/\/127\.[\d.]+[:/]/.test(url));
+  if (platform !== 'linux' || !isLoopback || audience <= MOST_PER_ADDRESS_PAIR * destinationsOf(outline, gateways))
     return [];
   const network = 1 + (deriveSeed(0, runId) % 250);
   return Array.from(

@@ -6,7 +6,7 @@ import { hasEnded } from '../outputs/folder-lock.ts';
 import { writeAtomically } from '../outputs/outputs.ts';
 
 export interface MetricsSource {
-  /** `run`, `engine`, or a gateway's name. */
+  /** `run`, or the name of one of the target's processes. */
   readonly name: string;
   readonly url: string;
 }

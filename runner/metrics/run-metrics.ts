@@ -4,7 +4,6 @@ import { processRegistry } from '../../contract/metrics-registry.ts';
 import type { Result } from '../../contract/result.ts';
 import type { Scope } from '../../loadgen/tally/scope.ts';
 import { judge } from '../../reports/verdict.ts';
-import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 import { NOT_FOUND, serveHttp } from '../http-server.ts';
 import type { LiveRun, PartStarter } from '../live-run.ts';
 import { announce, type Discovery } from './discovery.ts';
@@ -19,6 +18,7 @@ export interface RunMetrics {
   close(): Promise<void>;
 }
 
+const METRICS_PATH = '/metrics';
 const LABEL_VALUE = /(?<=[{,]\w+=")(?:[^"\\]|\\.)*/g;
 
 function byName(names: readonly string[], scopes: readonly Scope[]): Map<string, Scope> {
@@ -55,7 +55,7 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
   for (const family of RUN_FAMILIES) register(registry, RUN_PREFIX, family, () => view);
 
   const server = await serveHttp('The metrics', at, async (path) => {
-    if (path !== GATEWAY_PATHS.metrics) return NOT_FOUND;
+    if (path !== METRICS_PATH) return NOT_FOUND;
     rhythm.scraped(performance.now());
     // The registry reads every collector before it first yields, so one scrape is of one moment.
     view = live && viewOf(live, result);
@@ -70,9 +70,9 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
       // The first scrape costs several times what later ones do, so it is rehearsed while no publish can be delayed.
       view = viewOf(live, undefined);
       await registry.metrics();
-      const components = started.target.bundled?.processes.flatMap(({ name, url }) => (url ? { name, url } : []));
-      discovery = await announce([{ name: 'run', url: server.url }, ...(components ?? [])], started.plan.runId, outDir);
-      console.log(`Metrics at ${server.url}${GATEWAY_PATHS.metrics}, with all targets listed in ${discovery.file}`);
+      const components = started.target.processes.flatMap(({ name, url }) => (url ? { name, url } : []));
+      discovery = await announce([{ name: 'run', url: server.url }, ...components], started.plan.runId, outDir);
+      console.log(`Metrics at ${server.url}${METRICS_PATH}, with all targets listed in ${discovery.file}`);
       return {
         close(ended) {
           result = ended;

@@ -13,9 +13,6 @@ const plural = (count: number, noun: string): string => `${formatCount(count)} $
 
 function planLines({ loaded, plan, target }: LiveRun): string[] {
   const { scenario } = loaded;
-  const where = target.bundled
-    ? `the bundled system with ${plural(target.gatewayNames.length, 'gateway')}`
-    : target.gatewayNames.join(', ');
   const groups = plan.groups.map((group) => {
     const { mean, peak } = joinRateOf(group);
     const rate = (joins: number): string => formatCount(joins < 10 ? joins : Math.round(joins));
@@ -26,7 +23,7 @@ function planLines({ loaded, plan, target }: LiveRun): string[] {
     return `  ${group.name}: ${plural(group.count, 'viewer')} from ${group.wavesAtMs.slice(0, 5).map(formatMs).join(', ')}, ${pace}`;
   });
   return [
-    `${scenario.name}: ${plural(audienceOf(scenario), 'viewer')} for ${formatMs(scenario.duration)} on ${where}, from ${plural(plan.workers, 'worker')}, seed ${scenario.seed}`,
+    `${scenario.name}: ${plural(audienceOf(scenario), 'viewer')} for ${formatMs(scenario.duration)} on ${target.description}, from ${plural(plan.workers, 'worker')}, seed ${scenario.seed}`,
     ...groups,
     ...target.faults.map(
       ({ name, atMs, forMs }) => `  fault at ${formatMs(atMs)}: ${name}${forMs > 0 ? ` for ${formatMs(forMs)}` : ''}`,

@@ -29,20 +29,16 @@ const YAML_WORDS = new Map([
   ['off', 'false'],
 ]);
 
-function whyUnknown(key: string, valid: string[], otherKindsKeys: string[]): string {
-  if (key.includes(':')) return `put a space after the colon that follows ${key.split(':')[0]}`;
-  if (otherKindsKeys.includes(key))
-    return valid.includes('stack') || valid.includes('chaos') || valid.includes('cues')
-      ? 'is for a target of your own, not for the bundled stack'
-      : 'is only for the bundled stack';
-  return `unknown key: ${suggestName(key, valid)}`;
-}
-
 /**
  * Gives each written value the type that the schema asks for there, fills in the environment, and reports keys that
- * the schema lacks. `otherKind` is the schema of the other kind of scenario, whose keys get a message of their own.
+ * the schema lacks. A key that `otherKind.schema` has in that place is reported with `otherKind.message`.
  */
-export function interpret(root: unknown, schema: Schema, otherKind: Schema, environment: Environment): Interpreted {
+export function interpret(
+  root: unknown,
+  schema: Schema,
+  environment: Environment,
+  otherKind?: { schema: Schema; message: string },
+): Interpreted {
   const problems: Problem[] = [];
   const filled: Filled[] = [];
   const texts: KeyPath[] = [];
@@ -50,6 +46,11 @@ export function interpret(root: unknown, schema: Schema, otherKind: Schema, envi
   function refuse(path: KeyPath, ...messages: string[]): typeof REPORTED {
     problems.push(...messages.map((message) => problemAt(path, message)));
     return REPORTED;
+  }
+
+  function whyUnknown(key: string, valid: string[], otherKindsKeys: string[]): string {
+    if (key.includes(':')) return `put a space after the colon that follows ${key.split(':')[0]}`;
+    return otherKind && otherKindsKeys.includes(key) ? otherKind.message : `unknown key: ${suggestName(key, valid)}`;
   }
 
   function scalar(value: string | Bare, schema: Schema, path: KeyPath): unknown {
@@ -105,5 +106,5 @@ export function interpret(root: unknown, schema: Schema, otherKind: Schema, envi
     return Object.fromEntries(entries);
   }
 
-  return { input: visit(root, schema, otherKind, []), texts, filled, problems };
+  return { input: visit(root, schema, otherKind?.schema, []), texts, filled, problems };
 }

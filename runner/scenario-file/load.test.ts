@@ -2,10 +2,11 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { loadScenario, resolveScenario, TARGET_KINDS } from '../../cli/scenarios.ts';
 import { UsageError } from '../../contract/errors.ts';
 import { Secrets } from '../secrets/secrets.ts';
 import { importScenarioModule } from './import-module.ts';
-import { loadScenario, resolveScenario, shippedScenarios } from './load.ts';
+import { shippedScenarios } from './load.ts';
 import { resolveSource } from './resolve.ts';
 import { load, OWN, ownWith, refusal, STACK, save } from './scenario-file.fixture.ts';
 import { yamlSource } from './yaml-source.ts';
@@ -99,7 +100,7 @@ test('every problem is listed at once, those between keys included', async () =>
   ]);
 });
 
-test('no value in any place, and no damage to the text, ends in a crash', () => {
+test('no value in any place, and no damage to the text, ends in a crash', async () => {
   const rich = `${ownWith('snapshot: { url: "http://127.0.0.1/s", sequence: n }', 'tls: {}', 'auth: {}', 'subscribe: [a]')}
   - { name: slow, count: 1, reconnect: { base: 1s }, link: { stall: { at: 1s, for: 1s }, flap: { every: 1s } } }
 faults: [{ at: 1s, http: { url: "http://127.0.0.1/" }, undo: [a] }, { at: 1s, run: [a], undo: { url: "http://127.0.0.1/" } }]
@@ -111,9 +112,9 @@ budgets: [slowDrops == 0]
 chaos: { faults: 1, from: 1s, until: 2s, kinds: [kill] }
 faults: [{ at: 1s, for: 1s, kill: gateway, which: 1 }]
 `;
-  const survives = (read: () => unknown) => {
+  const survives = async (read: () => unknown) => {
     try {
-      read();
+      await read();
     } catch (error) {
       if (!(error instanceof UsageError) || /NaN|undefined|\[object/.test(error.message)) throw error;
     }
@@ -127,14 +128,14 @@ faults: [{ at: 1s, for: 1s, kill: gateway, which: 1 }]
         yield Array.isArray(value) ? value.with(Number(key), mutant) : { ...value, [key]: mutant };
   }
   for (const text of [rich, stack]) {
-    for (const mutant of mutants(parse(text))) survives(() => resolveScenario(mutant, { baseDir: '.' }));
+    for (const mutant of mutants(parse(text))) await survives(() => resolveScenario(mutant, { baseDir: '.' }));
     const damage = fc.tuple(fc.nat(text.length), fc.nat(6), fc.constantFrom(...'{}[],:&*!|>-?"\'#\n\t 0$', '<<: ', ''));
-    fc.assert(
-      fc.property(damage, ([at, cut, put]) =>
+    await fc.assert(
+      fc.asyncProperty(damage, ([at, cut, put]) =>
         survives(() =>
           resolveSource(
             yamlSource(text.slice(0, at) + put + text.slice(at + cut), 'f'),
-            { baseDir: '.' },
+            { baseDir: '.', kinds: TARGET_KINDS },
             new Secrets(),
           ),
         ),

@@ -7,16 +7,16 @@ import { formatBytes } from '../../contract/format.ts';
 import { nearestName, suggestName } from '../../contract/nearest-name.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
 import { secretsForScenario } from '../secrets/process-output.ts';
+import type { ResolvedScenario, TargetKindLoader } from '../targets/target.ts';
 import { LIMITS } from '../validation/limits.ts';
 import { isScenarioModule } from './import-module.ts';
 import { moduleSource } from './module-source.ts';
 import { isReadableFile } from './named-files.ts';
 import type { Overrides } from './overrides.ts';
-import { type ResolvedScenario, resolveSource } from './resolve.ts';
+import { resolveSource } from './resolve.ts';
 import { yamlSource } from './yaml-source.ts';
 
 export type { Overrides } from './overrides.ts';
-export { type ResolvedScenario, resolveScenario } from './resolve.ts';
 
 export interface LoadedScenario extends ResolvedScenario {
   /** Absolute. */
@@ -79,7 +79,11 @@ async function readText(file: string, origin: string): Promise<string> {
 }
 
 /** Reads a shipped scenario or a file. Throws one `UsageError` that lists all that is wrong with it. */
-export async function loadScenario(nameOrFile: string, overrides: Overrides = {}): Promise<LoadedScenario> {
+export async function readScenario(
+  nameOrFile: string,
+  kinds: readonly TargetKindLoader[],
+  overrides: Overrides,
+): Promise<LoadedScenario> {
   const file = await findFile(nameOrFile);
   const origin = file === resolve(nameOrFile) ? nameOrFile : file;
   const text = await readText(file, origin);
@@ -87,6 +91,6 @@ export async function loadScenario(nameOrFile: string, overrides: Overrides = {}
   const { source, variables } = isScenarioModule(file)
     ? await moduleSource(file, origin, secrets)
     : { source: yamlSource(text, origin, /\.json[c5]?$/i.test(file)), variables: [] };
-  const options = { baseDir: dirname(file), name: parse(file).name, overrides, variables };
-  return { ...resolveSource(source, options, secrets), file };
+  const options = { kinds, baseDir: dirname(file), name: parse(file).name, overrides, variables };
+  return { ...(await resolveSource(source, options, secrets)), file };
 }

@@ -1,18 +1,9 @@
 import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { z } from 'zod';
 import type { Scenario } from '../../contract/scenario.ts';
-import { WORKLOAD_KEYS } from '../../stack/scenario/stack-schemas.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import { type KeyPath, type Problem, problemAt } from '../validation/problem.ts';
 import { valueAt, withValueAt } from './source.ts';
-
-const TOKENS: KeyPath = ['target', 'tokens'];
-const FILE_KEYS: KeyPath[] = [
-  ...WORKLOAD_KEYS.filter(({ schema }) => z.globalRegistry.get(schema)?.isFile).map(({ path }) => path),
-  TOKENS,
-  ...['target', 'publish'].flatMap((part) => ['ca', 'cert', 'key'].map((key) => [part, 'tls', key])),
-];
 
 export function isReadableFile(path: string): boolean {
   try {
@@ -31,12 +22,13 @@ const readText = (file: string): string => new TextDecoder().decode(readFileSync
  */
 export function resolveNamedFiles(
   written: Scenario,
+  fileKeys: readonly KeyPath[],
   folderOf: (path: KeyPath) => string,
   secrets: Secrets,
 ): { scenario: Scenario; problems: Problem[] } {
   const problems: Problem[] = [];
   let scenario = written;
-  for (const path of FILE_KEYS) {
+  for (const path of fileKeys) {
     const name = valueAt(written, path);
     if (typeof name !== 'string') continue;
     const file = resolve(folderOf(path), name);
@@ -44,7 +36,7 @@ export function resolveNamedFiles(
     if (name.includes('-----BEGIN')) problems.push(problemAt(path, 'takes the name of a PEM file, not what is in it'));
     else if (!isReadableFile(file)) problems.push(problemAt(path, `there is no file ${file} that can be read`));
     else if (path.slice(1).join('.') === 'tls.key') secrets.addCredential(readText(file));
-    else if (path === TOKENS) {
+    else if (path.join('.') === 'target.tokens') {
       const tokens = readText(file).match(/\S(?:.*\S)?/g) ?? [];
       for (const token of tokens) secrets.addListedToken(token);
       if (tokens.length === 0) problems.push(problemAt(path, `${file} has no tokens in it`));

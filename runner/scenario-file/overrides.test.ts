@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadScenario } from './load.ts';
+import { loadScenario } from '../../cli/scenarios.ts';
 import { load, OWN, refusal, STACK } from './scenario-file.fixture.ts';
 
 const TWO = `${STACK}  - { name: burst, count: 300, at: 20s, over: 10s }\n`;

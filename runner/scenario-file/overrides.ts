@@ -2,9 +2,9 @@ import type { z } from 'zod';
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import { count, positiveTimeMs, wholeNumber } from '../../contract/quantity-schemas.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
-import { workloadNamed } from '../../stack/scenario/stack-schemas.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import { audienceOf } from '../machine/sizing.ts';
+import type { TargetedScenario } from '../targets/target.ts';
 import { isWithin, type KeyPath } from '../validation/problem.ts';
 import { scaleDuration, scaleViewers } from './scale.ts';
 import { type Finding, valueAt, withValueAt } from './source.ts';
@@ -93,13 +93,13 @@ export function applyOverrides(written: unknown, overrides: Overrides): Overridd
 }
 
 /** The load beside the viewers grows with them, except where a `--set` gives it. One rate of `requests` fixes their mix. */
-function withLoadScaled(scenario: Scenario, factor: number, { flags }: Overridden): Scenario {
+function withLoadScaled({ scenario, kind }: TargetedScenario, factor: number, { flags }: Overridden): Scenario {
   const { requests, httpLoad, topics } = scenario;
   const isSet = (...path: KeyPath): boolean => flags.some((flag) => isWithin(path, flag.path));
   // Fifteen digits leave out the noise of binary fractions, which would show in the result.
   const times = (value: number): number => Number((value * factor).toPrecision(15));
   const scalesRequests = !requests.some((_, index) => isSet('requests', index, 'rate'));
-  const scalesTopics = usesStack(scenario) && workloadNamed(scenario.target.stack)?.topicsFollowViewers;
+  const scalesTopics = kind.outline(scenario).topicsFollowViewers;
   return {
     ...scenario,
     ...(scalesRequests && { requests: requests.map((load) => ({ ...load, rate: times(load.rate) })) }),
@@ -110,9 +110,11 @@ function withLoadScaled(scenario: Scenario, factor: number, { flags }: Overridde
 }
 
 /** Applies `--duration`, `--viewers` and `--seed`. A longer run slows no crowd's joins below the rate that was written. */
-export function withFlags(scenario: Scenario, overridden: Overridden): Scenario {
+export function withFlags({ scenario, kind }: TargetedScenario, overridden: Overridden): Scenario {
   const { viewers, durationMs = scenario.duration, seed = scenario.seed } = overridden;
   const factor = viewers === undefined ? 1 : viewers / audienceOf(scenario);
   const timed = { ...scaleDuration(scenario, durationMs, Math.max(1, factor)), seed };
-  return viewers === undefined ? timed : withLoadScaled(scaleViewers(timed, viewers), factor, overridden);
+  return viewers === undefined
+    ? timed
+    : withLoadScaled({ scenario: scaleViewers(timed, viewers), kind }, factor, overridden);
 }

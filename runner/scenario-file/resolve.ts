@@ -1,33 +1,23 @@
 import type { z } from 'zod';
 import { UsageError } from '../../contract/errors.ts';
-import { nearestName } from '../../contract/nearest-name.ts';
-import type { Result } from '../../contract/result.ts';
-import { ownScenarioSchema, type Scenario, usesStack } from '../../contract/scenario.ts';
-import { stackSchema, workloadNamed } from '../../stack/scenario/stack-schemas.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import type { TokenSource } from '../../contract/viewer.ts';
 import { secretsForScenario } from '../secrets/process-output.ts';
-import { type Redact, Secrets } from '../secrets/secrets.ts';
+import { Secrets } from '../secrets/secrets.ts';
 import { referenceTo, type Variable } from '../secrets/variables.ts';
 import { watchedTokens } from '../secrets/watched-tokens.ts';
+import type { ResolvedScenario, TargetKind, TargetKindLoader } from '../targets/target.ts';
 import { isWithin, type KeyPath, type Problem, problemAt } from '../validation/problem.ts';
-import { checkScenario } from '../validation/validate-scenario.ts';
 import { type Interpreted, interpret } from './interpret.ts';
 import { resolveNamedFiles } from './named-files.ts';
 import { applyOverrides, type Overrides, withFlags } from './overrides.ts';
 import { salvage, type Unreadable } from './salvage.ts';
 import { blankScenario, isAlwaysShown, isFigureName } from './shown.ts';
-import { describeFindings, type Finding, isMapping, type Source, valueAt, withValueAt } from './source.ts';
-
-export interface ResolvedScenario {
-  scenario: Scenario;
-  /** JSON-safe, for the result: resolved, less its secrets, with functions as "[function]". */
-  shown: Result['scenario'];
-  /** Scrubs secrets out of any text bound for a result, report, log or terminal. */
-  redact: Redact;
-  /** What `redact` hides. Tokens join it as they are made. */
-  secrets: Secrets;
-}
+import { describeFindings, type Finding, isMapping, keyLike, type Source, valueAt, withValueAt } from './source.ts';
 
 export interface ResolveOptions {
+  /** The kinds of target that a scenario may have. */
+  kinds: readonly TargetKindLoader[];
   /** The folder that the scenario's file names are relative to. */
   baseDir: string;
   overrides?: Overrides | undefined;
@@ -37,14 +27,22 @@ export interface ResolveOptions {
   variables?: readonly Variable[] | undefined;
 }
 
-/** The schema of the scenario's own kind, and then the other. */
-function schemasFor(input: unknown): [z.ZodType<Scenario>, z.ZodType<Scenario>] {
-  const keyLike = (name: string, mapping: unknown): string | undefined =>
-    isMapping(mapping) ? Object.keys(mapping).find((key) => nearestName(key, [name])) : undefined;
+/** Interprets the input by the schema of the first kind of target that claims it. */
+async function interpretByKind(
+  input: unknown,
+  loaders: readonly TargetKindLoader[],
+): Promise<{ kind: TargetKind; schema: z.ZodType<Scenario>; interpreted: Interpreted }> {
   const target = valueAt(input, ['target']) ?? valueAt(input, [keyLike('target', input) ?? 'target']);
-  const isStack = valueAt(target, ['stack']) !== undefined || (keyLike('stack', target) && !keyLike('url', target));
-  const stack = stackSchema(workloadNamed(valueAt(target, ['stack'])));
-  return isStack ? [stack, ownScenarioSchema] : [ownScenarioSchema, stack];
+  const loader = loaders.find(({ claims }) => claims(target));
+  if (loader === undefined) throw new Error('No kind of target claims this scenario.');
+  const kind = await loader.load();
+  const schema = kind.schemaFor(target);
+  const interpreted = interpret(input, schema, process.env);
+  // Another kind is loaded only to explain a mistake, since a key that this schema lacks may be one of its keys.
+  const other = interpreted.problems.length > 0 ? await loaders.find((each) => each !== loader)?.load() : undefined;
+  if (other === undefined) return { kind, schema, interpreted };
+  const otherKind = { schema: other.schemaFor(target), message: kind.otherKindsKeyMessage };
+  return { kind, schema, interpreted: interpret(input, schema, process.env, otherKind) };
 }
 
 /** A message about a value from the environment names the variable, and says nothing of the value. */
@@ -70,12 +68,17 @@ function withReferences({ input, texts, filled }: Interpreted, readByCode: reado
 }
 
 function withWatchedTokens(scenario: Scenario, secrets: Secrets): Scenario {
-  if (usesStack(scenario) || typeof scenario.target.tokens !== 'function') return scenario;
-  return { ...scenario, target: { ...scenario.target, tokens: watchedTokens(scenario.target.tokens, secrets) } };
+  const tokens = valueAt(scenario.target, ['tokens']);
+  if (typeof tokens !== 'function') return scenario;
+  return { ...scenario, target: { ...scenario.target, tokens: watchedTokens(tokens as TokenSource, secrets) } };
 }
 
 /** Turns a scenario as written into one that can run. Throws one `UsageError` that lists all that is wrong with it. */
-export function resolveSource(source: Source, options: ResolveOptions, secrets: Secrets): ResolvedScenario {
+export async function resolveSource(
+  source: Source,
+  options: ResolveOptions,
+  secrets: Secrets,
+): Promise<ResolvedScenario> {
   if (!isMapping(source.input)) {
     const message = 'a scenario is a mapping with at least duration, target and viewers';
     throw new UsageError(describeFindings([...source.findings, { origin: source.origin, message }]));
@@ -92,15 +95,14 @@ export function resolveSource(source: Source, options: ResolveOptions, secrets: 
     return { origin: source.origin, line: source.lineOf(path), message: text };
   };
 
-  const [schema, otherKind] = schemasFor(overridden.input);
-  const interpreted = interpret(overridden.input, schema, otherKind, process.env);
+  const { kind, schema, interpreted } = await interpretByKind(overridden.input, options.kinds);
   const parsed = salvage(schema, interpreted.input);
-  const files = resolveNamedFiles(parsed.value, (path) => (flagOf(path) ? process.cwd() : options.baseDir), secrets);
+  const folderOf = (path: KeyPath): string => (flagOf(path) ? process.cwd() : options.baseDir);
+  const files = resolveNamedFiles(parsed.value, kind.fileKeys, folderOf, secrets);
   const isReadable = ({ path }: Problem): boolean => !parsed.standIns.some((standIn) => isWithin(path, standIn));
-  const workload = workloadNamed(valueAt(files.scenario, ['target', 'stack']));
-  const check = (scenario: Scenario): Problem[] =>
-    checkScenario(scenario, (path) => valueAt(interpreted.input, path) !== undefined, workload).filter(isReadable);
-  const asWritten = check(files.scenario);
+  const problemsOf = (scenario: Scenario): Problem[] =>
+    kind.problems(scenario, (path) => valueAt(interpreted.input, path) !== undefined).filter(isReadable);
+  const asWritten = problemsOf(files.scenario);
 
   const namesFromEnvironment = interpreted.filled
     .filter(({ path }) => isFigureName(path))
@@ -116,9 +118,9 @@ export function resolveSource(source: Source, options: ResolveOptions, secrets: 
   if (overridden.viewers !== undefined && overridden.viewers < groups)
     findings.push({ origin: '--viewers', message: `the scenario has ${groups} groups, and each needs a viewer` });
 
-  const scenario = findings.length === 0 ? withFlags(files.scenario, overridden) : files.scenario;
+  const scenario = findings.length === 0 ? withFlags({ scenario: files.scenario, kind }, overridden) : files.scenario;
   if (findings.length === 0)
-    for (const { path, message } of check(scenario)) {
+    for (const { path, message } of problemsOf(scenario)) {
       const origin = ['viewers', 'topics,count'].includes(path.join()) ? '--viewers' : '--duration';
       const why = path.at(-1) === 'for' ? ', and the length of a fault or stall is never scaled' : '';
       findings.push({ origin, message: `${path.join('.')}: ${message}${why}` });
@@ -136,12 +138,12 @@ export function resolveSource(source: Source, options: ResolveOptions, secrets: 
     throw new UsageError(describeFindings(findings.map((one) => ({ ...one, message: redact(one.message) }))));
 
   const referenced = schema.parse(withReferences(interpreted, options.variables ?? []));
-  const { shown } = blankScenario(withFlags(referenced, overridden));
-  return { scenario: withWatchedTokens(scenario, secrets), shown, redact, secrets };
+  const { shown } = blankScenario(withFlags({ scenario: referenced, kind }, overridden));
+  return { scenario: withWatchedTokens(scenario, secrets), kind, shown, redact, secrets };
 }
 
-/** Checks and resolves a scenario that a program built. */
-export function resolveScenario(input: unknown, options: ResolveOptions): ResolvedScenario {
+/** Validates and resolves a scenario that a program built. */
+export function resolveObject(input: unknown, options: ResolveOptions): Promise<ResolvedScenario> {
   return resolveSource(
     { origin: 'scenario', input, findings: [], lineOf: () => undefined },
     options,

@@ -16,7 +16,7 @@ export interface Salvaged<T> {
   readonly problems: readonly Unreadable[];
 }
 
-/** A value of the right shape, of the kind that `checkScenario` passes over. */
+/** A value of the right shape, of the kind that validation passes over. */
 function standIn(schema: Schema): unknown {
   if (takesText(schema)) return z.safeParse(schema, '').data ?? '';
   const [first] = choicesOf(schema);
@@ -41,7 +41,7 @@ function whyWrong(schema: Schema, value: unknown, issue: z.core.$ZodIssue | unde
   return nearest ? `"${value}" is not a choice: did you mean "${nearest}"?` : `must be ${expected}`;
 }
 
-/** Parses as much as can be parsed, so that one wrong value hides neither another nor the checks between keys. */
+/** Parses as much as can be parsed, so that one wrong value hides neither another nor the problems between keys. */
 export function salvage<T>(rootSchema: z.ZodType<T>, root: unknown): Salvaged<T> {
   const problems: Unreadable[] = [];
   const standIns: KeyPath[] = [];

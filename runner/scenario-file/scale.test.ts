@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { stackScenarioSchema } from '../../contract/scenario.ts';
-import { checkScenario } from '../validation/validate-scenario.ts';
+import { stackScenarioSchema } from '../../stack/scenario/stack-scenario.ts';
+import { stackKind } from '../../stack/stack-kind.ts';
 import { scaleDuration, scaleViewers } from './scale.ts';
 
 const scenarioOf = (parts: object) =>
@@ -69,7 +69,7 @@ test('a ramp that ends with the run still fits at any duration', () => {
   fc.assert(
     fc.property(fc.nat(59_999), fc.integer({ min: 1, max: 6e8 }), (atMs, durationMs) => {
       const scenario = scenarioOf({ viewers: [{ name: 'a', count: 1, at: `${atMs}ms`, over: `${60_000 - atMs}ms` }] });
-      expect(checkScenario(scaleDuration(scenario, durationMs))).toEqual([]);
+      expect(stackKind.problems(scaleDuration(scenario, durationMs), () => false)).toEqual([]);
     }),
     { seed: 1 },
   );

@@ -1,5 +1,5 @@
 import { UsageError } from '../../contract/errors.ts';
-import { type Group, type Scenario, usesStack } from '../../contract/scenario.ts';
+import type { Group, Scenario } from '../../contract/scenario.ts';
 
 /** Shares out `total` by largest remainder, giving each weight at least 1. Whole-number sums keep it exact. */
 function apportion(weights: readonly number[], total: number): number[] {
@@ -38,7 +38,7 @@ export function scaleViewers<S extends Scenario>(scenario: S, total: number): S 
 /** Whether a group's joins are meant to go on beside the rest of the run, and not just to bring a crowd in. */
 function keepsArriving(scenario: Scenario, { at, over, stay, after }: Group): boolean {
   if (stay !== undefined || 2 * over >= scenario.duration) return true;
-  const chaos = usesStack(scenario) ? scenario.chaos : undefined;
+  const { chaos } = scenario;
   const troubles = [
     ...scenario.faults.map((fault) => ({ from: fault.at, until: fault.at })),
     ...(chaos ? [chaos] : []),
@@ -48,7 +48,7 @@ function keepsArriving(scenario: Scenario, { at, over, stay, after }: Group): bo
 
 /**
  * Scales when things start and how long ramps take. Rates, budgets and the length of a fault or stall stay as they
- * are, so these may no longer fit: `checkScenario` says. A ramp that only brings a crowd in grows by `mostStretch` at
+ * are, so these may no longer fit, which validation reports. A ramp that only brings a crowd in grows by `mostStretch` at
  * most, since slower joins are another load: a burst is no burst, and too few share each fetch of a cache.
  */
 export function scaleDuration<S extends Scenario>(scenario: S, durationMs: number, mostStretch: number = Infinity): S {
@@ -85,8 +85,7 @@ export function scaleDuration<S extends Scenario>(scenario: S, durationMs: numbe
   }
 
   const windows = Object.entries(scenario.windows).map(([name, window]) => [name, scaled(window, 'from', 'until')]);
-  const stack = usesStack(scenario) ? scenario : undefined;
-  const cues = stack && { cues: stack.publish.cues.map((cue) => scaled(cue, 'at')) };
+  const cues = scenario.publish?.cues && { cues: scenario.publish.cues.map((cue) => scaled(cue, 'at')) };
   return {
     ...scenario,
     duration: durationMs,
@@ -96,6 +95,6 @@ export function scaleDuration<S extends Scenario>(scenario: S, durationMs: numbe
     windows: Object.fromEntries(windows),
     ...(scenario.publish && { publish: { ...scaled(scenario.publish, 'at', 'until'), ...cues } }),
     ...(scenario.httpLoad && { httpLoad: scaled(scenario.httpLoad, 'at', 'for') }),
-    ...(stack?.chaos && { chaos: scaled(stack.chaos, 'from', 'until') }),
+    ...(scenario.chaos && { chaos: scaled(scenario.chaos, 'from', 'until') }),
   };
 }

@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { loadScenario } from '../../cli/scenarios.ts';
 import { UsageError } from '../../contract/errors.ts';
-import { loadScenario, type Overrides } from './load.ts';
+import type { Overrides } from './load.ts';
 
 export const OWN = `duration: 30s
 target:

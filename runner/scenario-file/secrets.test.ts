@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: ${NAME} is a scenario's own syntax.
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { loadScenario } from './load.ts';
+import { loadScenario } from '../../cli/scenarios.ts';
 import { load, OWN, ownWith, refusal, save } from './scenario-file.fixture.ts';
 
 afterEach(() => void vi.unstubAllEnvs());

@@ -1,3 +1,4 @@
+import { nearestName } from '../../contract/nearest-name.ts';
 import type { KeyPath } from '../validation/problem.ts';
 
 /**
@@ -35,6 +36,11 @@ export interface Source {
 
 export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Bare);
+}
+
+/** The key of a mapping that is `name`, or is a likely misspelling of it. */
+export function keyLike(name: string, mapping: unknown): string | undefined {
+  return isMapping(mapping) ? Object.keys(mapping).find((key) => nearestName(key, [name])) : undefined;
 }
 
 export function valueAt(root: unknown, path: KeyPath): unknown {

@@ -45,7 +45,10 @@ export async function planOwnTarget(
     load: loadsOf(scenario).length > 0 || driver || audit ? { requests, checks } : undefined,
     planned: {
       ...plain,
-      snapshot: plain.snapshot && { ...plain.snapshot, connections: snapshotConnections(scenario, limits) },
+      snapshot: plain.snapshot && {
+        ...plain.snapshot,
+        connections: snapshotConnections(plain.snapshot.connections, limits),
+      },
       protocol: typeof protocol === 'string' ? protocol : undefined,
       tls: await readTls(tls),
       tokens: typeof tokens === 'string' ? await readTokens(tokens) : undefined,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, StartError } from '../../contract/errors.ts';
+import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
 import type { OwnScenario } from '../../contract/scenario.ts';
 import { getText } from '../../loadgen/http/call.ts';
@@ -52,6 +52,7 @@ export async function fetchSnapshot(
 
 /** Gets ready to test the user's own system. */
 export async function openOwnTarget(scenario: OwnScenario, context: TargetContext): Promise<Target> {
+  if (context.flaw !== undefined) throw new UsageError('--flaw needs a scenario whose target is the bundled system.');
   const { runId } = context;
   const { publish, target } = scenario;
   const plan = await planOwnTarget(scenario, context.file, context.machine);
@@ -98,10 +99,12 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     return { digest, digestAt: (at) => (at === sequence ? digest : undefined) };
   }
 
+  const gatewayNames = nameUrls(target.url, context.shown.target);
   return {
     ...plan,
+    description: gatewayNames.join(', '),
     groups: planGroups(scenario, new Map()),
-    gatewayNames: nameUrls(target.url, context.shown.target),
+    gatewayNames,
     feed,
     bodies,
     faults: faultsOf(context),
@@ -114,7 +117,8 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
       if (certain) heads[topic] = Math.max(heads[topic] ?? sequence, sequence);
     },
     amplification: scenario.amplification && meterOwnAmplification(scenario, scenario.amplification),
-    bundled: undefined,
+    processes: [],
+    reportsSlowDrops: false,
     close: async () => feed?.publisher.close(),
   };
 }

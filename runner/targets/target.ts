@@ -1,6 +1,7 @@
+import type { z } from 'zod';
 import type { Doubt } from '../../contract/doubt.ts';
 import type { Measurements, Result } from '../../contract/result.ts';
-import type { ComponentReport } from '../../contract/stack.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import type { Fault } from '../../faults/fault.ts';
 import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
@@ -11,7 +12,53 @@ import type { TruthSource } from '../controller/state-audit.ts';
 import type { Prompter } from '../probe/prompter.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
 import type { Instrument } from '../profiling/instrument.ts';
-import type { ResolvedScenario } from '../scenario-file/load.ts';
+import type { Redact, Secrets } from '../secrets/secrets.ts';
+import type { KeyPath, Problem } from '../validation/problem.ts';
+import type { Script, TargetOutline } from './target-outline.ts';
+
+/** One kind of target, such as the user's own system. It knows all that a run needs of the target until that is open. */
+export interface TargetKind<S extends Scenario = Scenario> {
+  /** The schema of a whole scenario. It may depend on `target` as it was written, which has not been validated. */
+  schemaFor(writtenTarget?: unknown): z.ZodType<S>;
+  /** What to say of a key that only another kind of target takes. */
+  readonly otherKindsKeyMessage: string;
+  /** The keys whose values name files. */
+  readonly fileKeys: readonly KeyPath[];
+  /**
+   * Everything that is wrong between the keys of a scenario. `isWritten` tells a key that the user wrote from a default.
+   *
+   * So that one wrong value hides no other problem, the scenario may hold stand-ins for values that could not be read:
+   * empty text, and NaN for anything else. No problem is reported for a stand-in elsewhere than at its own path.
+   */
+  problems(scenario: S, isWritten: (path: KeyPath) => boolean): Problem[];
+  outline(scenario: S): TargetOutline;
+  script(scenario: S): Promise<Script>;
+  /** Reads all that `open` would and throws the same `UsageError`s, but starts and contacts nothing. */
+  dryRun(scenario: S, context: Pick<TargetContext, 'file' | 'machine'>): Promise<void>;
+  open(scenario: S, context: TargetContext): Promise<Target>;
+}
+
+/** A kind of target that is loaded only for a scenario that needs it. */
+export interface TargetKindLoader {
+  /** Whether `target`, as it was written, is meant to be of this kind. */
+  claims(writtenTarget: unknown): boolean;
+  load(): Promise<TargetKind>;
+}
+
+/** A scenario, and the kind of target that can read it. */
+export interface TargetedScenario {
+  readonly scenario: Scenario;
+  readonly kind: TargetKind;
+}
+
+export interface ResolvedScenario extends TargetedScenario {
+  /** JSON-safe, for the result: resolved, less its secrets, with functions as "[function]". */
+  readonly shown: Result['scenario'];
+  /** Scrubs secrets out of any text bound for a result, report, log or terminal. */
+  readonly redact: Redact;
+  /** What `redact` hides. Tokens join it as they are made. */
+  readonly secrets: Secrets;
+}
 
 export interface TargetContext extends ResolvedScenario {
   /** Undefined for a scenario that was handed over as an object. */
@@ -24,12 +71,14 @@ export interface TargetContext extends ResolvedScenario {
   readonly instrument?: Instrument | undefined;
   /** The target evicted a viewer of this group as too slow. `gateway` counts from 0. */
   onSlowDrop(group: string, gateway: number): void;
-  /** A service of the bundled system recorded samples of its workload's checks. */
-  onChecks?(checks: NonNullable<ComponentReport['checks']>): void;
+  /** One of the target's own processes recorded samples of these named checks. */
+  onChecks?(checks: Readonly<Record<string, { samples: number; sum: number }>>): void;
 }
 
-/** A system that is ready for a crowd: the user's own, or the bundled one behind the same seams. */
+/** A system that is ready for viewers. */
 export interface Target {
+  /** How the plan that is printed before a run refers to it. */
+  readonly description: string;
   readonly planned: PlannedTarget;
   readonly groups: readonly PlannedGroup[];
   readonly sequenced: boolean;
@@ -48,19 +97,23 @@ export interface Target {
   readonly conclude?: Conclusion | undefined;
   onPublished(record: EventRecord): void;
   readonly amplification: AmplificationMeter | undefined;
-  /** Set for the bundled system, which can be seen from the inside too. */
-  readonly bundled: BundledView | undefined;
+  /** The processes that the run started for it. */
+  readonly processes: readonly TargetProcess[];
+  /** Whether it calls `onSlowDrop`. If it does not, an eviction looks like any other disconnect. */
+  readonly reportsSlowDrops: boolean;
+  readonly versions?: Readonly<Record<string, string>>;
+  /** Reads its log afresh and compares that with what it acknowledged. Gives the final state of the first topic. */
+  auditLog?(startEpochMs: number): Promise<unknown>;
+  /** The figures that it reports of itself. */
+  system?(): Measurements['system'];
   close(): Promise<void>;
 }
 
-export interface BundledView {
-  readonly designViewers: number;
-  readonly versions: Readonly<Record<string, string>>;
-  /** Those that serve metrics have a URL. */
-  readonly processes: readonly { readonly name: string; readonly url: string | undefined; pid(): number | undefined }[];
-  /** Reads the log afresh and checks it against what the engine acknowledged. Gives the first topic's fold. */
-  audit(startEpochMs: number): Promise<unknown>;
-  system(): Measurements['system'];
+export interface TargetProcess {
+  readonly name: string;
+  /** The HTTP origin of a process that serves `/metrics`. */
+  readonly url: string | undefined;
+  pid(): number | undefined;
 }
 
 /** Counts a target's inputs, and the messages that it sends for them. */
@@ -75,14 +128,4 @@ export interface AmplificationMeter {
     spanMs: number,
   ): Measurements['amplification'];
   close?(): void;
-}
-
-/** How the bundled system is given work and is checked, which depends on the kind of its workload. */
-export interface StackWork
-  extends Pick<
-      Target,
-      'feed' | 'bodies' | 'truth' | 'load' | 'logged' | 'prompter' | 'conclude' | 'onPublished' | 'close'
-    >,
-    Pick<BundledView, 'audit'> {
-  logMismatches(): number | null;
 }

@@ -3,28 +3,28 @@ import { UsageError } from '../../contract/errors.ts';
 import { findFigure } from '../../contract/figure-path.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
-import { isServed, type Workload } from '../../stack-api/workload.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 const FAULT_WINDOWS = ['before', 'during', 'after'];
 
-function faultCount(scenario: Scenario): number {
-  return scenario.faults.length + (usesStack(scenario) ? (scenario.chaos?.faults ?? 0) : 0);
+/** What a kind of target can measure. */
+export interface BudgetRules {
+  readonly checkNames: readonly string[];
+  readonly hasDriver: boolean;
+  /** Why this target cannot have the figure with these keys, if it cannot. */
+  whyNoFigure?(keys: string[]): string | undefined;
 }
 
 /** Why a scope's `requests.<name>` or `checks.<name>` cannot be in this scenario's result. */
-function whyUnnamed(keys: string[], scenario: Scenario, workload: Workload | undefined): string | undefined {
+function whyUnnamed(keys: string[], scenario: Scenario, { checkNames, hasDriver }: BudgetRules): string | undefined {
   const scopeKeys = { groups: 2, gateways: 2, windows: 2, undisturbed: 1 }[keys[0] ?? ''] ?? 0;
   const [section, name] = keys.slice(scopeKeys);
   if (name === undefined) return undefined;
-  const served = workload && isServed(workload) ? workload : undefined;
-  if (section === 'checks') {
-    const checks = Object.keys(usesStack(scenario) ? (served?.checks ?? {}) : scenario.checks);
-    if (!checks.includes(name)) return `no check is named "${name}": ${suggestName(name, checks)}`;
-  }
+  if (section === 'checks' && !checkNames.includes(name))
+    return `no check is named "${name}": ${suggestName(name, checkNames)}`;
   // A driver may count a request under any name.
-  if (section !== 'requests' || (usesStack(scenario) ? served : scenario.driver)) return undefined;
+  if (section !== 'requests' || hasDriver) return undefined;
   const names = loadsOf(scenario).flatMap(({ load }) =>
     'rate' in load && load.readBack ? [load.name, `${load.name}-readBack`] : load.name,
   );
@@ -34,7 +34,7 @@ function whyUnnamed(keys: string[], scenario: Scenario, workload: Workload | und
 /** Why a figure that some result could hold cannot be in this scenario's. */
 function whyAbsent(keys: string[], scenario: Scenario): string | undefined {
   const [section, name = ''] = keys;
-  const faults = faultCount(scenario);
+  const faults = scenario.faults.length + (scenario.chaos?.faults ?? 0);
   if (section === 'groups') {
     const groups = scenario.viewers.map((group) => group.name);
     if (!groups.includes(name) && !groups.includes(''))
@@ -48,35 +48,24 @@ function whyAbsent(keys: string[], scenario: Scenario): string | undefined {
   if ((section === 'faults' || section === 'recoveryTime') && faults === 0) return 'the scenario has no faults';
   if (section === 'faults' && Number(name) >= faults) return `faults count from 0, and the last is ${faults - 1}`;
   if (section === 'httpLoad' && !scenario.httpLoad) return 'the scenario has no httpLoad';
-  if (section === 'amplification' && !usesStack(scenario)) {
-    if (scenario.amplification === undefined) return 'the scenario has no amplification';
-    if (name.startsWith('betweenServers') && scenario.amplification.betweenServers === undefined)
-      return 'needs amplification.betweenServers, a counter of your own: viewers cannot see these messages';
-  }
-  const isOfStack = section === 'system' || keys.at(-4) === 'tags';
-  if (isOfStack && !usesStack(scenario)) return 'only the bundled stack has this figure';
   return undefined;
 }
 
-export function* budgetProblems(scenario: Scenario, workload?: Workload): Generator<Problem> {
+export function* budgetProblems(scenario: Scenario, rules: BudgetRules): Generator<Problem> {
   for (const name of FAULT_WINDOWS)
     if (name in scenario.windows)
       yield problemAt(['windows', name], 'this name is kept for a window that faults make: choose another');
 
-  for (const key of ['budgets', 'designTargets'] as const) yield* ruleProblems(scenario, key, workload);
+  for (const key of ['budgets', 'designTargets'] as const) yield* ruleProblems(scenario, key, rules);
 }
 
-function* ruleProblems(
-  scenario: Scenario,
-  key: 'budgets' | 'designTargets',
-  workload: Workload | undefined,
-): Generator<Problem> {
+function* ruleProblems(scenario: Scenario, key: 'budgets' | 'designTargets', rules: BudgetRules): Generator<Problem> {
   for (const [index, text] of scenario[key].entries()) {
     try {
       const rule = parseRule(text);
       for (const { path } of rule.when ? [rule, rule.when] : [rule]) {
         const { keys } = findFigure(path);
-        const why = whyAbsent(keys, scenario) ?? whyUnnamed(keys, scenario, workload);
+        const why = whyAbsent(keys, scenario) ?? rules.whyNoFigure?.(keys) ?? whyUnnamed(keys, scenario, rules);
         if (why) yield problemAt([key, index], why);
       }
     } catch (error) {

@@ -1,23 +1,14 @@
 import { FAULT_KINDS, type FaultKind, type FaultSpec } from '../../contract/fault-schema.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
-import type { StackTarget } from '../../contract/target-schema.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 const OWN_KINDS: readonly FaultKind[] = ['run', 'http'];
 const INSTANT_KINDS: readonly FaultKind[] = [...OWN_KINDS, 'reset'];
 
-function whichProblem(fault: FaultSpec, kind: FaultKind, stack: StackTarget): string | undefined {
-  if (typeof fault.which !== 'number') return undefined;
-  const component = kind === 'kill' || kind === 'pause' ? fault[kind] : 'gateway';
-  if (component !== 'gateway' && component !== 'nats' && fault.which > 1) return `there is only one ${component}`;
-  if (component === 'nats' && fault.which > stack.natsServers) return `target.natsServers is ${stack.natsServers}`;
-  if (component !== 'gateway' || !(fault.which > (stack.gateways ?? 1))) return undefined;
-  return stack.gateways === undefined
-    ? 'the run may start fewer gateways: set target.gateways'
-    : `target.gateways is ${stack.gateways}`;
-}
+/** What is wrong with a fault on one of this target's components or links. The path is within the fault. */
+export type FaultRule = (fault: FaultSpec, kind: FaultKind) => Problem | undefined;
 
-export function* faultProblems(scenario: Scenario): Generator<Problem> {
+export function* faultProblems(scenario: Scenario, faultProblem: FaultRule): Generator<Problem> {
   for (const [index, fault] of scenario.faults.entries()) {
     const at = (key: string, message: string): Problem => problemAt(['faults', index, key], message);
     const [kind, second] = FAULT_KINDS.filter((name) => fault[name] !== undefined);
@@ -37,11 +28,7 @@ export function* faultProblems(scenario: Scenario): Generator<Problem> {
       continue;
     }
     if (fault.undo !== undefined) yield at('undo', `goes only with run or http: a ${kind} heals by itself`);
-    if (!usesStack(scenario)) {
-      yield at(kind, 'works only on the bundled stack: use run or http on your own system');
-      continue;
-    }
-    const outOfRange = whichProblem(fault, kind, scenario.target);
-    if (outOfRange) yield at('which', `is ${fault.which}, but ${outOfRange}`);
+    const problem = faultProblem(fault, kind);
+    if (problem) yield problemAt(['faults', index, ...problem.path], problem.message);
   }
 }

@@ -1,4 +1,4 @@
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 export function* groupProblems(scenario: Scenario): Generator<Problem> {
@@ -9,8 +9,6 @@ export function* groupProblems(scenario: Scenario): Generator<Problem> {
     names.add(group.name);
     if (group.stay !== undefined && group.churn !== undefined)
       yield at('churn', 'give stay (viewers leave) or churn (viewers leave and are replaced), not both');
-    if (group.after !== undefined && !usesStack(scenario))
-      yield at('after', 'only the bundled stack tags its events: use at to time this group');
     if (group.link?.flap && group.link.flap.for >= group.link.flap.every)
       yield at('link.flap.for', 'must be shorter than every, or the viewers never come back');
     if (group.reconnect && group.reconnect.base > group.reconnect.max)

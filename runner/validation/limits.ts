@@ -1,5 +1,5 @@
 import { formatBytes, formatCount } from '../../contract/format.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import type { OwnScenario, Scenario } from '../../contract/scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 export const LIMITS = {
@@ -15,19 +15,17 @@ export const LIMITS = {
   faults: 100,
   headerBytes: 16e3,
   messageBytes: 64e6,
-  /** The engine takes 256 KiB in all, and an event has fields of its own. */
-  stackEventBytes: 250e3,
 } as const;
 
-export function* limitProblems(scenario: Scenario): Generator<Problem> {
-  function* atMost(path: string, value: number | undefined, most: number, words: string): Generator<Problem> {
-    if (value !== undefined && value > most) yield problemAt(path, `the limit is ${words}`);
-  }
-  const counted = (path: string, value: number | undefined, most: number, things: string): Generator<Problem> =>
-    atMost(path, value, most, `${formatCount(most)} ${things}`);
-  const sized = (path: string, bytes: number | undefined, most: number): Generator<Problem> =>
-    atMost(path, bytes, most, formatBytes(most));
+function* atMost(path: string, value: number | undefined, most: number, words: string): Generator<Problem> {
+  if (value !== undefined && value > most) yield problemAt(path, `the limit is ${words}`);
+}
+const counted = (path: string, value: number | undefined, most: number, things: string): Generator<Problem> =>
+  atMost(path, value, most, `${formatCount(most)} ${things}`);
+export const sizeProblems = (path: string, bytes: number | undefined, most: number): Generator<Problem> =>
+  atMost(path, bytes, most, formatBytes(most));
 
+export function* limitProblems(scenario: Scenario): Generator<Problem> {
   for (const key of ['duration', 'drain', 'joinTimeout'] as const)
     yield* atMost(key, scenario[key], LIMITS.durationMs, '7 days');
   const viewers = scenario.viewers.reduce((sum, group) => sum + (group.count || 0), 0);
@@ -39,11 +37,10 @@ export function* limitProblems(scenario: Scenario): Generator<Problem> {
   const subscriptions = scenario.viewers.reduce((sum, { count, topics = 1 }) => sum + (count * topics || 0), 0);
   if (viewers <= LIMITS.viewers) yield* counted('viewers', subscriptions, LIMITS.subscriptions, 'subscriptions in all');
   yield* counted('faults', scenario.faults.length, LIMITS.faults, 'faults');
-  if (usesStack(scenario)) {
-    yield* counted('chaos.faults', scenario.chaos?.faults, LIMITS.faults, 'faults');
-    yield* sized('publish.size', scenario.publish.size, LIMITS.stackEventBytes);
-    return;
-  }
+  yield* counted('chaos.faults', scenario.chaos?.faults, LIMITS.faults, 'faults');
+}
+
+export function* ownLimitProblems(scenario: OwnScenario): Generator<Problem> {
   const { authors } = scenario.publish ?? {};
   yield* counted(
     'publish.authors',
@@ -52,7 +49,7 @@ export function* limitProblems(scenario: Scenario): Generator<Problem> {
     'authors on all topics',
   );
   const { maxMessageSize } = scenario.target;
-  yield* sized('target.maxMessageSize', maxMessageSize, LIMITS.messageBytes);
+  yield* sizeProblems('target.maxMessageSize', maxMessageSize, LIMITS.messageBytes);
   yield* atMost(
     'publish.size',
     scenario.publish?.size,

@@ -1,7 +1,6 @@
 import { loadsOf } from '../../contract/load-schema.ts';
 import { nearestName } from '../../contract/nearest-name.ts';
-import { type OwnScenario, type Scenario, usesStack } from '../../contract/scenario.ts';
-import { TOPIC_PATTERN } from '../../stack-api/wire.ts';
+import type { OwnScenario, Scenario } from '../../contract/scenario.ts';
 import { isWithin, type KeyPath, type Problem, problemAt, textsIn } from './problem.ts';
 import { publisherProtocol } from './protocols.ts';
 
@@ -31,7 +30,7 @@ const FILLED: Record<string, readonly string[]> = {
 };
 
 /** A word in double braces. Nested JSON objects and Go templates, such as docker's `{{.Id}}`, do not match. */
-const PLACEHOLDER = /\{\{(\s*[A-Za-z_][\w -]*)\}\}/g;
+export const PLACEHOLDER = /\{\{(\s*[A-Za-z_][\w -]*)\}\}/g;
 
 function* nameProblems(path: KeyPath, text: string, hasTokens: boolean): Generator<Problem> {
   const valid = Object.entries(FILLED).find(([key]) => isWithin(path, key.split('.')))?.[1] ?? [];
@@ -51,7 +50,8 @@ function mayUse(name: string, ...values: unknown[]): boolean {
   return [...textsIn(values, [])].some(([, text]) => text === '' || text.includes(`{{${name}}}`));
 }
 
-function* unusedProblems({ target, publish, topics, viewers }: OwnScenario): Generator<Problem> {
+/** Placeholders that a scenario for the user's own system must use somewhere, and does not. */
+export function* unusedPlaceholderProblems({ target, publish, topics, viewers }: OwnScenario): Generator<Problem> {
   const connection = [target.url, target.headers, target.subprotocols, target.auth, target.subscribe];
   const snapshot = [target.snapshot?.url, target.snapshot?.headers];
   const isCustom = typeof target.protocol !== 'string';
@@ -75,17 +75,13 @@ function* unusedProblems({ target, publish, topics, viewers }: OwnScenario): Gen
     yield problemAt('publish.url', 'with several topics, the url, headers, subject or body must have {{topic}}');
 }
 
-export function* placeholderProblems(scenario: Scenario): Generator<Problem> {
+export function* placeholderProblems(scenario: Scenario, hasTokens: boolean): Generator<Problem> {
   const { topics, faults, publish } = scenario;
-  const own = usesStack(scenario) ? undefined : scenario;
   const target = { ...scenario.target, state: undefined };
   const inLoads = loadsOf(scenario).flatMap(({ path, load }) => [...textsIn(load, path)]);
   for (const [path, text] of [...textsIn({ topics, target, publish, faults }, []), ...inLoads])
-    yield* nameProblems(path, text, own?.target.tokens !== undefined);
+    yield* nameProblems(path, text, hasTokens);
 
   if (topics.count > 1 && !mayUse('index', topics.name))
     yield problemAt('topics.name', 'needs {{index}}, or all the topics would have one name');
-  if (own) yield* unusedProblems(own);
-  else if (!TOPIC_PATTERN.test(topics.name.replace(PLACEHOLDER, String(topics.count).padEnd(8, '0'))))
-    yield problemAt('topics.name', 'on the bundled stack a topic has up to 64 letters, digits, - and _');
 }

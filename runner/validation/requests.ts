@@ -1,6 +1,6 @@
 import type { HttpCall } from '../../contract/fault-schema.ts';
 import { formatBytes } from '../../contract/format.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import type { OwnScenario, Scenario } from '../../contract/scenario.ts';
 import { LIMITS } from './limits.ts';
 import { type KeyPath, type Problem, problemAt, textsIn } from './problem.ts';
 
@@ -48,8 +48,7 @@ export function* callProblems(path: KeyPath, call: Pick<HttpCall, 'method' | 'he
   yield* headerProblems(path, call.headers);
 }
 
-/** The parts of a scenario that go into an HTTP request as they stand. */
-export function* requestProblems(scenario: Scenario): Generator<Problem> {
+export function* faultCallProblems(scenario: Scenario): Generator<Problem> {
   for (const [index, fault] of scenario.faults.entries())
     for (const key of ['http', 'undo'] as const) {
       const call = fault[key];
@@ -57,7 +56,10 @@ export function* requestProblems(scenario: Scenario): Generator<Problem> {
       yield* urlProblems(['faults', index, key, 'url'], call.url, ['http', 'https']);
       yield* callProblems(['faults', index, key], call);
     }
-  if (usesStack(scenario)) return;
+}
+
+/** The parts of the user's own target and publisher that go into an HTTP request as they stand. */
+export function* ownRequestProblems(scenario: OwnScenario): Generator<Problem> {
   yield* headerProblems(['target'], scenario.target.headers);
   yield* headerProblems(['target', 'snapshot'], scenario.target.snapshot?.headers);
   if (scenario.publish) yield* callProblems(['publish'], scenario.publish);

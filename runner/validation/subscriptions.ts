@@ -1,7 +1,5 @@
 import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
-import { type Group, type OwnScenario, type Scenario, usesStack } from '../../contract/scenario.ts';
-import { MAX_SUBSCRIPTIONS } from '../../stack-api/wire.ts';
-import { isServed, type Workload } from '../../stack-api/workload.ts';
+import type { Group, OwnScenario, Scenario } from '../../contract/scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 /** A switch waits for news of the old topic's last event, which takes up to half of this. */
@@ -11,7 +9,7 @@ const SHORTEST_SWITCH_MS = 500;
 const has = (texts: readonly string[], placeholder: string): boolean =>
   texts.some((text) => text === '' || text.includes(placeholder));
 
-function* ownProblems({ target, publish, viewers }: OwnScenario, group: Group, key: string): Generator<Problem> {
+function* ownGroupProblems({ target, publish, viewers }: OwnScenario, group: Group, key: string): Generator<Problem> {
   const { protocol, subscribe, fields } = target;
   if (typeof protocol !== 'string' || protocol === 'nats' || protocol === 'mqtt') return;
   if (group.switchEvery !== undefined) {
@@ -36,22 +34,27 @@ function* ownProblems({ target, publish, viewers }: OwnScenario, group: Group, k
     yield problemAt(key, 'needs target.fields.topic, the path in each event to the name of its topic');
 }
 
-/** Groups whose viewers hold several topics, or switch between them. */
-export function* subscriptionProblems(scenario: Scenario, workload: Workload | undefined): Generator<Problem> {
-  const { count } = scenario.topics;
-  for (const [index, group] of scenario.viewers.entries()) {
+/** The groups whose viewers hold several topics or switch between them, each with the dotted key that says so. */
+export function multiTopicGroups({ viewers }: Scenario): { group: Group; index: number; key: string }[] {
+  return viewers.flatMap((group, index) => {
     const { topics = 1, switchEvery } = group;
-    if (!(topics > 1) && switchEvery === undefined) continue;
-    const key = `viewers.${index}.${switchEvery === undefined ? 'topics' : 'switchEvery'}`;
+    if (!(topics > 1) && switchEvery === undefined) return [];
+    return { group, index, key: `viewers.${index}.${switchEvery === undefined ? 'topics' : 'switchEvery'}` };
+  });
+}
+
+export function* subscriptionProblems(scenario: Scenario): Generator<Problem> {
+  const { count } = scenario.topics;
+  for (const { group, index, key } of multiTopicGroups(scenario)) {
+    const { topics = 1, switchEvery } = group;
     if (topics > count) yield problemAt(`viewers.${index}.topics`, `is more than topics.count, which is ${count}`);
     else if (switchEvery !== undefined && topics === count)
       yield problemAt(key, 'leaves no topic to switch to: raise topics.count');
     if ((switchEvery ?? Infinity) < SHORTEST_SWITCH_MS)
       yield problemAt(key, `must be at least ${SHORTEST_SWITCH_MS}ms`);
-    if (!usesStack(scenario)) yield* ownProblems(scenario, group, key);
-    else if (workload !== undefined && isServed(workload))
-      yield problemAt(key, 'does not suit this workload, whose viewers each keep one topic');
-    else if (topics > MAX_SUBSCRIPTIONS)
-      yield problemAt(`viewers.${index}.topics`, `the bundled gateways allow ${MAX_SUBSCRIPTIONS}`);
   }
+}
+
+export function* ownSubscriptionProblems(scenario: OwnScenario): Generator<Problem> {
+  for (const { group, key } of multiTopicGroups(scenario)) yield* ownGroupProblems(scenario, group, key);
 }

@@ -1,6 +1,6 @@
 import { formatMs } from '../../contract/format.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
-import { type Scenario, usesStack } from '../../contract/scenario.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 /** 0.1 ms and 0.2 ms add up to a little more than 0.3 ms. */
@@ -37,11 +37,11 @@ export function* timingProblems(scenario: Scenario): Generator<Problem> {
     yield* range(`windows.${name}`, 'from', from, until);
   for (const { path, load } of loadsOf(scenario)) yield* range(path.join('.'), 'at', load.at, load.until);
   if (scenario.httpLoad) yield* span('httpLoad', scenario.httpLoad);
-  if (scenario.publish) yield* range('publish', 'at', scenario.publish.at, scenario.publish.until);
-  if (!usesStack(scenario)) return;
-
   if (scenario.chaos) yield* range('chaos', 'from', scenario.chaos.from, scenario.chaos.until);
-  const { at, until = scenario.duration, cues } = scenario.publish;
+  if (!scenario.publish) return;
+
+  yield* range('publish', 'at', scenario.publish.at, scenario.publish.until);
+  const { at, until = scenario.duration, cues = [] } = scenario.publish;
   for (const [index, cue] of cues.entries()) {
     const path = `publish.cues.${index}.at`;
     if (cue.at < at) yield problemAt(path, `is at ${formatMs(cue.at)}, before publishing starts at ${formatMs(at)}`);

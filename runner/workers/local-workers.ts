@@ -51,7 +51,7 @@ export function startLocalWorker(
   child.on('message', (message: FromWorker) => {
     isReady ||= message.type === 'ready';
   });
-  // It may die long before anyone asks, such as while the bundled system starts.
+  // It may die long before anyone asks, such as while the target starts.
   const lost = endOf(child).then((how) =>
     isReady || lastOutput === '' ? how : `${how} after printing: ${lastOutput}`,
   );

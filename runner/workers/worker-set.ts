@@ -26,10 +26,11 @@ export function workerLog(logDir: string, name: string, redact: (text: string) =
   return logTo(join(logDir, `${name}.log`), redact);
 }
 
-export const localWorkers: WorkerSource = async ({ scenario, machine, supervisor, logDir, redact, instrument }) => {
-  const misfit = misfitOf(needsOf(scenario, machine));
+export const localWorkers: WorkerSource = async (context) => {
+  const { machine, supervisor, logDir, redact, instrument } = context;
+  const misfit = misfitOf(needsOf(context, machine));
   if (misfit !== undefined) throw new StartError(misfit);
-  const workers = Array.from({ length: workersFor(scenario, machine) }, (_, index) => {
+  const workers = Array.from({ length: workersFor(context, machine) }, (_, index) => {
     const name = `worker-${index + 1}`;
     return startLocalWorker(supervisor, name, workerLog(logDir, name, redact), instrument);
   });

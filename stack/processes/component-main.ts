@@ -1,5 +1,5 @@
 import { EXIT_CODES, StartError, UsageError } from '../../contract/errors.ts';
-import type { ComponentReport } from '../../contract/stack.ts';
+import type { ComponentReport } from '../../stack-api/component-report.ts';
 import type { Flaw } from '../../stack-api/workload.ts';
 import { loadWorkload } from '../workloads.ts';
 import type { ComponentMessage, ComponentSettings } from './component-messages.ts';

@@ -1,5 +1,5 @@
 /** What passes between the launcher and the engine's and gateways' processes. */
-import type { ComponentReport } from '../../contract/stack.ts';
+import type { ComponentReport } from '../../stack-api/component-report.ts';
 import type { UnreadBound } from '../../stack-api/workload.ts';
 import type { RunOutline } from './workload-setting.ts';
 

@@ -4,13 +4,13 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { stackTargetSchema } from '../../contract/target-schema.ts';
 // The launcher forks the built entry points that lie beside it.
 import { launchStack } from '../../dist/stack/processes/launcher.js';
 import { eventually, openViewer, upTo } from '../../gateways/gateway.fixture.ts';
 import { chooseServerBuild } from '../../gateways/server-build.ts';
 import { Supervisor } from '../../runner/processes/supervisor.ts';
 import { CLOSE_CODES, ENGINE_PATHS } from '../../stack-api/wire.ts';
+import { stackTargetSchema } from '../scenario/stack-scenario.ts';
 import { loadWorkload } from '../workloads.ts';
 
 const match = await loadWorkload('match');

@@ -1,12 +1,13 @@
 import type { ChildProcess } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import type { Component, ComponentReport } from '../../contract/stack.ts';
-import type { StackTarget } from '../../contract/target-schema.ts';
+import type { Component } from '../../contract/stack.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
 import type { Supervisor } from '../../runner/processes/supervisor.ts';
 import { type Instrument, uninstrumented } from '../../runner/profiling/instrument.ts';
+import type { ComponentReport } from '../../stack-api/component-report.ts';
 import { isServed } from '../../stack-api/workload.ts';
+import type { StackTarget } from '../scenario/stack-scenario.ts';
 import { loadWorkload } from '../workloads.ts';
 import { loadFlaw } from './component-main.ts';
 import type { ComponentMessage, EngineSettings, GatewaySettings } from './component-messages.ts';

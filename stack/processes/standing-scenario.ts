@@ -1,6 +1,7 @@
 import { messageOf, UsageError } from '../../contract/errors.ts';
-import { type StackScenario, usesStack } from '../../contract/scenario.ts';
 import { isServed, type ServedWorkload, type Workload } from '../../stack-api/workload.ts';
+import { stackKindLoader } from '../kind-loader.ts';
+import { type StackScenario, usesStack } from '../scenario/stack-scenario.ts';
 import { loadWorkload } from '../workloads.ts';
 
 /** The flags that say which system `stack` and `serve` keep up. */
@@ -30,8 +31,8 @@ export async function standingScenario(
   for (const [path = ''] of set.map((assignment) => assignment.split('=', 1)))
     if (!paths.includes(path.trim()))
       throw new UsageError(`--set ${path}: with no run, the keys that have an effect are ${paths.join(', ')}.`);
-  const { loadScenario } = await import('../../runner/scenario-file/load.ts');
-  const { scenario } = await loadScenario(name, { seed, set });
+  const { readScenario } = await import('../../runner/scenario-file/load.ts');
+  const { scenario } = await readScenario(name, [stackKindLoader], { seed, set });
   if (!usesStack(scenario)) throw new Error(`The shipped scenario ${name} is not for the bundled system.`);
   return scenario;
 }

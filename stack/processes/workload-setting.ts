@@ -1,6 +1,6 @@
-import type { StackScenario } from '../../contract/scenario.ts';
 import { topicNames } from '../../loadgen/plan/plan.ts';
 import type { Setting } from '../../stack-api/workload.ts';
+import type { StackScenario } from '../scenario/stack-scenario.ts';
 
 /** What a `Setting` is made from. Thousands of topics' names would not fit in a process's argument. */
 export interface RunOutline extends Pick<StackScenario, 'seed' | 'topics' | 'target' | 'publish'> {

@@ -1,12 +1,12 @@
 import { FAULT_KINDS } from '../../contract/fault-schema.ts';
-import type { StackScenario } from '../../contract/scenario.ts';
 import { type KeyPath, type Problem, problemAt } from '../../runner/validation/problem.ts';
 import { urlProblems } from '../../runner/validation/requests.ts';
+import type { StackScenario } from './stack-scenario.ts';
 
 const LAUNCH_KEYS = ['gateways', 'natsServers', 'maxUnreadBytes', 'maxUnreadTime'] as const;
 const ONLY_LAUNCHED = 'works only on a stack that the run starts, and target.engine names one that is already running';
 
-/** For a bundled system that the run only visits. */
+/** What is wrong with a scenario that names a bundled system that is already running. */
 export function* runningStackProblems(
   { target, topics, faults, chaos }: StackScenario,
   isWritten: (path: KeyPath) => boolean,

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { formatCount } from '../../contract/format.ts';
-import { type StackScenario, stackScenarioSchema } from '../../contract/scenario.ts';
 import { Publishing } from '../../loadgen/publishing/publishing.ts';
 import { RunClock } from '../../loadgen/run-clock.ts';
 import { Tally } from '../../loadgen/tally/tally.ts';
+import { type StackScenario, stackScenarioSchema } from '../scenario/stack-scenario.ts';
 import { openStackFeed } from '../target/stack-feed.ts';
 import { planTraffic, type Traffic } from '../target/stack-traffic.ts';
 import { loadWorkload } from '../workloads.ts';

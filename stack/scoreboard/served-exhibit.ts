@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../contract/errors.ts';
 import { formatCount } from '../../contract/format.ts';
-import type { StackScenario } from '../../contract/scenario.ts';
 import { getJson } from '../../loadgen/http/call.ts';
 import { topicNames } from '../../loadgen/plan/plan.ts';
 import { failureOf, type Prompter } from '../../runner/probe/prompter.ts';
 import { ENGINE_PATHS, SNAPSHOT_HEADERS } from '../../stack-api/wire.ts';
 import type { ServedWorkload } from '../../stack-api/workload.ts';
 import { outlineOf } from '../processes/workload-setting.ts';
+import type { StackScenario } from '../scenario/stack-scenario.ts';
 import { loadNamesOf, loneDriver } from '../target/lone-driver.ts';
 import type { Exhibit, ExhibitOptions } from './exhibit.ts';
 

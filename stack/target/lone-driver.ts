@@ -1,6 +1,5 @@
 import type { DriverReply, DriverRequest, Turn, ViewerTurn } from '../../contract/driver.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
-import type { StackScenario } from '../../contract/scenario.ts';
 import { getJson } from '../../loadgen/http/call.ts';
 import { isExpected, methodAndBodyOf } from '../../loadgen/requests/driver-request.ts';
 import type { Exchange, Prompter } from '../../runner/probe/prompter.ts';
@@ -8,6 +7,7 @@ import { GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../stack-api/wire.ts';
 import type { ServedWorkload } from '../../stack-api/workload.ts';
 import type { Stack } from '../processes/launcher.ts';
 import { outlineOf, settingOf } from '../processes/workload-setting.ts';
+import type { StackScenario } from '../scenario/stack-scenario.ts';
 
 const TIMEOUT_MS = 10_000;
 

@@ -1,8 +1,8 @@
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
-import type { StackTarget } from '../../contract/target-schema.ts';
 import { getJson } from '../../loadgen/http/call.ts';
 import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 import type { Stack } from '../processes/launcher.ts';
+import type { StackTarget } from '../scenario/stack-scenario.ts';
 
 const ANSWER_WITHIN_MS = 10_000;
 

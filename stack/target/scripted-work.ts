@@ -1,9 +1,9 @@
-import type { StackScenario } from '../../contract/scenario.ts';
-import type { StackWork } from '../../runner/targets/target.ts';
 import type { Rules } from '../../stack-api/rules.ts';
+import type { StackScenario } from '../scenario/stack-scenario.ts';
 import { LogAudit } from './log-audit.ts';
 import { openStackFeed, SUBMISSION_SHAPE } from './stack-feed.ts';
 import type { Traffic } from './stack-traffic.ts';
+import type { WorkloadRun } from './workload-run.ts';
 
 /** For a workload whose events the harness publishes, and then finds again in the engine's log. */
 export async function openScriptedWork(
@@ -11,7 +11,7 @@ export async function openScriptedWork(
   rules: Rules,
   traffic: Traffic,
   engineUrl: string,
-): Promise<StackWork> {
+): Promise<WorkloadRun> {
   const feed = await openStackFeed(scenario, traffic, engineUrl);
   const audit = new LogAudit(engineUrl, traffic.topics, rules);
   return {
@@ -19,7 +19,7 @@ export async function openScriptedWork(
     bodies: [SUBMISSION_SHAPE],
     truth: (topic) => audit.truth(topic),
     onPublished: (record) => audit.acknowledged(record),
-    audit: (startEpochMs) => audit.check(startEpochMs),
+    auditLog: (startEpochMs) => audit.check(startEpochMs),
     logMismatches: () => audit.mismatches,
     close: () => feed.publisher.close(),
   };

@@ -1,13 +1,13 @@
-import type { StackScenario } from '../../contract/scenario.ts';
 import { Storage } from '../../engine/storage.ts';
 import { insist } from '../../engine/streams.ts';
 import { Pictures } from '../../loadgen/reading/pictures.ts';
-import type { StackWork } from '../../runner/targets/target.ts';
 import type { WireEvent } from '../../stack-api/wire.ts';
 import type { ServedWorkload } from '../../stack-api/workload.ts';
 import type { Stack } from '../processes/launcher.ts';
 import { outlineOf, settingOf } from '../processes/workload-setting.ts';
+import type { StackScenario } from '../scenario/stack-scenario.ts';
 import { loneDriver } from './lone-driver.ts';
+import type { WorkloadRun } from './workload-run.ts';
 
 /**
  * For a workload that publishes by itself. The ledger only watches it, so its events, heads and states are read at the
@@ -18,7 +18,7 @@ export async function openServedWork(
   workload: ServedWorkload,
   stack: Pick<Stack, 'engineUrl' | 'gatewayUrls' | 'inside'>,
   runId: string,
-): Promise<StackWork> {
+): Promise<WorkloadRun> {
   const { engineUrl, inside } = stack;
   if (inside === undefined) throw new Error('This workload needs a stack that the run starts itself.');
   const setting = settingOf(outlineOf(scenario, runId));
@@ -89,7 +89,7 @@ export async function openServedWork(
         pictures.truthIn({ topic, throughSequence, state: stateOf(topic, throughSequence) });
       return { digest: digestAt(eventsOf(topic).length), digestAt };
     },
-    audit: async () => stateOf(setting.topics[0]),
+    auditLog: async () => stateOf(setting.topics[0]),
     logMismatches: () => null,
     close: () => storage.close(),
   };

@@ -1,4 +1,3 @@
-import type { StackScenario } from '../../contract/scenario.ts';
 import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import { describeBody } from '../../loadgen/ledger/written-body.ts';
 import { openPublisher } from '../../loadgen/publishers/table.ts';
@@ -6,6 +5,7 @@ import type { Feed } from '../../loadgen/publishing/feed.ts';
 import { padder } from '../../loadgen/publishing/padding.ts';
 import { parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
 import { ENGINE_PATHS, type Submission, type WireEvent } from '../../stack-api/wire.ts';
+import type { StackScenario } from '../scenario/stack-scenario.ts';
 import type { Traffic } from './stack-traffic.ts';
 
 /** Longer than the engine waits for its log, so that a frozen engine is all that times out. */

@@ -1,9 +1,9 @@
-import { launchesStack, type StackScenario } from '../../contract/scenario.ts';
 import { ownTargetSchema } from '../../contract/target-schema.ts';
 import { needsLinks } from '../../faults/plan-faults.ts';
 import { UpstreamLink } from '../../faults/proxy/upstream-link.ts';
 import type { PlannedTarget } from '../../loadgen/plan/plan.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
+import { counted } from '../../reports/headline.ts';
 import { gatewaysFor, snapshotConnections } from '../../runner/machine/sizing.ts';
 import type { Target, TargetContext } from '../../runner/targets/target.ts';
 import { faultsOf } from '../../runner/targets/target-faults.ts';
@@ -16,7 +16,9 @@ import {
 import { isServed } from '../../stack-api/workload.ts';
 import { launchStack, type StackOptions } from '../processes/launcher.ts';
 import { outlineOf } from '../processes/workload-setting.ts';
-import { loadWorkload } from '../workloads.ts';
+import { SNAPSHOT_CONNECTIONS } from '../scenario/stack-outline.ts';
+import { launchesStack, type StackScenario } from '../scenario/stack-scenario.ts';
+import { loadWorkload, VIEWER_CODE_URL } from '../workloads.ts';
 import { untilLogServes } from './log-leader.ts';
 import { attachToStack } from './running-stack.ts';
 import { openScriptedWork } from './scripted-work.ts';
@@ -55,7 +57,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
   const workload = await loadWorkload(scenario.target.stack);
   const traffic = await planTraffic(scenario, workload, runId);
   const groups = planGroups(scenario, traffic.tagTimes);
-  const gateways = gatewaysFor(scenario, machine);
+  const gateways = gatewaysFor(context, machine);
   const gatewayNames = Array.from({ length: gateways }, (_, index) => `gateway-${index + 1}`);
   const reports = new SystemReports();
   const links = needsLinks(scenario) ? gatewayNames.map((name) => new UpstreamLink(name)) : [];
@@ -89,7 +91,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     closeLinks();
     throw error;
   });
-  const { audit, logMismatches, ...work } = isServed(workload)
+  const { logMismatches, ...work } = isServed(workload)
     ? await openServedWork(scenario, workload, stack, runId)
     : await openScriptedWork(scenario, workload.rules, traffic, stack.engineUrl);
   const urlOf = (name: string): string | undefined =>
@@ -97,10 +99,11 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
 
   return {
     ...work,
-    planned: describeGateways(stack.gatewayUrls, snapshotConnections(scenario, machine)),
+    description: `the bundled system with ${counted(gateways, 'gateway')}`,
+    planned: describeGateways(stack.gatewayUrls, snapshotConnections(SNAPSHOT_CONNECTIONS, machine)),
     groups,
     sequenced: true,
-    code: { workload: scenario.target.stack, flaw },
+    code: { builtIn: scenario.target.stack, moduleUrl: VIEWER_CODE_URL, flaw },
     gatewayNames,
     faults: faultsOf(context, {
       components: stack.components,
@@ -113,17 +116,14 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
       work.onPublished(record);
     },
     amplification: isLaunched ? { figures: (_seen, spanMs) => reports.amplification(spanMs) } : undefined,
-    bundled: {
-      designViewers: workload.designViewers,
-      versions: stack.versions,
-      processes: stack.components.map((component) => ({
-        name: component.name,
-        url: urlOf(component.name),
-        pid: () => component.pid(),
-      })),
-      audit,
-      system: () => ({ ...(isLaunched ? reports.figures : UNSEEN), logMismatches: logMismatches() }),
-    },
+    processes: stack.components.map((component) => ({
+      name: component.name,
+      url: urlOf(component.name),
+      pid: () => component.pid(),
+    })),
+    reportsSlowDrops: isLaunched,
+    versions: stack.versions,
+    system: () => ({ ...(isLaunched ? reports.figures : UNSEEN), logMismatches: logMismatches() }),
     async close() {
       await work.close();
       await stack.close();

@@ -1,8 +1,8 @@
-import type { StackScenario } from '../../contract/scenario.ts';
 import { topicNames } from '../../loadgen/plan/plan.ts';
 import type { TagTimes } from '../../loadgen/plan/plan-groups.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { isServed, type TrafficItem, type Workload } from '../../stack-api/workload.ts';
+import type { StackScenario } from '../scenario/stack-scenario.ts';
 
 export interface Traffic {
   readonly schedule: Schedule;

@@ -1,6 +1,6 @@
 import type { Measurements } from '../../contract/result.ts';
-import type { ComponentReport } from '../../contract/stack.ts';
 import { amplificationOf } from '../../runner/targets/amplification.ts';
+import type { ComponentReport } from '../../stack-api/component-report.ts';
 
 /** Adds up what the bundled system's components report of themselves. */
 export class SystemReports {

@@ -1,7 +1,7 @@
 import { connect } from '@nats-io/transport-node';
-import { stackTargetSchema } from '../../../contract/target-schema.ts';
 import { PACKAGE_ROOT } from '../../../runner/package-root.ts';
 import type * as Launcher from '../../../stack/processes/launcher.ts';
+import { stackTargetSchema } from '../../../stack/scenario/stack-scenario.ts';
 import { GATEWAY_PATHS, SUBJECTS, type SubscribeMessage } from '../../../stack-api/wire.ts';
 import { eventText, FIRST_TOPIC } from './event.ts';
 import type { Server, ServerContext } from './server.ts';

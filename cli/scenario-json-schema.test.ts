@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { WORKLOAD_KEYS } from '../../stack/scenario/stack-schemas.ts';
-import { scenarioJsonSchema } from './json-schema.ts';
+import { WORKLOAD_KEYS } from '../stack/scenario/stack-schema.ts';
+import { scenarioJsonSchema } from './scenario-json-schema.ts';
 
-const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
+const read = (path: string) => readFileSync(new URL(`../${path}`, import.meta.url), 'utf8');
 
 /** A workload describes its own keys, in their schemas and on its own page. */
 const isShared = (parent: string, key: string) => !WORKLOAD_KEYS.some(({ path }) => path.join() === `${parent},${key}`);

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { quantityInputs } from '../../contract/quantity-schemas.ts';
-import { ownScenarioSchema } from '../../contract/scenario.ts';
-import { stackSchema } from '../../stack/scenario/stack-schemas.ts';
-import { choicesOf, type Schema } from './schema-choices.ts';
+import { quantityInputs } from '../contract/quantity-schemas.ts';
+import { ownScenarioSchema } from '../contract/scenario.ts';
+import { choicesOf, type Schema } from '../runner/scenario-file/schema-choices.ts';
+import { stackSchema } from '../stack/scenario/stack-schema.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { ownScenarioSchema, stackScenarioSchema } from '../../contract/scenario.ts';
-import { checkScenario } from './validate-scenario.ts';
+import { ownScenarioSchema } from '../../contract/scenario.ts';
+import { stackScenarioSchema } from '../../stack/scenario/stack-scenario.ts';
+import { stackKind } from '../../stack/stack-kind.ts';
+import { ownKind } from '../targets/own-kind.ts';
 
 type Changes = Record<string, unknown>;
 
@@ -25,7 +27,9 @@ function pathsAfter(base: typeof OWN | typeof STACK, changes: Changes) {
     owner[keys.at(-1)!] = value;
   }
   const scenario = (base === OWN ? ownScenarioSchema : stackScenarioSchema).parse(input);
-  return checkScenario(scenario, (path) => path.join('.') in changes).map(({ path }) => path.join('.'));
+  return (base === OWN ? ownKind : stackKind)
+    .problems(scenario, (path) => path.join('.') in changes)
+    .map(({ path }) => path.join('.'));
 }
 
 const snapshot = { url: 'http://127.0.0.1/state', sequence: 'n' };

@@ -1,0 +1,41 @@
+import { type OwnScenario, ownScenarioSchema } from '../../contract/scenario.ts';
+import { Schedule } from '../../loadgen/plan/schedule.ts';
+import { ownProblems } from '../validation/own-problems.ts';
+import { publisherProtocol } from '../validation/protocols.ts';
+import { planOwnTarget } from './own-plan.ts';
+import type { TargetKind } from './target.ts';
+
+const TLS_KEYS = ['target', 'publish'].flatMap((part) => ['ca', 'cert', 'key'].map((key) => [part, 'tls', key]));
+
+/** A system of the user's own, which the scenario describes by its protocol and URLs. */
+export const ownKind: TargetKind<OwnScenario> = {
+  schemaFor: () => ownScenarioSchema,
+  otherKindsKeyMessage: 'is only for the bundled stack',
+  fileKeys: [['target', 'tokens'], ...TLS_KEYS],
+  problems: ownProblems,
+  outline: ({ target, publish }) => ({
+    name: typeof target.protocol === 'string' ? target.protocol : 'your own',
+    urls: target.url,
+    snapshots: target.snapshot && { urls: target.snapshot.url, connections: target.snapshot.connections },
+    maxEventBytes: target.maxMessageSize,
+    maxSilenceMs: target.maxSilence,
+    keepsPlaces: typeof target.protocol !== 'string',
+    authors: publish?.authors ?? 1,
+    publisherConnectsByTopic:
+      publish !== undefined &&
+      publisherProtocol(publish) !== 'http' &&
+      JSON.stringify([publish.url, publish.headers]).includes('{{topic}}'),
+    gateways: () => target.url.length,
+  }),
+  async script({ publish, duration }) {
+    const schedule = publish && new Schedule(publish, 1, duration);
+    const events = Array.from({ length: schedule?.count ?? 0 }, (_, slot) => ({
+      dueAtMs: schedule?.dueAtMs(slot) ?? 0,
+      tag: undefined,
+      isCorrection: false,
+    }));
+    return { events, tagTimes: new Map() };
+  },
+  dryRun: async (scenario, { file, machine }) => void (await planOwnTarget(scenario, file, machine)),
+  open: async (scenario, context) => (await import('./own-target.ts')).openOwnTarget(scenario, context),
+};

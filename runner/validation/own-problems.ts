@@ -1,0 +1,49 @@
+import type { OwnScenario } from '../../contract/scenario.ts';
+import { amplificationProblems } from './amplification.ts';
+import { authorProblems } from './authors.ts';
+import { commonProblems } from './common-problems.ts';
+import { ownLimitProblems } from './limits.ts';
+import { ownLoadProblems } from './loads.ts';
+import { measuringProblems } from './measuring.ts';
+import { unusedPlaceholderProblems } from './placeholders.ts';
+import { type KeyPath, type Problem, problemAt } from './problem.ts';
+import { protocolProblems } from './protocols.ts';
+import { ownRequestProblems } from './requests.ts';
+import { ownSubscriptionProblems } from './subscriptions.ts';
+
+function whyNoFigure(keys: string[], { amplification }: OwnScenario): string | undefined {
+  const [section, name = ''] = keys;
+  if (section === 'system' || keys.at(-4) === 'tags') return 'only the bundled stack has this figure';
+  if (section !== 'amplification') return undefined;
+  if (amplification === undefined) return 'the scenario has no amplification';
+  return name.startsWith('betweenServers') && amplification.betweenServers === undefined
+    ? 'needs amplification.betweenServers, a counter of your own: viewers cannot see these messages'
+    : undefined;
+}
+
+/** Everything that is wrong between the keys of a scenario for the user's own system. */
+export function ownProblems(scenario: OwnScenario, isWritten: (path: KeyPath) => boolean): Problem[] {
+  const noTags = 'only the bundled stack tags its events: use at to time this group';
+  return [
+    ...commonProblems(scenario, {
+      hasTokens: scenario.target.tokens !== undefined,
+      hasDriver: scenario.driver !== undefined,
+      checkNames: Object.keys(scenario.checks),
+      whyNoFigure: (keys) => whyNoFigure(keys, scenario),
+      faultProblem: (_fault, kind) =>
+        problemAt(kind, 'works only on the bundled stack: use run or http on your own system'),
+    }),
+    ...scenario.viewers.flatMap(({ after }, index) =>
+      after === undefined ? [] : problemAt(`viewers.${index}.after`, noTags),
+    ),
+    ...ownLimitProblems(scenario),
+    ...ownSubscriptionProblems(scenario),
+    ...protocolProblems(scenario, isWritten),
+    ...measuringProblems(scenario, isWritten),
+    ...authorProblems(scenario),
+    ...amplificationProblems(scenario),
+    ...ownRequestProblems(scenario),
+    ...ownLoadProblems(scenario),
+    ...unusedPlaceholderProblems(scenario),
+  ];
+}

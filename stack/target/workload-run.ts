@@ -1,0 +1,10 @@
+import type { Target } from '../../runner/targets/target.ts';
+
+/** How the bundled system is given work and is audited, which depends on the kind of its workload. */
+export interface WorkloadRun
+  extends Pick<
+    Target,
+    'feed' | 'bodies' | 'truth' | 'load' | 'logged' | 'prompter' | 'conclude' | 'onPublished' | 'auditLog' | 'close'
+  > {
+  logMismatches(): number | null;
+}

@@ -1,5 +1,4 @@
-import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
-import { processRegistry } from '../contract/metrics-registry.ts';
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 /** No label holds a topic, so the number of series is the same for any workload. */
 export interface EngineMetrics {
@@ -14,7 +13,7 @@ export interface EngineMetrics {
 }
 
 export function engineMetrics(): EngineMetrics {
-  const registry = processRegistry();
+  const registry = new Registry();
   const named = (name: string, help: string): { name: string; help: string; registers: Registry[] } => ({
     name: `grandstand_engine_${name}`,
     help,

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Registry } from 'prom-client';
 import { messageOf, StartError } from '../contract/errors.ts';
 import type { Rules } from '../stack-api/rules.ts';
 import type { LiveTopics, ServiceHost } from '../stack-api/service.ts';
@@ -22,6 +23,8 @@ export interface ServiceOptions extends StorageAddresses, TopicsOptions {
   port: number;
   /** The origin of each of the workload's services, by its name. */
   urls?: Readonly<Record<string, string>>;
+  /** Adds to what `/metrics` serves. */
+  addMetrics?: (registry: Registry) => void;
 }
 
 export interface RunningService {
@@ -62,6 +65,7 @@ export async function startService(
 ): Promise<RunningService> {
   const storage = await Storage.connect(options);
   const metrics = engineMetrics();
+  options.addMetrics?.(metrics.registry);
   const counts = new ServiceCounts(options.report);
   const router = new Router();
   const routes: string[] = [];

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Registry } from 'prom-client';
 import { StartError } from '../contract/errors.ts';
 import type { ComponentReport } from '../stack-api/component-report.ts';
 import { GATEWAY_PATHS } from '../stack-api/wire.ts';
@@ -28,6 +29,8 @@ export interface GatewayOptions {
   /** Whether only the newest event of a topic counts. */
   readonly latestOnly?: boolean;
   readonly design?: ((sound: GatewayDesign) => GatewayDesign) | undefined;
+  /** Adds to what `/metrics` serves. */
+  readonly addMetrics?: (registry: Registry) => void;
   report(report: ComponentReport): void;
 }
 
@@ -50,6 +53,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const design = options.design?.(sound) ?? sound;
   const upstream = await Upstream.connect(options.natsUrls);
   const metrics = new GatewayMetrics();
+  options.addMetrics?.(metrics.registry);
   const { latestOnly = false } = options;
   const policy = outboxPolicy(design.unread, latestOnly);
   const clock = new AwakeClock(2 * policy.sweepMs);

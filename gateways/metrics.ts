@@ -1,5 +1,4 @@
-import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
-import { processRegistry } from '../contract/metrics-registry.ts';
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 const PREFIX = 'grandstand_gateway_';
 
@@ -15,7 +14,7 @@ export interface Readings {
 }
 
 export class GatewayMetrics {
-  readonly registry: Registry = processRegistry();
+  readonly registry: Registry = new Registry();
   readonly slowDrops: Counter = this.#counter('slow_drops_total', 'Viewers evicted for leaving too much unread.');
   readonly originFetches: Counter = this.#counter('origin_fetches_total', 'Snapshots asked of the engine.');
   readonly upstreamRepairs: Counter = this.#counter(

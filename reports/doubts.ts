@@ -93,7 +93,7 @@ const WORDING: Wording = {
   loadAuditFailed: ({ error }) => `The audit could not be made: ${error}.`,
   stateCheckThrew: ({ error }) => `The scenario's ${error}. The viewers that it failed for have no picture to check.`,
   stateAuditFailed: ({ error }) => `The right final state could not be had, so no viewer's was checked: ${error}`,
-  logAuditFailed: ({ error }) => `The engine's log could not be read to check it: ${error}.`,
+  logAuditFailed: ({ error }) => `The target's log could not be read to audit it: ${error}.`,
   amplificationFailed: ({ error }) => `The inputs could not be counted: ${error}.`,
   amplificationUnread: ({ key, error }) =>
     `At the end ${key} could not be read (${error}), so its counts may be short.`,

@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import { z } from 'zod';
 import { EXIT_CODES, messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { wholeNumber } from '../../contract/quantity-schemas.ts';
+import { addProcessMetrics } from '../../runner/metrics/process-metrics.ts';
 import { LOOPBACK } from '../../stack/processes/ports.ts';
-import { standingScenario, type WorkloadFlags, workloadOf } from '../../stack/processes/standing-scenario.ts';
 import { outlineOf } from '../../stack/processes/workload-setting.ts';
 import { stackTargetSchema } from '../../stack/scenario/stack-scenario.ts';
+import { standaloneScenario, type WorkloadFlags, workloadOf } from '../../stack/scenario/standalone-scenario.ts';
 import { isServed, type Workload } from '../../stack-api/workload.ts';
 import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
@@ -20,7 +21,7 @@ export interface ServeFlags extends WorkloadFlags {
   readonly maxUnreadTime?: string;
 }
 
-interface Place {
+interface Addresses {
   readonly host: string;
   readonly port: number;
   readonly natsUrls: string[];
@@ -44,10 +45,10 @@ const redisUrl = z.string().regex(/^rediss?:\/\/\S+$/, 'must be a redis:// or re
 
 const DEFAULT_PORTS: Readonly<Record<string, string>> = { engine: '8080', gateway: '8081' };
 
-/** Nobody launched it, so its figures go to /metrics alone. */
-const report = (): void => undefined;
+/** No run launched this process, so there is nobody to report to, and its figures are only on `/metrics`. */
+const figures = { report: (): void => undefined, addMetrics: addProcessMetrics };
 
-type Starter = (place: Place) => Promise<Served>;
+type Starter = (addresses: Addresses) => Promise<Served>;
 
 async function prepareGateway(workload: Workload, { maxUnreadBytes, maxUnreadTime }: ServeFlags): Promise<Starter> {
   const read = (flag: string, text: string | undefined, schema: z.ZodType<number>): number =>
@@ -58,8 +59,8 @@ async function prepareGateway(workload: Workload, { maxUnreadBytes, maxUnreadTim
   };
   const latestOnly = isServed(workload) && workload.latestOnly;
   const { startGateway } = await import('../../gateways/gateway.ts');
-  return async (place) => {
-    const gateway = await startGateway({ ...place, unread, latestOnly, report });
+  return async (addresses) => {
+    const gateway = await startGateway({ ...addresses, unread, latestOnly, ...figures });
     if (gateway.notice !== undefined) console.error(gateway.notice);
     return gateway;
   };
@@ -72,15 +73,15 @@ async function prepareService(workload: Workload, service: string, flags: ServeF
     throw new UsageError(`--redis: this workload ${needsRedis ? 'needs the URL of a Redis server' : 'has no Redis'}.`);
   if (!isServed(workload)) {
     const { startEngine } = await import('../../engine/engine.ts');
-    return (place) => startEngine({ ...place, replicas, rules: workload.rules, report });
+    return (addresses) => startEngine({ ...addresses, replicas, rules: workload.rules, ...figures });
   }
   const stores = {
     replicas,
     redisUrl: flags.redis === undefined ? undefined : readFlag('--redis', flags.redis, redisUrl),
   };
-  const run = outlineOf(await standingScenario(workload, flags), '');
+  const run = outlineOf(await standaloneScenario(workload, flags), '');
   const { startServedService } = await import('../../stack/processes/served-service.ts');
-  return (place) => startServedService(workload, { service, run }, { ...place, ...stores, report });
+  return (addresses) => startServedService(workload, { service, run }, { ...addresses, ...stores, ...figures });
 }
 
 /** Runs one component of the bundled system until it is interrupted, which is its normal end. */
@@ -91,7 +92,7 @@ export async function serve(name: string, flags: ServeFlags): Promise<number> {
     const hint = flags.workload === undefined ? " Another workload's services need --workload." : '';
     throw new UsageError(`serve takes ${services.join(', ')} or gateway.${hint}`);
   }
-  const place: Place = {
+  const addresses: Addresses = {
     // To Node an empty host means every address, and an unset shell variable must not.
     host: flags.host || LOOPBACK,
     port: readFlag('--port', flags.port ?? DEFAULT_PORTS[name] ?? '0', portNumber),
@@ -99,12 +100,14 @@ export async function serve(name: string, flags: ServeFlags): Promise<number> {
   };
   const start = await (name === 'gateway' ? prepareGateway(workload, flags) : prepareService(workload, name, flags));
   const interrupted = once(interruptSignal(), 'abort').then(() => undefined);
-  console.log(`Waiting for NATS at ${place.natsUrls.join(', ')}${flags.redis === undefined ? '' : ', and for Redis'}.`);
-  const served = await Promise.race([start(place), interrupted]).catch((error: unknown) => {
+  console.log(
+    `Waiting for NATS at ${addresses.natsUrls.join(', ')}${flags.redis === undefined ? '' : ', and for Redis'}.`,
+  );
+  const served = await Promise.race([start(addresses), interrupted]).catch((error: unknown) => {
     throw new StartError(`The ${name} did not start: ${messageOf(error)}`);
   });
   if (served === undefined) return EXIT_CODES.pass;
-  const host = place.host.includes(':') ? `[${place.host}]` : place.host;
+  const host = addresses.host.includes(':') ? `[${addresses.host}]` : addresses.host;
   console.log(`The ${name} serves http://${host}:${served.port}`);
   await interrupted;
   await served.close();

@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import { count, perSecond, wholeNumber } from '../../contract/quantity-schemas.ts';
 import { withDisposers } from '../../runner/disposers.ts';
-import { announce, type MetricsSource } from '../../runner/metrics/discovery.ts';
+import { announce } from '../../runner/metrics/discovery.ts';
 import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
 import { Supervisor } from '../../runner/processes/supervisor.ts';
 import { newRunId } from '../../runner/run-scenario.ts';
+import type { Demo, DemoOptions } from '../../stack/demo/demo.ts';
+import { matchDemo } from '../../stack/demo/match-demo.ts';
+import { servedDemo } from '../../stack/demo/served-demo.ts';
 import { launchStack, type Stack } from '../../stack/processes/launcher.ts';
-import { standingScenario, type WorkloadFlags, workloadOf } from '../../stack/processes/standing-scenario.ts';
-import type { Exhibit, ExhibitOptions } from '../../stack/scoreboard/exhibit.ts';
-import { matchExhibit } from '../../stack/scoreboard/match-exhibit.ts';
-import { servedExhibit } from '../../stack/scoreboard/served-exhibit.ts';
+import { standaloneScenario, type WorkloadFlags, workloadOf } from '../../stack/scenario/standalone-scenario.ts';
 import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 import { isServed } from '../../stack-api/workload.ts';
 import { portNumber, readFlag } from './flags.ts';
@@ -29,44 +29,35 @@ export interface StackFlags extends WorkloadFlags {
 const MAX_GATEWAYS = 256;
 const gatewayCount = count.refine((gateways) => gateways <= MAX_GATEWAYS, `the limit is ${MAX_GATEWAYS}`);
 
-function sourcesOf({ gatewayUrls, inside }: Stack): MetricsSource[] {
-  return [
-    ...gatewayUrls.map((url, index) => ({ name: `gateway-${index + 1}`, url })),
-    ...Object.entries(inside?.urls ?? {}).map(([name, url]) => ({ name, url })),
-  ];
-}
-
-function componentLines(system: Stack, enginePath: string): string[] {
-  const sources = sourcesOf(system);
-  function urlsOf({ name, kind }: Stack['components'][number]): string[] {
-    const url = sources.find((source) => source.name === name)?.url;
+function componentLines({ components }: Stack, enginePath: string): string[] {
+  function urlsOf({ kind, url }: Stack['components'][number]): string[] {
     if (url === undefined) return [];
     const metrics = url + GATEWAY_PATHS.metrics;
     if (kind !== 'gateway') return kind === 'engine' ? [url + enginePath, metrics] : [metrics];
     return [url.replace(/^http/, 'ws') + GATEWAY_PATHS.stream, url + GATEWAY_PATHS.snapshot, metrics];
   }
-  return system.components.map((each) => [each.name.padEnd(10), `pid ${each.pid()}`, ...urlsOf(each)].join('  '));
+  return components.map((each) => [each.name.padEnd(10), `pid ${each.pid()}`, ...urlsOf(each)].join('  '));
 }
 
-async function exhibitOf(flags: StackFlags): Promise<Exhibit> {
+async function demoOf(flags: StackFlags): Promise<Demo> {
   const { rate = '1/s' } = flags;
-  const options: ExhibitOptions = {
+  const options: DemoOptions = {
     port: readFlag('--port', flags.port ?? '0', portNumber),
     perSecond: /^0(\/s)?$/.test(rate) ? 0 : readFlag('--rate', rate, perSecond),
   };
   const workload = await workloadOf(flags);
   if (!isServed(workload))
-    return matchExhibit(options, { seed: readFlag('--seed', flags.seed ?? '1', wholeNumber), file: flags.match });
+    return matchDemo(options, { seed: readFlag('--seed', flags.seed ?? '1', wholeNumber), file: flags.match });
   if (flags.match !== undefined) throw new UsageError(`--match: the ${flags.workload} workload plays no match.`);
-  return servedExhibit(options, workload, await standingScenario(workload, flags));
+  return servedDemo(options, workload, await standaloneScenario(workload, flags));
 }
 
 /** Keeps the bundled system up until it is interrupted, which is its normal end. */
 export async function stack(flags: StackFlags): Promise<number> {
   const gateways = readFlag('--gateways', flags.gateways ?? '2', gatewayCount);
-  const exhibit = await exhibitOf(flags);
+  const demo = await demoOf(flags);
   return withDisposers(async (defer) => {
-    defer(exhibit.close);
+    defer(demo.close);
     const openOutDir = await reserveOutDir({ chosen: flags.out }, defer);
     const outDir = await openOutDir('stack');
     const logDir = join(outDir, 'logs');
@@ -75,7 +66,7 @@ export async function stack(flags: StackFlags): Promise<number> {
     const supervisor = new Supervisor();
     defer(() => supervisor.close());
     const system = await launchStack({
-      ...exhibit.launch,
+      ...demo.launch,
       supervisor,
       gateways,
       flaw: flags.flaw,
@@ -84,19 +75,19 @@ export async function stack(flags: StackFlags): Promise<number> {
       onCrash: (component, detail) => console.error(`${component} is down, and stays down: it ${detail}`),
     });
     defer(system.close);
-    const discovery = await announce(sourcesOf(system), newRunId(), outDir);
+    const discovery = await announce(system.components, newRunId(), outDir);
     defer(discovery.withdraw);
-    const facts = [...(await exhibit.open(system)), ['Discovery', discovery.file], ['Logs', logDir]];
+    const facts = [...(await demo.open(system)), ['Discovery', discovery.file], ['Logs', logDir]];
     console.log(
       [
-        ...componentLines(system, exhibit.enginePath),
+        ...componentLines(system, demo.enginePath),
         '',
         ...facts.map(([label = '', text]) => label.padEnd(12) + text),
         '',
         'Ready. Ctrl-C stops it.',
       ].join('\n'),
     );
-    await Promise.all([exhibit.play(system, signal), interrupted]);
+    await Promise.all([demo.play(system, signal), interrupted]);
     return EXIT_CODES.pass;
   });
 }

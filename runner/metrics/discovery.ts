@@ -8,7 +8,8 @@ import { writeAtomically } from '../outputs/outputs.ts';
 export interface MetricsSource {
   /** `run`, or the name of one of the target's processes. */
   readonly name: string;
-  readonly url: string;
+  /** A process that has no URL serves no metrics, and is left out. */
+  readonly url: string | undefined;
 }
 
 export interface Discovery {
@@ -33,10 +34,10 @@ async function removeStale(folder: string): Promise<void> {
 
 /** Lists the sources in Prometheus's file_sd format, in the output folder and where the shipped config looks. */
 export async function announce(sources: readonly MetricsSource[], runId: string, outDir: string): Promise<Discovery> {
-  const groups = sources.map(({ name, url }) => ({
-    targets: [new URL(url).host],
-    labels: { job: `grandstand-${name.replace(/-\d+$/, '')}`, instance: name, run_id: runId },
-  }));
+  const groups = sources.flatMap(({ name, url }) => {
+    const labels = { job: `grandstand-${name.replace(/-\d+$/, '')}`, instance: name, run_id: runId };
+    return url === undefined ? [] : { targets: [new URL(url).host], labels };
+  });
   const text = `${JSON.stringify(groups, null, 2)}\n`;
   const file = join(outDir, 'targets.json');
   await writeAtomically(file, text);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Registry } from 'prom-client';
 import { formatMs } from '../../contract/format.ts';
-import { processRegistry } from '../../contract/metrics-registry.ts';
 import type { Result } from '../../contract/result.ts';
 import type { Scope } from '../../loadgen/tally/scope.ts';
 import { judge } from '../../reports/verdict.ts';
@@ -8,6 +8,7 @@ import { NOT_FOUND, serveHttp } from '../http-server.ts';
 import type { LiveRun, PartStarter } from '../live-run.ts';
 import { announce, type Discovery } from './discovery.ts';
 import { register } from './family.ts';
+import { addProcessMetrics } from './process-metrics.ts';
 import { RUN_FAMILIES, RUN_PREFIX, type RunView } from './run-families.ts';
 import { ScrapeRhythm } from './scrape-rhythm.ts';
 
@@ -45,7 +46,8 @@ function viewOf({ loaded, plan, target, run }: LiveRun, result: Result | undefin
 
 /** Takes the port at once, so that a busy one is a `StartError` before anything else has started. */
 export async function serveRunMetrics(at: { host: string; port: number }, outDir: string): Promise<RunMetrics> {
-  const registry = processRegistry();
+  const registry = new Registry();
+  addProcessMetrics(registry);
   const rhythm = new ScrapeRhythm();
   const finalScrape = new AbortController();
   let live: LiveRun | undefined;
@@ -70,8 +72,8 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
       // The first scrape costs several times what later ones do, so it is rehearsed while no publish can be delayed.
       view = viewOf(live, undefined);
       await registry.metrics();
-      const components = started.target.processes.flatMap(({ name, url }) => (url ? { name, url } : []));
-      discovery = await announce([{ name: 'run', url: server.url }, ...components], started.plan.runId, outDir);
+      const sources = [{ name: 'run', url: server.url }, ...started.target.processes];
+      discovery = await announce(sources, started.plan.runId, outDir);
       console.log(`Metrics at ${server.url}${METRICS_PATH}, with all targets listed in ${discovery.file}`);
       return {
         close(ended) {

@@ -8,7 +8,7 @@ import { amplificationOf } from './amplification.ts';
 import { CounterGrowth } from './counter-growth.ts';
 import type { AmplificationMeter } from './target.ts';
 
-/** What a restart can take with it. */
+/** A restart of the target loses what it counted since the last reading, so readings are frequent. */
 const READ_EVERY_MS = 1000;
 const READ_WITHIN_MS = 5000;
 const STAGES = ['inputs', 'betweenServers', 'toViewers'] as const;

@@ -35,7 +35,7 @@ export function bodyTemplateOf({ body: given, size, ack }: OwnPublish): string {
   return size === undefined ? body : withPadding(body);
 }
 
-/** An author's event waits for its last one's answer, so the round trip caps the rate. */
+/** An author sends an event only once its previous one is answered, so the round trip caps the rate. */
 async function refuseUncarriableRate(publisher: Publisher, { rate: whole, authors = 1 }: OwnPublish): Promise<void> {
   if (!publisher.serial) return;
   const rate = whole / authors;

@@ -4,7 +4,7 @@ import type { Flaw } from '../../stack-api/workload.ts';
 import { loadWorkload } from '../workloads.ts';
 import type { ComponentMessage, ComponentSettings } from './component-messages.ts';
 
-/** For a handle that a library fails to close, such as a half-made connection to a frozen server. */
+/** The process exits after this even if a library has failed to close a handle, such as a half-made connection to a frozen server. */
 const EXIT_ANYWAY_MS = 3000;
 
 export interface Service {
@@ -35,7 +35,7 @@ export async function runComponent<Settings extends ComponentSettings>(
   const send = (message: ComponentMessage): void => {
     lastSent = new Promise((sent) => (process.connected ? process.send?.(message, sent) : sent(undefined)));
   };
-  // A service that is still starting has nothing to say goodbye to, and may be waiting for NATS for ever.
+  // A service that is still starting has no clients to close, and may be waiting for NATS for ever, so it exits at once.
   const abandon = (): never => process.exit();
   process.once('disconnect', abandon);
   const service = await start(JSON.parse(process.argv[2] ?? ''), (report) => send({ type: 'report', report })).catch(

@@ -13,6 +13,8 @@ const LOG_TAIL_LINES = 15;
 export interface ComponentSpec {
   readonly name: string;
   readonly kind: ComponentKind;
+  /** The HTTP origin of a gateway or a service. */
+  readonly url?: string;
   readonly logDir: string;
   /** Starts the process, with its output going to this file descriptor. */
   spawn(logFd: number): ChildProcess;
@@ -21,32 +23,32 @@ export interface ComponentSpec {
   onCrash(component: string, detail: string): void;
 }
 
-interface Incarnation {
+interface Spawned {
   readonly child: ChildProcess;
   /** Says how it ended, once its last message has been handled. */
   readonly ended: Promise<string>;
   state: 'starting' | 'serving' | 'stopping';
 }
 
-/** One component of the stack, through all the processes that it is over a run. */
+/** One component of the stack. Each restart gives it a new process. */
 export class ComponentProcess implements Component {
   readonly name: string;
   readonly kind: ComponentKind;
+  readonly url: string | undefined;
   readonly #spec: ComponentSpec;
   readonly #logPath: string;
-  #current: Incarnation | undefined;
+  #current: Spawned | undefined;
   #isClosed = false;
 
   constructor(spec: ComponentSpec) {
     this.name = spec.name;
     this.kind = spec.kind;
+    this.url = spec.url;
     this.#spec = spec;
     this.#logPath = join(spec.logDir, `${spec.name}.log`);
   }
 
-  pid(): number | undefined {
-    return this.#current?.child.pid;
-  }
+  readonly pid = (): number | undefined => this.#current?.child.pid;
 
   async start(): Promise<void> {
     if (this.#isClosed) throw new Error(`${this.name} cannot start, because the stack is closed`);
@@ -97,12 +99,12 @@ export class ComponentProcess implements Component {
     if (this.#current) await this.stop(signal);
   }
 
-  #running(): Incarnation {
+  #running(): Spawned {
     if (!this.#current) throw new Error(`${this.name} is not running`);
     return this.#current;
   }
 
-  #spawn(): Incarnation {
+  #spawn(): Spawned {
     const logFd = openSync(this.#logPath, 'a');
     let child: ChildProcess;
     try {
@@ -112,12 +114,12 @@ export class ComponentProcess implements Component {
     }
     const ended = endOf(child).then((how) => {
       this.#current = undefined;
-      if (incarnation.state === 'serving') this.#spec.onCrash(this.name, `${how}.${this.#logTail()}`);
+      if (spawned.state === 'serving') this.#spec.onCrash(this.name, `${how}.${this.#logTail()}`);
       return how;
     });
-    const incarnation: Incarnation = { child, ended, state: 'starting' };
-    this.#current = incarnation;
-    return incarnation;
+    const spawned: Spawned = { child, ended, state: 'starting' };
+    this.#current = spawned;
+    return spawned;
   }
 
   #logTail(): string {

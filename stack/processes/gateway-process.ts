@@ -1,16 +1,9 @@
 import { startGateway } from '../../gateways/gateway.ts';
+import { addProcessMetrics } from '../../runner/metrics/process-metrics.ts';
 import { loadFlaw, runComponent } from './component-main.ts';
 import type { GatewaySettings } from './component-messages.ts';
 
 await runComponent<GatewaySettings>(async (settings, report) => {
-  const { host, port, natsUrls, unread, latestOnly } = settings;
-  return startGateway({
-    host,
-    port,
-    natsUrls,
-    unread,
-    latestOnly,
-    design: (await loadFlaw(settings))?.gateway,
-    report,
-  });
+  const design = (await loadFlaw(settings))?.gateway;
+  return startGateway({ ...settings, design, addMetrics: addProcessMetrics, report });
 });

@@ -119,3 +119,9 @@ test("an exit that nobody asked for is a crash, and a failed start shows the log
   await expect(named('gateway-1').start()).rejects.toThrow(/gateway-1 did not start.*Cannot listen on/s);
   expect(crashes).toHaveLength(1);
 });
+
+test('the gateways and the engine serve the standard metrics of their processes', async () => {
+  const { named } = await launch();
+  for (const name of ['gateway-1', 'engine'])
+    expect(await (await fetch(`${named(name).url}/metrics`)).text()).toContain('process_cpu_seconds_total');
+});

@@ -1,7 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import type { Component } from '../../contract/stack.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
 import type { Supervisor } from '../../runner/processes/supervisor.ts';
 import { type Instrument, uninstrumented } from '../../runner/profiling/instrument.ts';
@@ -10,7 +9,7 @@ import { isServed } from '../../stack-api/workload.ts';
 import type { StackTarget } from '../scenario/stack-scenario.ts';
 import { loadWorkload } from '../workloads.ts';
 import { loadFlaw } from './component-main.ts';
-import type { ComponentMessage, EngineSettings, GatewaySettings } from './component-messages.ts';
+import type { ComponentMessage, ComponentSettings, EngineSettings, GatewaySettings } from './component-messages.ts';
 import { ComponentProcess } from './component-process.ts';
 import { prepareNats, untilClusterFormed } from './nats-servers.ts';
 import { LOOPBACK, PortClaims } from './ports.ts';
@@ -24,7 +23,7 @@ export interface StackOptions {
   readonly flaw?: string | undefined;
   /** Needed by a workload with services of its own. */
   readonly run?: RunOutline | undefined;
-  /** Any free one, when left out. */
+  /** Any free port is taken when this is left out. */
   readonly enginePort?: number | undefined;
   readonly instrument?: Instrument | undefined;
   /** Each component appends to `<name>.log` in it. */
@@ -32,21 +31,23 @@ export interface StackOptions {
   /** The NATS URLs that a gateway, counted from 0, is to use in place of the real ones. */
   readonly upstream?: ((gatewayIndex: number, natsUrls: string[]) => Promise<string[]>) | undefined;
   onReport(component: string, report: ComponentReport): void;
-  /** For an exit that nobody asked for. */
+  /** This is called when a component exits without being told to. */
   onCrash(component: string, detail: string): void;
 }
 
 export interface Stack {
   readonly engineUrl: string;
   readonly gatewayUrls: string[];
-  /** Where its stores and services are. Only whoever launched it knows. */
+  /** Where its stores and services are, which is known only of a system that this process launched. */
   readonly inside?: Pick<EngineSettings, 'natsUrls' | 'replicas' | 'redisUrl' | 'urls'>;
   /** The gateways, then the engine and any other services, then the NATS servers and any Redis. */
-  readonly components: (Component & { pid(): number | undefined })[];
+  readonly components: ComponentProcess[];
   readonly versions: { readonly nats: string; readonly uWebSockets: string; readonly redis?: string };
   /** Resolves once every process has exited and its last report has been handed on. */
   close(): Promise<void>;
 }
+
+const originOf = ({ host, port }: ComponentSettings): string => `http://${host}:${port}`;
 
 /** Starts the bundled system on loopback, and resolves once all of it serves. If it cannot, nothing is left running. */
 export async function launchStack(options: StackOptions): Promise<Stack> {
@@ -72,7 +73,7 @@ export async function launchStack(options: StackOptions): Promise<Stack> {
     const versions = { nats: nats.version, uWebSockets: '', ...(redis && { redis: redis.version }) };
     const add = (kind: string, name: string, settings: EngineSettings | GatewaySettings): string => {
       services.push(forkedComponent(options, kind, name, settings, versions));
-      return `http://${settings.host}:${settings.port}`;
+      return originOf(settings);
     };
 
     const unread = { bytes: target.maxUnreadBytes, ms: target.maxUnreadTime };
@@ -89,7 +90,7 @@ export async function launchStack(options: StackOptions): Promise<Stack> {
       gatewayUrls.push(add('gateway', `gateway-${index + 1}`, settings));
     }
     const replicas = target.natsServers;
-    // Each service's settings hold this one object, which is whole by the time that any of them starts.
+    // Each service's settings hold this one object, which is complete by the time that any of them starts.
     const urls: Record<string, string> = {};
     const inside = { natsUrls: nats.urls, replicas, redisUrl: redis?.url, urls };
     for (const service of served ? Object.keys(served.services) : ['engine'])
@@ -159,5 +160,5 @@ function forkedComponent(
         resolve();
       });
     });
-  return new ComponentProcess({ name, kind, logDir, onCrash, spawn, ready });
+  return new ComponentProcess({ name, kind, url: originOf(settings), logDir, onCrash, spawn, ready });
 }

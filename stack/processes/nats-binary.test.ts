@@ -7,8 +7,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { StartError } from '../../contract/errors.ts';
 import { Supervisor } from '../../runner/processes/supervisor.ts';
-import { findNatsServer } from './nats-binary.ts';
-import { makersRelease, NATS_RELEASE } from './nats-sources.ts';
+import { findNatsServer, NATS_RELEASE, officialRelease } from './nats-binary.ts';
 
 const SYSTEM = `${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
 const BUILD = `nats-server-v2.99.0-${SYSTEM}`;
@@ -51,7 +50,7 @@ test('takes the first on the path that is recent enough', async () => {
 test('runs that download at once all get a whole program, which later runs find in the cache', async () => {
   const release = await serveRelease();
   const first = search({
-    sources: [makersRelease({ ...release, url: `${release.url}/gone` }), makersRelease(release)],
+    sources: [officialRelease({ ...release, url: `${release.url}/gone` }), officialRelease(release)],
   });
   const expected = { path: join(first.cacheDir, 'nats-server'), version: '2.99.0' };
   expect(await Promise.all([1, 2, 3].map(() => findNatsServer(first)))).toEqual([expected, expected, expected]);
@@ -63,7 +62,7 @@ test.each([
   ['does not match its checksum', NATS_RELEASE.sha256],
   ['has no checksum', {}],
 ])('a download that %s is not kept, and the error gives the command to run', async (reason, sha256) => {
-  const attempt = search({ sources: [makersRelease({ ...(await serveRelease()), sha256 })] });
+  const attempt = search({ sources: [officialRelease({ ...(await serveRelease()), sha256 })] });
   const error = await findNatsServer(attempt).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(StartError);
   expect(error.message).toContain(reason);

@@ -46,7 +46,7 @@ export async function runStep(cwd: string, command: string, args: string[]): Pro
   await promisify(execFile)(command, args, { cwd, timeout: STEP_TIMEOUT_MS });
 }
 
-export function usualSearch(sources: readonly ProgramSource[]): ProgramSearch {
+export function defaultSearch(sources: readonly ProgramSource[]): ProgramSearch {
   const userCache = join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
   return {
     // Debian installs nats-server in a folder that is on root's PATH alone.

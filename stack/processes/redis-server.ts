@@ -2,12 +2,12 @@ import { aptPackage } from './apt-package.ts';
 import { ComponentProcess } from './component-process.ts';
 import type { NatsOptions } from './nats-servers.ts';
 import { LOOPBACK, untilAnswering } from './ports.ts';
-import { environmentFor, findProgram, type Program, type ProgramSearch, usualSearch } from './program-binary.ts';
+import { defaultSearch, environmentFor, findProgram, type Program, type ProgramSearch } from './program-binary.ts';
 
 /** `ZADD GT` came with 6.2. */
 export const REDIS_SERVER: Program = { name: 'redis-server', homebrewFormula: 'redis', oldest: { major: 6, minor: 2 } };
 
-/** Debian's server is a link to a program of `redis-tools`, which tells what to be from the name that it is run by. */
+/** Debian's server is a link to a program of `redis-tools`, which acts as the server when it is run by that name. */
 export const REDIS_SOURCES: ProgramSearch['sources'] = aptPackage({
   program: REDIS_SERVER.name,
   packages: ['redis-tools', 'libjemalloc2', 'liblzf1', 'libatomic1'],
@@ -23,7 +23,7 @@ export interface RedisServer {
 /** A Redis that saves nothing, so that a kill loses all it held. It has its port, but is not yet started. */
 export async function prepareRedis(
   { supervisor, ports, logDir, onCrash }: Omit<NatsOptions, 'count'>,
-  search: ProgramSearch = usualSearch(REDIS_SOURCES),
+  search: ProgramSearch = defaultSearch(REDIS_SOURCES),
 ): Promise<RedisServer> {
   const { path, version } = await findProgram(REDIS_SERVER, search);
   const port = await ports.claim();

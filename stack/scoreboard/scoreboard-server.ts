@@ -10,8 +10,9 @@ import { type PageSettings, SETTINGS_PATH } from './page-settings.ts';
 
 const SCRIPT_PATH = '/stack/scoreboard/browser-main.js';
 const STYLE_PATH = '/scoreboard.css';
-/** The page runs the package's own built modules. No path with a dot before its extension fits, so none leads out. */
-const MODULE_PATH = /^\/(stack\/scoreboard|stack-api|contract|loadgen\/sync|workloads\/match(\/scoreboard)?)\/[a-z-]+\.js$/;
+/** The page runs the package's own built modules. The only dot allowed is the extension's, so no path can leave dist/. */
+const MODULE_PATH =
+  /^\/(stack\/scoreboard|stack-api|contract|loadgen\/sync|workloads\/match(\/scoreboard)?)\/[a-z-]+\.js$/;
 const SNAPSHOT_TIMEOUT_MS = 5000;
 
 export interface ScoreboardOptions {

@@ -10,9 +10,9 @@ const READ_TIMEOUT_MS = 60_000;
 /** A cluster that has just been healed may still be choosing its leader. */
 const READ_ATTEMPTS = 10;
 
-/** Reads each topic's log afresh when the run is over, to fold it whole and to check it against the scorer's receipts. */
+/** Reads each topic's log afresh when the run is over, to fold it whole and to compare it with the engine's receipts. */
 export class LogAudit {
-  /** Null until the logs have been checked. */
+  /** Null until the logs have been compared with the receipts. */
   mismatches: number | null = null;
   readonly #engineUrl: string;
   readonly #topics: readonly string[];
@@ -42,7 +42,7 @@ export class LogAudit {
   }
 
   /** Gives the first topic's fold. An event is known by its timestamp, which is the run's start plus when it was due. */
-  async check(startEpochMs: number): Promise<unknown> {
+  async compare(startEpochMs: number): Promise<unknown> {
     let mismatches = 0;
     const acknowledged = new Map<string, number>();
     for (const { topic, sequence, dueAtMs } of this.#receipts) {

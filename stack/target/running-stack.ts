@@ -6,7 +6,7 @@ import type { StackTarget } from '../scenario/stack-scenario.ts';
 
 const ANSWER_WITHIN_MS = 10_000;
 
-/** Its processes and their versions cannot be seen from outside. */
+/** The processes of a system that is already running, and their versions, cannot be seen from outside. */
 export type RunningStack = Omit<Stack, 'versions'> & { readonly versions: Record<string, string> };
 
 const withoutLastSlash = (url: string): string => url.replace(/\/+$/, '');

@@ -8,13 +8,13 @@ import { ENGINE_PATHS, type Submission, type WireEvent } from '../../stack-api/w
 import type { StackScenario } from '../scenario/stack-scenario.ts';
 import type { Traffic } from './stack-traffic.ts';
 
-/** Longer than the engine waits for its log, so that a frozen engine is all that times out. */
-const SCORER_TIMEOUT_MS = 3000;
+/** This is longer than the engine waits for its log, so that only a frozen engine times out. */
+const PUBLISH_TIMEOUT_MS = 3000;
 
 /** Viewers get all of a submission but its id. They fold whole messages, so no list of keys is needed to read them. */
 export const SUBMISSION_SHAPE: BodyShape = { anchor: 'sentAt', holder: [], ignored: ['id', 'sentAt'], keys: [] };
 
-/** The scorer: it posts the workload's traffic to the engine, and posts again until it has a receipt. */
+/** Posts the workload's traffic to the engine, and posts each event again until it has a receipt. */
 export async function openStackFeed(scenario: StackScenario, traffic: Traffic, engineUrl: string): Promise<Feed> {
   const pad = padder(scenario.seed);
   const receiptSequence = pathReader('sequence');
@@ -27,7 +27,7 @@ export async function openStackFeed(scenario: StackScenario, traffic: Traffic, e
       method: 'POST',
       auth: {},
       tls: undefined,
-      timeoutMs: SCORER_TIMEOUT_MS,
+      timeoutMs: PUBLISH_TIMEOUT_MS,
       wantsReply: true,
     }),
     schedule: traffic.schedule,

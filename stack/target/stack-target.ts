@@ -21,8 +21,8 @@ import { launchesStack, type StackScenario } from '../scenario/stack-scenario.ts
 import { loadWorkload, VIEWER_CODE_URL } from '../workloads.ts';
 import { untilLogServes } from './log-leader.ts';
 import { attachToStack } from './running-stack.ts';
-import { openScriptedWork } from './scripted-work.ts';
-import { openServedWork } from './served-work.ts';
+import { openScriptedRun } from './scripted-run.ts';
+import { openServedRun } from './served-run.ts';
 import { areHealthy } from './service-health.ts';
 import { planTraffic } from './stack-traffic.ts';
 import { SystemReports } from './system-reports.ts';
@@ -92,10 +92,8 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     throw error;
   });
   const { logMismatches, ...work } = isServed(workload)
-    ? await openServedWork(scenario, workload, stack, runId)
-    : await openScriptedWork(scenario, workload.rules, traffic, stack.engineUrl);
-  const urlOf = (name: string): string | undefined =>
-    stack.inside?.urls[name] ?? stack.gatewayUrls[gatewayNames.indexOf(name)];
+    ? await openServedRun(scenario, workload, stack, runId)
+    : await openScriptedRun(scenario, workload.rules, traffic, stack.engineUrl);
 
   return {
     ...work,
@@ -116,11 +114,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
       work.onPublished(record);
     },
     amplification: isLaunched ? { figures: (_seen, spanMs) => reports.amplification(spanMs) } : undefined,
-    processes: stack.components.map((component) => ({
-      name: component.name,
-      url: urlOf(component.name),
-      pid: () => component.pid(),
-    })),
+    processes: stack.components,
     reportsSlowDrops: isLaunched,
     versions: stack.versions,
     system: () => ({ ...(isLaunched ? reports.figures : UNSEEN), logMismatches: logMismatches() }),

@@ -1,8 +1,8 @@
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import { isServed, type ServedWorkload, type Workload } from '../../stack-api/workload.ts';
 import { stackKindLoader } from '../kind-loader.ts';
-import { type StackScenario, usesStack } from '../scenario/stack-scenario.ts';
 import { loadWorkload } from '../workloads.ts';
+import { type StackScenario, usesStack } from './stack-scenario.ts';
 
 /** The flags that say which system `stack` and `serve` keep up. */
 export interface WorkloadFlags {
@@ -22,8 +22,8 @@ export async function workloadOf({ workload: name = DEFAULT_WORKLOAD, set }: Wor
   return workload;
 }
 
-/** With no run to tell them, a workload's services get their topics and options from its shipped scenario. */
-export async function standingScenario(
+/** Outside a run, a workload's services get their topics and options from its shipped scenario. */
+export async function standaloneScenario(
   { keys }: ServedWorkload,
   { workload: name = '', seed, set = [] }: WorkloadFlags,
 ): Promise<StackScenario> {

@@ -6,7 +6,7 @@ import type { Traffic } from './stack-traffic.ts';
 import type { WorkloadRun } from './workload-run.ts';
 
 /** For a workload whose events the harness publishes, and then finds again in the engine's log. */
-export async function openScriptedWork(
+export async function openScriptedRun(
   scenario: StackScenario,
   rules: Rules,
   traffic: Traffic,
@@ -19,7 +19,7 @@ export async function openScriptedWork(
     bodies: [SUBMISSION_SHAPE],
     truth: (topic) => audit.truth(topic),
     onPublished: (record) => audit.acknowledged(record),
-    auditLog: (startEpochMs) => audit.check(startEpochMs),
+    auditLog: (startEpochMs) => audit.compare(startEpochMs),
     logMismatches: () => audit.mismatches,
     close: () => feed.publisher.close(),
   };

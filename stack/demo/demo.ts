@@ -1,7 +1,7 @@
 import type { Stack, StackOptions } from '../processes/launcher.ts';
 
 /** What `grandstand stack` does with the system beyond keeping it up, which depends on the kind of its workload. */
-export interface Exhibit {
+export interface Demo {
   readonly launch: Pick<StackOptions, 'target' | 'run' | 'enginePort'>;
   /** What follows the engine's origin where it is printed. */
   readonly enginePath: string;
@@ -12,7 +12,7 @@ export interface Exhibit {
   close(): Promise<void>;
 }
 
-export interface ExhibitOptions {
+export interface DemoOptions {
   readonly port: number;
   readonly perSecond: number;
 }

@@ -13,7 +13,7 @@ import type { WorkloadRun } from './workload-run.ts';
  * For a workload that publishes by itself. The ledger only watches it, so its events, heads and states are read at the
  * end from the system's own log, which no gateway or viewer had a part in.
  */
-export async function openServedWork(
+export async function openServedRun(
   scenario: StackScenario,
   workload: ServedWorkload,
   stack: Pick<Stack, 'engineUrl' | 'gatewayUrls' | 'inside'>,

@@ -1,4 +1,4 @@
-import { collectDefaultMetrics, Registry } from 'prom-client';
+import { collectDefaultMetrics, type Registry } from 'prom-client';
 
 /** Gauges whose names end in `_total`, which `promtool check metrics` rejects. */
 const MISNAMED_GAUGES: readonly string[] = [
@@ -7,11 +7,9 @@ const MISNAMED_GAUGES: readonly string[] = [
   'nodejs_active_resources_total',
 ];
 
-/** A registry of its own for one component, holding the standard figures of its process. */
-export function processRegistry(): Registry {
-  const registry = new Registry();
+/** Adds the standard figures of this process, such as its CPU time and memory. */
+export function addProcessMetrics(registry: Registry): void {
   // At its default of 10 ms, the event-loop probe costs an idle process ten times the CPU.
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   for (const name of MISNAMED_GAUGES) registry.removeSingleMetric(name);
-  return registry;
 }

@@ -9,11 +9,11 @@ import type { ServedWorkload } from '../../stack-api/workload.ts';
 import { outlineOf } from '../processes/workload-setting.ts';
 import type { StackScenario } from '../scenario/stack-scenario.ts';
 import { loadNamesOf, loneDriver } from '../target/lone-driver.ts';
-import type { Exhibit, ExhibitOptions } from './exhibit.ts';
+import type { Demo, DemoOptions } from './demo.ts';
 
 const ANSWER_WITHIN_MS = 10_000;
 
-/** Says so when rounds begin to fail and when they work again, and not for each one. */
+/** Makes a round of requests each period. It prints a line when rounds begin to fail, and when they work again. */
 async function keepPrompting(prompt: Prompter, periodMs: number, signal: AbortSignal): Promise<void> {
   let wasFailing = false;
   for (let dueAtMs = performance.now(); !signal.aborted; ) {
@@ -27,12 +27,8 @@ async function keepPrompting(prompt: Prompter, periodMs: number, signal: AbortSi
   }
 }
 
-/** A workload with services: its API on the port, and a trickle of its driver's requests. */
-export function servedExhibit(
-  { port, perSecond }: ExhibitOptions,
-  workload: ServedWorkload,
-  scenario: StackScenario,
-): Exhibit {
+/** Serves the API of a workload with services on the port, and sends it a few of its driver's requests. */
+export function servedDemo({ port, perSecond }: DemoOptions, workload: ServedWorkload, scenario: StackScenario): Demo {
   const run = outlineOf(scenario, '');
   const topics = topicNames(run);
   const shownTopics = topics.length > 2 ? `${topics[0]} to ${topics.at(-1)}` : topics.join(', ');

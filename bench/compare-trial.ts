@@ -12,7 +12,6 @@ import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { readResultFile } from '../cli/commands/result-file.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
 import { type Random, seededRandom } from '../contract/random.ts';
 import type { Latency, Verdict } from '../contract/result.ts';
@@ -21,6 +20,7 @@ import type { NamedRun } from '../reports/comparison/likeness.ts';
 import { median } from '../reports/comparison/shift.ts';
 import { readFigure } from '../reports/figures.ts';
 import { textTable } from '../reports/text-table.ts';
+import { readResultFile } from '../runner/outputs/saved-file.ts';
 
 const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const RUNS_A_SIDE = 5;

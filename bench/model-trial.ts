@@ -12,12 +12,12 @@ import type { Capacity } from '../capacity/capacity-schema.ts';
 import { readCapacityFile } from '../capacity/planning/capacity-file.ts';
 import { modelledResult } from '../capacity/planning/modelled-result.ts';
 import { calibrate } from '../capacity/search/calibrate.ts';
-import { medianOf } from '../capacity/search/estimate.ts';
-import { readResultFile } from '../cli/commands/result-file.ts';
 import { layoutFor } from '../cli/commands/simulate.ts';
 import { loadScenario } from '../cli/scenarios.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
+import { median } from '../reports/comparison/shift.ts';
+import { readResultFile } from '../runner/outputs/saved-file.ts';
 import { PACKAGE_ROOT } from '../runner/package-root.ts';
 import { CALIBRATION, CALIBRATION_VIEWERS, CASES, type ModelCase } from './model-trial-cases.ts';
 
@@ -97,7 +97,7 @@ for (const modelCase of CASES.filter((one) => existsSync(doneFile(one)))) {
   ]);
 }
 
-const medians = Object.keys(FIGURES).map((_, figure) => medianOf(errors.map((row) => row[figure] ?? Infinity)));
+const medians = Object.keys(FIGURES).map((_, figure) => median(errors.map((row) => row[figure] ?? Infinity)));
 const table = [
   ['Run', ...Object.keys(FIGURES).map((name) => `${name}, measured / modelled`)],
   ['---', ...medians.map(() => '---')],
@@ -107,7 +107,7 @@ const table = [
 const { cpu, cores, arch, platform } = capacity.machine;
 console.log(table.map((row) => `| ${row.join(' | ')} |`).join('\n'));
 console.log(
-  `\nThe median of all ${errors.flat().length} errors is ${percent(medianOf(errors.flat()))}. Calibrated on one gateway with at most ${formatCount(capacity.maxViewers)} viewers, on ${cores} ${cpu} cores (${platform} ${arch}, Node ${capacity.versions.node}).`,
+  `\nThe median of all ${errors.flat().length} errors is ${percent(median(errors.flat()))}. Calibrated on one gateway with at most ${formatCount(capacity.maxViewers)} viewers, on ${cores} ${cpu} cores (${platform} ${arch}, Node ${capacity.versions.node}).`,
 );
 if (scale < 1) console.log(`Every audience was ${percent(scale)} of what its row says.`);
 if (rows.length < CASES.length)

@@ -8,7 +8,7 @@ const positive = z.number().positive();
 const whole = z.int().positive();
 const { verdict, scenario, machine, versions } = resultSchema.shape;
 
-/** The median and the range of what several trials gave. null where it could not be measured. */
+/** The median and the range of what several trials gave. It is null where it could not be measured. */
 const estimate = z
   .object({ value: amount, low: amount, high: amount, trials: whole })
   .refine(({ value, low, high }) => low <= value && value <= high, 'the value is not between low and high')
@@ -16,15 +16,15 @@ const estimate = z
 
 /** What one side spends. CPU is in microseconds. */
 const costs = z.object({
-  /** At the calibration's message size and event rate, with the pings that go with it. */
+  /** The CPU of one delivery at the calibration's message size and event rate, with its share of the pings. */
   deliveryUs: estimate,
-  /** More for each delivery, for each 1,000 bytes more. */
+  /** The extra CPU of a delivery for each 1,000 bytes more. */
   kilobyteUs: estimate,
-  /** With its snapshot, where the target has them: no trial has a join without one. */
+  /** The CPU of one join. It includes the snapshot where the target has them, since no trial joins without one. */
   joinUs: estimate,
   /** The part of a join that is its snapshot, measured by itself. */
   snapshotUs: estimate,
-  /** Resident, and so without the kernel's share. */
+  /** This is resident memory, which leaves out the kernel's share. */
   memoryPerViewerBytes: estimate,
   idleMemoryBytes: estimate,
 });
@@ -33,16 +33,16 @@ const calibration = z.object({
   /** One gateway, or one instance of the user's server. */
   target: costs,
   generator: costs,
-  /** Above TCP, with framing and pings. */
+  /** The TCP payload of one delivery, with its framing and pings. */
   bytesPerDelivery: estimate,
   bytesPerSnapshot: estimate,
-  /** With next to nobody watching. */
+  /** The median delivery age and join time with almost no viewers. */
   deliveryDelayMs: estimate,
   joinDelayMs: estimate,
   eventsPerSecond: estimate,
   /** The time that one viewer adds to a gateway's fan-out, by the ages that were seen. */
   fanOutUs: estimate.optional(),
-  /** More for the first event on a connection. */
+  /** The extra time that the first event on a connection takes. */
   firstEventUs: estimate.optional(),
   /** A delivery's CPU on both sides when busy processes outnumber the cores, as a multiple of the usual. */
   crowding: estimate.optional(),
@@ -54,7 +54,7 @@ const trial = z.object({
   /** The first two are the searches. The others only measure costs, and are not held to the budgets. */
   kind: z.enum(['viewers', 'joinRate', 'idle', 'steady', 'size', 'crowded']),
   viewers: whole,
-  /** Of the fastest group at its peak. null if one came all at once. */
+  /** The peak rate of the fastest group. It is null if a group came all at once. */
   joinsPerSecond: positive.nullable(),
   durationMs: positive,
   verdict,
@@ -66,7 +66,7 @@ const trial = z.object({
   ageP50Ms: amount.nullable(),
   ageP99Ms: amount.nullable(),
   joinP99Ms: amount.nullable(),
-  /** Of its result and reports, relative to this file. */
+  /** The folder of its result and reports, relative to this file. */
   folder: z.string(),
 });
 
@@ -79,7 +79,7 @@ const limit = z.object({
 });
 
 /** What the user says of the deployment. A price is null unless it was given. */
-const wishes = z.object({
+const deployment = z.object({
   audience: whole,
   headroom: amount.lt(1),
   zones: z.int().min(2),
@@ -89,7 +89,7 @@ const wishes = z.object({
   prices: z.object({ coreHour: amount.nullable(), gigabyteHour: amount.nullable(), gigabyteSent: amount.nullable() }),
 });
 
-/** The most viewers that one gateway can have, for all that one resource says. */
+/** The most viewers that one resource allows a gateway. */
 const bound = z.object({
   resource: z.enum(['cpu', 'bandwidth', 'memory', 'measuredViewers', 'measuredJoins']),
   viewers: amount,
@@ -103,7 +103,7 @@ const fleet = z.object({
   spare: z.int().nonnegative(),
   cores: amount.nullable(),
   memoryBytes: amount.nullable(),
-  /** Of the things that have a price. */
+  /** The cost of those resources that have a price. */
   monthlyCost: amount.nullable(),
   /** The whole audience on this fleet in the model, with the spare gateways killed. */
   modelled: z
@@ -112,20 +112,21 @@ const fleet = z.object({
 });
 
 const plan = z.object({
-  wishes,
-  /** The tightest first. */
+  /** The deployment that was planned for. The key's name is part of format 1. */
+  wishes: deployment,
+  /** The tightest bound comes first. */
   bounds: z.array(bound).min(1),
-  /** With headroom. */
+  /** The tightest bound, less the headroom. */
   viewersPerGateway: positive,
   /** The fewest gateways that hold the budgets, with no headroom: at the lowest, the usual and the highest costs. */
   fewestGateways: z.object({ low: whole, value: whole, high: whole }),
   fleets: z.array(fleet).min(1),
   bytesPerSecond: amount.nullable(),
-  /** Machines like the one that calibrated. */
+  /** How many machines like the one that calibrated a real test of the whole audience would take. */
   generatorMachines: whole.nullable(),
-  /** Modelled, for each gateway with a core to itself. */
+  /** The modelled ages for each number of viewers on a gateway that has a core to itself. */
   curve: z.array(z.object({ viewers: positive, ageP50Ms: amount, ageP99Ms: amount })),
-  /** The model against the largest trial that held: p99 delivery age. It is a check, and not a test on new data. */
+  /** The measured and modelled p99 ages of the largest trial that held. The model was calibrated on that trial too. */
   fit: z.object({ measuredMs: positive, modelledMs: positive }).nullable(),
   unknown: z.array(z.string()),
   assumptions: z.array(z.string()),
@@ -146,7 +147,7 @@ export const capacitySchema = z.object({
   trials: z.array(trial),
   calibration,
   conditions: z.object({
-    /** Or instances of the user's server. */
+    /** The number of gateways, or of instances of the user's server. */
     gateways: whole,
     protocol: z.string(),
     loopback: z.boolean(),
@@ -167,7 +168,7 @@ export type Costs = z.infer<typeof costs>;
 export type Estimate = NonNullable<z.infer<typeof estimate>>;
 export type Trial = z.infer<typeof trial>;
 export type Limit = z.infer<typeof limit>;
-export type Wishes = z.infer<typeof wishes>;
+export type Deployment = z.infer<typeof deployment>;
 export type Bound = z.infer<typeof bound>;
 export type Fleet = z.infer<typeof fleet>;
 export type CapacityPlan = z.infer<typeof plan>;

@@ -7,28 +7,28 @@ import { KERNEL_BYTES_PER_SOCKET, type Planning } from './bounds.ts';
 import { GENERATOR_LOAD } from './generator-machines.ts';
 
 export function assumptionsOf(planning: Planning, hasModel: boolean): string[] {
-  const { scenario, capacity, wishes, joinRate } = planning;
+  const { scenario, capacity, deployment, joinRate } = planning;
   const { bytesPerDelivery, eventsPerSecond } = capacity.calibration;
-  const { coreHour, gigabyteHour, gigabyteSent } = wishes.prices;
+  const { coreHour, gigabyteHour, gigabyteSent } = deployment.prices;
   const prices = [
     coreHour !== null && `${coreHour} a core-hour`,
     gigabyteHour !== null && `${gigabyteHour} a GB-hour of memory`,
     gigabyteSent !== null && `${gigabyteSent} a GB sent`,
   ].filter((price) => price !== false);
-  const scaledRate = (joinRate * wishes.audience) / audienceOf(scenario);
+  const scaledRate = (joinRate * deployment.audience) / audienceOf(scenario);
   return [
     `The audience behaves as in the scenario's ${formatMs(scenario.duration)}, with each group scaled up and its ramp as written. The fastest group's joins are then ${formatJoinRate(scaledRate < Infinity ? scaledRate : null)}.`,
     bytesPerDelivery !== null &&
       eventsPerSecond !== null &&
       `Each viewer is sent events at ${formatRoughly(eventsPerSecond.value)}/s, of ${formatBytes(bytesPerDelivery.value)} each, plus 52 B of TCP and IP headers a packet. Handshakes and snapshots are not in the bandwidth.`,
     hasModel
-      ? `A gateway is one process with a core to itself, as fast as those that calibrated. It has ${formatBytes(wishes.gatewayMemoryBytes)}, a link of ${formatBandwidth(wishes.gatewayBytesPerSecond)} and an open-file limit above its viewers.`
+      ? `A gateway is one process with a core to itself, as fast as those that calibrated. It has ${formatBytes(deployment.gatewayMemoryBytes)}, a link of ${formatBandwidth(deployment.gatewayBytesPerSecond)} and an open-file limit above its viewers.`
       : 'A gateway is an instance just like those that were tested, and twice as many hold twice as much.',
-    `${formatShare(wishes.headroom)} of a gateway's limit is left unused, also after a loss.`,
-    `The gateways are spread evenly over ${wishes.zones} zones, and the viewers evenly over the gateways. A viewer that reconnects may pick a dead gateway, and then backs off.`,
+    `${formatShare(deployment.headroom)} of a gateway's limit is left unused, also after a loss.`,
+    `The gateways are spread evenly over ${deployment.zones} zones, and the viewers evenly over the gateways. A viewer that reconnects may pick a dead gateway, and then backs off.`,
     `Each socket takes ${formatBytes(KERNEL_BYTES_PER_SOCKET)} of the kernel's memory, beside what was measured in the process.`,
     prices.length > 0 &&
-      `You pay ${prices.join(', ')}, and the whole audience and fleet are there for ${formatCount(wishes.hoursPerMonth)} hours a month. Only the gateways and their traffic are in the cost, and their memory as far as it is used.`,
+      `You pay ${prices.join(', ')}, and the whole audience and fleet are there for ${formatCount(deployment.hoursPerMonth)} hours a month. Only the gateways and their traffic are in the cost, and their memory as far as it is used.`,
     `A load-generator machine is used to ${formatShare(GENERATOR_LOAD)} of its cores and memory at the scenario's fastest joins, and reads an event in that share of generator.maxLag.`,
   ].filter((assumption) => assumption !== false);
 }

@@ -3,13 +3,13 @@
 import { formatBytes } from '../../contract/format.ts';
 import type { Judgement, Measurements } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
+import { seatsOf } from '../../loadgen/plan/stays.ts';
 import { judge } from '../../reports/verdict.ts';
 import { audienceOf } from '../../runner/machine/sizing.ts';
 import type { TargetedScenario } from '../../runner/targets/target.ts';
-import type { Bound, Capacity, Wishes } from '../capacity-schema.ts';
+import type { Bound, Capacity, Deployment } from '../capacity-schema.ts';
 import { formatBandwidth, formatJoinRate } from '../report/findings.ts';
 import { searchOnce } from '../search/search.ts';
-import { sumOf } from '../search/usage.ts';
 import type { Model } from '../simulation/model.ts';
 import { simulate } from '../simulation/simulate.ts';
 import { type CostLevel, FREE, withPacketHeaders } from '../simulation/unit-costs.ts';
@@ -17,22 +17,22 @@ import type { Modeller } from './modelling.ts';
 
 export interface Planning extends TargetedScenario {
   readonly capacity: Capacity & { readonly maxViewers: number };
-  readonly wishes: Wishes;
+  readonly deployment: Deployment;
   /** Joins a second of the scenario's fastest group, as it is written. */
   readonly joinRate: number;
 }
 
-/** For one idle TCP socket on Linux, which a process's resident memory does not show. */
+/** The kernel's memory for one idle TCP socket on Linux, which a process's resident memory does not show. */
 export const KERNEL_BYTES_PER_SOCKET = 4000;
 const MOST_PER_GATEWAY = 5e6;
 
-/** Any audience will do for a share, if it is large enough to be smooth. */
+/** The audience with which `gathered` is worked out. Any will do for a share, if it is large enough to be smooth. */
 const SAMPLE_VIEWERS = 10_000;
 const LEAST_GATHERED = 0.95;
 
 const withFreeCpu = (model: Model): Model => ({ ...model, costs: { ...model.costs, gateway: FREE, firstEventMs: 0 } });
 
-export interface Play {
+export interface ModelOutcome {
   readonly measurements: Measurements;
   readonly missed: string[];
   readonly unchecked: string[];
@@ -40,8 +40,8 @@ export interface Play {
   readonly gathered: number;
 }
 
-/** Plays a model. A budget on a figure that the model does not have is neither kept nor missed. */
-export function tryModel(model: Model, { budgets }: Scenario): Play {
+/** Runs a model. A budget on a figure that the model does not have is neither kept nor missed. */
+export function runModel(model: Model, { budgets }: Scenario): ModelOutcome {
   const { measurements, timeline } = simulate(model);
   const crowds = timeline.points.map(({ deliveries, events }) => (events > 0 ? deliveries / events : 0));
   const open = judge(measurements, budgets).budgets.filter(({ verdict }) => verdict !== null && verdict !== 'pass');
@@ -50,29 +50,33 @@ export function tryModel(model: Model, { budgets }: Scenario): Play {
     measurements,
     missed: rules(open.filter(({ value }) => value !== null)),
     unchecked: rules(open.filter(({ value }) => value === null)),
-    gathered: Math.max(...crowds) / sumOf(model.plan.groups, ({ count }) => count),
+    gathered: Math.max(...crowds) / seatsOf(model.plan),
   };
 }
 
 /**
- * Gives the test of whether a play's crowd was in by its last event, as far as the scenario means it to be. If joins
- * queue for longer, its ages are those of a smaller crowd, and would let any audience pass.
+ * Gives a test of whether as many viewers had joined by a simulation's last event as the scenario intends. If joins
+ * queue for longer, the ages are those of a smaller crowd, and would let any audience pass.
  */
-export function gatheringTest(scenario: Scenario, { modelOf }: Modeller, gateways: number): (play: Play) => boolean {
+export function joinedInTimeTest(
+  scenario: Scenario,
+  { modelOf }: Modeller,
+  gateways: number,
+): (outcome: ModelOutcome) => boolean {
   const model = modelOf(SAMPLE_VIEWERS, { kind: 'dedicated', gateways, bytesPerSecond: Infinity });
-  const meant = tryModel(withFreeCpu(model), scenario).gathered;
+  const meant = runModel(withFreeCpu(model), scenario).gathered;
   return ({ gathered }) => gathered >= LEAST_GATHERED * meant;
 }
 
-/** By the model, with the other resource free. Undefined if the model holds the budgets at no audience. */
+/** The model's bound for one resource, with the other unlimited. It is undefined if no audience keeps the budgets. */
 export function modelledBound(
-  { scenario, capacity, wishes }: Planning,
+  { scenario, capacity, deployment }: Planning,
   modeller: Modeller,
   resource: 'cpu' | 'bandwidth',
   level: CostLevel = 'value',
 ): Bound | undefined {
   const { gateways } = capacity.conditions;
-  const bytesPerSecond = resource === 'cpu' ? Infinity : wishes.gatewayBytesPerSecond;
+  const bytesPerSecond = resource === 'cpu' ? Infinity : deployment.gatewayBytesPerSecond;
   const modelAt = (viewers: number): Model => {
     const model = modeller.modelOf(viewers * gateways, { kind: 'dedicated', gateways, bytesPerSecond }, level);
     return resource === 'cpu' ? model : withFreeCpu(model);
@@ -83,12 +87,12 @@ export function modelledBound(
   const secondsEach = Math.max(cpuSeconds, withPacketHeaders(costs.eventBytes) / bytesPerSecond);
   // Past this a gateway falls further behind with each event, though a short scenario may end before that shows.
   const most = Math.max(least, Math.floor(Math.min(MOST_PER_GATEWAY, 1 / eventsPerSecond / secondsEach)));
-  const hasGathered = gatheringTest(scenario, modeller, gateways);
+  const hasJoinedInTime = joinedInTimeTest(scenario, modeller, gateways);
   const troubleAt = new Map<number, string>();
   const { held, gaveOut } = searchOnce({ least, start: most, most }, (viewers) => {
-    const play = tryModel(modelAt(viewers), scenario);
-    if (play.missed.length > 0) troubleAt.set(viewers, `misses ${play.missed[0]}`);
-    else if (!hasGathered(play)) troubleAt.set(viewers, 'has not let the crowd in by the last event');
+    const outcome = runModel(modelAt(viewers), scenario);
+    if (outcome.missed.length > 0) troubleAt.set(viewers, `misses ${outcome.missed[0]}`);
+    else if (!hasJoinedInTime(outcome)) troubleAt.set(viewers, 'has not let the crowd in by the last event');
     return !troubleAt.has(viewers);
   });
   if (held === undefined) return undefined;
@@ -107,13 +111,13 @@ export function memoryOf(
   return { idleBytes: idleMemoryBytes[level], eachBytes: memoryPerViewerBytes[level] + KERNEL_BYTES_PER_SOCKET };
 }
 
-export function memoryBound({ capacity, wishes }: Planning, level: CostLevel): Bound | undefined {
+export function memoryBound({ capacity, deployment }: Planning, level: CostLevel): Bound | undefined {
   const memory = memoryOf(capacity, level);
   if (memory === undefined) return undefined;
   return {
     resource: 'memory',
-    viewers: Math.max(0, Math.floor((wishes.gatewayMemoryBytes - memory.idleBytes) / memory.eachBytes)),
-    note: `${formatBytes(memory.idleBytes)} idle and ${formatBytes(memory.eachBytes)} a viewer fill ${formatBytes(wishes.gatewayMemoryBytes)}.`,
+    viewers: Math.max(0, Math.floor((deployment.gatewayMemoryBytes - memory.idleBytes) / memory.eachBytes)),
+    note: `${formatBytes(memory.idleBytes)} idle and ${formatBytes(memory.eachBytes)} a viewer fill ${formatBytes(deployment.gatewayMemoryBytes)}.`,
   };
 }
 

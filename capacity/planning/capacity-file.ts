@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readSavedFile } from '../../cli/commands/result-file.ts';
 import type { Result } from '../../contract/result.ts';
 import { gatewaysFor } from '../../runner/machine/sizing.ts';
 import { setAside } from '../../runner/outputs/out-dir.ts';
 import { saveDocuments, saveJson } from '../../runner/outputs/outputs.ts';
+import { readSavedFile } from '../../runner/outputs/saved-file.ts';
 import type { ResolvedScenario } from '../../runner/targets/target.ts';
 import { CAPACITY_FORMAT_VERSION, type Capacity, type Limit } from '../capacity-schema.ts';
 import { capacityHtml } from '../report/capacity-html.ts';

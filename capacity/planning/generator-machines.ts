@@ -5,14 +5,14 @@ import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
 import { PROCESS_BYTES } from '../../runner/machine/memory-forecast.ts';
 import { workersFor } from '../../runner/machine/sizing.ts';
 import { scaleViewers } from '../../runner/scenario-file/scale.ts';
-import { sumOf } from '../search/usage.ts';
+import { sumOf } from '../sum.ts';
 import { KERNEL_BYTES_PER_SOCKET, type Planning } from './bounds.ts';
 import { plannedGroupsOf } from './script.ts';
 
 /** A generator that is busier than this blurs what it measures. */
 export const GENERATOR_LOAD = 0.5;
 
-/** Of all groups together, at most. A wave that comes faster than in a second is given a second. */
+/** The highest join rate of all groups together. A wave that comes in under a second is spread over a second. */
 function mostJoinsPerSecond(groups: readonly PlannedGroup[]): number {
   const rateAt = (ms: number, group: PlannedGroup): number => {
     const { count, over, wavesAtMs, churn } = group;
@@ -20,23 +20,17 @@ function mostJoinsPerSecond(groups: readonly PlannedGroup[]): number {
     return waves * Math.min(joinRateOf(group).peak, count / wavesAtMs.length) + (churn ? (1000 * count) / churn : 0);
   };
   const starts = groups.flatMap(({ wavesAtMs }) => wavesAtMs);
-  return starts.reduce(
-    (most, ms) =>
-      Math.max(
-        most,
-        sumOf(groups, (group) => rateAt(ms, group)),
-      ),
-    0,
-  );
+  const rates = starts.map((ms) => sumOf(groups, (group) => rateAt(ms, group)));
+  return rates.reduce((most, rate) => Math.max(most, rate), 0);
 }
 
-/** The most that any of three things takes: the feed with the fastest joins, one event by itself, and memory. */
-export async function generatorMachinesFor({ scenario, kind, capacity, wishes }: Planning): Promise<number | null> {
+/** Takes the largest of three needs: CPU for events during the fastest joins, CPU for one event in time, and memory. */
+export async function generatorMachinesFor({ scenario, kind, capacity, deployment }: Planning): Promise<number | null> {
   const { machine, calibration } = capacity;
   const { deliveryUs, joinUs, memoryPerViewerBytes } = calibration.generator;
   if (!deliveryUs || !joinUs || !memoryPerViewerBytes || !calibration.eventsPerSecond) return null;
-  const whole = scaleViewers(scenario, wishes.audience);
-  const eventSeconds = (wishes.audience * deliveryUs.value) / 1e6;
+  const whole = scaleViewers(scenario, deployment.audience);
+  const eventSeconds = (deployment.audience * deliveryUs.value) / 1e6;
   const joinCores = (mostJoinsPerSecond(await plannedGroupsOf({ scenario: whole, kind })) * joinUs.value) / 1e6;
   const cores = Math.max(
     eventSeconds * calibration.eventsPerSecond.value + joinCores,
@@ -46,6 +40,6 @@ export async function generatorMachinesFor({ scenario, kind, capacity, wishes }:
   const generator = { ...whole.generator, workers: undefined };
   const workers = workersFor({ scenario: { ...whole, generator }, kind }, machine);
   const memoryBytes =
-    wishes.audience * (memoryPerViewerBytes.value + KERNEL_BYTES_PER_SOCKET) + workers * PROCESS_BYTES;
+    deployment.audience * (memoryPerViewerBytes.value + KERNEL_BYTES_PER_SOCKET) + workers * PROCESS_BYTES;
   return Math.ceil(Math.max(cores / machine.cores, memoryBytes / machine.memoryBytes) / GENERATOR_LOAD);
 }

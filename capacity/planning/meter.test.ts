@@ -45,7 +45,7 @@ test('the instances behind several endpoints are added up on the timeline', asyn
 });
 
 test('a process is read by its id', async () => {
-  const meter = await openMeter({ scenario, kind: ownKind }, { pid: [String(process.pid)] });
+  const meter = await openMeter({ scenario, kind: ownKind }, { pid: [process.pid] });
   expect((await firstReading(meter)).memoryBytes).toBeGreaterThan(1e7);
 });
 

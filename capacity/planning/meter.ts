@@ -1,7 +1,5 @@
 import pidusage from 'pidusage';
-import { readFlag } from '../../cli/commands/flags.ts';
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
-import { count } from '../../contract/quantity-schemas.ts';
 import { getText } from '../../loadgen/http/call.ts';
 import type { PartStarter } from '../../runner/live-run.ts';
 import { SAMPLE_EVERY_MS } from '../../runner/machine/resource-watch.ts';
@@ -10,9 +8,9 @@ import type { TargetedScenario } from '../../runner/targets/target.ts';
 import type { Capacity } from '../capacity-schema.ts';
 import { OWN_TARGET } from '../search/usage.ts';
 
-export interface MeterFlags {
-  readonly pid?: string[];
-  readonly prometheus?: string[];
+export interface MeterSources {
+  readonly pid?: readonly number[] | undefined;
+  readonly prometheus?: readonly string[] | undefined;
 }
 
 /** Where the target's CPU and memory come from. */
@@ -52,8 +50,7 @@ function prometheusSource(url: string): Source {
   };
 }
 
-function processSource(text: string): Source {
-  const pid = readFlag('--pid', text, count);
+function processSource(pid: number): Source {
   return async () => {
     const { ctime, memory } = await pidusage(pid);
     return { cpuMs: ctime, memoryBytes: memory };
@@ -84,7 +81,7 @@ function watcherOf(sources: readonly Source[]): PartStarter {
 /** Reads each source once, so that a wrong one is found before the search and not after it. */
 export async function openMeter(
   { scenario, kind: targetKind }: TargetedScenario,
-  { pid = [], prometheus = [] }: MeterFlags,
+  { pid = [], prometheus = [] }: MeterSources,
 ): Promise<Meter> {
   const sources = [...[...new Set(pid)].map(processSource), ...[...new Set(prometheus)].map(prometheusSource)];
   const { launch } = targetKind.outline(scenario);

@@ -23,7 +23,7 @@ function describe(layout: Layout): string {
     : `Shared layout: ${gateways} and ${counted(layout.workers, 'worker')} on the ${counted(layout.cores, 'core')} of one machine.`;
 }
 
-/** Pings go by the clock and not by the event, so their share of a delivery's cost depends on the rate. */
+/** Pings are sent on a timer and not for each event, so their share of a delivery's cost depends on the event rate. */
 function rateCaveat({ eventsPerSecond }: Model, { calibration }: Capacity): string[] {
   const calibrated = calibration.eventsPerSecond?.value ?? eventsPerSecond;
   if (eventsPerSecond >= calibrated / 1.5 && eventsPerSecond <= calibrated * 1.5) return [];
@@ -46,14 +46,16 @@ function fewestServing({ layout, outages }: Model): number {
   return Math.min(layout.gateways, ...outages.map(({ atMs }) => layout.gateways - downAt(atMs) || layout.gateways));
 }
 
-/** The same for the calibration's trials, as far as its saved scenario shows. */
+/** The gateways that carried the audience at the worst moment of a trial, as far as the saved scenario shows. */
 function fewestTried({ conditions, scenario }: Capacity): number {
   const faults = (scenario.faults ?? []) as readonly Partial<FaultSpec>[];
   const losesOne = faults.some(({ kill, which }) => kill === 'gateway' && which !== 'all');
   return Math.max(1, conditions.gateways - Number(losesOne));
 }
 
-/** What the real trials say against a pass. A server may give out for reasons that no cost shows, such as a limit. */
+/**
+ * Reasons from the real trials to doubt a pass. A server may give out for a reason that no cost shows, such as a limit.
+ */
 function doubtsFromTrials(model: Model, peakViewers: number, capacity: Capacity): Doubt[] {
   const { plan, layout } = model;
   const { maxViewers, viewersLimit, maxJoinRate, joinRateLimit, conditions } = capacity;

@@ -1,23 +1,23 @@
 import { UsageError } from '../../contract/errors.ts';
 import { formatBytes } from '../../contract/format.ts';
+import { median } from '../../reports/comparison/shift.ts';
 import { workersFor } from '../../runner/machine/sizing.ts';
 import type { TargetedScenario } from '../../runner/targets/target.ts';
-import type { Bound, Capacity, CapacityPlan, Fleet, Wishes } from '../capacity-schema.ts';
+import type { Bound, Capacity, CapacityPlan, Deployment, Fleet } from '../capacity-schema.ts';
 import { fleetsFor } from '../report/fleets.ts';
-import { medianOf } from '../search/estimate.ts';
 import { audienceTrial, peakJoinRate } from '../search/trial-shapes.ts';
 import { type Layout, LEFT_OUT } from '../simulation/model.ts';
 import { type CostLevel, withPacketHeaders } from '../simulation/unit-costs.ts';
 import { assumptionsOf, unknownsOf } from './assumptions.ts';
 import {
-  gatheringTest,
+  joinedInTimeTest,
+  type ModelOutcome,
   measuredBounds,
   memoryBound,
   memoryOf,
   modelledBound,
   type Planning,
-  type Play,
-  tryModel,
+  runModel,
 } from './bounds.ts';
 import { generatorMachinesFor } from './generator-machines.ts';
 import { type Modeller, modellerFor } from './modelling.ts';
@@ -26,15 +26,15 @@ import { wavesOf } from './script.ts';
 const CURVE_POINTS = 12;
 const LOSS_AT_SHARE = 0.75;
 
-const dedicated = ({ wishes }: Pick<Planning, 'wishes'>, gateways: number): Layout => ({
+const dedicated = ({ deployment }: Pick<Planning, 'deployment'>, gateways: number): Layout => ({
   kind: 'dedicated',
   gateways,
-  bytesPerSecond: wishes.gatewayBytesPerSecond,
+  bytesPerSecond: deployment.gatewayBytesPerSecond,
 });
 
 /**
- * From the smallest trial to a little past the limit, evenly on a logarithmic axis. It ends sooner where
- * the crowd does not get in, since the ages are then those of fewer viewers than the axis says.
+ * Models the ages from the smallest trial to a little past the limit, evenly on a logarithmic axis. An audience that
+ * has not all joined is left out, since its ages are those of fewer viewers than the axis says.
  */
 function curveOf(planning: Planning, modeller: Modeller, limit: number): CapacityPlan['curve'] {
   const { scenario, capacity } = planning;
@@ -42,28 +42,28 @@ function curveOf(planning: Planning, modeller: Modeller, limit: number): Capacit
   const tried = capacity.trials.flatMap(({ kind, viewers }) => (kind === 'viewers' ? viewers : []));
   const from = Math.max(scenario.viewers.length, Math.min(...tried, (limit * gateways) / 4));
   const to = Math.max(...tried, 1.5 * limit * gateways);
-  const hasGathered = gatheringTest(scenario, modeller, gateways);
+  const hasJoinedInTime = joinedInTimeTest(scenario, modeller, gateways);
   return Array.from({ length: CURVE_POINTS }, (_, index) => {
     const viewers = Math.round(from * (to / from) ** (index / (CURVE_POINTS - 1)));
-    const play = tryModel(modeller.modelOf(viewers, dedicated(planning, gateways)), scenario);
-    const { p50, p99 } = play.measurements.deliveryAge;
-    return p50 && p99 && hasGathered(play) ? { viewers: viewers / gateways, ageP50Ms: p50, ageP99Ms: p99 } : [];
+    const outcome = runModel(modeller.modelOf(viewers, dedicated(planning, gateways)), scenario);
+    const { p50, p99 } = outcome.measurements.deliveryAge;
+    return p50 && p99 && hasJoinedInTime(outcome) ? { viewers: viewers / gateways, ageP50Ms: p50, ageP99Ms: p99 } : [];
   }).flat();
 }
 
-function playFleet(planning: Planning, { modelOf }: Modeller, fleet: Omit<Fleet, 'modelled'>): Play {
-  const { scenario, wishes } = planning;
-  const model = modelOf(wishes.audience, dedicated(planning, fleet.gateways));
+function modelFleet(planning: Planning, { modelOf }: Modeller, fleet: Omit<Fleet, 'modelled'>): ModelOutcome {
+  const { scenario, deployment } = planning;
+  const model = modelOf(deployment.audience, dedicated(planning, fleet.gateways));
   const atMs = Math.round(LOSS_AT_SHARE * scenario.duration);
   const loss = {
     atMs,
     forMs: scenario.duration - atMs,
     gateways: Array.from({ length: fleet.spare }, (_, index) => index),
   };
-  return tryModel(fleet.spare > 0 ? { ...model, outages: [loss] } : model, scenario);
+  return runModel(fleet.spare > 0 ? { ...model, outages: [loss] } : model, scenario);
 }
 
-/** Plays the largest trial that held, as it was run. */
+/** Compares the model with the largest trial that held, by simulating that trial as it was run. */
 async function fitOf(planning: Planning): Promise<CapacityPlan['fit']> {
   const { scenario, capacity } = planning;
   const { maxViewers, machine, conditions, calibration } = capacity;
@@ -78,8 +78,8 @@ async function fitOf(planning: Planning): Promise<CapacityPlan['fit']> {
       ? { kind: 'shared', gateways, workers: workersFor(targeted, machine), cores: machine.cores }
       : dedicated(planning, gateways);
   const { modelOf } = await modellerFor(targeted, capacity);
-  const modelledMs = tryModel(modelOf(maxViewers, layout), asRun).measurements.deliveryAge.p99;
-  const measuredMs = medianOf(trials.flatMap(({ ageP99Ms }) => ageP99Ms ?? []));
+  const modelledMs = runModel(modelOf(maxViewers, layout), asRun).measurements.deliveryAge.p99;
+  const measuredMs = median(trials.flatMap(({ ageP99Ms }) => ageP99Ms ?? []));
   return modelledMs && measuredMs ? { measuredMs, modelledMs } : null;
 }
 
@@ -99,12 +99,12 @@ async function modelFor(planning: Planning): Promise<{ modeller: Modeller; cpu: 
 export async function planCapacity(
   { scenario, kind }: TargetedScenario,
   found: Capacity,
-  wishes: Wishes,
+  deployment: Deployment,
 ): Promise<CapacityPlan | null> {
   if (found.maxViewers === null) return null;
   const capacity = { ...found, maxViewers: found.maxViewers };
   const joinRate = peakJoinRate(scenario, await wavesOf({ scenario, kind }));
-  const planning: Planning = { scenario, kind, capacity, wishes, joinRate };
+  const planning: Planning = { scenario, kind, capacity, deployment, joinRate };
   const modelled = await modelFor(planning);
   const model = typeof modelled === 'string' ? undefined : modelled;
   const nobody = (resource: Bound['resource']): Bound => ({ resource, viewers: 0, note: '' });
@@ -121,33 +121,33 @@ export async function planCapacity(
   if (limit === 0) {
     throw new UsageError(
       bounds[0]?.resource === 'memory'
-        ? `--gateway-memory: a gateway needs more than ${formatBytes(wishes.gatewayMemoryBytes)} with no viewer at all.`
+        ? `--gateway-memory: a gateway needs more than ${formatBytes(deployment.gatewayMemoryBytes)} with no viewer at all.`
         : '--gateway-bandwidth: on such a link the model holds the budgets at no audience.',
     );
   }
   const fewestAt = (level: CostLevel): number => {
     const cpu = model && (modelledBound(planning, model.modeller, 'cpu', level) ?? nobody('cpu'));
-    return Math.ceil(wishes.audience / Math.max(1, boundsAt(level, cpu)[0]?.viewers ?? 0));
+    return Math.ceil(deployment.audience / Math.max(1, boundsAt(level, cpu)[0]?.viewers ?? 0));
   };
-  const fewest = Math.ceil(wishes.audience / limit);
+  const fewest = Math.ceil(deployment.audience / limit);
 
-  const viewers = Math.max(1, Math.floor(limit * (1 - wishes.headroom)));
+  const viewers = Math.max(1, Math.floor(limit * (1 - deployment.headroom)));
   const memory = memoryOf(capacity, 'value');
   const { bytesPerDelivery, eventsPerSecond } = capacity.calibration;
   const bytesPerSecond =
     bytesPerDelivery &&
     eventsPerSecond &&
-    wishes.audience * withPacketHeaders(bytesPerDelivery.value) * eventsPerSecond.value;
-  const memoryBytes = memory ? memory.idleBytes + Math.min(viewers, wishes.audience) * memory.eachBytes : null;
-  const fleets = fleetsFor(wishes, { viewers, cores: model ? 1 : null, memoryBytes }, bytesPerSecond);
-  const plays = fleets.map((fleet) => model && playFleet(planning, model.modeller, fleet));
+    deployment.audience * withPacketHeaders(bytesPerDelivery.value) * eventsPerSecond.value;
+  const memoryBytes = memory ? memory.idleBytes + Math.min(viewers, deployment.audience) * memory.eachBytes : null;
+  const fleets = fleetsFor(deployment, { viewers, cores: model ? 1 : null, memoryBytes }, bytesPerSecond);
+  const outcomes = fleets.map((fleet) => model && modelFleet(planning, model.modeller, fleet));
   return {
-    wishes,
+    wishes: deployment,
     bounds,
     viewersPerGateway: viewers,
     fewestGateways: { low: Math.min(fewest, fewestAt('low')), value: fewest, high: Math.max(fewest, fewestAt('high')) },
     fleets: fleets.map((fleet, index) => {
-      const { measurements, missed = [] } = plays[index] ?? {};
+      const { measurements, missed = [] } = outcomes[index] ?? {};
       const backP99Ms = measurements?.windows.during?.resyncTime.p99 ?? null;
       return {
         ...fleet,
@@ -158,7 +158,7 @@ export async function planCapacity(
     generatorMachines: await generatorMachinesFor(planning),
     curve: model ? curveOf(planning, model.modeller, limit) : [],
     fit: model ? await fitOf(planning) : null,
-    unknown: unknownsOf(planning, typeof modelled === 'string' ? modelled : undefined, plays[0]?.unchecked ?? []),
+    unknown: unknownsOf(planning, typeof modelled === 'string' ? modelled : undefined, outcomes[0]?.unchecked ?? []),
     assumptions: assumptionsOf(planning, model !== undefined),
     leftOut: [...LEFT_OUT],
   };

@@ -7,7 +7,7 @@ import { scaleViewers } from '../../runner/scenario-file/scale.ts';
 import { LIMITS } from '../../runner/validation/limits.ts';
 import type { Limit, Trial } from '../capacity-schema.ts';
 import { formatJoinRate } from '../report/findings.ts';
-import { type Outcome, type SearchRange, type Standing, standingOf } from '../search/search.ts';
+import { type Outcome, type SearchRange, type SearchState, searchStateOf } from '../search/search.ts';
 import {
   audienceTrial,
   crowdedTrial,
@@ -19,10 +19,10 @@ import {
   sizeTrial,
   steadyTrial,
 } from '../search/trial-shapes.ts';
-import type { Laboratory } from './laboratory.ts';
 import { wavesOf } from './script.ts';
+import type { TrialRunner } from './trial-runner.ts';
 
-export interface SearchWishes {
+export interface SearchLimits {
   readonly maxViewers: number | undefined;
   readonly joinsPerSecond: number | undefined;
 }
@@ -30,16 +30,16 @@ export interface SearchWishes {
 const GENTLE_JOINS_PER_SECOND = 1000;
 /** The join rate is sought with a crowd this far below the audience that held, so that its size is not what gives out. */
 const JOIN_CROWD_SHARE = 0.8;
-/** Enough for costs to show, and few enough that larger messages do not swamp the target. */
+/** The viewers of each gateway in the cost trials: enough for costs to show, and few enough for larger messages. */
 const COST_VIEWERS = 10_000;
 const CROWDED_WORKERS_PER_CORE = 2;
-/** With fewer, what a worker spends on being there is most of what is seen. */
+/** With fewer viewers than this, a worker's fixed overhead is most of what is measured. */
 const LEAST_PER_CROWDED_WORKER = 1000;
 
 interface Search {
   readonly kind: Trial['kind'];
   readonly range: SearchRange;
-  /** What it means that the top of the range held. */
+  /** The limit to report if the top of the range holds. */
   readonly top: Limit;
   shape(load: number): Reshape;
   record(held: number | null, limit: Limit): void;
@@ -53,7 +53,7 @@ function joinNote({ kind, missed, joinsPerSecond }: Trial): string[] {
   ];
 }
 
-function limitOf({ gaveOut, isSettled }: Standing, top: Limit, trials: readonly (Trial & Outcome)[]): Limit {
+function limitOf({ gaveOut, isSettled }: SearchState, top: Limit, trials: readonly (Trial & Outcome)[]): Limit {
   if (!isSettled) return { by: 'unfinished', at: gaveOut?.load ?? null, reasons: [] };
   const trial = trials.find(({ load, verdict }) => load === gaveOut?.load && verdict === gaveOut.verdict);
   if (trial === undefined) return top;
@@ -61,20 +61,20 @@ function limitOf({ gaveOut, isSettled }: Standing, top: Limit, trials: readonly 
   return { by, at: trial.load, reasons: [...trial.reasons, ...joinNote(trial)] };
 }
 
-async function search(laboratory: Laboratory, { kind, range, top, shape, record }: Search): Promise<void> {
+async function search(runner: TrialRunner, { kind, range, top, shape, record }: Search): Promise<void> {
   const trials: (Trial & Outcome)[] = [];
   for (;;) {
-    const standing = standingOf(range, trials);
-    record(standing.held ?? null, limitOf(standing, top, trials));
-    await laboratory.save();
-    if (standing.next === undefined) return;
-    trials.push({ ...(await laboratory.run(kind, shape(standing.next))), load: standing.next });
+    const state = searchStateOf(range, trials);
+    record(state.held ?? null, limitOf(state, top, trials));
+    await runner.save();
+    if (state.next === undefined) return;
+    trials.push({ ...(await runner.run(kind, shape(state.next))), load: state.next });
   }
 }
 
 /** The most viewers that may be tried, and why no more. */
 function ceilingOf(
-  { scenario, kind, capacity }: Laboratory,
+  { scenario, kind, capacity }: TrialRunner,
   maxViewers: number = LIMITS.viewers,
 ): { most: number; top: Limit } {
   const least = scenario.viewers.length;
@@ -88,34 +88,35 @@ function ceilingOf(
   return { most, top: { by: 'machine', at: null, reasons: reasons.map((reason) => reason.trim()) } };
 }
 
-async function measureCosts(laboratory: Laboratory, maxViewers: number, joinsPerSecond: number): Promise<void> {
-  const { capacity, scenario, kind } = laboratory;
+async function measureCosts(runner: TrialRunner, maxViewers: number, joinsPerSecond: number): Promise<void> {
+  const { capacity, scenario, kind } = runner;
   const outline = kind.outline(scenario);
   const steady = steadyTrial(Math.min(maxViewers, COST_VIEWERS * capacity.conditions.gateways), joinsPerSecond);
-  await laboratory.run('idle', idleTrial(maxViewers, outline));
-  await laboratory.save();
-  await laboratory.run('steady', steady);
-  await laboratory.save();
+  await runner.run('idle', idleTrial(maxViewers, outline));
+  await runner.save();
+  await runner.run('steady', steady);
+  await runner.save();
   const bytes = capacity.calibration.bytesPerDelivery?.value;
   if (bytes === undefined || scenario.publish === undefined) return;
-  await laboratory.run('size', (base) => sizeTrial(bytes, outline)(steady(base)));
-  await laboratory.save();
+  await runner.run('size', (base) => sizeTrial(bytes, outline)(steady(base)));
+  await runner.save();
   const workers = CROWDED_WORKERS_PER_CORE * capacity.machine.cores;
   const crowded: Reshape = (base) => crowdedTrial(workers)(steady(base));
-  const isTelling = capacity.conditions.loopback && audienceOf(steady(scenario)) >= LEAST_PER_CROWDED_WORKER * workers;
-  if (isTelling && misfitOf(needsOf({ scenario: crowded(scenario), kind }, capacity.machine)) === undefined)
-    await laboratory.run('crowded', crowded);
+  const isMeasurable =
+    capacity.conditions.loopback && audienceOf(steady(scenario)) >= LEAST_PER_CROWDED_WORKER * workers;
+  if (isMeasurable && misfitOf(needsOf({ scenario: crowded(scenario), kind }, capacity.machine)) === undefined)
+    await runner.run('crowded', crowded);
 }
 
 /** Finds the largest audience, then the fastest joins, and then what each thing costs. */
-export async function findCapacity(laboratory: Laboratory, wishes: SearchWishes): Promise<void> {
-  const { capacity, scenario, kind } = laboratory;
-  const waves = await wavesOf(laboratory);
+export async function findCapacity(runner: TrialRunner, limits: SearchLimits): Promise<void> {
+  const { capacity, scenario, kind } = runner;
+  const waves = await wavesOf(runner);
   const ownRate = peakJoinRate(scenario, waves);
-  const gentleRate = wishes.joinsPerSecond ?? Math.max(GENTLE_JOINS_PER_SECOND, ownRate < Infinity ? ownRate : 0);
-  const { most, top } = ceilingOf(laboratory, wishes.maxViewers);
+  const gentleRate = limits.joinsPerSecond ?? Math.max(GENTLE_JOINS_PER_SECOND, ownRate < Infinity ? ownRate : 0);
+  const { most, top } = ceilingOf(runner, limits.maxViewers);
   const least = scenario.viewers.length;
-  await search(laboratory, {
+  await search(runner, {
     kind: 'viewers',
     range: { least, start: Math.max(least, Math.min(audienceOf(scenario), Math.ceil(most / 4))), most },
     top,
@@ -124,12 +125,12 @@ export async function findCapacity(laboratory: Laboratory, wishes: SearchWishes)
   });
   if (capacity.maxViewers === null) return;
 
-  const isRoomy = capacity.viewersLimit.at === null;
-  const joinCrowd = Math.max(least, Math.floor(capacity.maxViewers * (isRoomy ? 1 : JOIN_CROWD_SHARE)));
+  const neverGaveOut = capacity.viewersLimit.at === null;
+  const joinCrowd = Math.max(least, Math.floor(capacity.maxViewers * (neverGaveOut ? 1 : JOIN_CROWD_SHARE)));
   const crowd = audienceTrial(joinCrowd, gentleRate, waves);
   const crowdWaves = await wavesOf({ scenario: crowd(scenario), kind });
   const rates = joinRatesOf(crowd(scenario), crowdWaves);
-  await search(laboratory, {
+  await search(runner, {
     kind: 'joinRate',
     range: { ...rates, start: Math.min(rates.most, 2 * rates.least) },
     top: { by: 'ceiling', at: null, reasons: ['Any faster, and its largest wave would be in within a second.'] },
@@ -137,5 +138,5 @@ export async function findCapacity(laboratory: Laboratory, wishes: SearchWishes)
     record: (maxJoinRate, joinRateLimit) => Object.assign(capacity, { maxJoinRate, joinRateLimit, joinCrowd }),
   });
   if (capacity.conditions.meter === null) return;
-  await measureCosts(laboratory, capacity.maxViewers, Math.max(rates.least, (capacity.maxJoinRate ?? 0) / 2));
+  await measureCosts(runner, capacity.maxViewers, Math.max(rates.least, (capacity.maxJoinRate ?? 0) / 2));
 }

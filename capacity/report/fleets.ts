@@ -1,6 +1,6 @@
 /** The arithmetic of a capacity plan: from what one gateway holds to how many there are, and what they cost. */
 
-import type { Fleet, Wishes } from '../capacity-schema.ts';
+import type { Deployment, Fleet } from '../capacity-schema.ts';
 
 /** What one gateway uses. null where it is not known. */
 export interface GatewayUse {
@@ -9,11 +9,11 @@ export interface GatewayUse {
   readonly memoryBytes: number | null;
 }
 
-export type Priced = keyof Wishes['prices'];
+export type Priced = keyof Deployment['prices'];
 
 /** Each part of a month's bill. null for a part with no price, or of which the amount is not known. */
 export function monthlyCosts(
-  { prices, hoursPerMonth }: Wishes,
+  { prices, hoursPerMonth }: Deployment,
   { cores, memoryBytes }: Pick<Fleet, 'cores' | 'memoryBytes'>,
   bytesPerSecond: number | null,
 ): Record<Priced, number | null> {
@@ -27,18 +27,22 @@ export function monthlyCosts(
 }
 
 /** Each fleet still has its headroom after the loss that it is sized for. */
-export function fleetsFor(wishes: Wishes, use: GatewayUse, bytesPerSecond: number | null): Omit<Fleet, 'modelled'>[] {
-  const needed = Math.ceil(wishes.audience / use.viewers);
-  const perZone = Math.ceil(needed / (wishes.zones - 1));
+export function fleetsFor(
+  deployment: Deployment,
+  use: GatewayUse,
+  bytesPerSecond: number | null,
+): Omit<Fleet, 'modelled'>[] {
+  const needed = Math.ceil(deployment.audience / use.viewers);
+  const perZone = Math.ceil(needed / (deployment.zones - 1));
   const sizes = [
     { survives: 'nothing', gateways: needed, spare: 0 },
     { survives: 'gateway', gateways: needed + 1, spare: 1 },
-    { survives: 'zone', gateways: perZone * wishes.zones, spare: perZone },
+    { survives: 'zone', gateways: perZone * deployment.zones, spare: perZone },
   ] as const;
   return sizes.map((size) => {
     const times = (each: number | null): number | null => (each === null ? null : each * size.gateways);
     const fleet = { ...size, cores: times(use.cores), memoryBytes: times(use.memoryBytes) };
-    const parts = Object.values(monthlyCosts(wishes, fleet, bytesPerSecond)).filter((cost) => cost !== null);
+    const parts = Object.values(monthlyCosts(deployment, fleet, bytesPerSecond)).filter((cost) => cost !== null);
     return { ...fleet, monthlyCost: parts.length > 0 ? parts.reduce((sum, cost) => sum + cost) : null };
   });
 }

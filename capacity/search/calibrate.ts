@@ -1,14 +1,11 @@
 import type { Result, TimelinePoint } from '../../contract/result.ts';
+import { median } from '../../reports/comparison/shift.ts';
 import type { Calibration, Costs, Estimate, Trial } from '../capacity-schema.ts';
-import { estimateOf, LEAST_COUNT, medianOf, type Reading, rounded } from './estimate.ts';
+import { sumOf } from '../sum.ts';
+import { estimateOf, LEAST_COUNT, type Reading, readings, rounded } from './estimate.ts';
 import { fanOutsOf } from './fan-outs.ts';
 import { IDLE_UNTIL_MS } from './trial-shapes.ts';
-import { phasesOf, type Side, spentIn, sumOf, useOf } from './usage.ts';
-
-export interface TrialRun {
-  readonly trial: Pick<Trial, 'kind' | 'joinsPerSecond'>;
-  readonly result: Result;
-}
+import { phasesOf, type Side, spentIn, type TrialRun, useOf } from './usage.ts';
 
 /** The kernel counts CPU in ticks of 10 ms, so less than five of them is mostly rounding. */
 const LEAST_CPU_US = 50_000;
@@ -19,9 +16,6 @@ const ofKind = (runs: readonly TrialRun[], ...kinds: Trial['kind'][]): TrialRun[
 
 const hasPassed = ({ result }: TrialRun): boolean => result.verdict === 'pass';
 
-const readings = (runs: readonly TrialRun[], read: (result: Result) => number): Reading[] =>
-  runs.map(({ result }) => ({ value: read(result), load: result.viewers.peak }));
-
 const cpuPer = (cpuUs: number, count: number): number =>
   cpuUs < LEAST_CPU_US || count < LEAST_COUNT ? NaN : cpuUs / count;
 
@@ -30,7 +24,7 @@ function bytesPerDelivery(result: Result): number {
   return sumOf(steady, ({ bytes }) => bytes?.stream ?? 0) / sumOf(steady, ({ deliveries }) => deliveries);
 }
 
-/** For each viewer. Where the target publishes by itself, it is what viewers were seen to get. */
+/** Events a second for each viewer. Where the target publishes by itself, it is the rate that viewers saw. */
 function eventRate(result: Result): number {
   if (result.events.planned !== null) return (result.scenario.publish as { rate: number }).rate;
   const { steady } = phasesOf(result);
@@ -38,7 +32,7 @@ function eventRate(result: Result): number {
   return sumOf(steady, ({ deliveries }) => deliveries) / viewerSeconds;
 }
 
-/** Past the start, when code is still being compiled, and short of the snapshot requests. */
+/** The idle trial's steps after start-up, when code is still being compiled, and before its snapshot requests. */
 function idleSteps({ timeline }: Result): TimelinePoint[] {
   return timeline.points.filter(({ at }) => at >= 1000 && at < IDLE_UNTIL_MS - 1000);
 }
@@ -64,7 +58,7 @@ function memoryReadings(runs: readonly TrialRun[], side: Side): { idle: Reading[
   return { idle: [{ value: first.bytes, load: 1 }], perViewer };
 }
 
-/** The slope between two sizes. Its spread is what the spread at the first size leaves open. */
+/** The CPU for each 1,000 bytes more, from two message sizes. Its range follows from the range at the first size. */
 function kilobyteCost(baseUs: Estimate | null, otherUs: number, extraBytes: number): Estimate | null {
   if (baseUs === null || !(Math.abs(extraBytes) >= 1000)) return null;
   const slope = (us: number): number => rounded(Math.max(0, (1000 * (otherUs - us)) / extraBytes));
@@ -75,7 +69,7 @@ function kilobyteCost(baseUs: Estimate | null, otherUs: number, extraBytes: numb
 
 function idleCoresOf(runs: readonly TrialRun[], side: Side): number {
   const steps = ofKind(runs, 'idle').flatMap(({ result }) => idleSteps(result));
-  return medianOf(steps.flatMap((point) => useOf(point, side)?.cores ?? [])) || 0;
+  return median(steps.flatMap((point) => useOf(point, side)?.cores ?? [])) || 0;
 }
 
 function deliveryUsIn(result: Result, side: Side, idleCores: number): number {
@@ -105,7 +99,7 @@ function costsOf(runs: readonly TrialRun[], sound: readonly TrialRun[], side: Si
   return {
     deliveryUs,
     kilobyteUs: other ? kilobyteCost(deliveryUs, perDelivery(other), bytesPerDelivery(other) - baseBytes) : null,
-    // Reconnects and corrections would be charged to the joins.
+    // Trials with resyncs are left out, since their cost would be charged to the joins.
     joinUs: estimateOf(sound.filter(({ result }) => result.resyncs.total === 0).map(perJoin)),
     // The generator's side of those requests is autocannon, which says nothing of a viewer.
     snapshotUs: side === 'target' ? estimateOf(readings(idle, perSnapshot)) : null,

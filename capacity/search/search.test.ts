@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Verdict } from '../../contract/result.ts';
-import { MAX_TRIALS, type Outcome, type SearchRange, searchOnce, standingOf } from './search.ts';
+import { MAX_TRIALS, type Outcome, type SearchRange, searchOnce, searchStateOf } from './search.ts';
 
 const ranges = fc
   .tuple(fc.integer({ min: 1, max: 64 }), fc.integer({ min: 0, max: 50_000 }), fc.integer({ min: 0, max: 1e6 }))
@@ -11,9 +11,9 @@ const verdicts = fc.constantFrom<Verdict>('pass', 'pass', 'fail', 'inconclusive'
 function play(range: SearchRange, trial: (load: number, index: number) => Omit<Outcome, 'load'>) {
   const outcomes: Outcome[] = [];
   for (;;) {
-    const standing = standingOf(range, outcomes);
-    if (standing.next === undefined) return { ...standing, outcomes };
-    outcomes.push({ load: standing.next, ...trial(standing.next, outcomes.length) });
+    const state = searchStateOf(range, outcomes);
+    if (state.next === undefined) return { ...state, outcomes };
+    outcomes.push({ load: state.next, ...trial(state.next, outcomes.length) });
   }
 }
 
@@ -59,9 +59,9 @@ const range = { least: 1, start: 100, most: 1000 };
 
 test('a close call is tried again before the search builds on it', () => {
   const close = { load: 100, verdict: 'pass', close: true } as const;
-  expect(standingOf(range, [close])).toMatchObject({ held: undefined, next: 100 });
-  expect(standingOf(range, [close, close])).toMatchObject({ held: 100, next: 200 });
-  expect(standingOf(range, [close, { ...close, verdict: 'fail' }])).toMatchObject({ held: undefined, next: 25 });
+  expect(searchStateOf(range, [close])).toMatchObject({ held: undefined, next: 100 });
+  expect(searchStateOf(range, [close, close])).toMatchObject({ held: 100, next: 200 });
+  expect(searchStateOf(range, [close, { ...close, verdict: 'fail' }])).toMatchObject({ held: undefined, next: 25 });
 });
 
 test('a generator that gives out is not taken for the target', () => {

@@ -8,14 +8,14 @@ export interface Outcome {
   readonly close: boolean;
 }
 
-/** In whole numbers. */
+/** The loads that may be tried, which are whole numbers. */
 export interface SearchRange {
   readonly least: number;
   readonly start: number;
   readonly most: number;
 }
 
-export interface Standing {
+export interface SearchState {
   /** The highest load that passed and never failed, below all that gave out. */
   readonly held: number | undefined;
   /** The lowest load that failed once, or that was inconclusive twice. */
@@ -39,7 +39,7 @@ interface Level {
   readonly verdict: Verdict | undefined;
 }
 
-/** One failure is enough, since a load that fails now and then does not hold. A doubt is worth another try. */
+/** One failure is enough, since a load that fails now and then does not hold. An inconclusive trial is repeated. */
 function levelOf(load: number, outcomes: readonly Outcome[]): Level {
   const here = outcomes.filter((outcome) => outcome.load === load);
   const count = (verdict: Verdict): number => here.filter((outcome) => outcome.verdict === verdict).length;
@@ -62,12 +62,12 @@ function nextLoad(range: SearchRange, held: Level | undefined, gaveOutAt: number
   return held.passes < 2 ? held.load : undefined;
 }
 
-/** Where a search for the highest load that holds stands, after these trials. */
-export function standingOf(range: SearchRange, outcomes: readonly Outcome[]): Standing {
+/** Gives the state of a search for the highest load that holds, after these trials. */
+export function searchStateOf(range: SearchRange, outcomes: readonly Outcome[]): SearchState {
   const loads = [...new Set(outcomes.map(({ load }) => load))].sort((a, b) => a - b);
   let held: Level | undefined;
   let open: Level | undefined;
-  let gaveOut: Standing['gaveOut'];
+  let gaveOut: SearchState['gaveOut'];
   for (const level of loads.map((load) => levelOf(load, outcomes))) {
     if (level.verdict === 'pass') held = level;
     else if (level.verdict === undefined) open = level;
@@ -86,12 +86,12 @@ export function standingOf(range: SearchRange, outcomes: readonly Outcome[]): St
 }
 
 /** The highest load at which `holds` is true, for a question that always gets the same answer. */
-export function searchOnce(range: SearchRange, holds: (load: number) => boolean): Standing {
+export function searchOnce(range: SearchRange, holds: (load: number) => boolean): SearchState {
   const outcomes: Outcome[] = [];
   for (;;) {
-    const standing = standingOf(range, outcomes);
-    const load = standing.next;
-    if (load === undefined) return standing;
+    const state = searchStateOf(range, outcomes);
+    const load = state.next;
+    if (load === undefined) return state;
     const known = outcomes.find((outcome) => outcome.load === load);
     outcomes.push(known ?? { load, verdict: holds(load) ? 'pass' : 'fail', close: false });
   }

@@ -12,23 +12,23 @@ export type Waves = readonly number[];
 
 /** A trial is at most this many times as long as the scenario. Past that its joins come faster. */
 const MOST_STRETCH = 10;
-/** Anything shorter is a burst that queues absorb, and says nothing of a rate. */
+/** A shorter ramp is a burst that queues absorb, and says nothing of a rate. */
 const SHORTEST_RAMP_MS = 1000;
 const SIZE_STEP_BYTES = 8000;
 const FEW_VIEWERS = 50;
-/** Until then the idle trial does nothing but publish. */
+/** Until this time the idle trial does nothing but publish. */
 export const IDLE_UNTIL_MS = 5000;
 
 function peakOf(group: Group, waves = 1): number {
   return joinRateOf({ ...group, count: group.count / waves, wavesAtMs: [0] }).peak;
 }
 
-/** Of the fastest group. Infinity if one comes all at once. */
+/** The peak join rate of the fastest group. It is Infinity if a group comes all at once. */
 export function peakJoinRate({ viewers }: Scenario, waves: Waves): number {
   return Math.max(...viewers.map((group, index) => peakOf(group, waves[index])));
 }
 
-/** So many viewers, over a run that is long enough for no group to join faster than `joinsPerSecond`. */
+/** A trial of this many viewers, over a run that is long enough for no group to join faster than `joinsPerSecond`. */
 export function audienceTrial(viewers: number, joinsPerSecond: number, waves: Waves): Reshape {
   return (scenario) => {
     const scaled = scaleViewers(scenario, viewers);
@@ -71,7 +71,7 @@ function plain(scenario: Scenario, crowd: Pick<Group, 'count' | 'at' | 'over'>, 
   const bare = {
     duration,
     viewers: [{ name, reconnect, shape: 'ramp' as const, ...crowd }],
-    // They may be what makes the target publish.
+    // Requests are kept, since they may be what makes the target publish.
     requests: scaleDuration(scenario, duration).requests,
     faults: [],
     windows: {},
@@ -86,7 +86,7 @@ function plain(scenario: Scenario, crowd: Pick<Group, 'count' | 'at' | 'over'>, 
   };
 }
 
-/** The joins, and then long enough for several events. */
+/** A trial in which the viewers join, and then stay for long enough to get several events. */
 export function steadyTrial(viewers: number, joinsPerSecond: number): Reshape {
   return (scenario) => {
     const over = 1000 * Math.ceil(viewers / joinsPerSecond);
@@ -95,7 +95,7 @@ export function steadyTrial(viewers: number, joinsPerSecond: number): Reshape {
   };
 }
 
-/** Messages that are far enough from `bytes` in size for the difference in cost to show. */
+/** A trial whose messages are far enough from `bytes` in size for the difference in cost to show. */
 export function sizeTrial(bytes: number, { maxEventBytes }: TargetOutline): Reshape {
   return (scenario) => {
     const size = Math.round(bytes > 2 * SIZE_STEP_BYTES ? bytes / 4 : Math.min(maxEventBytes, bytes + SIZE_STEP_BYTES));
@@ -103,12 +103,12 @@ export function sizeTrial(bytes: number, { maxEventBytes }: TargetOutline): Resh
   };
 }
 
-/** More workers than a machine has cores for, as in any run that is too large for one gateway and one worker a core. */
+/** A trial with more workers than the machine has cores, as any run has that needs more than one worker a core. */
 export function crowdedTrial(workers: number): Reshape {
   return (scenario) => ({ ...scenario, generator: { ...scenario.generator, workers } });
 }
 
-/** What the system costs and takes with next to nobody on it, and then snapshot requests with nothing else. */
+/** A trial that measures CPU and delays with almost no viewers, and then the cost of snapshot requests alone. */
 export function idleTrial(mostViewers: number, { snapshots }: TargetOutline): Reshape {
   return (scenario) => {
     const crowd = { count: Math.min(FEW_VIEWERS, mostViewers), at: 0, over: 500 };

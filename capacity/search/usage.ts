@@ -1,6 +1,13 @@
 /** Reads what was spent, and on what, off one trial's timeline. */
 
 import type { Result, TimelinePoint } from '../../contract/result.ts';
+import type { Trial } from '../capacity-schema.ts';
+import { sumOf } from '../sum.ts';
+
+export interface TrialRun {
+  readonly trial: Pick<Trial, 'kind' | 'joinsPerSecond'>;
+  readonly result: Result;
+}
 
 export type Side = 'target' | 'generator';
 
@@ -12,11 +19,7 @@ const COMPONENTS: Record<Side, RegExp> = {
   generator: /^generator$/,
 };
 
-export function sumOf<Item>(items: readonly Item[], amount: (item: Item) => number): number {
-  return items.reduce((sum, item) => sum + amount(item), 0);
-}
-
-/** All of one side's processes together. Undefined for a step in which they were not read. */
+/** The use of all of one side's processes together. It is undefined for a step in which they were not read. */
 export function useOf({ resources }: TimelinePoint, side: Side): { cores: number; memoryBytes: number } | undefined {
   const uses = Object.entries(resources).filter(([name]) => COMPONENTS[side].test(name));
   if (uses.length === 0) return undefined;

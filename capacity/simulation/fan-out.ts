@@ -1,12 +1,14 @@
 import { deriveSeed, drawAt } from '../../contract/random.ts';
+import { seatsOf } from '../../loadgen/plan/stays.ts';
 import { GOLDEN_RATIO } from '../../loadgen/plan/viewer-plan.ts';
+import { sumOf } from '../sum.ts';
 import { eviction } from './connecting.ts';
-import { beginResync, fetchSnapshot, goLive, type Journey, travel, until } from './journey.ts';
-import type { Party } from './party.ts';
 import type { Pool } from './pool.ts';
-import { carry, isWithin, patienceMs } from './poor-link.ts';
-import type { Job } from './station.ts';
-import type { World } from './world.ts';
+import { carry, evictAfterMs, isWithin } from './poor-link.ts';
+import { beginResync, fetchSnapshot, goLive, runSteps, type Steps, until } from './round-trips.ts';
+import type { SimulationState } from './simulation-state.ts';
+import type { ViewerBatch } from './viewer-batch.ts';
+import type { Job } from './work-queue.ts';
 
 /** Each group on each pool is sent an event in about so many slices. Fewer keep a run of many events quick. */
 const SLICES = { most: 100, fewest: 10, inAll: 3e6 };
@@ -15,106 +17,106 @@ const SLICES = { most: 100, fewest: 10, inAll: 3e6 };
 export class FanOut {
   /** How many events have reached the gateways. */
   arrived = 0;
-  readonly #world: World;
+  readonly #sim: SimulationState;
   readonly #slices: number;
   readonly #firstDraw: number;
   readonly #unevenShare: number;
 
-  constructor(world: World) {
-    const { events, plan, layout, costs } = world.model;
-    this.#world = world;
-    const affordable = SLICES.inAll / events.length / plan.groups.length / world.pools.length;
+  constructor(sim: SimulationState) {
+    const { events, plan, layout, costs } = sim.model;
+    this.#sim = sim;
+    const affordable = SLICES.inAll / events.length / plan.groups.length / sim.pools.length;
     this.#slices = Math.max(SLICES.fewest, Math.min(SLICES.most, affordable));
     this.#firstDraw = drawAt(deriveSeed(plan.seed, 'pace'), 0);
-    const audience = plan.groups.reduce((sum, { count }) => sum + count, 0);
+    const audience = seatsOf(plan);
     const viewersInLine = layout.kind === 'shared' ? audience : audience / layout.gateways;
-    // Hiccups come by chance, so they even out in a fan-out that is longer than those in which they were seen.
+    // Delays come by chance, so they average out in a fan-out that is longer than those in which they were measured.
     this.#unevenShare = Math.min(1, Math.sqrt(costs.unevenness.viewers / viewersInLine));
   }
 
   publish(event: number): void {
     this.arrived = event + 1;
-    for (const pool of this.#world.pools) {
-      if (pool.isUp) pool.station.push({ viewers: 0, eachMs: 0, done: () => this.#begin(pool, event) });
+    for (const pool of this.#sim.pools) {
+      if (pool.isUp) pool.queue.push({ viewers: 0, eachMs: 0, done: () => this.#begin(pool, event) });
     }
   }
 
   #begin(pool: Pool, event: number): void {
-    const world = this.#world;
-    const { gateway, generator, eventBytes, unevenness, crowding, firstEventMs } = world.model.costs;
-    // Any few events in a row get an even spread of paces, so that a short run's p99 is a typical one and not luck.
+    const sim = this.#sim;
+    const { gateway, generator, eventBytes, unevenness, crowding, firstEventMs } = sim.model.costs;
+    // Consecutive events get an even spread of the measured speeds, so that a short run's p99 does not depend on luck.
     const draw = (this.#firstDraw + event * GOLDEN_RATIO) % 1;
     const factor = unevenness.factors[Math.floor(draw * unevenness.factors.length)] ?? 1;
-    const dearer = world.isCrowded ? crowding : 1;
+    const dearer = sim.isCrowded ? crowding : 1;
     const pace = dearer * (1 + (factor - 1) * this.#unevenShare);
     const readMs = generator.deliveryMs * pace;
     pool.nextEvent = event + 1;
-    const sends = this.#lineUp(pool, event).map((party): Job => {
-      const { epoch, isFresh } = party;
-      const eachMs = world.sendMs((gateway.deliveryMs + (isFresh ? firstEventMs : 0)) * pace, eventBytes);
-      party.isFresh = false;
-      return { viewers: party.size, eachMs, done: () => party.epoch === epoch && this.#send(party, event, readMs) };
+    const sends = this.#lineUp(pool, event).map((batch): Job => {
+      const { epoch, isFresh } = batch;
+      const eachMs = sim.sendMs((gateway.deliveryMs + (isFresh ? firstEventMs : 0)) * pace, eventBytes);
+      batch.isFresh = false;
+      return { viewers: batch.size, eachMs, done: () => batch.epoch === epoch && this.#send(batch, event, readMs) };
     });
-    const viewers = sends.reduce((sum, send) => sum + send.viewers, 0);
-    pool.station.carryOn([...sends, { viewers, eachMs: gateway.followUpMs * dearer, done: () => {} }]);
+    const viewers = sumOf(sends, (send) => send.viewers);
+    pool.queue.pushNext([...sends, { viewers, eachMs: gateway.followUpMs * dearer, done: () => {} }]);
   }
 
-  /** Those who are to get the event. Neighbours with nothing to tell them apart become one, which bounds the work. */
-  #lineUp(pool: Pool, event: number): Party[] {
-    const world = this.#world;
-    const { plan, layout } = world.model;
-    const line: Party[] = [];
-    const open = new Map<number, Party>();
-    for (const party of pool.members) {
-      const hasLeft = event >= party.owedUntil;
-      if (hasLeft && party.state === 'live') world.remove(party);
-      if (hasLeft || !party.isSubscribed || party.next > event) continue;
-      const { count, link } = world.groupOf(party);
-      if (party.state === 'live' && link === undefined) {
-        const key = 2 * (party.owedUntil * plan.groups.length + party.group) + Number(party.isFresh);
+  /** Gives the batches that are to get the event. Neighbours in the same state are merged, which bounds the work. */
+  #lineUp(pool: Pool, event: number): ViewerBatch[] {
+    const sim = this.#sim;
+    const { plan, layout } = sim.model;
+    const line: ViewerBatch[] = [];
+    const open = new Map<number, ViewerBatch>();
+    for (const batch of pool.members) {
+      const hasLeft = event >= batch.owedUntil;
+      if (hasLeft && batch.state === 'live') sim.remove(batch);
+      if (hasLeft || !batch.isSubscribed || batch.next > event) continue;
+      const { count, link } = sim.groupOf(batch);
+      if (batch.state === 'live' && link === undefined) {
+        const key = 2 * (batch.owedUntil * plan.groups.length + batch.group) + Number(batch.isFresh);
         const neighbour = open.get(key);
         if (
           neighbour &&
-          neighbour.size + party.size <= (count * pool.gateways.length) / layout.gateways / this.#slices
+          neighbour.size + batch.size <= (count * pool.gateways.length) / layout.gateways / this.#slices
         ) {
-          neighbour.size += party.size;
-          world.remove(party);
+          neighbour.size += batch.size;
+          sim.remove(batch);
           continue;
         }
-        open.set(key, party);
+        open.set(key, batch);
       }
-      line.push(party);
+      line.push(batch);
     }
     return line;
   }
 
-  #send(party: Party, event: number, readMs: number): void {
-    const world = this.#world;
-    const { link } = world.groupOf(party);
-    if (!party.pool!.members.has(party)) return;
-    const sentAtMs = world.nowMs;
-    const arrivesAtMs = link ? carry(world, party, link, world.model.costs.eventBytes) : sentAtMs;
-    if (link && !party.isBeingEvicted && arrivesAtMs - sentAtMs > patienceMs(world, party))
-      travel(world, party, eviction(world, party, sentAtMs + patienceMs(world, party)));
+  #send(batch: ViewerBatch, event: number, readMs: number): void {
+    const sim = this.#sim;
+    const { link } = sim.groupOf(batch);
+    if (!sim.poolOf(batch).members.has(batch)) return;
+    const sentAtMs = sim.nowMs;
+    const arrivesAtMs = link ? carry(sim, batch, link, sim.model.costs.eventBytes) : sentAtMs;
+    if (link && !batch.isBeingEvicted && arrivesAtMs - sentAtMs > evictAfterMs(sim, batch))
+      runSteps(sim, batch, eviction(sim, batch, sentAtMs + evictAfterMs(sim, batch)));
     // What is sent into a silence is never read, and comes back with the next snapshot.
-    if (isWithin(link?.silent, sentAtMs) || party.next !== event) return;
-    party.next = event + 1;
-    const audience = world.audienceOf(party);
-    world.atViewers('push', party.size, readMs, (lagMs) =>
-      world.settle(audience, event, 'delivered', arrivesAtMs + lagMs, lagMs),
+    if (isWithin(link?.silent, sentAtMs) || batch.next !== event) return;
+    batch.next = event + 1;
+    const audience = sim.cohortViewersOf(batch);
+    sim.atViewers('push', batch.size, readMs, (lagMs) =>
+      sim.settle(audience, event, 'delivered', arrivesAtMs + lagMs, lagMs),
     );
-    if (world.model.events[event]!.isCorrection && party.state === 'live')
-      travel(world, party, this.#refetch(party, event, arrivesAtMs));
+    if (sim.model.events[event]!.isCorrection && batch.state === 'live')
+      runSteps(sim, batch, this.#refetch(batch, event, arrivesAtMs));
   }
 
-  *#refetch(party: Party, event: number, arrivesAtMs: number): Journey {
-    const world = this.#world;
-    beginResync(world, party);
-    yield until(world, arrivesAtMs);
-    yield (resume) => world.atViewers('push', party.size, 0, resume);
-    party.resyncAtMs = world.nowMs;
-    world.count(party, 'resync:correction');
-    yield* fetchSnapshot(world, party, event + 1, 'refetchMs');
-    goLive(world, party);
+  *#refetch(batch: ViewerBatch, event: number, arrivesAtMs: number): Steps {
+    const sim = this.#sim;
+    beginResync(sim, batch);
+    yield until(sim, arrivesAtMs);
+    yield (resume) => sim.atViewers('push', batch.size, 0, resume);
+    batch.resyncAtMs = sim.nowMs;
+    sim.count(batch, 'resync:correction');
+    yield* fetchSnapshot(sim, batch, event + 1, 'refetchMs');
+    goLive(sim, batch);
   }
 }

@@ -14,7 +14,7 @@ export type Layout =
 export interface Outage {
   readonly atMs: number;
   readonly forMs: number;
-  /** Counted from 0. */
+  /** The gateways are numbered from 0. */
   readonly gateways: readonly number[];
 }
 
@@ -31,7 +31,7 @@ export interface Model {
   readonly rules: GatewayRules | undefined;
 }
 
-/** Said with every modelled figure. */
+/** What the model leaves out. The list is shown with every modelled figure. */
 export const LEFT_OUT: readonly string[] = [
   'The engine, the broker and the load balancer, which are taken to keep up and to spread viewers evenly.',
   "The network: distance, packet loss and TCP's own delays. TLS costs only what it cost in the calibration.",

@@ -5,20 +5,20 @@ import { STAY_RIGHT_MS } from '../../loadgen/worker/recovery-watch.ts';
 import { cutOff } from './connecting.ts';
 import type { FanOut } from './fan-out.ts';
 import type { Outage } from './model.ts';
-import type { Party } from './party.ts';
 import { nameOf } from './pool.ts';
-import type { World } from './world.ts';
+import type { SimulationState } from './simulation-state.ts';
+import type { ViewerBatch } from './viewer-batch.ts';
 
-/** One outage, from the kill until everyone on a healthy link is right again. */
+/** One outage, from the kill until every viewer on a healthy link is up to date again. */
 export class ModelledOutage {
   readonly record: FaultRecord;
   isOver = false;
-  readonly #world: World;
+  readonly #sim: SimulationState;
   readonly #disturbance: Disturbance;
   #rightSinceMs: number | undefined;
 
-  constructor(world: World, totals: Totals, fanOut: FanOut, { atMs, forMs, gateways }: Outage) {
-    this.#world = world;
+  constructor(sim: SimulationState, totals: Totals, fanOut: FanOut, { atMs, forMs, gateways }: Outage) {
+    this.#sim = sim;
     this.#disturbance = { fromMs: atMs, untilMs: Infinity };
     this.record = {
       name: `kill ${nameOf(gateways)}`,
@@ -32,21 +32,21 @@ export class ModelledOutage {
       recovered: false,
       lost: null,
     };
-    const pools = world.pools.filter((pool) => gateways.includes(pool.gateways[0]!));
-    world.clock.at(atMs, () => {
-      totals.add(world.tally.take());
+    const pools = sim.pools.filter((pool) => gateways.includes(pool.gateways[0]!));
+    sim.clock.at(atMs, () => {
+      totals.add(sim.tally.take());
       totals.disturb(this.#disturbance);
       for (const pool of pools) {
         if (!pool.isUp) this.record.error = `could not be applied: ${pool.name} was down already`;
         pool.isUp = false;
-        pool.station.clear();
-        for (const party of [...pool.members]) {
-          if (world.groupOf(party).link === undefined) this.record.viewersTouched! += party.size;
-          cutOff(world, party, 'connection ended');
+        pool.queue.clear();
+        for (const batch of [...pool.members]) {
+          if (sim.groupOf(batch).link === undefined) this.record.viewersTouched! += batch.size;
+          cutOff(sim, batch, 'connection ended');
         }
       }
     });
-    world.clock.at(atMs + forMs, () => {
+    sim.clock.at(atMs + forMs, () => {
       for (const pool of pools) {
         pool.isUp = true;
         pool.nextEvent = fanOut.arrived;
@@ -54,13 +54,13 @@ export class ModelledOutage {
     });
   }
 
-  /** As in a real run, everyone must stay right for a while before the fault is over. */
+  /** As in a real run, every viewer must stay up to date for a while before the fault is over. */
   watch(): void {
-    const { nowMs, parties, isOver } = this.#world;
+    const { nowMs, batches, isOver } = this.#sim;
     const endedAtMs = this.record.endedAt!;
     if (this.isOver || nowMs < endedAtMs) return;
     let isRight = true;
-    for (const party of parties) isRight &&= this.#isRight(party, endedAtMs);
+    for (const batch of batches) isRight &&= this.#isRight(batch, endedAtMs);
     this.#rightSinceMs = isRight ? (this.#rightSinceMs ?? nowMs) : undefined;
     if (!isOver && nowMs - (this.#rightSinceMs ?? nowMs) < STAY_RIGHT_MS) return;
     this.isOver = true;
@@ -69,11 +69,11 @@ export class ModelledOutage {
     this.record.recoveryTime = (this.#rightSinceMs ?? nowMs) - endedAtMs;
   }
 
-  #isRight(party: Party, endedAtMs: number): boolean {
-    const world = this.#world;
-    if (world.groupOf(party).link !== undefined) return true;
-    if (party.state === 'joining') return party.dueAtMs > endedAtMs;
-    const awaited = party.next < party.owedUntil ? world.model.events[party.next] : undefined;
-    return party.state === 'live' && (awaited?.dueAtMs ?? Infinity) >= world.nowMs - LATE_MS;
+  #isRight(batch: ViewerBatch, endedAtMs: number): boolean {
+    const sim = this.#sim;
+    if (sim.groupOf(batch).link !== undefined) return true;
+    if (batch.state === 'joining') return batch.dueAtMs > endedAtMs;
+    const awaited = batch.next < batch.owedUntil ? sim.model.events[batch.next] : undefined;
+    return batch.state === 'live' && (awaited?.dueAtMs ?? Infinity) >= sim.nowMs - LATE_MS;
   }
 }

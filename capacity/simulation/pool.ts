@@ -1,11 +1,11 @@
 import { formatCount } from '../../contract/format.ts';
 import type { Model } from './model.ts';
-import type { Party } from './party.ts';
-import { Station } from './station.ts';
+import type { ViewerBatch } from './viewer-batch.ts';
+import { WorkQueue } from './work-queue.ts';
 
 /** The listen backlog: the most connections that a gateway can find waiting. */
 const ACCEPTS_PER_TURN = 512;
-/** Up to so many, each gateway has figures of its own, as in a real run. */
+/** With up to this many gateways, each has figures of its own, as in a real run. */
 const MOST_NAMED = 8;
 
 /** Gateways that the same faults strike, and that so behave alike. They are modelled as one, whatever their number. */
@@ -13,9 +13,9 @@ export class Pool {
   readonly index: number;
   readonly name: string;
   readonly gateways: readonly number[];
-  readonly station: Station;
-  /** In the order that they connected, which is the order that events are sent in. */
-  readonly members = new Set<Party>();
+  readonly queue: WorkQueue;
+  /** The batches are in the order that they connected, which is the order that events are sent in. */
+  readonly members = new Set<ViewerBatch>();
   isUp = true;
   /** The next event whose fan-out has not begun. */
   nextEvent = 0;
@@ -25,7 +25,7 @@ export class Pool {
     this.index = index;
     this.name = nameOf(gateways);
     this.gateways = gateways;
-    this.station = new Station(gateways.length, ACCEPTS_PER_TURN);
+    this.queue = new WorkQueue(gateways.length, ACCEPTS_PER_TURN);
   }
 
   /**
@@ -56,12 +56,12 @@ export function nameOf(gateways: readonly number[]): string {
 
 export function poolsOf({ layout, outages }: Model): Pool[] {
   const struck = outages.map(({ gateways }) => new Set(gateways));
-  const byFate = new Map<string, number[]>();
+  const byOutages = new Map<string, number[]>();
   for (let gateway = 0; gateway < layout.gateways; gateway++) {
-    const fate = layout.gateways <= MOST_NAMED ? String(gateway) : struck.map((set) => set.has(gateway)).join();
-    const alike = byFate.get(fate) ?? [];
-    byFate.set(fate, alike);
+    const key = layout.gateways <= MOST_NAMED ? String(gateway) : struck.map((set) => set.has(gateway)).join();
+    const alike = byOutages.get(key) ?? [];
+    byOutages.set(key, alike);
     alike.push(gateway);
   }
-  return [...byFate.values()].map((gateways, index) => new Pool(index, gateways));
+  return [...byOutages.values()].map((gateways, index) => new Pool(index, gateways));
 }

@@ -3,18 +3,18 @@ import { SLOT_MS } from '../../loadgen/tally/tally.ts';
 import { type Tallied, Totals } from '../../loadgen/tally/totals.ts';
 import { connect } from './connecting.ts';
 import { FanOut } from './fan-out.ts';
-import { failJoin } from './journey.ts';
 import type { Model } from './model.ts';
 import { ModelledOutage } from './outages.ts';
-import { partiesOf } from './party.ts';
-import { World } from './world.ts';
+import { failJoin } from './round-trips.ts';
+import { SimulationState } from './simulation-state.ts';
+import { batchesOf } from './viewer-batch.ts';
 
 export interface Simulated extends Pick<Result, 'causes' | 'timeline' | 'histograms'> {
   readonly measurements: Measurements;
   readonly elapsedMs: number;
 }
 
-const MOST_BEATS = 20_000;
+const MOST_STEPS = 20_000;
 /** The model has no way to get these wrong, so a zero would be a pass that nothing earned. */
 const UNMODELLED = new Set(['duplicated', 'reordered', 'refused', 'unknown']);
 
@@ -24,13 +24,13 @@ function withoutUnmodelled(tallied: Tallied): Tallied {
   );
 }
 
-function schedule(world: World, totals: Totals, fanOut: FanOut): void {
-  const { model, clock, tally } = world;
-  for (const party of partiesOf(model)) {
-    totals.planned[party.group]! += party.size;
-    clock.at(party.dueAtMs, () => {
-      world.parties.add(party);
-      connect(world, party, 'any');
+function schedule(sim: SimulationState, totals: Totals, fanOut: FanOut): void {
+  const { model, clock, tally } = sim;
+  for (const batch of batchesOf(model)) {
+    totals.planned[batch.group]! += batch.size;
+    clock.at(batch.dueAtMs, () => {
+      sim.batches.add(batch);
+      connect(sim, batch, 'any');
     });
   }
   for (const [event, { dueAtMs, tag }] of model.events.entries()) {
@@ -42,76 +42,76 @@ function schedule(world: World, totals: Totals, fanOut: FanOut): void {
   }
 }
 
-/** Gives the function that puts who is connected, and what each pool uses, in the totals. */
-function attendant(world: World, totals: Totals, beatMs: number): () => void {
-  const { plan, costs } = world.model;
-  const busyMs = world.pools.map(() => 0);
+/** Gives a function that records in the totals how many viewers are connected, and what each pool uses. */
+function sampler(sim: SimulationState, totals: Totals, stepMs: number): () => void {
+  const { plan, costs } = sim.model;
+  const busyMs = sim.pools.map(() => 0);
   return () => {
-    totals.add(world.tally.take());
-    const connected = new Array<number>(world.pools.length * plan.groups.length).fill(0);
-    for (const { index, name, members, station } of world.pools) {
+    totals.add(sim.tally.take());
+    const connected = new Array<number>(sim.pools.length * plan.groups.length).fill(0);
+    for (const { index, name, members, queue } of sim.pools) {
       let viewers = 0;
-      for (const party of members) {
-        if (!party.isSubscribed || world.nowMs >= party.leaveAtMs) continue;
-        connected[world.audienceOf(party).cohort]! += party.size;
-        viewers += party.size;
+      for (const batch of members) {
+        if (!batch.isSubscribed || sim.nowMs >= batch.leaveAtMs) continue;
+        connected[sim.cohortViewersOf(batch).cohort]! += batch.size;
+        viewers += batch.size;
       }
-      const cores = (station.processes * (station.busyMs - busyMs[index]!)) / beatMs;
-      const memoryBytes = station.processes * costs.memory.idleBytes + viewers * costs.memory.perViewerBytes;
-      totals.timeline.use(world.nowMs - beatMs, name, cores, Math.round(memoryBytes));
-      busyMs[index] = station.busyMs;
+      const cores = (queue.processes * (queue.busyMs - busyMs[index]!)) / stepMs;
+      const memoryBytes = queue.processes * costs.memory.idleBytes + viewers * costs.memory.perViewerBytes;
+      totals.timeline.use(sim.nowMs - stepMs, name, cores, Math.round(memoryBytes));
+      busyMs[index] = queue.busyMs;
     }
-    totals.attend(world.nowMs, connected);
+    totals.attend(sim.nowMs, connected);
   };
 }
 
-function isDrained(world: World, outages: readonly ModelledOutage[]): boolean {
-  const parties = [...world.parties];
-  if (parties.some(({ state }) => state === 'joining'))
-    return world.nowMs > Math.max(world.endMs, world.model.plan.durationMs + world.model.plan.joinTimeoutMs);
-  if (world.nowMs >= world.endMs) return true;
-  const hasAll = parties.every(
-    (party) => party.state === 'live' && party.next >= party.owedUntil && !party.isBeingEvicted,
+function isDrained(sim: SimulationState, outages: readonly ModelledOutage[]): boolean {
+  const batches = [...sim.batches];
+  if (batches.some(({ state }) => state === 'joining'))
+    return sim.nowMs > Math.max(sim.endMs, sim.model.plan.durationMs + sim.model.plan.joinTimeoutMs);
+  if (sim.nowMs >= sim.endMs) return true;
+  const hasAll = batches.every(
+    (batch) => batch.state === 'live' && batch.next >= batch.owedUntil && !batch.isBeingEvicted,
   );
-  return hasAll && !world.generator?.takeWork() && outages.every(({ isOver }) => isOver);
+  return hasAll && !sim.generator?.takeWork() && outages.every(({ isOver }) => isOver);
 }
 
-/** All that is still owed is lost, and so is all that was sent and not yet read. */
-function settleUp(world: World, outages: readonly ModelledOutage[]): void {
-  world.isOver = true;
+/** Ends the simulation. All that is still owed is lost, and so is all that was sent and not yet read. */
+function finish(sim: SimulationState, outages: readonly ModelledOutage[]): void {
+  sim.isOver = true;
   for (const outage of outages) outage.watch();
-  for (const job of world.generator?.clear() ?? []) job.done();
-  for (const party of [...world.parties]) {
-    if (party.next < party.owedUntil) party.missed = [...party.missed, [party.next, party.owedUntil]];
-    if (party.state === 'joining') failJoin(world, party);
-    else world.settleMissed(party, 'lost');
+  for (const job of sim.generator?.clear() ?? []) job.done();
+  for (const batch of [...sim.batches]) {
+    if (batch.next < batch.owedUntil) batch.missed = [...batch.missed, [batch.next, batch.owedUntil]];
+    if (batch.state === 'joining') failJoin(sim, batch);
+    else sim.settleMissed(batch, 'lost');
   }
 }
 
-/** Plays a model from start to drain, into the same totals that a real run fills. The same model gives the same figures. */
+/** Runs a model to the end of its drain, filling the same totals as a real run. One model always gives one result. */
 export function simulate(model: Model): Simulated {
   const { plan, scenario, layout, rules } = model;
-  const world = new World(model);
+  const sim = new SimulationState(model);
   const totals = new Totals({
     plan,
-    gatewayNames: world.pools.map(({ name }) => name),
+    gatewayNames: sim.pools.map(({ name }) => name),
     windows: scenario.windows,
     hasFaults: model.outages.length > 0,
     can: { sequences: true, publishes: true, gaps: false, slowDrops: rules !== undefined, silences: false },
   });
-  const fanOut = new FanOut(world);
-  const outages = model.outages.map((outage) => new ModelledOutage(world, totals, fanOut, outage));
-  schedule(world, totals, fanOut);
+  const fanOut = new FanOut(sim);
+  const outages = model.outages.map((outage) => new ModelledOutage(sim, totals, fanOut, outage));
+  schedule(sim, totals, fanOut);
 
-  const beatMs = SLOT_MS * Math.ceil(plan.durationMs / SLOT_MS / MOST_BEATS);
-  const attend = attendant(world, totals, beatMs);
+  const stepMs = SLOT_MS * Math.ceil(plan.durationMs / SLOT_MS / MOST_STEPS);
+  const sample = sampler(sim, totals, stepMs);
   do {
-    world.clock.runUntil(world.nowMs + beatMs);
-    attend();
+    sim.clock.runUntil(sim.nowMs + stepMs);
+    sample();
     for (const outage of outages) outage.watch();
-  } while (world.nowMs < plan.durationMs || !isDrained(world, outages));
-  settleUp(world, outages);
-  totals.add(world.tally.take());
+  } while (sim.nowMs < plan.durationMs || !isDrained(sim, outages));
+  finish(sim, outages);
+  totals.add(sim.tally.take());
 
   const lag = totals.all.latency('lag');
   const faults = outages.map(({ record }) => record);
@@ -126,7 +126,7 @@ export function simulate(model: Model): Simulated {
       httpLoad: null,
       generator: {
         lag,
-        cpuSeconds: (workers * (world.generator?.busyMs ?? 0)) / 1000,
+        cpuSeconds: (workers * (sim.generator?.busyMs ?? 0)) / 1000,
         peakMemoryBytes: 0,
         saturated: (lag.max ?? 0) > scenario.generator.maxLag,
         workers,
@@ -144,6 +144,6 @@ export function simulate(model: Model): Simulated {
     },
     timeline: totals.timeline.toResult(),
     histograms: totals.encodedHistograms(),
-    elapsedMs: world.nowMs,
+    elapsedMs: sim.nowMs,
   };
 }

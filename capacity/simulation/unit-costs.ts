@@ -6,12 +6,12 @@ import type { Calibration, Costs, Estimate } from '../capacity-schema.ts';
 export interface SideCosts {
   /** What a viewer adds to a fan-out. */
   readonly deliveryMs: number;
-  /** The rest of a delivery, which holds up only what comes next: reading the pongs. */
+  /** The rest of a delivery's cost, which is reading the pongs. It delays only the work that follows the fan-out. */
   readonly followUpMs: number;
-  /** A join less its snapshot. */
+  /** The cost of a join without its snapshot. */
   readonly connectMs: number;
   readonly snapshotMs: number;
-  /** Of a snapshot that comes with no join. */
+  /** The cost of a snapshot that is fetched with no join. */
   readonly refetchMs: number;
 }
 
@@ -22,12 +22,12 @@ export interface UnitCosts {
   readonly snapshotBytes: number;
   readonly deliveryDelayMs: number;
   readonly joinDelayMs: number;
-  /** More in a fan-out for a connection's first event. It is charged to the gateway, whichever side it was. */
+  /** The extra time for a connection's first event. It is charged to the gateway, whichever side really spent it. */
   readonly firstEventMs: number;
   /** Multiplies a delivery's costs while busy processes outnumber the cores. */
   readonly crowding: number;
   readonly unevenness: Calibration['unevenness'];
-  /** Of one gateway. */
+  /** The memory of one gateway. */
   readonly memory: { readonly idleBytes: number; readonly perViewerBytes: number };
 }
 
@@ -36,13 +36,10 @@ export type CostLevel = keyof Omit<Estimate, 'trials'>;
 
 export const FREE: SideCosts = { deliveryMs: 0, followUpMs: 0, connectMs: 0, snapshotMs: 0, refetchMs: 0 };
 
-/** TCP with timestamps, over IPv4 and Ethernet's usual packet size. */
+/** Adds the headers of TCP with timestamps over IPv4, at Ethernet's usual packet size. */
 export const withPacketHeaders = (bytes: number): number => bytes + 52 * Math.ceil(bytes / 1448);
 
-interface DeliverySplit {
-  readonly sending: number;
-  readonly followUp: number;
-}
+type DeliverySplit = Readonly<Record<'sending' | 'followUp', number>>;
 
 const UNSPLIT: DeliverySplit = { sending: 1, followUp: 0 };
 
@@ -50,11 +47,11 @@ const UNSPLIT: DeliverySplit = { sending: 1, followUp: 0 };
 const SAME_SIZE_BYTES = 200;
 
 export interface CostNeeds {
-  /** Of each event. */
+  /** The size of each event in bytes, if the scenario sets one. */
   readonly size: number | undefined;
   readonly eventsPerSecond: number;
   readonly generator: boolean;
-  /** Known only for the bundled gateway. */
+  /** As in `GatewayRules`, and so known only for the bundled gateway. */
   readonly pingWithinMs: number | undefined;
 }
 
@@ -67,7 +64,7 @@ function splitOf(calibration: Calibration, level: CostLevel, needs: CostNeeds): 
   const { pingWithinMs } = needs;
   if (pingWithinMs === undefined || !fanOutUs || !target.deliveryUs || !eventsPerSecond) return UNSPLIT;
   const sending = Math.min(1, fanOutUs[level] / target.deliveryUs[level]);
-  // Pings go by the clock, so more of a slower feed's events carry one. A faster feed gets no discount.
+  // Pings are sent on a timer, so more of a slower feed's events carry one. A faster feed gets no discount.
   const pingedShare = (rate: number): number => Math.min(1, 1000 / rate / pingWithinMs);
   const morePings = Math.max(1, pingedShare(needs.eventsPerSecond) / pingedShare(eventsPerSecond.value));
   return { sending, followUp: (1 - sending) * morePings };

@@ -1,5 +1,5 @@
 import { Heap } from '../../loadgen/heap.ts';
-import type { Station } from './station.ts';
+import type { WorkQueue } from './work-queue.ts';
 
 interface Timer {
   readonly atMs: number;
@@ -10,16 +10,16 @@ interface Timer {
 
 const isBefore = (a: Timer, b: Timer): boolean => a.atMs < b.atMs || (a.atMs === b.atMs && a.order < b.order);
 
-/** Virtual time, and the cores that stations share: when more processes are busy than there are cores, all slow alike. */
+/** Virtual time, and the cores that queues share: when more processes are busy than there are cores, all slow alike. */
 export class VirtualClock {
   nowMs = 0;
-  readonly #stations: readonly Station[];
+  readonly #queues: readonly WorkQueue[];
   readonly #cores: number;
   readonly #timers = new Heap(isBefore);
   #timersSet = 0;
 
-  constructor(stations: readonly Station[], cores: number) {
-    this.#stations = stations;
+  constructor(queues: readonly WorkQueue[], cores: number) {
+    this.#queues = queues;
     this.#cores = cores;
   }
 
@@ -30,17 +30,17 @@ export class VirtualClock {
   runUntil(untilMs: number): void {
     for (;;) {
       let busyProcesses = 0;
-      let soonest: Station | undefined;
-      for (const station of this.#stations) {
-        if (!station.takeWork()) continue;
-        busyProcesses += station.processes;
-        if (soonest === undefined || station.leftMs < soonest.leftMs) soonest = station;
+      let soonest: WorkQueue | undefined;
+      for (const queue of this.#queues) {
+        if (!queue.takeWork()) continue;
+        busyProcesses += queue.processes;
+        if (soonest === undefined || queue.leftMs < soonest.leftMs) soonest = queue;
       }
       const speed = Math.min(1, this.#cores / busyProcesses);
       const doneAtMs = soonest === undefined ? Infinity : this.nowMs + soonest.leftMs / speed;
       const timerAtMs = this.#timers.first?.atMs ?? Infinity;
       const nextMs = Math.min(doneAtMs, timerAtMs, untilMs);
-      for (const station of this.#stations) station.work((nextMs - this.nowMs) * speed);
+      for (const queue of this.#queues) queue.work((nextMs - this.nowMs) * speed);
       this.nowMs = nextMs;
       if (nextMs === doneAtMs) soonest!.finish();
       else if (nextMs === timerAtMs) this.#timers.take().act();

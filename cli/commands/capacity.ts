@@ -1,15 +1,14 @@
 import { dirname, join, relative } from 'node:path';
-import type { Capacity, Wishes } from '../../capacity/capacity-schema.ts';
+import type { Capacity, Deployment } from '../../capacity/capacity-schema.ts';
 import { emptyCapacity, readCapacityFile, saveCapacity } from '../../capacity/planning/capacity-file.ts';
-import { Laboratory } from '../../capacity/planning/laboratory.ts';
-import { type MeterFlags, openMeter } from '../../capacity/planning/meter.ts';
+import { openMeter } from '../../capacity/planning/meter.ts';
 import { planCapacity } from '../../capacity/planning/plan.ts';
 import { findCapacity } from '../../capacity/planning/searches.ts';
-import { audienceFlag, type WishFlags, wishesOf } from '../../capacity/planning/wishes.ts';
+import { TrialRunner } from '../../capacity/planning/trial-runner.ts';
 import { capacitySummary } from '../../capacity/report/capacity-summary.ts';
 import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import { formatCount } from '../../contract/format.ts';
-import { perSecond, timeMs } from '../../contract/quantity-schemas.ts';
+import { count, perSecond, timeMs } from '../../contract/quantity-schemas.ts';
 import type { Result } from '../../contract/result.ts';
 import { withDisposers } from '../../runner/disposers.ts';
 import { describeMachine } from '../../runner/machine/machine.ts';
@@ -21,12 +20,15 @@ import type { LoadedScenario, Overrides } from '../../runner/scenario-file/load.
 import { scaleViewers } from '../../runner/scenario-file/scale.ts';
 import { launchesStack } from '../../stack/scenario/stack-scenario.ts';
 import { loadScenario } from '../scenarios.ts';
-import { readFlag } from './flags.ts';
+import { audienceFlag, type DeploymentFlags, deploymentOf } from './deployment-flags.ts';
+import { readFlag, readOptionalFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 import { outDirOfCapacity } from './out-dirs.ts';
 
-export interface CapacityFlags extends Overrides, MeterFlags, WishFlags {
+export interface CapacityFlags extends Overrides, DeploymentFlags {
   readonly out?: string;
+  readonly pid?: string[];
+  readonly prometheus?: string[];
   readonly maxViewers?: string;
   readonly joinRate?: string;
   readonly coolDown?: string;
@@ -47,41 +49,42 @@ function withFixedGateways(loaded: LoadedScenario, machine: Result['machine']): 
   };
 }
 
-async function planned(loaded: LoadedScenario, found: Capacity, wishes: Wishes): Promise<Capacity> {
+async function planned(loaded: LoadedScenario, found: Capacity, deployment: Deployment): Promise<Capacity> {
   if (!found.finished || found.maxViewers === null) return found;
-  console.log(`Planning for ${formatCount(wishes.audience)} viewers`);
-  return { ...found, plan: await planCapacity(loaded, found, wishes) };
+  console.log(`Planning for ${formatCount(deployment.audience)} viewers`);
+  return { ...found, plan: await planCapacity(loaded, found, deployment) };
 }
 
 async function search(loaded: LoadedScenario, flags: CapacityFlags, openOutDir: OpenOutDir): Promise<Found> {
   const { maxViewers, joinRate, coolDown = '5s' } = flags;
   const groups = loaded.scenario.viewers.length;
-  const wishes = wishesOf(flags, groups);
+  const deployment = deploymentOf(flags, groups);
   const limits = {
-    maxViewers: maxViewers === undefined ? undefined : readFlag('--max-viewers', maxViewers, audienceFlag(groups)),
-    joinsPerSecond: joinRate === undefined ? undefined : readFlag('--join-rate', joinRate, perSecond),
+    maxViewers: readOptionalFlag('--max-viewers', maxViewers, audienceFlag(groups)),
+    joinsPerSecond: readOptionalFlag('--join-rate', joinRate, perSecond),
   };
   const coolDownMs = readFlag('--cool-down', coolDown, timeMs);
-  const meter = await openMeter(loaded, flags);
+  const pid = flags.pid?.map((text) => readFlag('--pid', text, count));
+  const meter = await openMeter(loaded, { pid, prometheus: flags.prometheus });
   const outDir = await openOutDir(`${loaded.shown.name}-capacity`);
   const signal = interruptSignal();
-  const laboratory = new Laboratory(
+  const runner = new TrialRunner(
     { loaded, outDir, coolDownMs, signal, watchers: [showStatus, ...meter.watchers] },
     emptyCapacity(loaded, describeMachine(), meter),
   );
   try {
-    await findCapacity(laboratory, limits);
-    laboratory.capacity.finished = true;
+    await findCapacity(runner, limits);
+    runner.capacity.finished = true;
   } catch (error) {
     if (!signal.aborted) {
-      if (laboratory.capacity.trials.length > 0) console.error(`The trials so far are saved in ${outDir}`);
+      if (runner.capacity.trials.length > 0) console.error(`The trials so far are saved in ${outDir}`);
       throw error;
     }
   }
-  await laboratory.save();
-  const capacity = await planned(loaded, laboratory.capacity, wishes).catch((error: unknown) => {
+  await runner.save();
+  const capacity = await planned(loaded, runner.capacity, deployment).catch((error: unknown) => {
     console.log(
-      `\n${capacitySummary(laboratory.capacity)}\n\nTo plan from this search, give --calibration ${join(outDir, 'capacity.json')}`,
+      `\n${capacitySummary(runner.capacity)}\n\nTo plan from this search, give --calibration ${join(outDir, 'capacity.json')}`,
     );
     throw error;
   });
@@ -108,9 +111,9 @@ async function reopen(
       `${file} was measured with another ${differing.join(', ')}. Give the scenario and flags of that search, or use "grandstand simulate".`,
     );
   }
-  const wishes = wishesOf(flags, scenario.viewers.length, capacity.plan?.wishes);
+  const deployment = deploymentOf(flags, scenario.viewers.length, capacity.plan?.wishes);
   // The folder may hold the earlier plan, which stays in its place unless there is a new one.
-  const replanned = await planned(loaded, capacity, wishes);
+  const replanned = await planned(loaded, capacity, deployment);
   const outDir = await openOutDir(`${shown.name}-capacity`);
   const trials = capacity.trials.map((trial) => ({
     ...trial,

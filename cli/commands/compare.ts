@@ -3,7 +3,7 @@ import { readShare } from '../../contract/units.ts';
 import { compareRuns } from '../../reports/comparison/compare.ts';
 import { comparisonSummary } from '../../reports/comparison/comparison-summary.ts';
 import type { NamedRun } from '../../reports/comparison/likeness.ts';
-import { readResultFile } from './result-file.ts';
+import { readResultFile } from '../../runner/outputs/saved-file.ts';
 
 export interface CompareFlags {
   readonly baseline: string[];

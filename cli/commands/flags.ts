@@ -11,3 +11,11 @@ export function readFlag<Value>(flag: string, text: string, schema: z.ZodType<Va
   if (parsed.success) return parsed.data;
   throw new UsageError(`${flag}: ${parsed.error.issues[0]?.message ?? parsed.error.message}`);
 }
+
+export function readOptionalFlag<Value>(
+  flag: string,
+  text: string | undefined,
+  schema: z.ZodType<Value>,
+): Value | undefined {
+  return text === undefined ? undefined : readFlag(flag, text, schema);
+}

@@ -7,8 +7,8 @@ import { judge } from '../../reports/verdict.ts';
 import { withDisposers } from '../../runner/disposers.ts';
 import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
 import { REPORT_FILES, saveAndShow, writeReports } from '../../runner/outputs/outputs.ts';
+import { readResultFile } from '../../runner/outputs/saved-file.ts';
 import { outDirOfReport } from './out-dirs.ts';
-import { readResultFile } from './result-file.ts';
 
 export interface ReportFlags {
   readonly out?: string;

@@ -96,8 +96,8 @@ test('a plan is bound by whichever resource runs out first', async () => {
     budgets: ['deliveryAge.p99 < 100ms'],
   };
   const loaded = await resolveScenario(input, { baseDir: '.' });
-  const plan = async (wishes: object, found: object = {}) =>
-    (await planCapacity(loaded, { ...capacity, ...found }, { ...capacity.plan!.wishes, ...wishes }))!;
+  const plan = async (changes: object, found: object = {}) =>
+    (await planCapacity(loaded, { ...capacity, ...found }, { ...capacity.plan!.wishes, ...changes }))!;
   const usual = await plan({});
   expect(usual.bounds[0]?.resource).toBe('cpu');
   expect(usual.fleets[0]?.modelled?.missed).toEqual([]);
@@ -128,7 +128,7 @@ test('generator machines are enough for groups that join together, and for one r
     return generatorMachinesFor({
       ...loaded,
       capacity,
-      wishes: { ...capacity.plan!.wishes, audience: 4e6 },
+      deployment: { ...capacity.plan!.wishes, audience: 4e6 },
       joinRate: 1,
     });
   };

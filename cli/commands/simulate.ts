@@ -2,11 +2,10 @@ import { z } from 'zod';
 import type { Capacity } from '../../capacity/capacity-schema.ts';
 import { readCapacityFile } from '../../capacity/planning/capacity-file.ts';
 import { modelledResult } from '../../capacity/planning/modelled-result.ts';
-import { USUAL_BANDWIDTH } from '../../capacity/planning/wishes.ts';
 import type { Layout } from '../../capacity/simulation/model.ts';
 import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
 import { formatCount } from '../../contract/format.ts';
-import { bytesPerSecond, count } from '../../contract/quantity-schemas.ts';
+import { count } from '../../contract/quantity-schemas.ts';
 import { printable } from '../../reports/markup.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { withDisposers } from '../../runner/disposers.ts';
@@ -17,7 +16,8 @@ import type { Overrides } from '../../runner/scenario-file/load.ts';
 import type { TargetedScenario } from '../../runner/targets/target.ts';
 import { usesStack } from '../../stack/scenario/stack-scenario.ts';
 import { loadScenario } from '../scenarios.ts';
-import { readFlag } from './flags.ts';
+import { deploymentOf } from './deployment-flags.ts';
+import { readFlag, readOptionalFlag } from './flags.ts';
 import { outDirOfRun } from './out-dirs.ts';
 
 export interface SimulateFlags extends Overrides {
@@ -42,7 +42,7 @@ export function layoutFor(
 ): Layout {
   const { scenario } = targeted;
   const { machine, plan, conditions } = capacity;
-  const asked = flags.gateways === undefined ? undefined : readFlag('--gateways', flags.gateways, gatewayCount);
+  const asked = readOptionalFlag('--gateways', flags.gateways, gatewayCount);
   if (readFlag('--layout', flags.layout ?? 'dedicated', layoutName) === 'shared') {
     if (flags.gatewayBandwidth !== undefined) throw new UsageError('--gateway-bandwidth needs the dedicated layout.');
     if (!conditions.loopback)
@@ -54,9 +54,8 @@ export function layoutFor(
   const gateways = asked ?? (usesStack(scenario) ? scenario.target.gateways : undefined) ?? planned;
   if (gateways === undefined)
     throw new UsageError('The calibration has no plan to take the gateways from: give --gateways.');
-  const bandwidth = readFlag('--gateway-bandwidth', flags.gatewayBandwidth ?? USUAL_BANDWIDTH, bytesPerSecond);
-  const plannedBandwidth = flags.gatewayBandwidth === undefined ? plan?.wishes.gatewayBytesPerSecond : undefined;
-  return { kind: 'dedicated', gateways, bytesPerSecond: plannedBandwidth ?? bandwidth };
+  const { gatewayBytesPerSecond } = deploymentOf(flags, scenario.viewers.length, plan?.wishes);
+  return { kind: 'dedicated', gateways, bytesPerSecond: gatewayBytesPerSecond };
 }
 
 export function simulate(nameOrFile: string, flags: SimulateFlags): Promise<number> {

@@ -14,12 +14,13 @@ import { runScenario } from '../../runner/run-scenario.ts';
 import type { TargetKind } from '../../runner/targets/target.ts';
 import type { Capacity, Trial } from '../capacity-schema.ts';
 import { formatJoinRate, TRIAL_NAMES } from '../report/findings.ts';
-import { calibrate, type TrialRun } from '../search/calibrate.ts';
+import { calibrate } from '../search/calibrate.ts';
 import { peakJoinRate, type Reshape } from '../search/trial-shapes.ts';
+import type { TrialRun } from '../search/usage.ts';
 import { saveCapacity } from './capacity-file.ts';
 import { wavesOf } from './script.ts';
 
-export interface LaboratorySetup {
+export interface TrialSetup {
   readonly loaded: RunnableScenario;
   readonly outDir: string;
   readonly coolDownMs: number;
@@ -41,14 +42,14 @@ function isClose({ verdict, budgets }: Result): boolean {
 }
 
 /** Runs trials one after another, and keeps `capacity.json` up to date with them. */
-export class Laboratory {
+export class TrialRunner {
   readonly capacity: Capacity;
   readonly scenario: Scenario;
   readonly kind: TargetKind;
-  readonly #setup: LaboratorySetup;
+  readonly #setup: TrialSetup;
   readonly #runs: TrialRun[] = [];
 
-  constructor(setup: LaboratorySetup, capacity: Capacity) {
+  constructor(setup: TrialSetup, capacity: Capacity) {
     this.capacity = capacity;
     this.scenario = setup.loaded.scenario;
     this.kind = setup.loaded.kind;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { readFlag } from '../../cli/commands/flags.ts';
+import type { Deployment } from '../../capacity/capacity-schema.ts';
 import { formatCount } from '../../contract/format.ts';
 import { bytes, bytesPerSecond, count, share } from '../../contract/quantity-schemas.ts';
 import { LIMITS } from '../../runner/validation/limits.ts';
-import type { Wishes } from '../capacity-schema.ts';
+import { readOptionalFlag } from './flags.ts';
 
-export interface WishFlags {
+export interface DeploymentFlags {
   readonly audience?: string;
   readonly headroom?: string;
   readonly zones?: string;
@@ -17,7 +17,6 @@ export interface WishFlags {
   readonly priceTraffic?: string;
 }
 
-export const USUAL_BANDWIDTH = '1Gbit/s';
 const HOURS_IN_LONGEST_MONTH = 744;
 
 const price = z
@@ -32,20 +31,18 @@ export const audienceFlag = (groups: number): z.ZodType<number> =>
     `must be from ${groups} to ${formatCount(LIMITS.viewers)}`,
   );
 
-const USUAL_WISHES: Wishes = {
+const USUAL_DEPLOYMENT: Deployment = {
   audience: 4e6,
   headroom: 0.3,
   zones: 3,
   gatewayMemoryBytes: bytes.parse('2GB'),
-  gatewayBytesPerSecond: bytesPerSecond.parse(USUAL_BANDWIDTH),
+  gatewayBytesPerSecond: bytesPerSecond.parse('1Gbit/s'),
   hoursPerMonth: 730,
   prices: { coreHour: null, gigabyteHour: null, gigabyteSent: null },
 };
 
-/** What no flag says stays as it is in `base`, which may be those of an earlier plan. */
-export function wishesOf(flags: WishFlags, groups: number, base: Wishes = USUAL_WISHES): Wishes {
-  const read = (flag: string, text: string | undefined, schema: z.ZodType<number>): number | undefined =>
-    text === undefined ? undefined : readFlag(flag, text, schema);
+/** A value that no flag gives is taken from `base`, which may come from an earlier plan. */
+export function deploymentOf(flags: DeploymentFlags, groups: number, base: Deployment = USUAL_DEPLOYMENT): Deployment {
   const headroom = share.refine((value) => value < 1, 'must be less than 100%');
   const zones = count.refine((value) => value >= 2 && value <= 100, 'must be from 2 to 100');
   const hours = count.refine(
@@ -53,17 +50,17 @@ export function wishesOf(flags: WishFlags, groups: number, base: Wishes = USUAL_
     `a month has at most ${HOURS_IN_LONGEST_MONTH}`,
   );
   return {
-    audience: read('--audience', flags.audience, audienceFlag(groups)) ?? base.audience,
-    headroom: read('--headroom', flags.headroom, headroom) ?? base.headroom,
-    zones: read('--zones', flags.zones, zones) ?? base.zones,
-    gatewayMemoryBytes: read('--gateway-memory', flags.gatewayMemory, bytes) ?? base.gatewayMemoryBytes,
+    audience: readOptionalFlag('--audience', flags.audience, audienceFlag(groups)) ?? base.audience,
+    headroom: readOptionalFlag('--headroom', flags.headroom, headroom) ?? base.headroom,
+    zones: readOptionalFlag('--zones', flags.zones, zones) ?? base.zones,
+    gatewayMemoryBytes: readOptionalFlag('--gateway-memory', flags.gatewayMemory, bytes) ?? base.gatewayMemoryBytes,
     gatewayBytesPerSecond:
-      read('--gateway-bandwidth', flags.gatewayBandwidth, bytesPerSecond) ?? base.gatewayBytesPerSecond,
-    hoursPerMonth: read('--hours', flags.hours, hours) ?? base.hoursPerMonth,
+      readOptionalFlag('--gateway-bandwidth', flags.gatewayBandwidth, bytesPerSecond) ?? base.gatewayBytesPerSecond,
+    hoursPerMonth: readOptionalFlag('--hours', flags.hours, hours) ?? base.hoursPerMonth,
     prices: {
-      coreHour: read('--price-core', flags.priceCore, price) ?? base.prices.coreHour,
-      gigabyteHour: read('--price-memory', flags.priceMemory, price) ?? base.prices.gigabyteHour,
-      gigabyteSent: read('--price-traffic', flags.priceTraffic, price) ?? base.prices.gigabyteSent,
+      coreHour: readOptionalFlag('--price-core', flags.priceCore, price) ?? base.prices.coreHour,
+      gigabyteHour: readOptionalFlag('--price-memory', flags.priceMemory, price) ?? base.prices.gigabyteHour,
+      gigabyteSent: readOptionalFlag('--price-traffic', flags.priceTraffic, price) ?? base.prices.gigabyteSent,
     },
   };
 }

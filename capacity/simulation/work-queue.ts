@@ -6,56 +6,57 @@ export interface Job {
 }
 
 /**
- * Some identical single-threaded processes that share their work evenly. Like an event loop it goes in turns: all that
- * is ready, and then a bounded number of newcomers, so that a wall of joins does not stand before the next event.
+ * The work of some identical single-threaded processes, which share it evenly. Like an event loop it goes in turns.
+ * Each turn does all that is ready and then a bounded number of new connections, so that a burst of joins does not hold
+ * up the next event.
  */
-export class Station {
+export class WorkQueue {
   readonly processes: number;
-  /** Of the job in hand, for a process with a core to itself. */
+  /** The time that the current job still needs, for a process with a core to itself. */
   leftMs = 0;
   /** The CPU that each process has used. */
   busyMs = 0;
 
   readonly #newcomersPerTurn: number;
   #job: Job | undefined;
-  /** The rest of this turn, last first. */
+  /** The jobs that are left in this turn, in reverse order. */
   #turn: Job[] = [];
   #ready: Job[] = [];
-  #door: Job[] = [];
-  #doorAt = 0;
+  #newcomers: Job[] = [];
+  #nextNewcomer = 0;
 
   constructor(processes: number, newcomersPerTurn: number) {
     this.processes = processes;
     this.#newcomersPerTurn = newcomersPerTurn * processes;
   }
 
-  /** Work for the next turn. */
+  /** Adds work for the next turn. */
   push(job: Job): void {
     this.#ready.push(job);
   }
 
-  /** Work that waits at the door. */
+  /** Adds work that waits as new connections do, of which each turn takes only a bounded number. */
   admit(job: Job): void {
-    this.#door.push(job);
+    this.#newcomers.push(job);
   }
 
-  /** Work that follows the job just done with nothing in between, as one loop over all viewers does. */
-  carryOn(jobs: readonly Job[]): void {
+  /** Adds work that directly follows the job just done, as the sends of one loop over all viewers do. */
+  pushNext(jobs: readonly Job[]): void {
     for (const job of jobs.toReversed()) this.#turn.push(job);
   }
 
   /** Drops all that is not done, and gives it. */
   clear(): Job[] {
-    const jobs = [this.#job ?? [], this.#turn, this.#ready, this.#door.slice(this.#doorAt)].flat();
+    const jobs = [this.#job ?? [], this.#turn, this.#ready, this.#newcomers.slice(this.#nextNewcomer)].flat();
     this.#job = undefined;
     this.#turn = [];
     this.#ready = [];
-    this.#door = [];
-    this.#doorAt = 0;
+    this.#newcomers = [];
+    this.#nextNewcomer = 0;
     return jobs;
   }
 
-  /** Whether it has a job in hand, after taking the next if it had none. */
+  /** Starts the next job if none is under way, and gives whether one is under way now. */
   takeWork(): boolean {
     if (this.#job !== undefined) return true;
     if (this.#turn.length === 0 && !this.#beginTurn()) return false;
@@ -77,15 +78,15 @@ export class Station {
   }
 
   #beginTurn(): boolean {
-    for (let admitted = 0; admitted < this.#newcomersPerTurn && this.#doorAt < this.#door.length; ) {
-      const job = this.#door[this.#doorAt++]!;
+    for (let admitted = 0; admitted < this.#newcomersPerTurn && this.#nextNewcomer < this.#newcomers.length; ) {
+      const job = this.#newcomers[this.#nextNewcomer++]!;
       admitted += job.viewers;
       this.#ready.push(job);
     }
     if (this.#ready.length === 0) return false;
-    if (this.#doorAt * 2 > this.#door.length) {
-      this.#door = this.#door.slice(this.#doorAt);
-      this.#doorAt = 0;
+    if (this.#nextNewcomer * 2 > this.#newcomers.length) {
+      this.#newcomers = this.#newcomers.slice(this.#nextNewcomer);
+      this.#nextNewcomer = 0;
     }
     [this.#turn, this.#ready] = [this.#ready.reverse(), this.#turn];
     return true;

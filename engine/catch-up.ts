@@ -1,19 +1,22 @@
 import type { CatchUpReply, CatchUpRequest } from '../stack-api/wire.ts';
 import type { Topic } from './topic.ts';
 
-/** Under NATS's limit of 1 MiB, and above the largest event with every character escaped. */
+/** This is under NATS's limit of 1 MiB, and above the largest event with every character escaped. */
 const MAX_REPLY_BYTES = 900_000;
 
 type Tail = Pick<Topic, 'head' | 'eventText'>;
 
 const UNWRITTEN: Tail = { head: 0, eventText: () => '' };
 
-/** With the comma that follows it in a list. */
+/** The size of a value as JSON, with the comma that follows it in a list. */
 function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value)) + 1;
 }
 
-/** What a gateway has missed, as far as memory and one reply hold it. Heads go in first, as they say to ask again. */
+/**
+ * Gives the events that a gateway has missed, as far as memory and one reply hold them. Every topic's head is always
+ * included, since that is how the gateway knows to ask again.
+ */
 export function catchUp(
   request: CatchUpRequest,
   tailOf: (topic: string) => Tail | undefined,

@@ -3,20 +3,20 @@ import { AckPolicy, type JetStreamManager, type JsMsg } from '@nats-io/jetstream
 import { type NatsConnection, nanos } from '@nats-io/transport-node';
 import type { BatchHandler, LogEntry } from '../stack-api/service.ts';
 import { replay } from './replay.ts';
-import { insist } from './streams.ts';
+import { retryUntilDone } from './streams.ts';
 
 /** One acknowledgement covers all before it, so one a second is enough. */
 const ACK_AFTER_MS = 1000;
 const REDELIVER_AFTER_MS = 5000;
 const MAX_UNACKNOWLEDGED = 200_000;
 /**
- * NATS 2.9 drops a pull without a word if an entry comes just as it expires, and the consumer then stalls until it has
- * missed two heartbeats. So pulls are left to be used up, and heartbeats alone find one that was lost.
+ * NATS 2.9 silently drops a pull if an entry comes just as it expires, and the consumer then stalls until it has missed
+ * two heartbeats. So a pull lasts long enough never to expire, and heartbeats detect one that was lost.
  */
 const PULL_LASTS_MS = 3_600_000;
 const HEARTBEAT_MS = 1000;
 
-export interface Consumption<Value> {
+export interface ConsumerOptions<Value> {
   readonly stream: string;
   readonly name: string;
   readonly handle: BatchHandler<Value>;
@@ -30,9 +30,9 @@ export interface Consumption<Value> {
 export async function consumeDurably<Value>(
   nats: NatsConnection,
   manager: JetStreamManager,
-  { stream, name, handle, gatherMs }: Consumption<Value>,
+  { stream, name, handle, gatherMs }: ConsumerOptions<Value>,
 ): Promise<void> {
-  const info = await insist(nats, () =>
+  const info = await retryUntilDone(nats, () =>
     manager.consumers.add(stream, {
       durable_name: name,
       ack_policy: AckPolicy.All,
@@ -46,11 +46,11 @@ export async function consumeDurably<Value>(
   let isAckDue = false;
 
   async function handOn(entries: readonly LogEntry<Value>[]): Promise<void> {
-    await insist(nats, async () => handle(entries));
+    await retryUntilDone(nats, async () => handle(entries));
     through += entries.length;
   }
 
-  const catchUp = (): Promise<number> => insist(nats, () => replay(manager, stream, through, handOn));
+  const catchUp = (): Promise<number> => retryUntilDone(nats, () => replay(manager, stream, through, handOn));
 
   function acknowledgeLater(message: JsMsg): void {
     if (isAckDue) return;

@@ -59,7 +59,7 @@ export async function startScoring(natsUrls: string[], topic: string, options: P
     call,
     post,
     /** Retries a 503 with the same id, as a scorer does. */
-    insist: async (submission: unknown) => (await untilOk(() => post(submission))).sequence,
+    retryUntilDone: async (submission: unknown) => (await untilOk(() => post(submission))).sequence,
     events: (of = topic) => untilOk(() => call<WireEvent[]>(ENGINE_PATHS.events(of))),
     snapshot: async (of = topic) => (await call<WireSnapshot>(ENGINE_PATHS.snapshot(of))).body,
   };

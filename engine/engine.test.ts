@@ -30,7 +30,7 @@ test('logs a submission, announces it once and folds it into the snapshot', asyn
 
 test('gives submissions that arrive together dense sequences, and their retries the same ones', async () => {
   const engine = await startScoring([server.url], 'together');
-  const sendAll = () => Promise.all(upTo(40).map((add) => engine.insist({ id: `id-${add}`, data: { add } })));
+  const sendAll = () => Promise.all(upTo(40).map((add) => engine.retryUntilDone({ id: `id-${add}`, data: { add } })));
   const [first, second] = await Promise.all([sendAll(), sendAll()]);
   expect(second).toEqual(first);
   expect(first.toSorted((a, b) => a - b)).toEqual(upTo(40));
@@ -85,7 +85,8 @@ test('catches a gateway up with the bytes that were announced, in replies that N
   const engine = await startScoring([server.url], 'large');
   const { nats, live } = await watch(server.url, 'large');
   // Quotes double in size each time that they are put in a JSON string.
-  for (const add of upTo(4)) await engine.insist({ id: `id-${add}`, data: { add }, padding: '"'.repeat(130_000) });
+  for (const add of upTo(4))
+    await engine.retryUntilDone({ id: `id-${add}`, data: { add }, padding: '"'.repeat(130_000) });
   const ask = async (request: string) =>
     (await nats.request(SUBJECTS.catchUp, request, { timeout: 30_000 })).json<CatchUpReply>();
 

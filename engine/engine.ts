@@ -1,10 +1,19 @@
+import { z } from 'zod';
+import { epochMsOrNow } from '../stack-api/requests.ts';
 import type { Rules } from '../stack-api/rules.ts';
 import type { RouteRequest } from '../stack-api/service.ts';
 import { ENGINE_PATHS, type Receipt } from '../stack-api/wire.ts';
 import { Answer, failure } from './router.ts';
 import { type RunningService, type ServiceOptions, startService } from './service.ts';
-import { submissionSchema } from './submission.ts';
-import { checkedTopic } from './topics.ts';
+import { validTopic } from './topics.ts';
+
+/** A submission's `data` is left for the workload's rules to validate. */
+const submissionSchema = z.strictObject({
+  id: z.string().min(1).max(200),
+  sentAt: epochMsOrNow,
+  data: z.unknown().refine((data) => data !== undefined, 'A submission needs data'),
+  padding: z.string().optional(),
+});
 
 export interface EngineOptions extends ServiceOptions {
   rules: Rules;
@@ -14,7 +23,7 @@ export interface EngineOptions extends ServiceOptions {
 export function startEngine(options: EngineOptions): Promise<RunningService> {
   return startService(options, async ({ route, metrics, openLoggedTopics }) => {
     const topics = await openLoggedTopics(options.rules);
-    const nameIn = ({ params }: RouteRequest): string => checkedTopic(params.topic ?? '');
+    const nameIn = ({ params }: RouteRequest): string => validTopic(params.topic ?? '');
 
     async function accept(request: RouteRequest): Promise<Answer> {
       const submission = await request.body(submissionSchema);

@@ -7,15 +7,18 @@ import {
 } from '@nats-io/jetstream';
 import { messageOf } from '../contract/errors.ts';
 import type { WireEvent } from '../stack-api/wire.ts';
-import { LogUnavailable, orUnavailable } from './refusal.ts';
+import { LogUnavailable, orUnavailable } from './log-unavailable.ts';
 import { ensureStream, TIMEOUT_MS } from './streams.ts';
 
 export const STREAM = 'EVENTS';
 /** How many reads are in flight at once. */
-const LANES = 16;
+const PARALLEL_READS = 16;
 /** How much of the stream a rebuild holds at once. */
 const PAGE_POSITIONS = 256;
-/** The second is what a cluster answers while another append to the subject is in flight. */
+/**
+ * The errors of an append whose expected position is wrong. A cluster gives the second while another append to the
+ * subject is in flight.
+ */
 const WRONG_POSITION: readonly number[] = [
   JetStreamApiCodes.StreamWrongLastSequence,
   JetStreamApiCodes.StreamWrongLastSequenceUnknown,
@@ -116,7 +119,7 @@ export class EventLog {
    * A consumer would stall after a server's restart.
    */
   async #readInLanes(topic: string, after: number, knownEnd: number, through: number): Promise<StoredEntry[]> {
-    const lanes = Math.max(1, Math.min(LANES, knownEnd - after));
+    const lanes = Math.max(1, Math.min(PARALLEL_READS, knownEnd - after));
     const boundary = (lane: number): number =>
       lane === lanes ? through : after + Math.floor(((knownEnd - after) * lane) / lanes);
     const walks = Array.from({ length: lanes }, (_, lane) => this.#walk(topic, boundary(lane), boundary(lane + 1)));

@@ -1,17 +1,19 @@
 import { messageOf } from '../contract/errors.ts';
 import type { WireEvent } from '../stack-api/wire.ts';
 import { type EventLog, follows } from './event-log.ts';
-import { Recent } from './recent.ts';
+import { RecentMap } from './recent-map.ts';
 
 /** What a text costs beyond its characters: its key, and its place in a map. */
 const OVERHEAD_BYTES = 100;
-/** About one catch-up reply. */
+/** One read from the log brings back about as much as one catch-up reply holds. */
 const MAX_RECALL_BYTES = 1_000_000;
 
-/** Events as they were announced. It holds the newest of all topics together, and each topic's last. */
+/**
+ * The text of events as they were sent to gateways. It holds the newest of all topics together, and each topic's last.
+ */
 export class EventTexts {
   readonly #log: EventLog;
-  readonly #recent: Recent<string>;
+  readonly #recent: RecentMap<string>;
   readonly #recallBytes: number;
   readonly #lastByTopic = new Map<string, { sequence: number; text: string }>();
   readonly #recalling = new Set<string>();
@@ -19,7 +21,7 @@ export class EventTexts {
 
   constructor(log: EventLog, bytes: number) {
     this.#log = log;
-    this.#recent = new Recent(bytes);
+    this.#recent = new RecentMap(bytes);
     this.#recallBytes = Math.min(MAX_RECALL_BYTES, bytes / 2);
   }
 

@@ -9,16 +9,16 @@ import { answerGateways } from './gateway-requests.ts';
 import type { EngineMetrics } from './metrics.ts';
 import { Receipts } from './receipts.ts';
 import type { Storage } from './storage.ts';
-import { insist } from './streams.ts';
+import { retryUntilDone } from './streams.ts';
 import type { Topic } from './topic.ts';
 import { Topics } from './topics.ts';
 
 const SETTLE_EVERY_MS = 250;
-const REMEMBERED: Remembered = { ids: 50_000, eventBytes: 8_000_000 };
+const MEMORY_LIMITS: MemoryLimits = { ids: 50_000, eventBytes: 8_000_000 };
 const SOUND_DESIGN: EngineDesign = { store: (_data, topic) => topic.append() };
 
 /** How much of the newest part of the log stays in memory, for all topics together. */
-export interface Remembered {
+export interface MemoryLimits {
   readonly ids: number;
   readonly eventBytes: number;
 }
@@ -26,7 +26,7 @@ export interface Remembered {
 export interface TopicsOptions {
   readonly replicas: number;
   latestOnly?: boolean;
-  remembered?: Remembered;
+  memoryLimits?: MemoryLimits;
   design?: ((sound: EngineDesign) => EngineDesign) | undefined;
   report(report: ComponentReport): void;
 }
@@ -38,22 +38,22 @@ export async function openLiveTopics(
   rules: Rules,
   options: TopicsOptions,
 ): Promise<{ topics: Topics; close(): void }> {
-  const log = await insist(nats, () => EventLog.open(manager, options.replicas));
+  const log = await retryUntilDone(nats, () => EventLog.open(manager, options.replicas));
 
   function announce(topic: Topic, eventText: string): void {
     metrics.events.inc();
     audit.noteChange(topic.state);
-    // Lost if NATS is away just now. Gateways then find it by catching up.
+    // The message is lost if NATS is away just now. Gateways then find the event by catching up.
     nats.publish(SUBJECTS.live(topic.name), eventText);
   }
 
   const design = options.design?.(SOUND_DESIGN) ?? SOUND_DESIGN;
-  const { ids, eventBytes } = options.remembered ?? REMEMBERED;
+  const { ids, eventBytes } = options.memoryLimits ?? MEMORY_LIMITS;
   const [texts, receipts] = [new EventTexts(log, eventBytes), new Receipts(ids)];
   const topics = new Topics({ log, texts, receipts, rules, design, announce });
-  await insist(nats, () => topics.restore());
+  await retryUntilDone(nats, () => topics.restore());
   const audit = new FoldAudit((diverged) => {
-    metrics.foldChecks.inc();
+    metrics.foldComparisons.inc();
     if (!diverged) return;
     metrics.foldDivergences.inc();
     options.report({ foldDivergences: 1 });

@@ -10,7 +10,7 @@ import { match } from '../workloads/match/workload.ts';
 import { eventually, startScoring, watch } from './engine.fixture.ts';
 
 /** Room for a few events, so that a short log is already longer than the engine's memory. */
-const remembered = { ids: 4, eventBytes: 2000 };
+const memoryLimits = { ids: 4, eventBytes: 2000 };
 
 async function startServer() {
   const server = await startTestNats();
@@ -32,12 +32,12 @@ test('holds a small part of what it has logged, before a restart and after', asy
     advance: (count) => count + 1,
     fold: (all, count = 0) => count + all.length,
   };
-  const before = await startScoring([url], 't', { rules, remembered });
-  const post = (at: number) => before.insist({ id: `id-${at}`, data: `${at}`.padEnd(200_000, 'x') });
+  const before = await startScoring([url], 't', { rules, memoryLimits });
+  const post = (at: number) => before.retryUntilDone({ id: `id-${at}`, data: `${at}`.padEnd(200_000, 'x') });
   await post(0);
   const startBytes = await heapBytes();
   for (let at = 1; at < 150; at++) await post(at);
-  const after = await startScoring([url], 't', { rules, remembered });
+  const after = await startScoring([url], 't', { rules, memoryLimits });
   expect(await after.snapshot()).toMatchObject({ throughSequence: 150, state: 150 });
   // Each of the two engines has seen 30 MB.
   expect((await heapBytes()) - startBytes).toBeLessThan(15e6);
@@ -45,7 +45,7 @@ test('holds a small part of what it has logged, before a restart and after', asy
 
 test('catches a gateway up from the log, with the bytes that were announced', async () => {
   const url = await startServer();
-  const engine = await startScoring([url], 't', { remembered });
+  const engine = await startScoring([url], 't', { memoryLimits });
   const { nats, live } = await watch(url, 't');
   for (let add = 0; add < 120; add++) await engine.post({ id: `id-${add}`, data: { add } }, add % 3 ? 'other' : 't');
   await eventually(() => expect(live).toHaveLength(40));
@@ -62,22 +62,22 @@ test('catches a gateway up from the log, with the bytes that were announced', as
 });
 
 test("knows the newest ids, and a quiet topic's last one however old", async () => {
-  const engine = await startScoring([await startServer()], 'busy', { remembered });
+  const engine = await startScoring([await startServer()], 'busy', { memoryLimits });
   const adding = (add: number) => ({ id: `id-${add}`, data: { add } });
   await engine.post(adding(1), 'quiet');
-  for (let add = 1; add <= 20; add++) await engine.insist(adding(add));
-  for (let add = 17; add <= 20; add++) expect(await engine.insist(adding(add))).toBe(add);
+  for (let add = 1; add <= 20; add++) await engine.retryUntilDone(adding(add));
+  for (let add = 17; add <= 20; add++) expect(await engine.retryUntilDone(adding(add))).toBe(add);
   expect((await engine.post(adding(1), 'quiet')).body).toEqual({ sequence: 1 });
   expect((await engine.post({ ...adding(1), data: { add: 2 } }, 'quiet')).status).toBe(409);
 });
 
 test('corrects a ball that only the log still holds, and rebuilds that match over several pages', async () => {
   const url = await startServer();
-  const options = { rules: match.rules, remembered };
+  const options = { rules: match.rules, memoryLimits };
   const before = await startScoring([url], 't', options);
   const history = await eventsOf({ count: 270 });
   history.splice(260, 0, correction(1, { ...history[0], runs: 5, extras: undefined, wickets: [] }));
-  for (const [at, data] of history.entries()) await before.insist({ id: `id-${at}`, data });
+  for (const [at, data] of history.entries()) await before.retryUntilDone({ id: `id-${at}`, data });
   const expected = { topic: 't', throughSequence: 271, state: match.rules.fold(history) };
   expect(await before.snapshot()).toEqual(expected);
   await before.close();
@@ -87,8 +87,8 @@ test('corrects a ball that only the log still holds, and rebuilds that match ove
 
 test('refuses a correction, and logs nothing, if the log has lost part of the history', async () => {
   const url = await startServer();
-  const engine = await startScoring([url], 't', { rules: match.rules, remembered: { ids: 4, eventBytes: 1 } });
-  for (const at of [1, 2, 3, 4, 5]) await engine.insist({ id: `id-${at}`, data: ball(at) });
+  const engine = await startScoring([url], 't', { rules: match.rules, memoryLimits: { ids: 4, eventBytes: 1 } });
+  for (const at of [1, 2, 3, 4, 5]) await engine.retryUntilDone({ id: `id-${at}`, data: ball(at) });
   await (await jetstreamManager((await watch(url, 't')).nats)).streams.deleteMessage('EVENTS', 2);
   expect((await engine.post({ id: 'fix', data: correction(1, ball(1, { runs: 4 })) })).status).toBe(503);
   expect((await engine.snapshot()).throughSequence).toBe(5);

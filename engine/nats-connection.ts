@@ -1,7 +1,7 @@
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 
 /** Connects, and stays connected for as long as it takes: the client's defaults give up after ten tries. */
-export function connectForGood(urls: string[]): Promise<NatsConnection> {
+export function connectAndStay(urls: string[]): Promise<NatsConnection> {
   return connect({
     name: 'engine',
     servers: urls,

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import { Recent } from './recent.ts';
-import { Refusal } from './refusal.ts';
+import { Rejection } from '../stack-api/workload.ts';
+import { RecentMap } from './recent-map.ts';
 
 interface Receipt {
   readonly id: string;
@@ -17,11 +17,11 @@ const digestOf = (data: unknown): string => hash('sha256', JSON.stringify(data ?
 
 /** Tells a retry from a new submission. It knows the newest ids of all topics together, and each topic's last. */
 export class Receipts {
-  readonly #recent: Recent<Receipt>;
+  readonly #recent: RecentMap<Receipt>;
   readonly #lastByTopic = new Map<string, Receipt>();
 
   constructor(ids: number) {
-    this.#recent = new Recent(ids);
+    this.#recent = new RecentMap(ids);
   }
 
   add(topic: string, id: string, sequence: number, submitted: unknown): void {
@@ -30,11 +30,11 @@ export class Receipts {
     this.#lastByTopic.set(topic, receipt);
   }
 
-  /** The sequence that this submission was given, if any. Throws a `Refusal` if its id was used for other data. */
+  /** The sequence that this submission was given, if any. Throws a `Rejection` if its id was used for other data. */
   sequenceOf(topic: string, id: string, submitted: unknown): number | undefined {
     const last = this.#lastByTopic.get(topic);
     const receipt = last?.id === id ? last : this.#recent.get(`${topic} ${id}`);
     if (receipt === undefined || receipt.digest === digestOf(submitted)) return receipt?.sequence;
-    throw new Refusal(409, 'id', `This id was used for other data, at sequence ${receipt.sequence}.`);
+    throw new Rejection('id', `This id was used for other data, at sequence ${receipt.sequence}.`, 409);
   }
 }

@@ -1,11 +1,11 @@
 import { AckPolicy, DeliverPolicy, type JetStreamManager } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
 import type { BatchHandler, LogEntry } from '../stack-api/service.ts';
-import { LogUnavailable, orUnavailable } from './refusal.ts';
+import { LogUnavailable, orUnavailable } from './log-unavailable.ts';
 
 const BATCH = 1000;
 
-const PATIENCE_MS = 2000;
+const FETCH_TIMEOUT_MS = 2000;
 
 /**
  * Hands on a stream's entries from after a position to where it ends now, and gives that end. It rejects at a gap or
@@ -33,7 +33,7 @@ export async function replay<Value>(
 
   async function fetchAfter(position: number): Promise<LogEntry<Value>[]> {
     const entries: LogEntry<Value>[] = [];
-    const messages = await consumer.fetch({ max_messages: Math.min(BATCH, end - position), expires: PATIENCE_MS });
+    const messages = await consumer.fetch({ max_messages: Math.min(BATCH, end - position), expires: FETCH_TIMEOUT_MS });
     for await (const message of messages) entries.push({ position: message.seq, value: message.json<Value>() });
     return entries;
   }
@@ -48,7 +48,7 @@ export async function replay<Value>(
     }
     return end;
   } finally {
-    // The server drops it by itself if this fails.
+    // The server drops an inactive consumer by itself if this fails.
     consumer.delete().catch(() => undefined);
   }
 }

@@ -1,8 +1,6 @@
 import type { Readable } from 'node:stream';
-import type { z } from 'zod';
 import { messageOf } from '../contract/errors.ts';
 import { Rejection } from '../stack-api/workload.ts';
-import { Refusal } from './refusal.ts';
 
 const MAX_BODY_BYTES = 256 * 1024;
 
@@ -25,25 +23,14 @@ function readBytes(body: Readable): Promise<{ chunks: Buffer[]; bytes: number }>
   });
 }
 
-async function readJson(body: Readable): Promise<unknown> {
-  let bytes: number;
+export async function readJson(body: Readable): Promise<unknown> {
   try {
-    const read = await readBytes(body);
-    const { chunks } = read;
-    bytes = read.bytes;
-    if (bytes <= MAX_BODY_BYTES)
-      return JSON.parse(utf8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
+    const { chunks, bytes } = await readBytes(body);
+    if (bytes > MAX_BODY_BYTES)
+      throw new Rejection('body', `The body has ${bytes} bytes, and the limit is ${MAX_BODY_BYTES}.`, 413);
+    return JSON.parse(utf8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
   } catch (error) {
-    throw new Refusal(400, 'body', `The body is not JSON in UTF-8: ${messageOf(error)}`);
+    if (error instanceof Rejection) throw error;
+    throw new Rejection('body', `The body is not JSON in UTF-8: ${messageOf(error)}`, 400);
   }
-  throw new Refusal(413, 'body', `The body has ${bytes} bytes, and the limit is ${MAX_BODY_BYTES}.`);
-}
-
-/** Rejects with the first field that does not fit the schema. */
-export async function readBody<Body>(body: Readable, schema: z.ZodType<Body>): Promise<Body> {
-  const parsed = schema.safeParse(await readJson(body));
-  if (parsed.success) return parsed.data;
-  const [issue] = parsed.error.issues;
-  const path = [...(issue?.path ?? []), ...(issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])];
-  throw new Rejection(path.join('.') || 'body', issue?.message ?? 'Invalid input');
 }

@@ -1,9 +1,9 @@
 import type { IncomingMessage, OutgoingHttpHeaders, RequestListener } from 'node:http';
 import { messageOf } from '../contract/errors.ts';
+import { parseOrReject } from '../stack-api/requests.ts';
 import type { Route } from '../stack-api/service.ts';
 import { Rejection } from '../stack-api/workload.ts';
-import { Refusal } from './refusal.ts';
-import { readBody } from './request-body.ts';
+import { readJson } from './request-body.ts';
 
 /** A reply that is ready to be sent as it stands. */
 export class Answer {
@@ -54,16 +54,16 @@ export class Router {
       const route = routes.get(method);
       if (route === undefined) {
         const allow = [...routes.keys()].join(', ');
-        return failure(new Refusal(405, 'method', `This path takes ${allow}.`), { allow });
+        return failure(new Rejection('method', `This path takes ${allow}.`, 405), { allow });
       }
       const value = await route({
         params: match.groups ?? {},
         query: new URLSearchParams(url.slice(path.length)),
-        body: (schema) => readBody(request, schema),
+        body: async (schema) => parseOrReject(schema, await readJson(request)),
       });
       return value instanceof Answer ? value : new Answer(JSON.stringify(value ?? null));
     }
     const paths = [...this.#resources.keys()].join(', ');
-    throw new Refusal(404, 'path', `There is nothing at ${path}. The paths are ${paths}.`);
+    throw new Rejection('path', `There is nothing at ${path}. The paths are ${paths}.`, 404);
   }
 }

@@ -8,11 +8,11 @@ import type { Rules } from '../stack-api/rules.ts';
 import type { LiveTopics, ServiceHost } from '../stack-api/service.ts';
 import { ENGINE_PATHS, GATEWAY_PATHS } from '../stack-api/wire.ts';
 import { openLiveTopics, type TopicsOptions } from './live-topics.ts';
-import { type EngineMetrics, engineMetrics } from './metrics.ts';
+import { EngineMetrics } from './metrics.ts';
 import { Answer, Router } from './router.ts';
 import { ServiceCounts } from './service-counts.ts';
 import { Storage, type StorageAddresses } from './storage.ts';
-import { checkedTopic, type Topics } from './topics.ts';
+import { type Topics, validTopic } from './topics.ts';
 
 /** How long a closing service gives the requests under way. An append to a topic has timed out by then. */
 const CLOSE_GRACE_MS = 1500;
@@ -33,7 +33,7 @@ export interface RunningService {
 }
 
 /** What the scorer's API needs beyond what workloads get. */
-export interface InnerHost extends ServiceHost {
+export interface EngineHost extends ServiceHost {
   readonly metrics: EngineMetrics;
   openLoggedTopics(rules: Rules): Promise<Topics>;
 }
@@ -46,7 +46,7 @@ async function stopServing(server: Server): Promise<void> {
 
 async function repeat(periodMs: number, task: Parameters<ServiceHost['every']>[1], signal: AbortSignal): Promise<void> {
   for (let dueAtMs = 0; ; ) {
-    // A timer may fire a little early, and must not then run the same beat again.
+    // A timer may fire a little early, and must not then run the same period again.
     dueAtMs = (Math.floor(Math.max(Date.now(), dueAtMs + periodMs / 2) / periodMs) + 1) * periodMs;
     await sleep(Math.max(0, dueAtMs - Date.now()), undefined, { signal }).catch(() => undefined);
     if (signal.aborted) return;
@@ -58,13 +58,13 @@ async function repeat(periodMs: number, task: Parameters<ServiceHost['every']>[1
   }
 }
 
-/** Runs `start` with the plumbing, and resolves once it has. Nothing is answered on HTTP before then. */
+/** Runs `start` with a service's host, and resolves once it has finished. Nothing is answered on HTTP before then. */
 export async function startService(
   options: ServiceOptions,
-  start: (host: InnerHost) => Promise<void>,
+  start: (host: EngineHost) => Promise<void>,
 ): Promise<RunningService> {
   const storage = await Storage.connect(options);
-  const metrics = engineMetrics();
+  const metrics = new EngineMetrics();
   options.addMetrics?.(metrics.registry);
   const counts = new ServiceCounts(options.report);
   const router = new Router();
@@ -75,7 +75,7 @@ export async function startService(
   server.keepAliveTimeout = 0;
   let live: Awaited<ReturnType<typeof openLiveTopics>> | undefined;
 
-  const host: InnerHost = {
+  const host: EngineHost = {
     metrics,
     route(method, path, route) {
       routes.push(`${method} ${path}`);
@@ -91,7 +91,7 @@ export async function startService(
     async openTopics<State, Data>(rules: Rules<State, Data>): Promise<LiveTopics<State>> {
       const topics = await host.openLoggedTopics(rules);
       return {
-        submit: async (topic, submission) => topics.toWrite(checkedTopic(topic)).submit(submission),
+        submit: async (topic, submission) => topics.toWrite(validTopic(topic)).submit(submission),
         state: (topic) => topics.toRead(topic).state.value as State,
         head: (topic) => topics.toRead(topic).head,
       };

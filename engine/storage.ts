@@ -6,13 +6,13 @@ import type { Log, Store } from '../stack-api/service.ts';
 import type { WireEvent } from '../stack-api/wire.ts';
 import { consumeDurably } from './durable-consumer.ts';
 import { type Entry, follows, STREAM } from './event-log.ts';
-import { connectForGood } from './nats-connection.ts';
-import { LogUnavailable, orUnavailable } from './refusal.ts';
+import { LogUnavailable, orUnavailable } from './log-unavailable.ts';
+import { connectAndStay } from './nats-connection.ts';
 import { replay } from './replay.ts';
-import { ensureStream, insist, managerOf } from './streams.ts';
+import { ensureStream, managerOf, retryUntilDone } from './streams.ts';
 
 const STORE = 'STORE';
-/** Long enough to ride out a busy machine. A caller that waits longer is better off asking again. */
+/** This is long enough for a busy machine. A caller that would wait longer is better off asking again. */
 const WRITE_TIMEOUT_MS = 5000;
 
 export interface StorageAddresses {
@@ -21,7 +21,7 @@ export interface StorageAddresses {
   readonly redisUrl?: string | undefined;
 }
 
-/** One process's way to the system's logs, its store and Redis. Services and audits use the same. */
+/** One process's connections to the system's logs, its store and Redis. Services and audits both use it. */
 export class Storage {
   readonly nats: NatsConnection;
   readonly manager: JetStreamManager;
@@ -30,7 +30,7 @@ export class Storage {
 
   /** Waits for as long as NATS is away. */
   static async connect(addresses: StorageAddresses): Promise<Storage> {
-    const nats = await connectForGood(addresses.natsUrls);
+    const nats = await connectAndStay(addresses.natsUrls);
     return new Storage(nats, await managerOf(nats), addresses);
   }
 
@@ -65,7 +65,9 @@ export class Storage {
     const client = manager.jetstream();
     return {
       async get<Value>(key: string) {
-        const message = await insist(nats, () => manager.streams.getMessage(STORE, { last_by_subj: `store.${key}` }));
+        const message = await retryUntilDone(nats, () =>
+          manager.streams.getMessage(STORE, { last_by_subj: `store.${key}` }),
+        );
         return message?.json<Value>();
       },
       async put(key, value) {
@@ -99,7 +101,9 @@ export class Storage {
   }
 
   #ensure(config: Parameters<typeof ensureStream>[1]): Promise<void> {
-    return insist(this.nats, () => ensureStream(this.manager, { ...config, num_replicas: this.#addresses.replicas }));
+    return retryUntilDone(this.nats, () =>
+      ensureStream(this.manager, { ...config, num_replicas: this.#addresses.replicas }),
+    );
   }
 }
 

@@ -31,7 +31,7 @@ export async function ensureStream(
 }
 
 /** Tries until it works or the connection is closed for good, and logs each new reason for the wait. */
-export async function insist<Value>(nats: NatsConnection, attempt: () => Promise<Value>): Promise<Value> {
+export async function retryUntilDone<Value>(nats: NatsConnection, attempt: () => Promise<Value>): Promise<Value> {
   let lastReason = '';
   for (;;) {
     try {

@@ -1,20 +1,20 @@
 import type { Rules } from '../stack-api/rules.ts';
 import type { WireSnapshot } from '../stack-api/wire.ts';
 
-/** The state that one topic's events fold to. The full fold is carried along beside the incremental one, to check it. */
+/** The state that one topic's events fold to. The full fold is kept beside the incremental one, to compare. */
 export class TopicState {
   readonly #topic: string;
   readonly #rules: Rules;
   #head = 0;
   #state: unknown;
-  #authority: unknown;
+  #fullFold: unknown;
   #snapshot: Buffer | undefined;
 
   constructor(topic: string, rules: Rules) {
     this.#topic = topic;
     this.#rules = rules;
     this.#state = rules.fold([]);
-    this.#authority = rules.fold([]);
+    this.#fullFold = rules.fold([]);
   }
 
   get value(): unknown {
@@ -25,28 +25,28 @@ export class TopicState {
   advance(data: unknown, earlier: readonly unknown[] | undefined): void {
     const history = earlier && [...earlier, data];
     this.#head++;
-    this.#authority = history ? this.#rules.fold(history) : this.#rules.fold([data], this.#authority);
-    this.#become(this.#rules.advance(this.#state, data, history ?? []));
+    this.#fullFold = history ? this.#rules.fold(history) : this.#rules.fold([data], this.#fullFold);
+    this.#setState(this.#rules.advance(this.#state, data, history ?? []));
   }
 
   /** Takes up an event that needs no history, by the full fold alone. */
   restore(data: unknown): void {
     this.#head++;
-    this.#authority = this.#rules.fold([data], this.#authority);
-    this.#become(this.#authority);
+    this.#fullFold = this.#rules.fold([data], this.#fullFold);
+    this.#setState(this.#fullFold);
   }
 
   /** Starts again from a whole history. */
   load(history: readonly unknown[]): void {
     this.#head = history.length;
-    this.#authority = this.#rules.fold(history);
-    this.#become(this.#authority);
+    this.#fullFold = this.#rules.fold(history);
+    this.#setState(this.#fullFold);
   }
 
   /** Adopts the full fold if the incremental one differs from it, and says whether it did. */
   repair(): boolean {
-    if (JSON.stringify(this.#authority) === JSON.stringify(this.#state)) return false;
-    this.#become(this.#authority);
+    if (JSON.stringify(this.#fullFold) === JSON.stringify(this.#state)) return false;
+    this.#setState(this.#fullFold);
     return true;
   }
 
@@ -57,7 +57,7 @@ export class TopicState {
     return this.#snapshot;
   }
 
-  #become(state: unknown): void {
+  #setState(state: unknown): void {
     this.#state = state;
     this.#snapshot = undefined;
   }

@@ -4,8 +4,8 @@ import type { Submission, WireEvent } from '../stack-api/wire.ts';
 import type { EngineDesign } from '../stack-api/workload.ts';
 import { type Entry, type EventLog, follows, type StoredEntry } from './event-log.ts';
 import type { EventTexts } from './event-texts.ts';
+import { LogUnavailable } from './log-unavailable.ts';
 import type { Receipts } from './receipts.ts';
-import { LogUnavailable } from './refusal.ts';
 import { TopicState } from './topic-state.ts';
 
 /** In an outage each command takes a second to fail. Turning away old ones keeps the queue from outlasting it. */
@@ -23,7 +23,7 @@ export interface TopicParts {
 
 export type TimedSubmission = Submission & { sentAt: number };
 
-/** The sequence went to another entry. */
+/** Another entry took the sequence that an append wanted. */
 class Overtaken extends LogUnavailable {
   constructor() {
     super('another append took the sequence');
@@ -59,7 +59,7 @@ export class Topic {
     return this.#inDoubt;
   }
 
-  /** The very text that was announced. If it is no longer in memory, it is fetched for the next time of asking. */
+  /** Gives the text that was announced. If it is no longer in memory, it is fetched so that a later call finds it. */
   eventText(sequence: number): string | undefined {
     const text = this.#parts.texts.get(this.name, sequence);
     if (text === undefined) this.#parts.texts.recall(this.name, sequence);
@@ -79,15 +79,15 @@ export class Topic {
     this.#awaitsHistory = false;
   }
 
-  /** Gives the sequence for the receipt. Rejects with a `Rejection` or a `Refusal`. */
+  /** Gives the sequence for the receipt. Rejects with a `Rejection`. */
   submit(submission: TimedSubmission): Promise<number> {
     const arrivedMs = performance.now();
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       if (performance.now() - arrivedMs > MAX_QUEUE_WAIT_MS) throw new LogUnavailable('too many are waiting');
       try {
         return await this.#store(submission);
       } catch (error) {
-        // The winner is often an earlier try of this very submission, which the second look finds.
+        // The other entry is often an earlier try of this same submission, which the second attempt finds.
         if (error instanceof Overtaken) return this.#store(submission);
         throw error;
       }
@@ -96,7 +96,7 @@ export class Topic {
 
   /** Looks for an append that landed late, so that viewers get it even if its scorer never comes back. */
   async settle(): Promise<void> {
-    if (this.#inDoubt && this.#queued === 0) await this.#inTurn(() => this.#readTail());
+    if (this.#inDoubt && this.#queued === 0) await this.#enqueue(() => this.#readTail());
   }
 
   /** The events as the log has them, whatever this process remembers. */
@@ -129,7 +129,7 @@ export class Topic {
     return this.#parts.rules.needsHistory?.(data) ? this.#history() : undefined;
   }
 
-  #inTurn<Result>(command: () => Promise<Result>): Promise<Result> {
+  #enqueue<Result>(command: () => Promise<Result>): Promise<Result> {
     this.#queued++;
     const result = this.#queue.then(command).finally(() => this.#queued--);
     // The failure is the caller's to handle. The next command runs either way.
@@ -166,7 +166,7 @@ export class Topic {
     });
   }
 
-  /** Only a receipt shows that the entry got its sequence. */
+  /** Tries to append the entry. Another may have taken its sequence, so the caller must look for its receipt. */
   async #append(entry: Entry, history: unknown[] | undefined): Promise<void> {
     const isRepeated = this.#inDoubt;
     this.#inDoubt = true;

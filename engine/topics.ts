@@ -1,10 +1,11 @@
 import { TOPIC_PATTERN } from '../stack-api/wire.ts';
-import { LogUnavailable, Refusal } from './refusal.ts';
+import { Rejection } from '../stack-api/workload.ts';
+import { LogUnavailable } from './log-unavailable.ts';
 import { Topic, type TopicParts } from './topic.ts';
 
-export function checkedTopic(name: string): string {
+export function validTopic(name: string): string {
   if (TOPIC_PATTERN.test(name)) return name;
-  throw new Refusal(400, 'topic', 'A topic is 1 to 64 letters, digits, hyphens and underscores.');
+  throw new Rejection('topic', 'A topic is 1 to 64 letters, digits, hyphens and underscores.', 400);
 }
 
 /** Every topic that has been written to. */

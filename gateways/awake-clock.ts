@@ -14,7 +14,7 @@ export class AwakeClock {
     this.#tickedAtRealMs = realMs();
   }
 
-  /** Whole, because V8 keeps an integer inside the object that holds it, and a fraction a cache miss away. */
+  /** The time is a whole number, because V8 stores an integer inside the object that holds it and boxes a fraction. */
   nowMs(): number {
     return this.#tickedAtMs + Math.round(Math.min(this.#realMs() - this.#tickedAtRealMs, this.#longestStepMs));
   }

@@ -16,7 +16,7 @@ export class CatchUp {
   readonly #inbox: string = createInbox();
   readonly #poll: NodeJS.Timeout = setInterval(() => this.ask(), POLL_MS);
   /** The topics that may be behind, so that finding those that are does not take a look at every one. */
-  readonly #suspects: Set<string> = new Set();
+  readonly #maybeBehind: Set<string> = new Set();
   #requests = 0;
   /** Where the answer to the newest request will come, until it has. */
   #awaitedSubject: string | undefined;
@@ -30,7 +30,7 @@ export class CatchUp {
 
   /** Asks about this topic, and the others that are known to be behind: now, or when the request in flight is answered. */
   askSoon(name: string): void {
-    this.#suspects.add(name);
+    this.#maybeBehind.add(name);
     if (this.#awaitedSubject === undefined) this.#askBehind();
     else this.#isWantedAgain = true;
   }
@@ -47,10 +47,10 @@ export class CatchUp {
   /** Each new topic asks, so naming them all each time would cost the square of their number. */
   #askBehind(): void {
     const behind: [string, Topic][] = [];
-    for (const name of this.#suspects) {
+    for (const name of this.#maybeBehind) {
       const topic = this.#topics.get(name);
       if (topic?.isBehind) behind.push([name, topic]);
-      else this.#suspects.delete(name);
+      else this.#maybeBehind.delete(name);
     }
     this.#request(behind);
   }
@@ -68,7 +68,7 @@ export class CatchUp {
     for (const [name, entry] of entriesOf(reply)) {
       const topic = this.#topics.get(name);
       if (topic?.repair(entry)) moved = true;
-      if (topic?.isBehind) this.#suspects.add(name);
+      if (topic?.isBehind) this.#maybeBehind.add(name);
     }
     if (reply.subject !== this.#awaitedSubject) return;
     this.#awaitedSubject = undefined;

@@ -4,7 +4,6 @@ import { StartError } from '../contract/errors.ts';
 import type { ComponentReport } from '../stack-api/component-report.ts';
 import { GATEWAY_PATHS } from '../stack-api/wire.ts';
 import type { GatewayDesign, UnreadBound } from '../stack-api/workload.ts';
-import { Audience } from './audience.ts';
 import { AwakeClock } from './awake-clock.ts';
 import { MAX_MESSAGE_BYTES } from './client-messages.ts';
 import { httpRoutes, NOT_FOUND, type SnapshotCounts } from './http-routes.ts';
@@ -16,9 +15,10 @@ import { chooseServerBuild } from './server-build.ts';
 import { snapshotCache } from './snapshot-cache.ts';
 import { Topics } from './topics.ts';
 import { Upstream } from './upstream.ts';
+import { Viewers } from './viewers.ts';
 
 /** Lets viewers read their close frames before their connections are dropped. */
-const GOODBYE_MS = 100;
+const CLOSE_GRACE_MS = 100;
 
 export interface GatewayOptions {
   readonly host: string;
@@ -59,11 +59,11 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const clock = new AwakeClock(2 * policy.sweepMs);
   const topics = new Topics(upstream, { clock, metrics, latestOnly }, design);
   const reporter: Reporter = new Reporter(options.report, () => ({
-    peakUnreadBytes: audience.totals.peakUnreadBytes,
+    peakUnreadBytes: viewers.totals.peakUnreadBytes,
     betweenServers: topics.received,
-    toViewers: audience.totals.deliveries,
+    toViewers: viewers.totals.deliveries,
   }));
-  const audience: Audience = new Audience({
+  const viewers: Viewers = new Viewers({
     topics,
     policy,
     clock,
@@ -78,21 +78,21 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     return upstream.fetchSnapshot(topic);
   });
   metrics.expose({
-    viewers: () => audience.size,
+    viewers: () => viewers.size,
     topics: () => topics.size,
-    deliveries: () => audience.totals.deliveries,
+    deliveries: () => viewers.totals.deliveries,
     snapshotRequests: () => snapshotCounts,
-    unreadBytes: () => audience.backlog().unreadBytes,
-    longestWaitMs: () => audience.backlog().longestWaitMs,
+    unreadBytes: () => viewers.backlog().unreadBytes,
+    longestWaitMs: () => viewers.backlog().longestWaitMs,
     isUpstreamConnected: () => upstream.isConnected,
   });
 
   async function shutDown(listener?: Listener): Promise<void> {
     listener?.stopAccepting();
-    audience.close();
+    viewers.close();
     topics.close();
     reporter.close();
-    await sleep(GOODBYE_MS);
+    await sleep(CLOSE_GRACE_MS);
     listener?.dropConnections();
     await upstream.nats.close();
   }
@@ -105,7 +105,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     port,
     streamPath: GATEWAY_PATHS.stream,
     maxMessageBytes: MAX_MESSAGE_BYTES,
-    sockets: audience.handlers,
+    sockets: viewers.handlers,
     routes: httpRoutes({ snapshots, snapshotCounts, registry: metrics.registry, isHealthy }),
     notFound: NOT_FOUND,
   });

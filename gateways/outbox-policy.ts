@@ -5,7 +5,7 @@ const UNBOUNDED_CYCLE_MS = 5000;
 const LONGEST_SWEEP_MS = 1000;
 const LARGEST_PING_STEP_BYTES = 128_000;
 /** Where values are coalesced a slow viewer costs nothing, so only one that is as good as dead is evicted. */
-const LATEST_ONLY_PATIENCE = 12;
+const LATEST_ONLY_TIME_FACTOR = 12;
 
 /** The bound on what a viewer leaves unread, and the pace of the pings that measure it. */
 export interface OutboxPolicy {
@@ -26,7 +26,7 @@ export interface OutboxPolicy {
 export function outboxPolicy(bound: UnreadBound, latestOnly: boolean = false): OutboxPolicy {
   const cycleMs = Number.isFinite(bound.ms) ? bound.ms : UNBOUNDED_CYCLE_MS;
   return {
-    bound: latestOnly ? { ...bound, ms: bound.ms * LATEST_ONLY_PATIENCE } : bound,
+    bound: latestOnly ? { ...bound, ms: bound.ms * LATEST_ONLY_TIME_FACTOR } : bound,
     pingEveryMs: 0.7 * cycleMs,
     carrierWaitMs: 0.15 * cycleMs,
     idleWaitMs: 30_000,

@@ -1,7 +1,7 @@
 import type { OutboxPolicy } from './outbox-policy.ts';
 import type { Socket } from './server.ts';
 
-/** At most: the frame's header and the digits of a byte count. */
+/** The most that a ping takes, which is the frame's header and the digits of a byte count. */
 const PING_BYTES = 18;
 /** uWebSockets.js wants longer messages corked. */
 const LONGEST_UNCORKED_BYTES = 16_000;
@@ -12,12 +12,12 @@ const COALESCE_AFTER_MS = 500;
 /** One message, shared by all the viewers that get it. */
 export interface Frame {
   readonly payload: Uint8Array | string;
-  /** With the WebSocket header. */
+  /** The size with the WebSocket header. */
   readonly wireBytes: number;
   readonly isEvent: boolean;
-  /** On the gateway's `AwakeClock`, as are all times here. */
+  /** This time is on the gateway's `AwakeClock`, as are all times in this file. */
   readonly readyAtMs: number;
-  /** Set while it is held, where a newer event of this topic takes its place. */
+  /** The frame's topic, if it is held for a slow viewer and a newer event of that topic may replace it. */
   readonly latestOf?: string;
 }
 
@@ -46,7 +46,7 @@ export class Outbox {
   #sentBytes = 0;
   #ackedBytes = 0;
   #ackedAtMs = 0;
-  /** The newest ping. */
+  /** The byte count and the time of the newest ping. */
   #pingedBytes = 0;
   #pingedAtMs = 0;
   /** The ping that is being timed. It is unanswered while this is more than `#ackedBytes`. */
@@ -77,7 +77,9 @@ export class Outbox {
     }
   }
 
-  /** For a topic where only the latest counts. A slow viewer's pong releases the one value that waits for it. */
+  /**
+   * Sends to a topic where only the latest event counts. A slow viewer is sent just the newest, after its next pong.
+   */
   sendLatest(topic: string, frames: readonly Frame[], nowMs: number): void {
     const newest = frames.at(-1);
     if (newest === undefined || (!this.#held && this.waitedMs(nowMs) <= COALESCE_AFTER_MS)) this.send(frames, nowMs);
@@ -85,7 +87,9 @@ export class Outbox {
       this.#held = [...(this.#held ?? []).filter(({ latestOf }) => latestOf !== topic), { ...newest, latestOf: topic }];
   }
 
-  /** A count that no ping carried yet, or that comes while this process itself holds too much, proves nothing. */
+  /**
+   * Takes a pong. Its count is ignored if no ping has carried it yet, or if this process itself still buffers too much.
+   */
   acknowledge(readBytes: number, nowMs: number): void {
     if (!(readBytes > this.#ackedBytes && readBytes <= this.#pingedBytes)) return;
     if (this.#socket.getBufferedAmount() > this.#policy.bound.bytes) return;
@@ -108,7 +112,7 @@ export class Outbox {
     return this.#held !== undefined && nowMs - Math.max(this.#timedAtMs, this.#ackedAtMs) > this.#policy.fullGraceMs;
   }
 
-  /** For when no message has come to carry the ping. */
+  /** Sends a ping by itself if one is overdue and no message has come for it to follow. */
   pingIfOverdue(nowMs: number): void {
     const waitMs = this.#sentBytes > this.#pingedBytes ? this.#policy.carrierWaitMs : this.#policy.idleWaitMs;
     if (nowMs >= this.#pingDueAtMs + waitMs && this.#fits(0)) this.#ping(nowMs);

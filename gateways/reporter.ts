@@ -3,10 +3,12 @@ import type { ComponentReport } from '../stack-api/component-report.ts';
 
 const REPORT_EVERY_MS = 250;
 
-/** Since the gateway started. */
+/** These figures count from the start of the gateway. */
 type Readings = Required<Pick<ComponentReport, 'peakUnreadBytes' | 'betweenServers' | 'toViewers'>>;
 
-/** Gathers evictions, the unread peak and the messages in and out, and passes them on a few times a second when there is news. */
+/**
+ * Gathers evictions, the unread peak and message counts, and reports them a few times a second if they have changed.
+ */
 export class Reporter {
   readonly #report: (report: ComponentReport) => void;
   readonly #read: () => Readings;

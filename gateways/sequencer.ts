@@ -1,7 +1,7 @@
 /** Events further ahead than this are let go, and come again by catch-up. */
 const WINDOW = 4096;
 
-/** Turns events that come twice, late or out of order into each one once and in order, or each newer one. */
+/** Takes events that may come twice, late or out of order, and gives each once and in order. */
 export class Sequencer<Event> {
   readonly #early: Map<number, Event> = new Map();
   #head: number | null = null;
@@ -18,7 +18,7 @@ export class Sequencer<Event> {
     return this.#head;
   }
 
-  /** Whether only the origin can say what comes next. Ask after `take`. */
+  /** Whether events are missing that only a catch-up can bring. Read it after `take`. */
   get isBehind(): boolean {
     return this.#head === null || this.#head < this.#newestKnown;
   }

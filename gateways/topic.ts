@@ -18,7 +18,7 @@ interface Arrival extends LiveEvent {
   readonly sentAt: number;
 }
 
-/** One watched topic: puts its events in order, and multiplies them. */
+/** One watched topic. It puts the topic's events in order, and sends each to all of its viewers. */
 export class Topic {
   readonly #name: string;
   readonly #host: TopicHost;

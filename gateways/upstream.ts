@@ -20,7 +20,7 @@ export class Upstream extends EventEmitter<{ reconnect: [] }> {
       reconnectTimeWait: 100,
       reconnectJitter: 100,
       timeout: 2000,
-      // An advertised address would lead round whatever the given ones go through, such as a fault proxy.
+      // An address that the cluster advertises would bypass whatever the given ones go through, such as a fault proxy.
       ignoreClusterUpdates: true,
       // A frozen server is left after 2 s. The client counts pings and not time, so its own stall costs one at most.
       pingInterval: 500,

@@ -1,5 +1,5 @@
 import { Storage } from '../../engine/storage.ts';
-import { insist } from '../../engine/streams.ts';
+import { retryUntilDone } from '../../engine/streams.ts';
 import { Pictures } from '../../loadgen/reading/pictures.ts';
 import type { WireEvent } from '../../stack-api/wire.ts';
 import type { ServedWorkload } from '../../stack-api/workload.ts';
@@ -28,7 +28,7 @@ export async function openServedRun(
   let position = 0;
 
   async function readOn(): Promise<void> {
-    position = await insist(storage.nats, () => storage.readTopics(position, events));
+    position = await retryUntilDone(storage.nats, () => storage.readTopics(position, events));
   }
   const eventsOf = (topic = ''): WireEvent[] => events.get(topic) ?? [];
   const stateOf = (topic: string | undefined, through?: number): unknown =>

@@ -12,7 +12,9 @@ interface Checkpoint extends Counts {
   readonly waitingSince: readonly (readonly [link: string, epochMs: number])[];
 }
 
-/** Counts one partition's links. Gives what publishes their totals, once it has caught up with the log. */
+/**
+ * Counts one partition's links. Once it has caught up with the log, it gives a function that publishes their totals.
+ */
 async function aggregate(
   partition: string,
   { host, store, topics }: { host: ServiceHost; store: Store; topics: LiveTopics<Total> },
@@ -36,7 +38,7 @@ async function aggregate(
         for (const { value } of fresh) since.set(value.link, Math.min(value.at, since.get(value.link) ?? Infinity));
         return since;
       };
-      // Stored before it can be published, so that a restart never comes back with less than viewers have seen.
+      // Counts are stored before they can be published, so that a restart never comes back with less than viewers saw.
       await store.put(key, { ...next, waitingSince: [...noteWaiting(new Map(waitingSince))] } satisfies Checkpoint);
       noteWaiting(waitingSince);
       for (const [link, after] of next.totals)

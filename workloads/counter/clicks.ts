@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { deriveSeed } from '../../contract/random.ts';
+import { epochMsOrNow } from '../../stack-api/requests.ts';
 import { TOPIC_PATTERN } from '../../stack-api/wire.ts';
 
 export const CLICKS_PATH = '/v1/clicks';
@@ -10,12 +11,9 @@ export const batchSchema = z.strictObject({
   id: z.string().regex(/^[\w-]{1,64}$/, 'An id is 1 to 64 letters, digits, hyphens and underscores.'),
   /** Each link is a topic. */
   link: z.string().regex(TOPIC_PATTERN, 'A link is 1 to 64 letters, digits, hyphens and underscores.'),
-  /** When the clicks were made, in epoch ms. The time of arrival, when left out. */
-  at: z
-    .number()
-    .min(0)
-    .default(() => Date.now()),
-  /** Who clicked. */
+  /** When the clicks were made. */
+  at: epochMsOrNow,
+  /** The user who made each click. */
   users: z.array(z.int().min(0)).min(1).max(MAX_BATCH, `A batch holds at most ${MAX_BATCH} clicks.`),
 });
 

@@ -4,7 +4,7 @@ import type { Batch } from './clicks.ts';
 /** What a reader of one partition has counted. The offset is stored with the totals, so the two never disagree. */
 export interface Counts {
   readonly through: number;
-  /** Pairs and not an object, since a link may have the name of any property. */
+  /** These are pairs and not an object, since a link may have the name of any property. */
   readonly totals: readonly (readonly [link: string, clicks: number])[];
 }
 

@@ -20,7 +20,7 @@ export function driver({ seed, worker, topics, options }: DriverHost<CounterOpti
         const users: number[] = [];
         for (let click = 0; click < options.batch; click++)
           users.push(Math.floor(drawAt(userSeed, index * options.batch + click) * USERS));
-        // Two entries of `requests` count their turns apart, so an index would repeat, and so may a due time.
+        // The id uses a counter of its own, since two entries of `requests` can have the same index and due time.
         const body: Batch = { id: `driver-${worker}-${batches++}`, link, at: dueAtEpochMs, users };
         const reply = await send({ url: CLICKS_PATH, body });
         const clicks = sent.get(link) ?? { acknowledged: 0, doubtful: 0 };

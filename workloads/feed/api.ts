@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { epochMsOrNow } from '../../stack-api/requests.ts';
 import type { Post } from './posts.ts';
 
 export const PATHS = { posts: '/v1/posts', opens: '/v1/opens', likes: '/v1/likes' } as const;
@@ -7,16 +8,10 @@ export const DEVICES = 3;
 
 const MAX_TEXT = 280;
 
-/** When it happened, in epoch ms. The time of arrival, when left out. */
-const at = z
-  .number()
-  .min(0)
-  .default(() => Date.now());
-
 export const postSchema = z.strictObject({
   author: z.int().min(0),
   text: z.string().min(1, 'A post needs text.').max(MAX_TEXT, `A post holds at most ${MAX_TEXT} characters.`),
-  at,
+  at: epochMsOrNow,
 });
 
 export const openSchema = z.strictObject({
@@ -27,7 +22,7 @@ export const openSchema = z.strictObject({
     .max(DEVICES - 1, `Devices are numbered 0 to ${DEVICES - 1}.`),
   /** `cold` serves it from an empty cache, as a new server would. `control` also leaves the misses unhedged. */
   cache: z.enum(['shared', 'cold', 'control']).default('shared'),
-  at,
+  at: epochMsOrNow,
 });
 
 export const likeSchema = z.strictObject({ post: z.int().min(1) });

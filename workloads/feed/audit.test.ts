@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Impressions } from './api.ts';
 import { auditImpressions } from './audit.ts';
-import { digestOf } from './readership.ts';
+import { digestOf } from './simulated-readers.ts';
 
 const page = (reader: number, score = 10): Impressions => ({ reader, model: 1, shown: [[5, score, 1]] });
 

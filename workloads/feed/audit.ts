@@ -8,7 +8,7 @@ import { FAMOUS_AUTHOR, Graph } from './graph.ts';
 import { Lists } from './lists.ts';
 import type { Banner } from './new-posts.ts';
 import type { Post } from './posts.ts';
-import { digestOf, type ShownPages } from './readership.ts';
+import { digestOf, type ShownPages } from './simulated-readers.ts';
 
 /** Each page that was shown must be in the log as it was shown, and each other entry be that of a failed open. */
 export async function auditImpressions(
@@ -30,16 +30,19 @@ export async function auditImpressions(
     record('impressionsLogged', at !== -1);
     if (at !== -1) logged.splice(at, 1);
   }
-  const excuses = new Map<number, number>();
-  for (const reader of notes.flatMap(({ doubtful }) => doubtful)) excuses.set(reader, (excuses.get(reader) ?? 0) + 1);
+  const failedOpens = new Map<number, number>();
+  for (const reader of notes.flatMap(({ doubtful }) => doubtful))
+    failedOpens.set(reader, (failedOpens.get(reader) ?? 0) + 1);
   for (const { reader } of [...unclaimed.values()].flat()) {
-    const left = excuses.get(reader) ?? 0;
-    excuses.set(reader, left - 1);
+    const left = failedOpens.get(reader) ?? 0;
+    failedOpens.set(reader, left - 1);
     if (left <= 0) record('impressionsLogged', false);
   }
 }
 
-/** Looks from the follower's side of the graph, where fan-out looked from the author's. */
+/**
+ * Reads the graph from each follower's side, so that it shares no lookup with fan-out, which starts from the author.
+ */
 async function auditLists(system: SystemAudit<Banner, FeedOptions, ShownPages>): Promise<void> {
   const byAuthor = new Map<number, number[]>();
   const log = await system.log<Post>(LOGS.posts);

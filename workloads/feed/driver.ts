@@ -5,7 +5,7 @@ import type { FeedOptions } from './design.ts';
 import { FAMOUS_AUTHOR } from './graph.ts';
 import type { Banner } from './new-posts.ts';
 import type { Post } from './posts.ts';
-import { Readership, type ShownPages } from './readership.ts';
+import { type ShownPages, SimulatedReaders } from './simulated-readers.ts';
 
 const LIKE_SHARE = 0.1;
 /** One cold open in this many is the unhedged control. */
@@ -16,7 +16,7 @@ function publish({ index, dueAtEpochMs, send }: Turn, author: number): Promise<D
 }
 
 export function driver({ seed, options, worker, workers }: DriverHost<FeedOptions>): Driver<Banner, ShownPages> {
-  const readership = new Readership();
+  const readers = new SimulatedReaders();
   const ownReaders = Math.ceil((options.readers - worker) / workers);
   const pick = (purpose: string, { index }: Turn, choices: number): number =>
     Math.floor(drawAt(deriveSeed(seed, purpose), index) * choices);
@@ -31,29 +31,28 @@ export function driver({ seed, options, worker, workers }: DriverHost<FeedOption
   return {
     requests: {
       async open(turn) {
-        const page = await readership.open(turn, visit('open', turn));
+        const page = await readers.open(turn, visit('open', turn));
         // Most draws fall past the end of the page, and like nothing.
         const liked = page?.items[pick('like', turn, page.items.length / LIKE_SHARE)];
         if (liked) await turn.send({ url: PATHS.likes, body: { post: liked.post.id }, name: 'like' });
       },
       async coldOpen(turn) {
-        if (turn.index % CONTROL_EVERY === 0)
-          await readership.open(turn, visit('cold', turn, 'control'), 'controlOpen');
-        else await readership.open(turn, visit('cold', turn, 'cold'));
+        if (turn.index % CONTROL_EVERY === 0) await readers.open(turn, visit('cold', turn, 'control'), 'controlOpen');
+        else await readers.open(turn, visit('cold', turn, 'cold'));
       },
       async post(turn) {
         const own = visit('post', turn);
         const reply = await publish(turn, own.reader);
         if (!reply.ok) return;
         const { id }: Post = JSON.parse(reply.body);
-        await readership.open(turn, own, 'ownOpen');
-        const isFound = await readership.wasShown(own.reader, id);
+        await readers.open(turn, own, 'ownOpen');
+        const isFound = await readers.wasShown(own.reader, id);
         if (isFound !== undefined) turn.readBack(isFound);
       },
       async famousPost(turn) {
         await publish(turn, FAMOUS_AUTHOR);
       },
     },
-    notes: () => readership.notes,
+    notes: () => readers.notes,
   };
 }

@@ -8,7 +8,7 @@ import type { FeedDesign, FeedOptions } from './design.ts';
 import { Graph } from './graph.ts';
 import { writeHistory } from './history.ts';
 import { Lists } from './lists.ts';
-import { Opener } from './opener.ts';
+import { PageServer } from './page-server.ts';
 import { type Post, Posts, referenceTo } from './posts.ts';
 import { OWN } from './references.ts';
 
@@ -28,13 +28,13 @@ export const engine: Service<FeedOptions, FeedDesign> = async (host, { seed, opt
   });
   const logImpressions = (page: Impressions): Promise<number> => impressions.add(page);
   const random = seededRandom(seed, 'slow reads');
-  const opener = new Opener({ graph, lists, posts, design, logImpressions, record: host.record, random });
+  const pageServer = new PageServer({ graph, lists, posts, design, logImpressions, record: host.record, random });
   // After a restart the history is there already, and the cache starts cold.
   if ((await posts.get(1)) === undefined)
-    opener.cache.warm(await writeHistory({ graph, lists, posts }, seed, Date.now()));
+    pageServer.cache.warm(await writeHistory({ graph, lists, posts }, seed, Date.now()));
   host.every(REFRESH_LIKES_MS, () => posts.refreshLikes());
 
-  function checkUser(field: string, user: number): void {
+  function requireUser(field: string, user: number): void {
     if (user > graph.readers)
       throw new Rejection(field, `There is no user ${user}. The last is ${graph.readers}.`, 404);
   }
@@ -52,7 +52,7 @@ export const engine: Service<FeedOptions, FeedDesign> = async (host, { seed, opt
 
   onPost(PATHS.posts, async (request) => {
     const { author, text, at } = await request.body(postSchema);
-    checkUser('author', author);
+    requireUser('author', author);
     const post = await posts.add({ author, text, atMs: at });
     // The author's copy does not wait for fan-out, so it is there for any open that follows the answer.
     await Promise.all([lists.push([author], referenceTo(post, OWN)), lists.addToOutbox(author, referenceTo(post))]);
@@ -63,8 +63,8 @@ export const engine: Service<FeedOptions, FeedDesign> = async (host, { seed, opt
 
   onPost(PATHS.opens, async (request) => {
     const open = await request.body(openSchema);
-    checkUser('reader', open.reader);
-    return opener.open(open);
+    requireUser('reader', open.reader);
+    return pageServer.open(open);
   });
 
   onPost(PATHS.likes, async (request) => {

@@ -9,7 +9,7 @@ import { type Post, referenceTo } from './posts.ts';
 /** The store's key for how far the log of posts has been fanned out. */
 export const FANNED_OUT_THROUGH = 'fanout-through';
 
-/** The author's own list and outbox, which the engine writes. */
+/** The writes to the author's own list and outbox, which the engine makes. */
 const AUTHOR_WRITES = 2;
 const GATHER_MS = 25;
 
@@ -35,7 +35,8 @@ export const fanout: Service<FeedOptions, FeedDesign> = async (host, { seed, opt
   await log.consume(
     'fanout',
     async (entries) => {
-      // Together they share a trip to Redis. If one fails all are pushed again, which lists allow for.
+      // The posts are pushed together to share a trip to Redis. If one fails all are pushed again, which lists allow
+      // for.
       await Promise.all(entries.filter(({ position }) => position > through).map(({ value }) => deliver(value)));
       through = Math.max(through, entries.at(-1)?.position ?? 0);
       await store.put(FANNED_OUT_THROUGH, through);

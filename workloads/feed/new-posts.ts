@@ -1,6 +1,4 @@
-import type { Rules } from '../../stack-api/rules.ts';
-import type { WireSnapshot } from '../../stack-api/wire.ts';
-import type { WorkloadViewer } from '../../stack-api/workload.ts';
+import { foldedTopic } from '../folded-topic.ts';
 
 /** The famous author has posted. */
 export interface Notice {
@@ -13,19 +11,6 @@ export interface Banner {
   readonly newest: number;
 }
 
-const NO_POSTS: Banner = { posts: 0, newest: 0 };
-
 const advance = ({ posts }: Banner, { post }: Notice): Banner => ({ posts: posts + 1, newest: post });
 
-/** Only the fan-out service submits. */
-export const rules: Rules<Banner, Notice> = {
-  admit: (input) => input as Notice,
-  advance,
-  fold: (events, earlier = NO_POSTS) => events.reduce(advance, earlier),
-};
-
-export const viewer: WorkloadViewer<Banner, Notice> = {
-  initial: NO_POSTS,
-  fromSnapshot: (snapshot) => (snapshot as WireSnapshot<Banner>).state,
-  apply: (state, { data }) => advance(state, data),
-};
+export const { rules, viewer } = foldedTopic({ posts: 0, newest: 0 }, advance);

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { choosePage, DAY_MS, KEPT_MS, type ListChange, needsScan, type Opening } from './page.ts';
+import { choosePage, DAY_MS, KEPT_MS, type ListChange, needsScan, type PageInputs } from './page.ts';
 import { OWN, PackedReferences, pack, type Reference, SEEN } from './references.ts';
 
 const NOW_MS = 100 * DAY_MS;
 const seeded = { seed: 7, numRuns: 200 };
 
 const packed = (references: Reference[]) => new PackedReferences(pack(references));
-const opening = ({ list = [], pulled = [], ...more }): Opening => ({
+const opening = ({ list = [], pulled = [], ...more }): PageInputs => ({
   nowMs: NOW_MS,
   lastOpenMs: NOW_MS - DAY_MS,
   list: packed(list),

@@ -11,12 +11,12 @@ export const MODEL_VERSION = 1;
 const HOUR_MS = 3_600_000;
 
 /** All that one open is decided from. */
-export interface Opening {
+export interface PageInputs {
   readonly nowMs: number;
   readonly lastOpenMs: number;
-  /** In order of arrival. A post may be in it twice, since fan-out is at least once. */
+  /** The reader's list in order of arrival. A post may be in it twice, since fan-out is at least once. */
   readonly list: PackedReferences;
-  /** From authors' outboxes: the famous ones', or after a long absence everyone's. */
+  /** Posts from the outboxes of famous authors, or of all followed authors after a long absence. */
   readonly pulled: PackedReferences;
   readonly seenFlag: number;
   likesOf(post: number): number;
@@ -29,7 +29,7 @@ export interface Candidate {
   readonly score: number;
 }
 
-/** To be applied in this order. Pushes only append, so any that come meanwhile move no index. */
+/** Changes to a reader's list, to be applied in this order. Pushes only append, so they move no index meanwhile. */
 export interface ListChange {
   readonly replaced: readonly (readonly [index: number, reference: Reference])[];
   readonly appended: readonly Reference[];
@@ -46,9 +46,9 @@ function scoreOf(likes: number, ageMs: number): number {
 
 const taken = new PostSet();
 
-/** Their places in `all`, roughly the oldest first. */
-function candidatesOf(all: PackedReferences, { nowMs, lastOpenMs, seenFlag }: Opening): number[] {
-  // A seen flag goes only with a post of before this time, and so no post outlives its flag.
+/** Gives the places in `all` of the posts that may be shown, roughly the oldest first. */
+function candidatesOf(all: PackedReferences, { nowMs, lastOpenMs, seenFlag }: PageInputs): number[] {
+  // A seen flag is dropped only for posts from before this time, so a post that was shown is never a candidate again.
   const sinceMs = needsScan(nowMs, lastOpenMs) ? lastOpenMs : nowMs - KEPT_MS;
   taken.clear();
   for (let at = 0; at < all.length; at++) if (all.flags(at) & seenFlag) taken.add(all.post(at));
@@ -63,7 +63,7 @@ const byRank = (a: Candidate, b: Candidate): number =>
   (b.reference.flags & OWN) - (a.reference.flags & OWN) || b.score - a.score || b.reference.post - a.reference.post;
 
 /** Newer posts mostly score higher, so from that end most candidates cost one comparison and no allocation. */
-function bestOf(all: PackedReferences, places: readonly number[], { list, nowMs, likesOf }: Opening): Candidate[] {
+function bestOf(all: PackedReferences, places: readonly number[], { list, nowMs, likesOf }: PageInputs): Candidate[] {
   const page: Candidate[] = [];
   for (const at of places.toReversed()) {
     const score = scoreOf(likesOf(all.post(at)), nowMs - all.atMs(at));
@@ -76,11 +76,11 @@ function bestOf(all: PackedReferences, places: readonly number[], { list, nowMs,
 }
 
 /** The best of the newest unseen posts, with the reader's own on top, and what makes the list remember them. */
-export function choosePage(opening: Opening): { page: Candidate[]; candidates: number; change: ListChange } {
-  const { list, pulled, nowMs, seenFlag } = opening;
+export function choosePage(inputs: PageInputs): { page: Candidate[]; candidates: number; change: ListChange } {
+  const { list, pulled, nowMs, seenFlag } = inputs;
   const all = list.concat(pulled);
-  const candidates = candidatesOf(all, opening);
-  const page = bestOf(all, candidates, opening);
+  const candidates = candidatesOf(all, inputs);
+  const page = bestOf(all, candidates, inputs);
   const replaced: [number, Reference][] = [];
   const appended: Reference[] = [];
   for (const { reference, index } of page) {

@@ -13,7 +13,7 @@ export interface Fetched {
   readonly wasSlow: boolean;
 }
 
-/** Filled by its misses, so a new post costs one read. When it is full the oldest entry goes. */
+/** A cache that is filled by its misses, so a new post costs one read. When it is full the oldest entry goes. */
 export class PostCache {
   readonly #read: (id: number) => Promise<PostRead>;
   readonly #entries = new Map<number, Promise<PostRead>>();

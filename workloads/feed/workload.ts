@@ -11,8 +11,8 @@ import { pushToCelebrities } from './flaws/push-to-celebrities.ts';
 import { FAMOUS_FOLLOWERS, FOLLOWS } from './graph.ts';
 import { type Banner, type Notice, rules, viewer } from './new-posts.ts';
 import { PAGE_SIZE } from './page.ts';
-import type { ShownPages } from './readership.ts';
 import { predictedSlowPages } from './replica-reads.ts';
+import type { ShownPages } from './simulated-readers.ts';
 
 const MAX_READERS = 10_000;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { epochMsOrNow } from '../../stack-api/requests.ts';
 import { Rejection } from '../../stack-api/workload.ts';
 import { isOpen, secondOf, weekOf } from './calendar.ts';
 import type { RunFact } from './facts.ts';
@@ -10,22 +11,17 @@ const MAX_POINTS_PER_SECOND = 5000;
 const MAX_SKEW_MS = 5000;
 
 const name = z.string().regex(/^[\w-]{1,64}$/, 'It must be 1 to 64 letters, digits, hyphens and underscores.');
-/** When the request was due, in epoch ms. The time of arrival, when left out. */
-const sentAt = z
-  .number()
-  .min(0)
-  .default(() => Date.now());
 
 export const ticketRequestSchema = z.strictObject({ player: name, runId: name });
-export const banSchema = z.strictObject({ player: name, sentAt });
-export const removalSchema = z.strictObject({ player: name, runId: name, sentAt });
+export const banSchema = z.strictObject({ player: name, sentAt: epochMsOrNow });
+export const removalSchema = z.strictObject({ player: name, runId: name, sentAt: epochMsOrNow });
 export const runSchema = z.strictObject({
   runId: name,
   ticket: z.string().max(200),
   score: z.int().min(0).max(MAX_SCORE, `The highest score is ${MAX_SCORE}.`),
   durationMs: z.int().min(1),
   endedAtMs: z.int().min(0),
-  sentAt,
+  sentAt: epochMsOrNow,
 });
 
 export type Run = z.output<typeof runSchema>;
@@ -42,7 +38,7 @@ export function admitRun(run: Run, key: string, nowMs: number): RunFact {
   if (endedAtMs > nowMs + MAX_SKEW_MS) throw new Rejection('endedAtMs', 'The run ends in the future.');
   if (issuedAtMs + durationMs > nowMs + MAX_SKEW_MS)
     throw new Rejection('durationMs', 'The run is longer than the time since its ticket was issued.');
-  // The later of the two, so that setting a clock back wins no tie and reopens no week.
+  // A run counts at the later of these two times, so that setting a clock back wins no tie and reopens no week.
   const countedAtMs = Math.max(endedAtMs, issuedAtMs + durationMs);
   const second = secondOf(countedAtMs);
   if (second < 0 || second >= SECONDS)

@@ -22,7 +22,7 @@ export interface Receipt {
 }
 
 export interface BoardPage {
-  /** Only the cached top can be, while the boards are behind. */
+  /** Whether the page may be out of date. Only the cached top can be, while the boards are behind the log. */
   readonly isStale: boolean;
   readonly places: readonly Place[];
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { SystemAudit } from '../../stack-api/workload.ts';
 import { Boards } from './boards.ts';
 import { design, type LeaderboardOptions } from './design.ts';
-import { markOf, type Sent } from './driver.ts';
+import { factKeyOf, type Sent } from './driver.ts';
 import { FACTS_LOG, type Fact } from './facts.ts';
 import { boardsOf } from './model.ts';
 import { TOP } from './standing.ts';
@@ -41,10 +41,10 @@ export async function audit(system: SystemAudit<Shown, LeaderboardOptions, Sent>
   for (const isEqual of await compareTopics((board) => model.get(board)?.slice(0, TOP) ?? []))
     record('topEqualsModel', isEqual);
 
-  const marks = new Set(facts.map((fact) => markOf(fact.kind, fact)));
+  const factKeys = new Set(facts.map((fact) => factKeyOf(fact.kind, fact)));
   const runIds = new Set(facts.flatMap((fact) => (fact.kind === 'run' ? fact.runId : [])));
   for (const { accepted, refused } of notes) {
-    for (const mark of accepted) record('acceptedLogged', marks.has(mark));
+    for (const factKey of accepted) record('acceptedLogged', factKeys.has(factKey));
     for (const runId of refused) record('impossibleNotLogged', !runIds.has(runId));
   }
 }

@@ -17,7 +17,7 @@ export type Outcome = readonly [
 
 export interface Range {
   readonly board: string;
-  /** A rank. */
+  /** The first rank to read. */
   readonly from: number;
   readonly count: number;
   /** A position of the log, for `changedAtMs`. */
@@ -60,7 +60,7 @@ export class Boards {
     return JSON.parse(await this.#apply(position, facts, 'answers'));
   }
 
-  /** For a batch that nobody waits on. */
+  /** Applies a batch from a replay, whose outcomes nobody needs. */
   async reapply(position: number, facts: readonly Fact[]): Promise<void> {
     await this.#apply(position, facts, 'silence');
   }
@@ -74,7 +74,7 @@ export class Boards {
     return { through, standings, changedAtMs };
   }
 
-  /** The one applier, for the live path, replay and rebuild. */
+  /** Live writes and replays both go through this one script. */
   #apply(position: number, facts: readonly Fact[], reply: 'answers' | 'silence'): Promise<string> {
     return this.#call(this.#applyScript, position - 1, [position, JSON.stringify(facts.map(argumentsOf)), reply]);
   }

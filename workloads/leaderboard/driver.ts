@@ -9,20 +9,20 @@ import { signTicket, ticketKeyOf } from './ticket.ts';
 import { type Shown, viewOf } from './top.ts';
 
 const RUN_MS = 600_000;
-/** Above any honest score, and just possible in a run's time. */
+/** This is above any honest score, and just possible in a run's time. */
 const CHEAT_SCORE = 2_900_000;
 /** One run in this many was played two weeks ago, and another is sent twice. */
 const ODD_ONE_IN = 100;
 
 export interface Sent {
-  /** What the log must hold, as `markOf` names it. */
+  /** What the log must hold, as `factKeyOf` names it. */
   readonly accepted: string[];
-  /** The ids of runs that it must not. */
+  /** The ids of runs that the log must not hold. */
   readonly refused: string[];
 }
 
-export function markOf(kind: string, fact: { player: string; runId?: string; score?: number }): string {
-  // A template would keep each of its pieces alive for the whole run.
+export function factKeyOf(kind: string, fact: { player: string; runId?: string; score?: number }): string {
+  // A template literal would keep each of its pieces in memory for the whole run.
   return [kind, fact.player, fact.runId, fact.score].join(' ');
 }
 
@@ -48,7 +48,7 @@ export function driver({ seed, options }: DriverHost<LeaderboardOptions>): Drive
   const [playerSeed, scoreSeed] = [deriveSeed(seed, 'players'), deriveSeed(seed, 'scores')];
   const sent: Sent = { accepted: [], refused: [] };
   const playerAt = (index: number): string => `p${Math.floor(drawAt(playerSeed, index) * options.players)}`;
-  // Two entries of `requests` count their turns apart, so the index alone would repeat.
+  // Two entries of `requests` each count their own turns, so the index alone would repeat.
   const idOf = (prefix: string, { dueAtMs, index }: Turn): string => `${prefix}${Math.round(dueAtMs)}-${index}`;
 
   function bodyOf({ dueAtEpochMs }: Turn, { player, runId, score, durationMs = RUN_MS, isLate }: Play): Run {
@@ -60,7 +60,7 @@ export function driver({ seed, options }: DriverHost<LeaderboardOptions>): Drive
   async function submit(turn: Turn, play: Play, expected: Receipt['status']): Promise<void> {
     const reply = await turn.send({ url: PATHS.runs, body: bodyOf(turn, play) });
     if (!reply.ok) return;
-    sent.accepted.push(markOf('run', play));
+    sent.accepted.push(factKeyOf('run', play));
     const { status, weekly, allTime }: Receipt = JSON.parse(reply.body);
     turn.record('ranked', status !== 'pending');
     if (status === 'pending') return;
@@ -75,7 +75,7 @@ export function driver({ seed, options }: DriverHost<LeaderboardOptions>): Drive
   ): Promise<boolean> {
     const url = kind === 'ban' ? PATHS.bans : PATHS.removals;
     const { ok } = await turn.send({ url, body: { ...whom, sentAt: turn.dueAtEpochMs } });
-    if (ok) sent.accepted.push(markOf(kind, whom));
+    if (ok) sent.accepted.push(factKeyOf(kind, whom));
     return ok;
   }
 

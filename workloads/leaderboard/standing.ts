@@ -36,7 +36,7 @@ export interface Place extends Standing {
   readonly isProvisional: boolean;
 }
 
-/** Called 100 times for each page, where a spread was the engine's largest cost. */
+/** This is called 100 times for each page, so it copies fields by name, which costs far less than a spread. */
 export function placeOf({ player, score, second }: Standing, rank: number, nowMs: number): Place {
   const isProvisional = rank <= PROVISIONAL_RANKS && secondOf(nowMs) - second < PROVISIONAL_SECONDS;
   return { player, score, second, rank, isProvisional };

@@ -1,14 +1,17 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { Rejection } from '../../stack-api/workload.ts';
 
-/** The server's word that a player began a run at a time. */
+/** The server's signed statement that a player began a run at a certain time. */
 export interface Ticket {
   readonly runId: string;
   readonly player: string;
   readonly issuedAtMs: number;
 }
 
-/** From the seed, so that the driver can sign the tickets of runs that began before the test did. It is no secret. */
+/**
+ * The key comes from the seed and is no secret, so that the driver can sign tickets for runs that began before the
+ * test.
+ */
 export const ticketKeyOf = (seed: number): string => `tickets-${seed}`;
 
 export function signTicket({ runId, player, issuedAtMs }: Ticket, key: string): string {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { LiveTopics } from '../../stack-api/service.ts';
-import type { Keeper } from './keeper.ts';
+import type { BoardWriter } from './board-writer.ts';
 import { TOP } from './standing.ts';
 import { boardOf, diffOf, type Shown, type Top, type View } from './top.ts';
 
@@ -9,14 +9,14 @@ export class TopCache {
   top: Top = [];
   isStale = true;
   readonly #view: View;
-  readonly #keeper: Keeper;
+  readonly #writer: BoardWriter;
   readonly #live: LiveTopics<Shown>;
   readonly #topics: readonly string[];
   #publishedThrough: number;
 
-  constructor(view: View, keeper: Keeper, live: LiveTopics<Shown>, topics: readonly string[]) {
+  constructor(view: View, writer: BoardWriter, live: LiveTopics<Shown>, topics: readonly string[]) {
     this.#view = view;
-    this.#keeper = keeper;
+    this.#writer = writer;
     this.#live = live;
     this.#topics = topics;
     this.#publishedThrough = Math.min(Number.MAX_SAFE_INTEGER, ...topics.map((topic) => live.state(topic).through));
@@ -24,7 +24,7 @@ export class TopCache {
 
   async refresh(dueAtMs: number): Promise<void> {
     const board = boardOf(this.#view, dueAtMs);
-    const page = await this.#keeper.read({ board, from: 1, count: TOP, changedAfter: this.#publishedThrough });
+    const page = await this.#writer.read({ board, from: 1, count: TOP, changedAfter: this.#publishedThrough });
     this.isStale = page === undefined;
     if (page === undefined) return;
     this.top = page.standings;

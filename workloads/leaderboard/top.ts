@@ -1,6 +1,4 @@
-import type { Rules } from '../../stack-api/rules.ts';
-import type { WireSnapshot } from '../../stack-api/wire.ts';
-import type { WorkloadViewer } from '../../stack-api/workload.ts';
+import { foldedTopic } from '../folded-topic.ts';
 import { weekOf } from './calendar.ts';
 import { ALL_TIME, weeklyBoard } from './facts.ts';
 import { byRank, type Standing } from './standing.ts';
@@ -40,22 +38,9 @@ export interface Shown {
   readonly top: Top;
 }
 
-const NOBODY: Shown = { through: 0, top: [] };
-
 function advance({ top }: Shown, { through, entered, left }: Diff): Shown {
   const gone = new Set([...left, ...entered.map(({ player }) => player)]);
   return { through, top: [...top.filter(({ player }) => !gone.has(player)), ...entered].sort(byRank) };
 }
 
-/** Only the engine submits. */
-export const rules: Rules<Shown, Diff> = {
-  admit: (input) => input as Diff,
-  advance,
-  fold: (events, earlier = NOBODY) => events.reduce(advance, earlier),
-};
-
-export const viewer: WorkloadViewer<Shown, Diff> = {
-  initial: NOBODY,
-  fromSnapshot: (snapshot) => (snapshot as WireSnapshot<Shown>).state,
-  apply: (state, { data }) => advance(state, data),
-};
+export const { rules, viewer } = foldedTopic({ through: 0, top: [] }, advance);

@@ -1,3 +1,4 @@
+import { parseOrReject } from '../../stack-api/requests.ts';
 import { Rejection } from '../../stack-api/workload.ts';
 import { ALL_OUT, isBowlersWicket } from './dismissals.ts';
 import { type Ball, type Correction, type MatchEvent, matchEventSchema, type Play } from './events.ts';
@@ -5,16 +6,8 @@ import { fold } from './fold.ts';
 import type { Innings, MatchState } from './state.ts';
 import { step } from './step.ts';
 
-function parse(input: unknown): MatchEvent {
-  const parsed = matchEventSchema.safeParse(input);
-  if (parsed.success) return parsed.data;
-  const [issue] = parsed.error.issues;
-  const unknownKey = issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [];
-  throw new Rejection(['data', ...(issue?.path ?? []), ...unknownKey].join('.'), issue?.message ?? 'Invalid input');
-}
-
 /** The rules that hold for a ball wherever it comes. `path` is where it lies in the submission. */
-function checkBallAlone(ball: Ball, path: string): void {
+function validateBallAlone(ball: Ball, path: string): void {
   const { wides, noBalls, byes, legByes } = ball.extras ?? {};
   if (ball.batter === ball.nonStriker) throw new Rejection(`${path}.nonStriker`, 'A batter cannot be at both ends.');
   if (wides && ball.runs) throw new Rejection(`${path}.runs`, 'A wide has no runs off the bat.');
@@ -32,8 +25,8 @@ function checkBallAlone(ball: Ball, path: string): void {
   }
 }
 
-/** Looks at the match as it would be, which serves for a new ball and for a corrected one. */
-function checkWickets(after: MatchState, ball: Ball, path: string): void {
+/** Validates the match as it would be after the ball, which serves for a new ball and for a corrected one. */
+function validateWickets(after: MatchState, ball: Ball, path: string): void {
   const { wickets = 0, fallOfWickets = [] } = after.innings[ball.innings - 1] ?? {};
   if (wickets > ALL_OUT) throw new Rejection(`${path}.wickets`, `An innings has at most ${ALL_OUT} wickets.`);
   const players = fallOfWickets.map(({ player }) => player);
@@ -41,7 +34,7 @@ function checkWickets(after: MatchState, ball: Ball, path: string): void {
   if (twice !== undefined) throw new Rejection(`${path}.wickets`, `${twice} cannot be out twice in one innings.`);
 }
 
-function checkBallFollows(innings: Innings, ball: Ball): void {
+function validateBallFollows(innings: Innings, ball: Ball): void {
   if (innings.wickets >= ALL_OUT) throw new Rejection('data.innings', `${innings.team} are all out.`);
   if (innings.fallOfWickets.some(({ player }) => player === ball.batter)) {
     throw new Rejection('data.batter', `${ball.batter} is already out.`);
@@ -54,7 +47,7 @@ function checkBallFollows(innings: Innings, ball: Ball): void {
   }
 }
 
-function checkPlay(play: Play, state: MatchState): void {
+function validatePlay(play: Play, state: MatchState): void {
   const current = state.innings.length;
   const innings = state.innings[play.innings - 1];
   if (play.innings > current + 1) throw new Rejection('data.innings', `The next innings is number ${current + 1}.`);
@@ -67,12 +60,12 @@ function checkPlay(play: Play, state: MatchState): void {
     throw new Rejection('data.innings', `Innings ${play.innings} is over.`);
   }
   if (play.type === 'close') return;
-  checkBallAlone(play, 'data');
-  if (innings) checkBallFollows(innings, play);
-  if (play.wickets) checkWickets(step(state, play), play, 'data');
+  validateBallAlone(play, 'data');
+  if (innings) validateBallFollows(innings, play);
+  if (play.wickets) validateWickets(step(state, play), play, 'data');
 }
 
-function checkCorrection(correction: Correction, history: readonly MatchEvent[]): void {
+function validateCorrection(correction: Correction, history: readonly MatchEvent[]): void {
   const { target, ball } = correction;
   const original = history[target - 1];
   if (!original) throw new Rejection('data.target', `The log ends at sequence ${history.length}.`);
@@ -84,14 +77,14 @@ function checkCorrection(correction: Correction, history: readonly MatchEvent[])
       throw new Rejection(`data.ball.${key}`, `A correction cannot change the ${key}, which is ${original[key]}.`);
     }
   }
-  checkBallAlone(ball, 'data.ball');
-  checkWickets(fold([...history, correction]), ball, 'data.ball');
+  validateBallAlone(ball, 'data.ball');
+  validateWickets(fold([...history, correction]), ball, 'data.ball');
 }
 
-/** Free hits, over lengths and bowlers' quotas differ between forms of the game, so they are the umpires' business. */
+/** Free hits, over lengths and bowlers' quotas differ between forms of the game, so they are not validated. */
 export function admit(input: unknown, state: MatchState, history: readonly MatchEvent[]): MatchEvent {
-  const event = parse(input);
-  if (event.type === 'correction') checkCorrection(event, history);
-  else checkPlay(event, state);
+  const event = parseOrReject(matchEventSchema, input, 'data');
+  if (event.type === 'correction') validateCorrection(event, history);
+  else validatePlay(event, state);
   return event;
 }

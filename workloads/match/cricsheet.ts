@@ -67,7 +67,7 @@ function playsOf(innings: CricsheetInnings, number: number, info: Cricsheet['inf
 }
 
 /** A ball that the engine refused in mid-run would be counted against it, so the file is tried out first. */
-function checkAdmissible(plays: readonly Play[]): void {
+function validateAdmissible(plays: readonly Play[]): void {
   const history: MatchEvent[] = [];
   let state = BEFORE_PLAY;
   for (const play of plays) {
@@ -96,7 +96,7 @@ export async function readCricsheet(path: string): Promise<Play[]> {
   try {
     const { info, innings } = await parseFile(path);
     const plays = innings.flatMap((each, at) => playsOf(each, at + 1, info));
-    checkAdmissible(plays);
+    validateAdmissible(plays);
     return plays;
   } catch (error) {
     throw new UsageError(`publish.match: cannot play ${path} as a Cricsheet JSON file: ${messageOf(error)}`);

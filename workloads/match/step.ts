@@ -41,7 +41,7 @@ function withNewInnings(all: readonly Innings[], play: Play): readonly Innings[]
   ];
 }
 
-/** The match after one more play. It checks nothing: a viewer that skips or repeats a play just gets another state. */
+/** The match after one more play. It validates nothing: a viewer that skips or repeats a play just gets another state. */
 export function step(state: MatchState, play: Play): MatchState {
   const isPlayed = (innings: Innings): boolean => innings.number === play.innings;
   const all = state.innings.some(isPlayed) ? state.innings : withNewInnings(state.innings, play);

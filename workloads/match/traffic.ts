@@ -9,7 +9,7 @@ import { GeneratedMatch } from './generated-match.ts';
 const CUES: readonly string[] = ['wicket', 'reversal'];
 const WICKETS_PER_BALL = 1 / 35;
 
-function checkCues({ cues, count }: TrafficRequest): void {
+function validateCues({ cues, count }: TrafficRequest): void {
   for (const [index, cue] of cues) {
     if (!CUES.includes(cue)) {
       throw new UsageError(`publish.cues: a match has no event "${cue}". It has ${CUES.join(' and ')}.`);
@@ -21,7 +21,7 @@ function checkCues({ cues, count }: TrafficRequest): void {
 }
 
 function generate(request: TrafficRequest): MatchEvent[] {
-  checkCues(request);
+  validateCues(request);
   const { seed, topic, count, cues } = request;
   const random = seededRandom(seed, `match ${topic}`);
   const match = new GeneratedMatch(random);

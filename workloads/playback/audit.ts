@@ -1,21 +1,23 @@
 import type { SystemAudit } from '../../stack-api/workload.ts';
 import type { PlaybackOptions } from './design.ts';
-import { type Diary, playCountsHold, wasAskedFor, wasOwner, wasRightlyAnswered } from './history.ts';
+import { type ListenerHistory, playCountsHold, wasAskedFor, wasOwner, wasRightlyAnswered } from './history.ts';
 import type { Listener } from './rules.ts';
 
 /** A listener's devices may be in different workers, so only here is their whole history in one place. */
-export async function audit(system: SystemAudit<Listener, PlaybackOptions, Map<string, Diary>>): Promise<void> {
+export async function audit(
+  system: SystemAudit<Listener, PlaybackOptions, Map<string, ListenerHistory>>,
+): Promise<void> {
   const { record, notes } = system;
   // An input is answered only once it is in the log, so there is nothing to wait for.
   for (const [listener, { playsByTrack }] of await system.topicStates()) {
-    const diaries = notes.flatMap((byListener) => byListener.get(listener) ?? []);
-    const sent = diaries.flatMap((diary) => diary.sent);
-    for (const resume of diaries.flatMap((diary) => diary.resumes))
+    const histories = notes.flatMap((byListener) => byListener.get(listener) ?? []);
+    const sent = histories.flatMap((history) => history.sent);
+    for (const resume of histories.flatMap((history) => history.resumes))
       record('resumesAskedFor', wasAskedFor(resume, sent));
     for (const { kind, device, sequence } of sent)
       if (kind === 'heartbeat' && sequence !== null) record('oneOwner', wasOwner(device, sequence, sent));
-    for (const beat of diaries.flatMap((diary) => diary.beats))
-      record('heartbeatsCurrent', wasRightlyAnswered(beat, sent));
+    for (const heartbeat of histories.flatMap((history) => history.heartbeats))
+      record('heartbeatsCurrent', wasRightlyAnswered(heartbeat, sent));
     for (const holds of playCountsHold(playsByTrack, sent)) record('playsKept', holds);
   }
 }

@@ -6,7 +6,7 @@ export const MAX_PLAY_NEXT = 10;
 
 function playlistEdited(state: Playback): Partial<Playback> {
   const place = inPlaylistVersion(state, state.sourceVersion + 1);
-  // During an interlude the position is in a track that the playlist has no say over.
+  // While a track from "play next" is playing, the position is in that track, so an edit of the playlist keeps it.
   return state.interlude === null ? place : { ...place, positionMs: state.positionMs };
 }
 

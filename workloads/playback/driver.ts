@@ -2,9 +2,9 @@ import type { Driver, DriverHost, ViewerTurn } from '../../contract/driver.ts';
 import { deriveSeed, drawAt, type Random, seededRandom } from '../../contract/random.ts';
 import type { Receipt } from '../../stack-api/wire.ts';
 import type { PlaybackOptions } from './design.ts';
-import { type Absence, nextCommand, playedOn, returnFrom, somePositionMs } from './habits.ts';
-import type { Diary } from './history.ts';
+import type { ListenerHistory } from './history.ts';
 import { type Action, inputsPath, playsIn } from './inputs.ts';
+import { type Absence, nextCommand, playedOn, returnFrom, somePositionMs } from './listener-actions.ts';
 import type { Screen } from './screen.ts';
 
 const DEVICES = 3;
@@ -18,15 +18,19 @@ interface Answer {
   readonly sequence: number | null;
 }
 
-/** The devices of one worker. What each sent, and each resume that it showed, goes in its listener's diary. */
-export function driver({ seed, topics, options }: DriverHost<PlaybackOptions>): Driver<Screen, Map<string, Diary>> {
-  const diaries = new Map<string, Diary>();
+/** Drives the devices of one worker. What each sent, and each resume that it showed, goes in its listener's history. */
+export function driver({
+  seed,
+  topics,
+  options,
+}: DriverHost<PlaybackOptions>): Driver<Screen, Map<string, ListenerHistory>> {
+  const histories = new Map<string, ListenerHistory>();
   const absences = new Map<number, Absence>();
 
-  function diaryOf(listener: string): Diary {
-    const diary = diaries.get(listener) ?? { beats: [], sent: [], resumes: [] };
-    diaries.set(listener, diary);
-    return diary;
+  function historyOf(listener: string): ListenerHistory {
+    const history = histories.get(listener) ?? { heartbeats: [], sent: [], resumes: [] };
+    histories.set(listener, history);
+    return history;
   }
   const deviceOf = ({ viewer }: DeviceTurn): number => Math.floor(viewer.number / topics.length);
   const randomOf = ({ viewer, dueAtMs }: DeviceTurn, purpose: string): Random =>
@@ -52,7 +56,7 @@ export function driver({ seed, topics, options }: DriverHost<PlaybackOptions>): 
     });
     if (status >= 400 && status < 500) return { status, sequence: null };
     const sequence = status === 200 ? (JSON.parse(body) as Receipt).sequence : null;
-    diaryOf(viewer.topic).sent.push({ kind: action.kind, device, played: playsIn(action), sequence });
+    historyOf(viewer.topic).sent.push({ kind: action.kind, device, played: playsIn(action), sequence });
     if (sequence !== null && !isHeartbeat && device === deviceOf(turn))
       turn.expectShown((screen) => screen.sequence >= sequence);
     return { status, sequence };
@@ -69,14 +73,14 @@ export function driver({ seed, topics, options }: DriverHost<PlaybackOptions>): 
     const { owner, status, version } = playback;
     if (!turn.viewer.isLive || owner !== device || status !== 'playing') return;
     const random = randomOf(turn, 'heartbeat');
-    // A delay matters only if a command gets in first, which chance alone would seldom arrange. So one is sent.
+    // A delayed heartbeat matters only if a command overtakes it. That is rare by chance, so such a command is sent.
     if (random() < options.delayedHeartbeats)
       await send(turn, 'overtaking', (device + 1) % DEVICES, { kind: random() < 0.5 ? 'pause' : 'take-over' });
     const action: Action = { kind: 'heartbeat', version, positionMs: somePositionMs(random) };
     const answer = await send(turn, 'heartbeat', device, action);
     if (!HEARTBEAT_STATUSES.includes(answer.status)) return;
     turn.record('heartbeatsRefused', answer.sequence === null);
-    diaryOf(turn.viewer.topic).beats.push({ seen, sequence: answer.sequence });
+    historyOf(turn.viewer.topic).heartbeats.push({ seen, sequence: answer.sequence });
   }
 
   async function offline(turn: DeviceTurn): Promise<void> {
@@ -95,8 +99,8 @@ export function driver({ seed, topics, options }: DriverHost<PlaybackOptions>): 
     writes: { command, heartbeat, offline },
     shown(screen, previous) {
       if (previous.playback.status !== 'paused' || screen.playback.status !== 'playing') return;
-      diaryOf(screen.listener).resumes.push({ after: previous.sequence, by: screen.sequence });
+      historyOf(screen.listener).resumes.push({ after: previous.sequence, by: screen.sequence });
     },
-    notes: () => diaries,
+    notes: () => histories,
   };
 }

@@ -7,7 +7,10 @@ export interface Sent {
   readonly kind: Action['kind'];
   readonly device: number;
   readonly played: readonly number[];
-  /** From its receipt. Null if none came, so that it may have been applied at any point or not at all. */
+  /**
+   * The sequence in its receipt. It is null if none came, so the input may have been applied at any point or not at
+   * all.
+   */
   readonly sequence: number | null;
 }
 
@@ -18,15 +21,15 @@ export interface Resume {
 }
 
 /** A heartbeat that was answered. */
-export interface Beat {
+export interface AnsweredHeartbeat {
   /** The sequence that its device showed when it was made. */
   readonly seen: number;
   /** Null if it was refused. */
   readonly sequence: number | null;
 }
 
-export interface Diary {
-  readonly beats: Beat[];
+export interface ListenerHistory {
+  readonly heartbeats: AnsweredHeartbeat[];
   readonly sent: Sent[];
   readonly resumes: Resume[];
 }
@@ -50,7 +53,7 @@ export function wasOwner(device: number, atSequence: number, sent: readonly Sent
 }
 
 /** A heartbeat must not be applied if a command came between what its device saw and it, and only a command may stop it. */
-export function wasRightlyAnswered({ seen, sequence: appliedAt }: Beat, sent: readonly Sent[]): boolean {
+export function wasRightlyAnswered({ seen, sequence: appliedAt }: AnsweredHeartbeat, sent: readonly Sent[]): boolean {
   const commands = sent.flatMap(({ kind, sequence }) => (kind === 'heartbeat' ? [] : [sequence]));
   if (appliedAt === null) return commands.some((sequence) => sequence === null || sequence > seen);
   return !commands.some((sequence) => sequence !== null && sequence > seen && sequence < appliedAt);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { epochMsOrNow } from '../../stack-api/requests.ts';
 import { TRACKS_PER_SOURCE } from './order.ts';
 import { REPEAT_MODES } from './state.ts';
 
@@ -32,11 +33,8 @@ const actionSchema = z.discriminatedUnion('kind', [
 export const inputSchema = z.strictObject({
   /** An input that is sent again with the same id is applied once. */
   id: z.string().regex(/^[\w-]{1,64}$/, 'An id is 1 to 64 letters, digits, hyphens and underscores.'),
-  /** When it was due, in epoch ms, which delivery age starts from. The time of arrival, when left out. */
-  sentAt: z
-    .number()
-    .min(0)
-    .default(() => Date.now()),
+  /** When the input was due, which is where delivery age starts. */
+  sentAt: epochMsOrNow,
   device: whole,
   deviceClockMs: z.number(),
   action: actionSchema,

@@ -25,7 +25,7 @@ function advance({ playsByTrack: before }: Listener, { playback, played }: Chang
 export function rulesOf(design: PlaybackDesign): Rules<Listener, Change> {
   return {
     admit(input, { playback }) {
-      // The route has checked its shape.
+      // The route has validated its shape.
       const { action, ...sender } = input as Input;
       const next =
         action.kind === 'heartbeat'

@@ -6,7 +6,7 @@ import { driver } from './driver.ts';
 import { engine } from './engine.ts';
 import { lastWriteWins } from './flaws/last-write-wins.ts';
 import { unseededShuffle } from './flaws/unseeded-shuffle.ts';
-import type { Diary } from './history.ts';
+import type { ListenerHistory } from './history.ts';
 import { orderOf } from './order.ts';
 import { type Change, type Listener, rulesOf } from './rules.ts';
 import { type Screen, viewerOf } from './screen.ts';
@@ -22,7 +22,7 @@ export const playback: ServedWorkload<
   Change,
   PlaybackOptions,
   PlaybackDesign,
-  Map<string, Diary>
+  Map<string, ListenerHistory>
 > = {
   description: "Music playback, kept in step across each listener's devices",
   designViewers: 30_000,

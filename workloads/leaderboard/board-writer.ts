@@ -7,20 +7,20 @@ import type { Fact } from './facts.ts';
 /** Keeps a batch well under the log's limit of 1 MB. */
 const MAX_BATCH = 1000;
 
-export interface KeeperParts extends Pick<ServiceHost, 'record'>, Pick<LeaderboardDesign, 'replayed'> {
+export interface BoardWriterParts extends Pick<ServiceHost, 'record'>, Pick<LeaderboardDesign, 'replayed'> {
   readonly log: Log<readonly Fact[]>;
   readonly boards: Boards;
 }
 
-/** The log's one writer. It keeps the boards level with the log, and gives no rank from boards that are not. */
-export class Keeper {
-  readonly #parts: KeeperParts;
+/** The one writer of the log and the boards. It gives no rank while the boards are behind the log. */
+export class BoardWriter {
+  readonly #parts: BoardWriterParts;
   readonly #batches = new Batches(MAX_BATCH, (facts: Fact[]) => this.#write(facts));
-  /** The furthest that Redis has been. If it now has less, it was lost. */
+  /** The highest position of the log that Redis has had. If it now has less, its data was lost. */
   #applied = 0;
   #behindSinceMs: number | undefined = performance.now();
 
-  constructor(parts: KeeperParts) {
+  constructor(parts: BoardWriterParts) {
     this.#parts = parts;
   }
 
@@ -31,7 +31,7 @@ export class Keeper {
 
   /** Gives nothing while the boards are behind. */
   read(range: Range): Promise<Page | undefined> {
-    return this.#whileLevel(() => this.#parts.boards.read(range, this.#applied));
+    return this.#ifCaughtUp(() => this.#parts.boards.read(range, this.#applied));
   }
 
   /** Replays what Redis lacks, which after a loss is everything. Rejects while Redis or the log is away. */
@@ -40,7 +40,7 @@ export class Keeper {
     if (behindSinceMs === undefined) return;
     const wasLost = (await this.#parts.boards.through()) < this.#applied;
     const beganMs = performance.now();
-    // The log grows meanwhile. Two passes leave little, and for the last one writes wait, or it would never be level.
+    // The log grows during a replay. Two passes leave little, and writes wait during the third so that it can finish.
     await this.#replay();
     await this.#replay();
     await this.#batches.between(async () => {
@@ -63,7 +63,7 @@ export class Keeper {
   async #write(facts: readonly Fact[]): Promise<(index: number) => Outcome | undefined> {
     try {
       const { position } = await this.#parts.log.append(facts);
-      const outcomes = await this.#whileLevel(() => this.#parts.boards.apply(position, facts));
+      const outcomes = await this.#ifCaughtUp(() => this.#parts.boards.apply(position, facts));
       if (outcomes !== undefined) this.#applied = position;
       return (index) => outcomes?.[index];
     } catch (error) {
@@ -73,7 +73,7 @@ export class Keeper {
     }
   }
 
-  async #whileLevel<Result>(call: () => Promise<Result>): Promise<Result | undefined> {
+  async #ifCaughtUp<Result>(call: () => Promise<Result>): Promise<Result | undefined> {
     if (this.#behindSinceMs !== undefined) return undefined;
     try {
       return await call();

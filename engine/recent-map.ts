@@ -1,5 +1,5 @@
-/** A map that forgets. It holds the newest values up to a total weight of `limit`, and never much over twice that. */
-export class Recent<Value> {
+/** A map that holds the newest values up to a total weight of `limit`, and never much over twice that. */
+export class RecentMap<Value> {
   readonly #limit: number;
   #newer = new Map<string, Value>();
   #older = new Map<string, Value>();

@@ -6,7 +6,7 @@ import type { OutboxPolicy } from './outbox-policy.ts';
 import type { Socket, SocketHandlers } from './server.ts';
 import type { Topics } from './topics.ts';
 
-/** In sweeps, which makes 10 s under the default bound. */
+/** A viewer with no topic is closed after this many sweeps, which is 10 s under the default bound. */
 const SUBSCRIBE_WITHIN_SWEEPS = 40;
 
 interface Viewer {
@@ -14,11 +14,11 @@ interface Viewer {
   readonly outbox: Outbox;
   topics: readonly string[];
   label: string;
-  /** Since it last held a topic. */
+  /** The sweeps since it last held a topic. */
   sweepsUnsubscribed: number;
 }
 
-export interface AudienceOptions {
+export interface ViewersOptions {
   readonly topics: Topics;
   readonly policy: OutboxPolicy;
   readonly clock: AwakeClock;
@@ -30,22 +30,22 @@ export interface Backlog {
   readonly longestWaitMs: number;
 }
 
-/** The gateway's viewers: lets them in, and puts out those that are too slow or that break the protocol. */
-export class Audience {
+/** The gateway's viewers. It admits them, and closes those that are too slow or that break the protocol. */
+export class Viewers {
   readonly totals: SendTotals = { deliveries: 0, peakUnreadBytes: 0 };
-  readonly #options: AudienceOptions;
+  readonly #options: ViewersOptions;
   readonly #viewers: Map<Socket, Viewer> = new Map();
   readonly #sweeper: NodeJS.Timeout;
   #isClosed = false;
 
   readonly handlers: SocketHandlers = {
     open: (socket) => this.#admit(socket),
-    message: (socket, bytes) => this.#hear(socket, bytes),
+    message: (socket, bytes) => this.#receive(socket, bytes),
     pong: (socket, bytes) => this.#viewers.get(socket)?.outbox.acknowledge(readPong(bytes), this.#nowMs()),
     close: (socket) => this.#forget(socket),
   };
 
-  constructor(options: AudienceOptions) {
+  constructor(options: ViewersOptions) {
     this.#options = options;
     this.#sweeper = setInterval(() => this.#sweep(), options.policy.sweepMs);
   }
@@ -81,7 +81,7 @@ export class Audience {
     if (this.#isClosed) this.#dismiss(socket, CLOSE_CODES.restarting, 'restarting');
   }
 
-  #hear(socket: Socket, bytes: Uint8Array): void {
+  #receive(socket: Socket, bytes: Uint8Array): void {
     const viewer = this.#viewers.get(socket);
     if (!viewer) return;
     const message = readMessage(bytes);
@@ -127,7 +127,7 @@ export class Audience {
     }
   }
 
-  /** `ws` calls `close` only when the viewer answers, which a stalled one never does. */
+  /** The viewer is forgotten first, since `ws` calls `close` only when it answers, which a stalled one never does. */
   #dismiss(socket: Socket, code: number, reason: string): void {
     this.#forget(socket);
     socket.end(code, reason);

@@ -9,7 +9,7 @@ import { PostCache } from './post-cache.ts';
 import type { Post, Posts } from './posts.ts';
 import { askReplica, type ReadPolicy, unhedged } from './replica-reads.ts';
 
-export interface OpenerParts {
+export interface PageServerParts {
   readonly graph: Graph;
   readonly lists: Lists;
   readonly posts: Posts;
@@ -22,13 +22,13 @@ export interface OpenerParts {
 }
 
 /** Serves opens. A post is marked seen before it is sent, so a failure can omit it and never repeat it. */
-export class Opener {
+export class PageServer {
   readonly cache: PostCache;
-  readonly #parts: OpenerParts;
+  readonly #parts: PageServerParts;
   /** For each reader, the end of its queue. Two devices that chose at once would choose the same posts. */
   readonly #queues = new Map<number, Promise<unknown>>();
 
-  constructor(parts: OpenerParts) {
+  constructor(parts: PageServerParts) {
     this.#parts = parts;
     this.cache = this.#emptyCache(parts.design.readMiss);
   }

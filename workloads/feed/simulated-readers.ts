@@ -21,7 +21,7 @@ interface Reader {
 }
 
 /** Opens feeds, and remembers each page across devices. All of a reader's opens must go through the same one. */
-export class Readership {
+export class SimulatedReaders {
   readonly notes: ShownPages = { pages: [], doubtful: [] };
   readonly #readers = new Map<number, Reader>();
 

@@ -67,3 +67,7 @@ test('any text gives a rule or a UsageError', () => {
     { seed: 1, numRuns: 1000 },
   );
 });
+
+test.each(['250ms', '0.25s', '250'])('the limit of the publish queue may be written as %s', (limit) => {
+  expect(parseRule(`generator.publishQueue < ${limit}`)).toMatchObject({ limit: 250, unit: 'ms' });
+});

@@ -1,5 +1,6 @@
 import { UsageError } from './errors.ts';
-import { findFigure, type Unit } from './figure-path.ts';
+import type { Unit } from './figure-declaration.ts';
+import { findFigure } from './figure-path.ts';
 import { readBytes, readDurationMs, readNumber, readShare, UnitError } from './units.ts';
 
 export interface Comparison {
@@ -50,7 +51,9 @@ function parseComparison(text: string): Comparison {
   if (operator === undefined)
     throw new UsageError(`${typed} is not an operator: use ${MEANT_OPERATORS[typed] ?? 'one of < <= == >= >'}`);
   try {
-    return { path, operator, limit: LIMIT_READERS[unit](limit), unit };
+    // An earlier release took this time's limit as a plain number, and its scenarios and results must still open.
+    const isPlainNumber = path === 'generator.publishQueue' && !limit.endsWith('s');
+    return { path, operator, limit: LIMIT_READERS[isPlainNumber ? 'count' : unit](limit), unit };
   } catch (error) {
     if (error instanceof UnitError) throw new UsageError(`the limit of ${path}: ${error.message}`);
     throw error;

@@ -1,14 +1,28 @@
 import { z } from 'zod';
 import { UsageError } from './errors.ts';
+import type { Declaration, Unit } from './figure-declaration.ts';
+import { declarationsIn, FIGURES, type FigureName } from './figures.ts';
 import { suggestName } from './nearest-name.ts';
 import { measurementsSchema } from './result.ts';
 
-export type Unit = 'ms' | 'share' | 'bytes' | 'count';
-
+/** The number at a path of a result. */
 export interface Figure {
-  /** The keys that lead to it in a result. One may hold dots, as the `127.0.0.1:8080` of a gateway does. */
-  keys: string[];
-  unit: Unit;
+  readonly path: string;
+  /** The keys that lead to it. One may hold dots, as the `127.0.0.1:8080` of a gateway does. */
+  readonly keys: string[];
+  /** `groups`, `gateways`, `windows`, `faults` or `undisturbed`. Empty for a figure of the whole run. */
+  readonly section: string;
+  /** The group, gateway, window or fault. */
+  readonly owner: string | undefined;
+  /** The path within that section and owner. */
+  readonly localPath: string;
+  readonly name: FigureName;
+  readonly declaration: Declaration;
+  /** What the `*` in its name stands for. */
+  readonly subject: string | undefined;
+  /** The part of a latency, such as `p99`, `floor.p99` or `count`. Empty for any other figure. */
+  readonly statistic: string;
+  readonly unit: Unit;
 }
 
 type Schema = z.core.$ZodType;
@@ -28,10 +42,16 @@ function leavesOf(schema: Schema): string[] {
   return [];
 }
 
+/** Every budget's path is looked up each time that a run is judged, which is at every scrape of /metrics. */
+const knownKeys = new WeakMap<Schema, string[]>();
+
+/** The keys of an object that have a number somewhere below them. */
 function keysOf(schema: Schema): string[] {
   const inner = bare(schema);
   if (!(inner instanceof z.ZodObject)) return [];
-  return Object.keys(inner.shape).filter((key) => leavesOf(inner.shape[key]).length > 0);
+  const keys = knownKeys.get(inner) ?? Object.keys(inner.shape).filter((key) => leavesOf(inner.shape[key]).length > 0);
+  knownKeys.set(inner, keys);
+  return keys;
 }
 
 function advice(schema: Schema, found: string[], rest: string[]): string {
@@ -41,13 +61,15 @@ function advice(schema: Schema, found: string[], rest: string[]): string {
     return `the percentiles are ${keys.filter((key) => /^p\d|^max$/.test(key)).join(', ')} (p999 is the 99.9th)`;
   const deeper = leavesOf(schema)
     .filter((leaf) => leaf.endsWith(`.${rest.join('.')}`))
-    .sort((a, b) => a.split('.').length - b.split('.').length)
-    .map((leaf) => `"${[...found, leaf].join('.')}"`);
+    .map((leaf) => findFigure([...found, leaf].join('.')))
+    // The shortest paths come first, and of those the figures that are most often asked for.
+    .sort((a, b) => a.keys.length - b.keys.length || Number(!a.declaration.compared) - Number(!b.declaration.compared))
+    .map(({ path }) => `"${path}"`);
   return deeper.length > 0 ? `did you mean ${deeper.slice(0, 2).join(' or ')}?` : suggestName(typed, keys);
 }
 
-/** Finds a numeric leaf of the result's schema. Throws a `UsageError` that says what was probably meant. */
-export function findFigure(path: string): Figure {
+/** The keys that lead to a number in the result's schema. Throws a `UsageError` that says what was probably meant. */
+function keysAlong(path: string): string[] {
   const refuse = (why: string): UsageError => new UsageError(`"${path}" is not a figure: ${why}`);
   const rest = path.replace(/\bp99\.9$/, 'p99_9').split('.');
   if (rest.includes('')) throw refuse('a part of it is empty');
@@ -74,6 +96,28 @@ export function findFigure(path: string): Figure {
     const leaves = leavesOf(schema).slice(0, 6);
     throw refuse(`add one of its parts, such as ${leaves.map((leaf) => `.${leaf}`).join(', ')}`);
   }
-  const unit = z.globalRegistry.get(schema)?.unit;
-  return { keys, unit: unit === 'ms' || unit === 'share' || unit === 'bytes' ? unit : 'count' };
+  return keys;
+}
+
+function scopeOf(keys: readonly string[]): Pick<Figure, 'section' | 'owner'> & { localKeys: readonly string[] } {
+  const [section = '', owner] = keys;
+  if (section === 'undisturbed') return { ...scopeOf(keys.slice(1)), section };
+  const isOwned = ['groups', 'gateways', 'windows', 'faults'].includes(section);
+  return isOwned ? { section, owner, localKeys: keys.slice(2) } : { section: '', owner: undefined, localKeys: keys };
+}
+
+/** Throws a `UsageError` if the path is not a figure. */
+export function findFigure(path: string): Figure {
+  const keys = keysAlong(path);
+  const { section, owner, localKeys } = scopeOf(keys);
+  const declaredKeys = section === 'faults' ? keys : localKeys;
+  for (const [name, declaration] of declarationsIn(FIGURES)) {
+    const parts = name.split('.');
+    if (!parts.every((part, index) => part === '*' || part === declaredKeys[index])) continue;
+    const subject = declaredKeys[parts.indexOf('*')];
+    const statistic = declaredKeys.slice(parts.length).join('.');
+    const unit = statistic === 'count' ? 'count' : declaration.unit;
+    return { path, keys, section, owner, localPath: localKeys.join('.'), name, declaration, subject, statistic, unit };
+  }
+  throw new Error(`${path} is in the result's schema, but is not declared in contract/figures.ts`);
 }

@@ -1,96 +1,27 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from './driver.ts';
+import { shapeBelow, shapeOf, time } from './figure-schema.ts';
+import { FIGURES, PUBLISH_FIGURES, UNDISTURBED_GROUP_FIGURES, VIEWER_FIGURES } from './figures.ts';
 
 export const RESULT_FORMAT_VERSION = 1;
 
 const count = z.number();
 /** null where there were no samples, or where this target gives no way to measure it. */
 const measured = z.number().nullable();
-const time = measured.meta({ unit: 'ms' });
 const share = measured.meta({ unit: 'share' });
-const size = measured.meta({ unit: 'bytes' });
 const byCause = z.record(z.string(), count);
 
-const percentiles = { p50: time, p90: time, p99: time, p999: time, max: time };
-
-/** `floor` is the same figure with the generator's own lag taken off each sample. The truth lies between the two. */
-const latency = z.object({ count, ...percentiles, floor: z.object(percentiles) });
-
-const NO_PERCENTILES = { p50: null, p90: null, p99: null, p999: null, max: null };
-/** For a time that results of the first release do not have. */
-const addedLatency = latency.default({ count: 0, ...NO_PERCENTILES, floor: NO_PERCENTILES });
-
-/** One name of `requests` or `writes`. A failure has a latency too, so percentiles are never of survivors alone. */
-const requestFigures = z.object({
-  count,
-  failed: measured,
-  successRate: share,
-  latency,
-  /** Writes that were looked for, by a read or on the writer's stream, and those that were not found. */
-  ownWrites: z.object({ checked: count, missed: measured, seenAfter: latency }),
-});
-
-/** A rule has `failed`, a share `share`, and an amount `mean` and `total`. The others are null. */
-const checkFigures = z.object({
-  kind: z.enum(CHECK_KINDS),
-  description: z.string(),
-  count,
-  failed: measured,
-  share,
-  mean: measured,
-  total: measured,
-  predicted: measured,
-});
+const requestFigures = z.object(shapeBelow('requests.*'));
+const checkFigures = z.object({ kind: z.enum(CHECK_KINDS), description: z.string(), ...shapeBelow('checks.*') });
 
 /** What can be said of any set of viewers over any span of the run. */
 const figures = z.object({
-  viewers: z.object({ planned: count, joined: count, failed: count, peak: count }),
-  deliveries: z.object({
-    expected: measured,
-    delivered: count,
-    recovered: measured,
-    superseded: measured,
-    lost: measured,
-    duplicated: measured,
-    reordered: measured,
-    /** Events of this run that came to a viewer that did not hold their topic. They settle nothing that was owed. */
-    misrouted: measured.default(null),
-    /** Deliveries in which a value that the run wrote came back changed, or is missing though others have it. */
-    corrupted: measured.default(null),
-  }),
-  deliveryAge: latency,
-  joinTime: latency,
-  /** As `deliveryAge`, without the lost events. */
-  arrivedAge: addedLatency,
-  /** Changes of topic, and those whose new subscription was not live within `joinTimeout`. null with no `switchEvery`. */
-  switches: z.object({ total: measured, failed: measured }).default({ total: null, failed: null }),
-  /** From asking for the new topic until the viewer is live on it. */
-  switchTime: addedLatency,
-  /** From a disconnect, gap or correction until the viewer is live again. */
-  resyncTime: latency,
-  resyncs: z.object({ total: count, gap: measured, reconnect: count, correction: count, perViewerMinute: measured }),
-  snapshots: z.object({ requests: count, failed: count, originFetches: measured, hitRate: share }),
-  slowDrops: measured,
-  disconnects: count,
-  wrongState: measured,
-  /** How often a topic went quiet for longer than `target.maxSilence`, counted for each viewer. */
-  silences: measured,
-  tags: z.record(z.string(), z.object({ deliveryAge: latency })),
+  ...shapeOf(VIEWER_FIGURES),
+  tags: z.record(z.string(), z.object(shapeBelow('tags.*'))),
   requests: z.record(z.string(), requestFigures).default({}),
   checks: z.record(z.string(), checkFigures).default({}),
 });
-
-const publishing = {
-  events: z.object({
-    planned: measured,
-    accepted: measured,
-    refused: measured,
-    unknown: measured,
-    /** Events that never left the publisher, which are not held against the target. */
-    unsent: measured.default(null),
-  }),
-  publishWait: latency,
-};
+const figuresWithPublishing = figures.extend(shapeOf(PUBLISH_FIGURES));
 
 const verdict = z.enum(['pass', 'fail', 'inconclusive']);
 
@@ -98,14 +29,9 @@ const fault = z.object({
   /** Such as `kill gateway-2`. */
   name: z.string(),
   kind: z.string(),
-  plannedAt: count.meta({ unit: 'ms' }),
-  beganAt: time,
-  endedAt: time,
+  ...shapeBelow('faults.*'),
   /** Why it could not be applied or healed. */
   error: z.string().nullable(),
-  viewersTouched: measured,
-  /** From its healing until every viewer on a healthy link had the right picture. */
-  recoveryTime: time,
   /** Whether viewers resumed, and no delivery that was due during the fault was lost. */
   recovered: z.boolean(),
   /**
@@ -113,8 +39,6 @@ const fault = z.object({
    * how long the run waited. Where it is absent, it equals `recovered`.
    */
   resumed: z.boolean().optional(),
-  /** Deliveries that were due during the fault or its recovery, and never came to viewers on a healthy link. */
-  lost: measured.default(null),
 });
 
 const agent = z.object({
@@ -159,69 +83,29 @@ const timelinePoint = z.object({
 });
 
 /** The figures that budgets can name. */
-export const measurementsSchema = figures.extend({
-  ...publishing,
+export const measurementsSchema = figuresWithPublishing.extend({
   groups: z.record(z.string(), figures),
   /** By the name of a gateway, or by the host and port of each URL of the target. */
   gateways: z.record(z.string(), figures),
   /** The scenario's own, and with faults `before`, `during` and `after`. An event counts where it was due. */
-  windows: z.record(z.string(), figures.extend(publishing)),
+  windows: z.record(z.string(), figuresWithPublishing),
   /** Outside faults and their recovery, and leaving out groups with a `link`. */
-  undisturbed: figures.extend({
-    ...publishing,
-    groups: z.record(z.string(), z.object({ disconnects: count, resyncs: z.object({ gap: measured }) })),
+  undisturbed: figuresWithPublishing.extend({
+    groups: z.record(z.string(), z.object(shapeOf(UNDISTURBED_GROUP_FIGURES))),
   }),
   faults: z.array(fault),
-  /** The slowest of the faults' recoveries. */
-  recoveryTime: time,
-  /** Messages that were not events of this run, and so were passed over. */
-  chatter: count,
+  ...shapeOf({ recoveryTime: FIGURES.recoveryTime, chatter: FIGURES.chatter }),
   /** For each key of the body that came back changed or missing, in how many deliveries. */
   corruptedKeys: byCause.default({}),
-  /** The bundled system's own figures. */
-  system: z.object({
-    peakUnreadBytes: size,
-    foldDivergences: measured,
-    /** Events that the engine acknowledged and are not in its log at that sequence, or are in it a second time. */
-    logMismatches: measured,
-    /** Components that exited when no fault told them to. */
-    crashes: measured,
-  }),
+  /** What the target reports of itself. */
+  system: z.object(shapeBelow('system')),
   /** What the system sent for its inputs: messages between its servers, and events to viewers. */
-  amplification: z
-    .object({
-      inputs: measured,
-      betweenServers: measured,
-      toViewers: measured,
-      inputsPerSecond: measured,
-      betweenServersPerSecond: measured,
-      toViewersPerSecond: measured,
-      betweenServersPerInput: measured,
-      toViewersPerInput: measured,
-    })
-    .nullable()
-    .default(null),
-  httpLoad: z
-    .object({
-      requests: count,
-      perSecond: count,
-      errors: count,
-      originFetches: measured,
-      hitRate: share,
-      latency: z.object({ count, ...percentiles }),
-    })
-    .nullable(),
+  amplification: z.object(shapeBelow('amplification')).nullable().default(null),
+  httpLoad: z.object(shapeBelow('httpLoad')).nullable(),
   generator: z.object({
-    lag: latency,
-    cpuSeconds: count,
-    peakMemoryBytes: count.meta({ unit: 'bytes' }),
+    ...shapeBelow('generator'),
     /** It fell further behind than the scenario's `generator.maxLag`. */
     saturated: z.boolean(),
-    workers: count,
-    /** How far a clock that stamps events is known to be from the one that reads them. */
-    clockError: count.meta({ unit: 'ms' }),
-    /** The longest that an event waited in the publisher's own queue, leaving out the time behind a target's stall. */
-    publishQueue: time.default(null),
     /** Each way in which the planned load was not offered or not observed, with what to do about it. */
     problems: z.array(z.string()),
   }),
@@ -286,7 +170,7 @@ export const resultSchema = z.object({
     elapsed: count,
     interrupted: z.boolean(),
     flaw: z.string().nullable(),
-    /** The audience that the bundled workload is designed for. */
+    /** The audience that the workload is designed for. */
     designViewers: measured,
     /** For a modelled run: what the model stood for, and how far that is from its calibration. */
     model: z.array(z.string()).optional(),
@@ -305,14 +189,14 @@ export const resultSchema = z.object({
   }),
   /** Empty where the workers ran on `machine`. */
   agents: z.array(agent).default([]),
-  /** `grandstand` and `node`, and for the bundled system `nats` and `uWebSockets`. */
+  /** Of `grandstand` and `node`, and of any parts that the target names. */
   versions: z.record(z.string(), z.string()),
 });
 
 export type Result = z.infer<typeof resultSchema>;
 export type Measurements = z.infer<typeof measurementsSchema>;
 export type Figures = z.infer<typeof figures>;
-export type Latency = z.infer<typeof latency>;
+export type Latency = Figures['deliveryAge'];
 export type RequestFigures = z.infer<typeof requestFigures>;
 export type CheckFigures = z.infer<typeof checkFigures>;
 export type Verdict = z.infer<typeof verdict>;

@@ -1,13 +1,13 @@
 import { parseRule, type Rule } from '../contract/budget-rule.ts';
-import { findFigure } from '../contract/figure-path.ts';
+import { type Figure, findFigure } from '../contract/figure-path.ts';
 import type { Result, Verdict } from '../contract/result.ts';
-import { nameOfScoped, type ScopedFigure, scopeOf } from './figure-names.ts';
-import { formatFigure, readFigure } from './figures.ts';
+import { nameWithScope } from './figure-names.ts';
+import { formatFigure, readFloor } from './figures.ts';
 
 /** A budget as every report shows it. */
 export interface BudgetRow {
   readonly rule: Rule;
-  readonly scope: ScopedFigure;
+  readonly figure: Figure;
   readonly name: string;
   readonly verdict: Verdict | null;
   readonly byDefault: boolean;
@@ -19,6 +19,7 @@ export interface BudgetRow {
 }
 
 export const VERDICT_WORDS: Record<Verdict, string> = { pass: 'Pass', fail: 'Fail', inconclusive: 'Inconclusive' };
+export const VERDICT_MARKS: Record<Verdict, string> = { pass: 'ok', fail: 'FAIL', inconclusive: 'UNSURE' };
 
 const ORDER: readonly (Verdict | null)[] = ['fail', 'inconclusive', 'pass', null];
 const points = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
@@ -35,14 +36,14 @@ function marginOf(value: number, { operator, limit, unit }: Rule): string {
 export function budgetRows(result: Result): BudgetRow[] {
   const rows = result.budgets.map(({ rule: text, value, verdict, byDefault }): BudgetRow => {
     const rule = parseRule(text);
-    const scope = scopeOf(findFigure(rule.path).keys);
+    const figure = findFigure(rule.path);
     const measured = formatFigure(value, rule.unit);
-    const floorMs = readFigure(result, rule.path.replace(/(\w+)$/, 'floor.$1'));
+    const floorMs = readFloor(result, figure);
     const floor = floorMs === null ? measured : formatFigure(floorMs, rule.unit);
     return {
       rule,
-      scope,
-      name: nameOfScoped(scope),
+      figure,
+      name: nameWithScope(figure),
       verdict,
       byDefault,
       value,

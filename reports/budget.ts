@@ -1,7 +1,8 @@
 import { holds, type Rule } from '../contract/budget-rule.ts';
+import { type Figure, findFigure } from '../contract/figure-path.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
 import type { Measurements, Verdict } from '../contract/result.ts';
-import { formatFigure, readFigure } from './figures.ts';
+import { formatFigure, readFigure, readFloor } from './figures.ts';
 import { whyEmpty, whyTooFew, whyUnmeasured } from './lack-of-samples.ts';
 import { hasResumed } from './recovery.ts';
 
@@ -16,57 +17,49 @@ export interface Finding {
 type Range = readonly [low: number, high: number];
 
 const MAX_KEYS = 5;
-const AGE = /(^|\.)(deliveryAge|arrivedAge)\.\w+$/;
-/** The times that hold an event's wait in the publisher's own queue. */
-const QUEUED = /(^|\.)(deliveryAge|arrivedAge|publishWait)\.\w+$/;
-/** These say what the generator did, and nothing of the target. */
-const GENERATORS_OWN = /^generator\.|(^|\.)events\.unsent$/;
-/** No pause of the generator can cause these. */
-const TARGETS_OWN_DOING = /(duplicated|reordered|corrupted|foldDivergences|logMismatches|crashes)$/;
-/** Nor these, as long as all of the load was offered in the end. */
-const UNTIMED = /(^|\.)checks\.[^.]+\.failed$|^amplification\.\w+PerInput$/;
 
 /** The range in which the true figure lies, given what the generator knows of its own lag and clocks. */
-function trueRange(measurements: Measurements, path: string, value: number): Range {
+function trueRange(measurements: Measurements, figure: Figure, value: number): Range {
+  const { owner, declaration } = figure;
   const { lag, clockError } = measurements.generator;
-  if (path.endsWith('recoveryTime')) {
-    const owner = /^faults\.(\d+)\./.exec(path)?.[1];
+  if (declaration.error === 'recovery') {
     const faults =
       owner === undefined ? measurements.faults : measurements.faults.slice(Number(owner), Number(owner) + 1);
     return [value - (lag.max ?? 0) - clockError, faults.every(hasResumed) ? value + clockError : Infinity];
   }
-  const floor = readFigure(measurements, path.replace(/\.(\w+)$/, '.floor.$1'));
+  const floor = readFloor(measurements, figure);
   if (floor === null) return [value, value];
-  if (!AGE.test(path)) return [floor, value];
+  if (declaration.error !== 'age') return [floor, value];
   // With no sequence, a late publish cannot be matched to its deliveries and so is not in their floor.
   const isUnmatched = measurements.deliveries.expected === null && measurements.events.planned !== null;
   const { publishWait } = measurements;
-  // Nor can a late request, where the target publishes by itself and may stamp an event with when its cause was due.
+  // A target that publishes by itself may stamp an event with when its request was due, and a late request is not in
+  // the floor either.
   const mayBeCaused = measurements.events.planned === null && Object.keys(measurements.requests).length > 0;
   const publishLag = isUnmatched ? Math.min(lag.max ?? 0, publishWait.max ?? 0) : mayBeCaused ? (lag.max ?? 0) : 0;
   return [floor - publishLag - clockError, value + clockError];
 }
 
 /** Whether a miss could be the generator's doing, which is never counted against the target. */
-function mayBeGenerators(
+function mayBeCausedByGenerator(
   { generator, faults, switches }: Measurements,
-  { path, operator }: Rule,
+  { declaration: { excuse, isIndependentOfLoad } }: Figure,
+  { operator }: Rule,
   isShortOfLimit: boolean,
 ): boolean {
-  if (GENERATORS_OWN.test(path)) return true;
-  if (UNTIMED.test(path) && generator.problems.length === 0) return false;
-  // A pause can make an event of a topic that was just given up look late, so only a run with no switches is sure.
-  const isSurelyMisrouted = path.endsWith('deliveries.misrouted') && !switches.total;
-  if (generator.saturated && !TARGETS_OWN_DOING.test(path) && !isSurelyMisrouted) return true;
-  // Less load or less harm than was planned leaves any figure short, except the share of requests that succeed.
-  // Even a hit rate falls: a cache fetches by the clock, however few viewers share each fetch.
-  const isUnderplayed = generator.problems.length > 0 || faults.some(({ error }) => error !== null);
-  return isUnderplayed && isShortOfLimit && operator !== '<' && !path.endsWith('successRate');
+  if (excuse === 'generatorsOwn') return true;
+  if (excuse === 'withUnofferedLoad' && generator.problems.length === 0) return false;
+  const isUnaffectedByLag = excuse === 'never' || (excuse === 'withSwitches' && !switches.total);
+  if (generator.saturated && !isUnaffectedByLag) return true;
+  // Less load or fewer faults than were planned can leave a figure too low. Even a hit rate falls, because a cache
+  // fetches by the clock, however few viewers share each fetch.
+  const isLessThanPlanned = generator.problems.length > 0 || faults.some(({ error }) => error !== null);
+  return isLessThanPlanned && isShortOfLimit && operator !== '<' && !isIndependentOfLoad;
 }
 
 /** What a reader needs beside the number to act on a miss. */
-function aboutMiss({ corruptedKeys }: Measurements, path: string): string {
-  if (!path.endsWith('deliveries.corrupted')) return '';
+function aboutMiss({ corruptedKeys }: Measurements, { name }: Figure): string {
+  if (name !== 'deliveries.corrupted') return '';
   const keys = Object.entries(corruptedKeys).sort(([, a], [, b]) => b - a);
   if (keys.length === 0) return '';
   const named = keys.slice(0, MAX_KEYS).map(([key, count]) => `"${key}" (${formatCount(count)})`);
@@ -79,7 +72,8 @@ function aboutRange({ generator }: Measurements, { path, unit, limit }: Rule, va
   const [low, high] = range;
   if (high === Infinity) return 'some viewers had still not recovered when the run ended. Give it a longer drain.';
   const span = `it may be anything from ${formatFigure(Math.max(0, low), unit)} to ${formatFigure(high, unit)}`;
-  const queueMs = QUEUED.test(path) && value >= limit ? (generator.publishQueue ?? 0) : 0;
+  const { error } = findFigure(path).declaration;
+  const queueMs = (error === 'age' || error === 'publish') && value >= limit ? (generator.publishQueue ?? 0) : 0;
   const queue = `events waited up to ${formatMs(queueMs)} in the publisher's own queue`;
   const forQueue = 'Raise publish.authors or lower publish.rate';
   const otherErrorMs = (generator.lag.max ?? 0) + generator.clockError;
@@ -92,23 +86,24 @@ function aboutRange({ generator }: Measurements, { path, unit, limit }: Rule, va
 /** Judges one budget. Where nothing could count in it, a default is not checked and any other is inconclusive. */
 export function judgeBudget(measurements: Measurements, rule: Rule, byDefault: boolean): Finding {
   const { path, unit, operator, limit } = rule;
+  const figure = findFigure(path);
   const value = readFigure(measurements, path);
   const unchecked = (lead: string, why: string): Finding =>
     byDefault
       ? { value, verdict: null, reason: why }
       : { value, verdict: 'inconclusive', reason: `${path} ${lead} ${why}.` };
-  if (value === null) return unchecked('has no value:', whyUnmeasured(measurements, path));
-  const [low, high] = trueRange(measurements, path, value);
+  if (value === null) return unchecked('has no value:', whyUnmeasured(measurements, figure));
+  const [low, high] = trueRange(measurements, figure, value);
   const stated = `${path} was ${formatFigure(value, unit)}, and the budget is ${operator} ${formatFigure(limit, unit)}`;
   const mayHold = holds(low, rule) || holds(high, rule) || (low < limit && limit < high);
   if (!mayHold) {
-    if (mayBeGenerators(measurements, rule, value <= limit))
+    if (mayBeCausedByGenerator(measurements, figure, rule, value <= limit))
       return { value, verdict: 'inconclusive', reason: `${stated}, but the generator may have caused that.` };
-    return { value, verdict: 'fail', reason: `${stated}.${aboutMiss(measurements, path)}` };
+    return { value, verdict: 'fail', reason: `${stated}.${aboutMiss(measurements, figure)}` };
   }
-  const empty = whyEmpty(measurements, path, value);
+  const empty = whyEmpty(measurements, figure, value);
   if (empty !== undefined) return unchecked('says nothing, since', empty);
-  const tooFew = whyTooFew(measurements, path);
+  const tooFew = whyTooFew(measurements, figure);
   if (tooFew !== undefined) return { value, verdict: 'inconclusive', reason: tooFew };
   if (holds(low, rule) && holds(high, rule)) return { value, verdict: 'pass' };
   return {

@@ -1,4 +1,6 @@
 import { parseRule, type Rule } from '../contract/budget-rule.ts';
+import type { Declaration } from '../contract/figure-declaration.ts';
+import { declarationsIn, FIGURES, PUBLISH_FIGURES, VIEWER_FIGURES } from '../contract/figures.ts';
 import { formatCount } from '../contract/format.ts';
 import type { Measurements } from '../contract/result.ts';
 import { readFigure } from './figures.ts';
@@ -10,51 +12,45 @@ export interface DefaultBudget {
 }
 
 /** A figure that must be 0. */
-interface Demand {
+interface ZeroFigure {
   readonly figure: string;
+  readonly declaration: Declaration;
   readonly scope: '' | 'undisturbed.';
   /** The groups that have the figure in that scope. */
   readonly groups: readonly string[];
 }
 
-const ALWAYS = [
-  'viewers.failed',
-  'deliveries.lost',
-  'deliveries.duplicated',
-  'deliveries.reordered',
-  'deliveries.misrouted',
-  'deliveries.corrupted',
-  'wrongState',
-];
-/** These are null in a scenario that has nothing of the kind, and then nothing is left unchecked. */
-const WHERE_PRESENT = ['silences', 'switches.failed'];
-const OF_THE_RUN = ['httpLoad.errors', 'system.foldDivergences', 'system.logMismatches', 'system.crashes'];
-/** A quick recovery would hide these, so they must not happen at all while nothing is broken. */
-const UNDISTURBED = ['events.refused', 'resyncs.gap', 'disconnects'];
-
-function demandsOf(measurements: Measurements): Demand[] {
-  const { groups, undisturbed, requests, checks } = measurements;
-  const isPresent = (figure: string): boolean => readFigure(measurements, figure) !== null;
-  const demands = (figures: readonly string[], scope: Demand['scope'], parts: object = {}): Demand[] =>
-    figures.map((figure) => ({ figure, scope, groups: Object.keys(parts) }));
-  const ofRequests = Object.entries(requests).flatMap(([name, { ownWrites }]) => [
-    `requests.${name}.failed`,
-    ...(ownWrites.checked > 0 ? [`requests.${name}.ownWrites.missed`] : []),
-  ]);
-  const ofChecks = Object.entries(checks).flatMap(([name, { kind }]) =>
-    kind === 'rule' ? `checks.${name}.failed` : [],
-  );
+function zeroFiguresOf(measurements: Measurements): ZeroFigure[] {
+  const ifZero = (figure: string, declaration: Declaration): ZeroFigure[] => {
+    const { mustBeZero } = declaration;
+    if (mustBeZero === undefined || (mustBeZero === 'ifMeasured' && readFigure(measurements, figure) === null))
+      return [];
+    const isUndisturbed = mustBeZero === 'undisturbed';
+    const { groups } = isUndisturbed ? measurements.undisturbed : measurements;
+    const scope = isUndisturbed ? 'undisturbed.' : '';
+    return [{ figure, declaration, scope, groups: figure in VIEWER_FIGURES ? Object.keys(groups) : [] }];
+  };
+  const ofEach = (section: 'requests' | 'checks'): ZeroFigure[] =>
+    Object.entries(measurements[section]).flatMap(([subject, entry]) =>
+      declarationsIn(FIGURES)
+        .filter(([name, { appliesTo }]) => name.startsWith(`${section}.`) && (appliesTo?.(entry) ?? true))
+        .flatMap(([name, declaration]) => ifZero(name.split('*').join(subject), declaration)),
+    );
+  const scoped = { ...PUBLISH_FIGURES, ...VIEWER_FIGURES };
+  const ofRun = declarationsIn(FIGURES).filter(([name]) => !(name in scoped || name.includes('*')));
   return [
-    ...demands([...ALWAYS, ...WHERE_PRESENT.filter(isPresent)], '', groups),
-    ...demands(UNDISTURBED, 'undisturbed.', undisturbed.groups),
-    ...demands(ofRequests, 'undisturbed.'),
-    ...demands([...ofChecks, ...OF_THE_RUN.filter(isPresent)], ''),
+    ...declarationsIn(scoped)
+      .flatMap((entry) => ifZero(...entry))
+      .sort((a, b) => a.scope.localeCompare(b.scope)),
+    ...ofEach('requests'),
+    ...ofEach('checks'),
+    ...ofRun.flatMap((entry) => ifZero(...entry)),
   ];
 }
 
 /** Whether a budget is as strict as the default. */
-function allowsNone({ path, operator, limit }: Rule): boolean {
-  if (path.endsWith('.successRate')) return limit >= 1 && !operator.startsWith('<');
+function allowsNone({ unit, operator, limit }: Rule): boolean {
+  if (unit === 'share') return limit >= 1 && !operator.startsWith('<');
   return operator === '<' ? limit <= 1 : limit < 1 && !operator.startsWith('>');
 }
 
@@ -77,12 +73,15 @@ function disturbedParts({ faults, groups, undisturbed }: Measurements): string[]
   ];
 }
 
-/** The first that the scenario has of these takes the default's place: the whole, `undisturbed`, groups, `during`. */
-function budgetsFor(measurements: Measurements, demand: Demand, own: readonly Rule[]): DefaultBudget[] {
-  const { figure, scope, groups } = demand;
+/**
+ * A scenario's own budget on the figure takes the default's place. One on the whole run is looked for first, then one on
+ * `undisturbed`, then those on groups, and last one on the window `during`.
+ */
+function budgetsFor(measurements: Measurements, zeroFigure: ZeroFigure, own: readonly Rule[]): DefaultBudget[] {
+  const { figure, scope, groups } = zeroFigure;
   const path = scope + figure;
   const read = (at: string): number | null => readFigure(measurements, at);
-  const names = [figure, figure.replace(/^(requests\..+)\.failed$/, '$1.successRate')];
+  const names = [figure, figure.replace(/\w+$/, (key) => zeroFigure.declaration.successShare ?? key)];
   const ownIn = (...prefixes: string[]): Rule[] =>
     own.filter((rule) => prefixes.some((prefix) => names.some((name) => rule.path === prefix + name)));
   const isLooser = (rules: readonly Rule[]): boolean => rules.length > 0 && !rules.some(allowsNone);
@@ -90,12 +89,12 @@ function budgetsFor(measurements: Measurements, demand: Demand, own: readonly Ru
   const whole = ownIn('', scope);
   if (whole.length > 0) return isLooser(whole) ? [waived(path, whole, '', read(path))] : [];
 
-  const calm = ownIn('undisturbed.');
+  const ofUndisturbed = ownIn('undisturbed.');
   const parts = disturbedParts(measurements);
-  if (calm.length > 0 && parts.length > 0) {
+  if (ofUndisturbed.length > 0 && parts.length > 0) {
     const total = read(path);
     const outside = total === null ? null : total - (read(`undisturbed.${figure}`) ?? 0);
-    return [waived(path, calm, ` ${parts.join(' and ')}`, outside)];
+    return [waived(path, ofUndisturbed, ` ${parts.join(' and ')}`, outside)];
   }
 
   const byGroup = groups.map((group) => {
@@ -126,5 +125,5 @@ function budgetsFor(measurements: Measurements, demand: Demand, own: readonly Ru
 
 /** The budgets that apply beside the scenario's own, and those that its own have lifted. */
 export function defaultBudgets(measurements: Measurements, own: readonly Rule[]): DefaultBudget[] {
-  return demandsOf(measurements).flatMap((demand) => budgetsFor(measurements, demand, own));
+  return zeroFiguresOf(measurements).flatMap((zeroFigure) => budgetsFor(measurements, zeroFigure, own));
 }

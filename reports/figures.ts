@@ -1,15 +1,21 @@
-import type { Comparison } from '../contract/budget-rule.ts';
+import type { Declaration, Unit } from '../contract/figure-declaration.ts';
+import type { Figure } from '../contract/figure-path.ts';
 import { formatBytes, formatCount, formatMs, formatShare } from '../contract/format.ts';
-import type { Measurements } from '../contract/result.ts';
+import type { Figures, Measurements } from '../contract/result.ts';
 
 /** The figure at a budget's path, or null where the run has none. */
-export function readFigure(measurements: Measurements, path: string): number | null {
-  const value = readPath(measurements, path);
+export function readFigure(figures: Figures, path: string): number | null {
+  const value = readPath(figures, path);
   return typeof value === 'number' ? value : null;
 }
 
-/** A key may itself hold dots, as the name of a gateway does. */
-function readPath(value: unknown, path: string): unknown {
+/** A percentile with the generator's own lag taken off each sample, or null where the figure has no floor. */
+export function readFloor(measurements: Measurements, { path }: Figure): number | null {
+  return readFigure(measurements, path.replace(/\w+$/, 'floor.$&'));
+}
+
+/** Whatever is at a path. A key may itself hold dots, as the name of a gateway does. */
+export function readPath(value: unknown, path: string): unknown {
   if (typeof value !== 'object' || value === null) return undefined;
   const record = value as Record<string, unknown>;
   if (Object.hasOwn(record, path)) return record[path];
@@ -17,8 +23,13 @@ function readPath(value: unknown, path: string): unknown {
   return key === undefined ? undefined : readPath(record[key], path.slice(key.length + 1));
 }
 
+/** Whether the run had anything of the kind, as a run with no switches has no switch time. */
+export function appliesToRun(measurements: Measurements, { shownWith }: Declaration): boolean {
+  return shownWith === undefined || readFigure(measurements, shownWith) !== null;
+}
+
 const FORMATS = { ms: formatMs, share: formatShare, bytes: formatBytes, count: formatCount };
 
-export function formatFigure(value: number | null, unit: Comparison['unit']): string {
+export function formatFigure(value: number | null, unit: Unit): string {
   return FORMATS[unit](value);
 }

@@ -4,7 +4,7 @@ import { holds, parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
-import { nameOfFigure } from './figure-names.ts';
+import { lowerFirst } from './figure-names.ts';
 import { formatFigure, readFigure } from './figures.ts';
 
 const MAX_NAMED = 3;
@@ -25,7 +25,7 @@ export function headline(result: Result): string {
     const viewers = counted(result.viewers.peak, result.mode === 'modelled' ? 'modelled viewer' : 'viewer');
     return `The system kept ${checked.length === 1 ? 'the' : 'all'} ${budgets} checked, with ${viewers} at the peak.`;
   }
-  const names = [...new Set(decisive.map(({ name }) => name.replace(/^[A-Z]/, (first) => first.toLowerCase())))];
+  const names = [...new Set(decisive.map(({ name }) => lowerFirst(name)))];
   const named = names.slice(0, MAX_NAMED).join('; ') + (names.length > MAX_NAMED ? '; and more' : '');
   if (result.verdict === 'fail') return `The system missed ${decisive.length} of ${budgets}: ${named}.`;
   if (result.run.interrupted) return 'The run was stopped early, so it shows neither a pass nor a failure.';
@@ -74,92 +74,4 @@ export function scaleSentence({ viewers, run, mode }: Result): string {
   if (share >= 1) return `${peak}, against ${design}.`;
   const portion = share > 0 && share < 0.0001 ? 'under 0.01%' : formatShare(share);
   return `${peak}, ${portion} of ${design}. The verdict is for that scale only.`;
-}
-
-export type OptionalTime = 'arrivedAge' | 'switchTime';
-
-/** With nothing lost the age of what arrived is the delivery age, and most runs have no switches. */
-export function isTelling(result: Result, series: OptionalTime): boolean {
-  if (result.budgets.some(({ rule }) => rule.startsWith(`${series}.`))) return true;
-  if (series === 'switchTime') return result.switches.total !== null;
-  return result.arrivedAge.count > 0 && result.arrivedAge.count !== result.deliveryAge.count;
-}
-
-export interface Signal {
-  readonly path: string;
-  readonly name: string;
-  readonly value: string;
-  readonly detail: string;
-}
-
-/** The few figures that sum up a run. */
-export function signals(result: Result): Signal[] {
-  const {
-    viewers,
-    deliveries,
-    deliveryAge,
-    joinTime,
-    resyncs,
-    snapshots,
-    slowDrops,
-    arrivedAge,
-    switches,
-    switchTime,
-  } = result;
-  const rest = ({ count, p50, max }: Result['joinTime']): string =>
-    count === 0 ? 'no samples' : `median ${formatMs(p50)}, worst ${formatMs(max)}`;
-  const rate = resyncs.perViewerMinute;
-  const perViewer = rate !== null && rate > 0 && rate < 0.01 ? 'under 0.01' : formatCount(rate);
-  const figures = [
-    {
-      path: 'viewers.peak',
-      value: formatCount(viewers.peak),
-      detail: `${formatCount(viewers.joined)} of ${formatCount(viewers.planned)} joined`,
-    },
-    {
-      path: 'deliveries.lost',
-      value: formatCount(deliveries.lost),
-      detail:
-        deliveries.expected === null ? 'events could not be told apart' : `of ${formatCount(deliveries.expected)} owed`,
-    },
-    {
-      path: 'deliveries.misrouted',
-      value: formatCount(deliveries.misrouted),
-      detail: deliveries.misrouted === null ? 'topics were not checked' : 'of a topic that was not held',
-    },
-    {
-      path: 'deliveries.corrupted',
-      value: formatCount(deliveries.corrupted),
-      detail: deliveries.corrupted === null ? 'content was not checked' : 'not as they were written',
-    },
-    { path: 'deliveryAge.p99', value: formatMs(deliveryAge.p99), detail: rest(deliveryAge) },
-    isTelling(result, 'arrivedAge') && {
-      path: 'arrivedAge.p99',
-      value: formatMs(arrivedAge.p99),
-      detail: rest(arrivedAge),
-    },
-    { path: 'joinTime.p99', value: formatMs(joinTime.p99), detail: rest(joinTime) },
-    isTelling(result, 'switchTime') && {
-      path: 'switchTime.p99',
-      value: formatMs(switchTime.p99),
-      detail: `${formatCount(switches.failed)} of ${formatCount(switches.total)} switches failed`,
-    },
-    {
-      path: 'wrongState',
-      value: formatCount(result.wrongState),
-      detail: result.wrongState === null ? 'state was not checked' : 'checked at the end',
-    },
-    { path: 'resyncs.total', value: formatCount(resyncs.total), detail: `${perViewer} per viewer-minute` },
-    {
-      path: 'snapshots.hitRate',
-      value: formatShare(snapshots.hitRate),
-      detail: `of ${counted(snapshots.requests, 'request')}`,
-    },
-    {
-      path: 'slowDrops',
-      value: formatCount(slowDrops),
-      detail: `${counted(result.disconnects, 'unplanned disconnect')} in all`,
-    },
-  ];
-  return figures.filter((figure) => figure !== false).map((figure) => ({ ...figure, name: nameOfFigure(figure.path) }));
 }

@@ -1,7 +1,7 @@
 import hdr from 'hdr-histogram-js';
+import { PUBLISH_FIGURES } from '../contract/figures.ts';
 import type { Result } from '../contract/result.ts';
-import { nameOfFigure } from './figure-names.ts';
-import { isTelling } from './headline.ts';
+import { isWorthShowing, latenciesOf } from './latencies.ts';
 
 const POINTS_PER_NINE = 20;
 const MAX_TAGS = 3;
@@ -15,27 +15,19 @@ export interface PercentileCurves {
 
 /** The whole run's latencies at every percentile. Throws if a histogram cannot be decoded. */
 export function percentileCurves(result: Result): PercentileCurves {
-  const { histograms, tags } = result;
-  const optional = (['arrivedAge', 'switchTime'] as const).filter((series) => isTelling(result, series));
-  const tagPaths = Object.keys(tags).map((tag) => `tags.${tag}.deliveryAge`);
-  const decoded = [
-    'deliveryAge',
-    ...tagPaths.slice(0, MAX_TAGS),
-    'joinTime',
-    'resyncTime',
-    ...optional,
-    'generator.lag',
-  ]
-    .flatMap((path) => {
+  const { histograms } = result;
+  const decoded = latenciesOf(result, MAX_TAGS)
+    .filter((latency) => !(latency.path in PUBLISH_FIGURES) && isWorthShowing(result, latency))
+    .flatMap(({ path, label }) => {
       const encoded = histograms.encoded[path];
-      return encoded === undefined ? [] : { path, histogram: hdr.decodeFromCompressedBase64(encoded, 64) };
+      return encoded === undefined ? [] : { label, histogram: hdr.decodeFromCompressedBase64(encoded, 64) };
     })
     .filter(({ histogram }) => histogram.totalCount > 0);
   const lastIndex = (count: number): number => Math.ceil(Math.log10(count) * POINTS_PER_NINE) + 1;
   const length = Math.max(0, ...decoded.map(({ histogram }) => lastIndex(histogram.totalCount) + 1));
   const nines = Array.from({ length }, (_, index) => index / POINTS_PER_NINE);
-  const curves = decoded.map(({ path, histogram }) => ({
-    label: nameOfFigure(path),
+  const curves = decoded.map(({ label, histogram }) => ({
+    label,
     valuesMs: nines.map((nine, index) =>
       index > lastIndex(histogram.totalCount)
         ? null

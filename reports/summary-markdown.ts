@@ -1,9 +1,10 @@
 import { formatMs } from '../contract/format.ts';
 import type { Result, Verdict } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
-import { caveats, headline, scaleSentence, signals, verdictLabel } from './headline.ts';
+import { caveats, headline, scaleSentence, verdictLabel } from './headline.ts';
 import { printable } from './markup.ts';
 import { recoveryWords } from './recovery.ts';
+import { signals } from './signals.ts';
 import { whereToLook } from './where-to-look.ts';
 
 const MARKS: Record<Verdict, string> = { pass: '✅', fail: '❌', inconclusive: '⚠️' };

@@ -1,13 +1,13 @@
 import { parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
+import { VERDICT_MARKS } from './budget-rows.ts';
 import { formatFigure } from './figures.ts';
-import { isTelling, missedTargets, type OptionalTime } from './headline.ts';
+import { missedTargets } from './headline.ts';
+import { isWorthShowing, latenciesOf } from './latencies.ts';
 import { loadRows } from './load-rows.ts';
 import { recoveryWords } from './recovery.ts';
 import { textTable } from './text-table.ts';
-
-const MARKS = { pass: 'ok', fail: 'FAIL', inconclusive: 'UNSURE' };
 
 const percentiles = ({ p50, p99, max }: Latency): string =>
   `p50 ${formatMs(p50)}, p99 ${formatMs(p99)}, max ${formatMs(max)}`;
@@ -18,26 +18,22 @@ const listed = (counts: Record<string, number | null>): string =>
 
 function signalRows(result: Result): string[][] {
   const { resyncs, snapshots } = result;
-  const targets = (figure: RegExp): string => {
-    const rules = result.budgets.map(({ rule }) => rule.replace(/ when .*/, '')).filter((rule) => figure.test(rule));
+  const targets = (key: string): string => {
+    const rules = result.budgets.map(({ rule }) => rule.replace(/ when .*/, '')).filter((rule) => rule.includes(key));
     return rules.length > 0 ? `target: ${rules.join(', ')}` : '';
   };
-  const ifShown = (series: OptionalTime, name: string): string[][] =>
-    isTelling(result, series) ? [[name, percentiles(result[series]), targets(new RegExp(series))]] : [];
+  const times = latenciesOf(result).filter((time) => time.declaration.isHeadline && isWorthShowing(result, time));
   const resyncRate =
     resyncs.perViewerMinute === null ? 'n/a' : `${formatCount(resyncs.perViewerMinute)} per viewer-minute`;
   return [
-    ['Delivery age', percentiles(result.deliveryAge), targets(/deliveryAge/)],
-    ...ifShown('arrivedAge', 'Age of what arrived'),
-    ['Join time', percentiles(result.joinTime), targets(/joinTime/)],
-    ...ifShown('switchTime', 'Switch time'),
-    ['Resync rate', `${resyncRate} (${formatCount(resyncs.total)} in all)`, targets(/resyncs/)],
+    ...times.map(({ path, label, latency }) => [label, percentiles(latency), targets(path)]),
+    ['Resync rate', `${resyncRate} (${formatCount(resyncs.total)} in all)`, targets('resyncs')],
     [
       'Snapshot hit rate',
       `${formatShare(snapshots.hitRate)} of ${formatCount(snapshots.requests)} requests`,
-      targets(/snapshots/),
+      targets('snapshots'),
     ],
-    ['Slow drops', formatCount(result.slowDrops), targets(/slowDrops/)],
+    ['Slow drops', formatCount(result.slowDrops), targets('slowDrops')],
   ];
 }
 
@@ -83,7 +79,7 @@ function accountRows(result: Result): string[][] {
 /** What a run prints when it is over. It ends with the verdict, which is what a log's reader sees first. */
 export function terminalSummary(result: Result): string {
   const checked = result.budgets.flatMap(({ rule, value, verdict }) =>
-    verdict === null ? [] : [[MARKS[verdict], rule, formatFigure(value, parseRule(rule).unit)]],
+    verdict === null ? [] : [[VERDICT_MARKS[verdict], rule, formatFigure(value, parseRule(rule).unit)]],
   );
   const lines = [
     ...textTable(accountRows(result)),

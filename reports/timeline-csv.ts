@@ -1,5 +1,8 @@
+import { findFigure } from '../contract/figure-path.ts';
 import type { Result, TimelinePoint } from '../contract/result.ts';
+import { readFigure } from './figures.ts';
 import { printable } from './markup.ts';
+import { TIMELINE_COLUMNS } from './timeline-columns.ts';
 
 type Cell = string | number | null | undefined;
 type Column = readonly [name: string, read: (point: TimelinePoint) => Cell];
@@ -29,29 +32,11 @@ function columnsOf(result: Result): Column[] {
     faults
       .filter(({ beganAt, endedAt }) => beganAt !== null && beganAt < at + step && (endedAt ?? Infinity) >= at)
       .map(({ name }) => name);
-  /** The timeline counts zero of what the run could not measure. */
-  const ifMeasured = (total: number | null, count: number): Cell => (total === null ? null : count);
+  // The timeline has 0 for a count that the run could not measure, and the cell must be empty.
+  const isUnmeasured = (path: string): boolean =>
+    findFigure(path).unit === 'count' && readFigure(result, path) === null;
   return [
-    ['atMs', (point) => point.at],
-    ['viewers', (point) => point.viewers],
-    ['joins', (point) => point.joins],
-    ['failedJoins', (point) => point.failedJoins],
-    ['events', (point) => ifMeasured(result.events.accepted, point.events)],
-    ['deliveries', (point) => point.deliveries],
-    ['lost', (point) => ifMeasured(result.deliveries.lost, point.lost)],
-    ['ageP50Ms', (point) => point.deliveryAge.p50],
-    ['ageP90Ms', (point) => point.deliveryAge.p90],
-    ['ageP99Ms', (point) => point.deliveryAge.p99],
-    ['ageMaxMs', (point) => point.deliveryAge.max],
-    ['joinTimeP99Ms', (point) => point.joinTimeP99],
-    ['gapResyncs', (point) => ifMeasured(result.resyncs.gap, point.resyncs.gap)],
-    ['reconnectResyncs', (point) => point.resyncs.reconnect],
-    ['correctionResyncs', (point) => point.resyncs.correction],
-    ['snapshotRequests', (point) => point.snapshots.requests],
-    ['snapshotHitRate', (point) => point.snapshots.hitRate],
-    ['slowDrops', (point) => ifMeasured(result.slowDrops, point.slowDrops)],
-    ['disconnects', (point) => point.disconnects],
-    ['generatorLagMs', (point) => point.generatorLag],
+    ...TIMELINE_COLUMNS.map(([name, path, read]): Column => [name, path && isUnmeasured(path) ? () => null : read]),
     ['marks', ({ at }) => tagsByStep.get(Math.floor(at / step))?.join(', ')],
     ['faults', ({ at }) => faultsAt(at).join(', ')],
     ['mode', () => result.mode],

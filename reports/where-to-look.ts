@@ -1,10 +1,13 @@
 /** Narrows a missed budget down to a time, a group, a gateway, a cause and a few viewers. */
 
+import { isSuccessShare } from '../contract/figure-declaration.ts';
+import { findFigure } from '../contract/figure-path.ts';
 import { formatCount, formatMs } from '../contract/format.ts';
-import type { Result, TimelinePoint } from '../contract/result.ts';
+import type { Result } from '../contract/result.ts';
 import { type BudgetRow, budgetRows } from './budget-rows.ts';
 import { nameOfFigure } from './figure-names.ts';
 import { formatFigure, readFigure } from './figures.ts';
+import { onTimeline } from './timeline-columns.ts';
 
 export interface Lead {
   readonly title: string;
@@ -13,38 +16,13 @@ export interface Lead {
 
 const MAX_RANGES = 6;
 
-/** The timeline's figure for each figure of a budget. It keeps fewer percentiles, so the nearest stands in. */
-const ON_TIMELINE: readonly [pattern: RegExp, figure: string, read: (point: TimelinePoint) => number | null][] = [
-  [/deliveryAge\.p50$/, 'deliveryAge.p50', (point) => point.deliveryAge.p50],
-  [/deliveryAge\.p90$/, 'deliveryAge.p90', (point) => point.deliveryAge.p90],
-  [/deliveryAge\.p99$/, 'deliveryAge.p99', (point) => point.deliveryAge.p99],
-  [/deliveryAge\.(p999|max)$/, 'deliveryAge.max', (point) => point.deliveryAge.max],
-  [/^joinTime\.(p\d+|max)$/, 'joinTime.p99', (point) => point.joinTimeP99],
-  [/^viewers\.failed$/, 'viewers.failed', (point) => point.failedJoins],
-  [/^deliveries\.lost$/, 'deliveries.lost', (point) => point.lost],
-  [/^resyncs\.gap$/, 'resyncs.gap', ({ resyncs }) => resyncs.gap],
-  [/^resyncs\.reconnect$/, 'resyncs.reconnect', ({ resyncs }) => resyncs.reconnect],
-  [/^resyncs\.correction$/, 'resyncs.correction', ({ resyncs }) => resyncs.correction],
-  [/^resyncs\.total$/, 'resyncs.total', ({ resyncs }) => resyncs.gap + resyncs.reconnect + resyncs.correction],
-  [/^snapshots\.hitRate$/, 'snapshots.hitRate', (point) => point.snapshots.hitRate],
-  [/^slowDrops$/, 'slowDrops', (point) => point.slowDrops],
-  [/^disconnects$/, 'disconnects', (point) => point.disconnects],
-];
-
-const CAUSES: Record<string, keyof Result['causes']> = {
-  'viewers.failed': 'connectFailures',
-  disconnects: 'disconnects',
-  'snapshots.failed': 'snapshotFailures',
-  'events.refused': 'publishFailures',
-};
-
 /** Leaves out what has no value. Sorting is stable, so of equals the earliest comes first. */
 function worstFirst<Item>(
   items: readonly Item[],
   read: (item: Item) => number | null,
   row: BudgetRow,
 ): [Item, number][] {
-  const sign = row.scope.figure.endsWith('hitRate') ? 1 : -1;
+  const sign = isSuccessShare(row.figure.declaration) ? 1 : -1;
   return items
     .flatMap((item): [Item, number][] => {
       const value = read(item);
@@ -54,15 +32,15 @@ function worstFirst<Item>(
 }
 
 function worstStep(result: Result, row: BudgetRow): string[] {
-  const { section, figure } = row.scope;
-  const [, shown, read] = ON_TIMELINE.find(([pattern]) => pattern.test(figure)) ?? [];
+  const { section, localPath, subject } = row.figure;
+  const shown = onTimeline(row.figure);
   // The timeline is of all viewers, so it speaks for a part of the run only where that part has the same figure.
-  const isWhole = section === '' || readFigure(result, figure) === row.value;
-  if (shown === undefined || read === undefined || !isWhole) return [];
+  const isWhole = section === '' || readFigure(result, localPath) === row.value;
+  if (shown === undefined || !isWhole) return [];
   const { step, points, marks } = result.timeline;
-  const tagged = marks.filter(({ tag }) => figure.startsWith(`tags.${tag}.`)).map(({ at }) => at - (at % step));
-  const candidates = figure.startsWith('tags.') ? points.filter(({ at }) => tagged.includes(at)) : points;
-  const [point, value] = worstFirst(candidates, read, row)[0] ?? [];
+  const tagged = marks.filter(({ tag }) => tag === subject).map(({ at }) => at - (at % step));
+  const candidates = subject !== undefined ? points.filter(({ at }) => tagged.includes(at)) : points;
+  const [point, value] = worstFirst(candidates, shown.read, row)[0] ?? [];
   if (point === undefined || value === undefined || (value === 0 && row.rule.unit === 'count')) return [];
   const fault = result.faults.find(
     ({ beganAt, endedAt, recoveryTime }) =>
@@ -70,11 +48,11 @@ function worstStep(result: Result, row: BudgetRow): string[] {
   );
   const during = fault === undefined ? '' : `, around "${fault.name}"`;
   const span = `${formatCount(point.at / 1000)} s to ${formatCount((point.at + step) / 1000)} s${during}`;
-  return [`Worst moment: ${span}. ${nameOfFigure(shown)}: ${formatFigure(value, row.rule.unit)}.`];
+  return [`Worst moment: ${span}. ${nameOfFigure(findFigure(shown.path))}: ${formatFigure(value, row.rule.unit)}.`];
 }
 
 function worstParts(result: Result, row: BudgetRow): string[] {
-  const { section, owner, figure } = row.scope;
+  const { section, owner, localPath } = row.figure;
   if (owner !== undefined) return [];
   const kinds: [string, string, object][] =
     section === 'undisturbed'
@@ -85,7 +63,7 @@ function worstParts(result: Result, row: BudgetRow): string[] {
           ['gateway', 'gateways', result.gateways],
         ];
   return kinds.flatMap(([kind, prefix, parts]) => {
-    const ranked = worstFirst(Object.keys(parts), (name) => readFigure(result, `${prefix}.${name}.${figure}`), row);
+    const ranked = worstFirst(Object.keys(parts), (name) => readFigure(result, `${prefix}.${name}.${localPath}`), row);
     const [worst, next] = ranked.map(([name, value]) => ({ name, text: formatFigure(value, row.rule.unit) }));
     if (worst === undefined || next === undefined || ranked[0]?.[1] === ranked.at(-1)?.[1]) return [];
     return `Worst ${kind}: ${worst.name}, with ${worst.text}. Next is ${next.name}, with ${next.text}.`;
@@ -100,7 +78,7 @@ function slowestRecovery({ faults }: Result, row: BudgetRow): string[] {
 }
 
 function commonestCause({ causes }: Result, row: BudgetRow): string[] {
-  const kind = CAUSES[row.scope.figure];
+  const kind = row.figure.declaration.causes;
   if (kind === undefined) return [];
   return worstFirst(Object.entries(causes[kind]), ([, count]) => count, row)
     .slice(0, 1)
@@ -121,11 +99,11 @@ function describeViewer({ viewer, group, gateway, topic, missed, wrongState }: R
 export function whereToLook(result: Result): Lead[] {
   if (result.verdict === 'pass') return [];
   const troubled = budgetRows(result).filter(
-    ({ verdict, value, rule, scope }) =>
+    ({ verdict, value, rule, figure }) =>
       (verdict === 'fail' || verdict === 'inconclusive') &&
       value !== null &&
       // A total that fell short of its limit has no worst part.
-      (scope.figure.endsWith('hitRate') || (value >= rule.limit && !rule.operator.startsWith('>'))),
+      (isSuccessShare(figure.declaration) || (value >= rule.limit && !rule.operator.startsWith('>'))),
   );
   const leads = troubled.map((row) => ({
     title: `${row.name}: ${row.measured}`,

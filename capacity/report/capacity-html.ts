@@ -1,6 +1,6 @@
-import { formatBytes, formatCount, formatMs } from '../../contract/format.ts';
+import { formatCount, formatMs } from '../../contract/format.ts';
 import { VERDICT_WORDS } from '../../reports/budget-rows.ts';
-import { facts, list, section, table, withNote } from '../../reports/html/blocks.ts';
+import { facts, fileLink, list, machineFacts, section, table, withNote } from '../../reports/html/blocks.ts';
 import { pageHtml } from '../../reports/html/page.ts';
 import { STYLE } from '../../reports/html/style.ts';
 import { type Content, type Markup, markup } from '../../reports/markup.ts';
@@ -53,19 +53,15 @@ function costSection(capacity: Capacity): Markup {
 }
 
 function trialSection({ trials }: Capacity): Markup {
-  const rows = trials.map((trial, index) => {
-    // With each part encoded, the link cannot name a scheme or a host.
-    const path = Buffer.from(trial.folder).toString().split('/').map(encodeURIComponent).join('/');
-    return [
-      markup`<a href="./${path}/report.html">${index + 1}. ${TRIAL_NAMES[trial.kind]}</a>`,
-      formatCount(trial.viewers),
-      formatJoinRate(trial.joinsPerSecond),
-      formatMs(trial.ageP50Ms),
-      formatMs(trial.ageP99Ms),
-      formatMs(trial.joinP99Ms),
-      markup`<span class="badge ${trial.verdict}">${VERDICT_WORDS[trial.verdict]}${trial.close && ', close'}</span>${trial.missed.slice(0, 3).map((rule) => markup`<small>${rule}</small>`)}`,
-    ];
-  });
+  const rows = trials.map((trial, index) => [
+    fileLink(`${trial.folder}/report.html`, `${index + 1}. ${TRIAL_NAMES[trial.kind]}`),
+    formatCount(trial.viewers),
+    formatJoinRate(trial.joinsPerSecond),
+    formatMs(trial.ageP50Ms),
+    formatMs(trial.ageP99Ms),
+    formatMs(trial.joinP99Ms),
+    markup`<span class="badge ${trial.verdict}">${VERDICT_WORDS[trial.verdict]}${trial.close && ', close'}</span>${trial.missed.slice(0, 3).map((rule) => markup`<small>${rule}</small>`)}`,
+  ]);
   return section(
     'Trials (measured)',
     '',
@@ -82,13 +78,7 @@ function conditionSection({ conditions, machine, versions, scenario }: Capacity)
       ['TLS', conditions.tls ? 'yes' : 'no'],
       ['CPU and memory from', conditions.meter === null ? 'nowhere' : METERS[conditions.meter]],
     ]),
-    facts('Machine', [
-      ['Processor', machine.cpu],
-      ['Cores', formatCount(machine.cores)],
-      ['Memory', formatBytes(machine.memoryBytes)],
-      ['System', `${machine.platform} ${machine.arch}`],
-      ['Open files a process', formatCount(machine.openFiles)],
-    ]),
+    machineFacts(machine),
     facts('Versions', Object.entries(versions)),
   ];
   const budgets = scenario.budgets.map((rule) => markup`<code>${rule}</code>`);
@@ -114,12 +104,8 @@ export function capacityHtml(capacity: Capacity): string {
   return pageHtml({
     title: `Capacity: ${scenario.name}`,
     style: PAGE_STYLE,
-    body: markup`<main>
-<header>
-<p class="eyebrow"><b>Grandstand</b> capacity plan · ${conditions.startedAt.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC')}</p>
-<h1>${scenario.name}</h1>
-${typeof scenario.description === 'string' && markup`<p class="description">${scenario.description}</p>`}
-</header>
-${body}</main>`,
+    scenario,
+    about: ['capacity plan', conditions.startedAt],
+    body,
   });
 }

@@ -2,7 +2,7 @@
 
 import { formatBytes, formatCount, formatMs, formatShare } from '../../contract/format.ts';
 import { counted } from '../../reports/headline.ts';
-import { list, section, table, withNote } from '../../reports/html/blocks.ts';
+import { list, section, table, tiles, withNote } from '../../reports/html/blocks.ts';
 import { type Content, type Markup, markup } from '../../reports/markup.ts';
 import type { Capacity, CapacityPlan, Fleet } from '../capacity-schema.ts';
 import { bindingOf, FLEET_NAMES, formatBandwidth, formatPrice, planCaveats, RESOURCE_NAMES } from './findings.ts';
@@ -21,9 +21,6 @@ function costNote({ wishes, bytesPerSecond }: CapacityPlan, fleet: Fleet): strin
     )
     .join(', ');
 }
-
-const tiles = (items: readonly (readonly [name: string, value: string, note: string])[]): Markup =>
-  markup`<dl class="tiles">${items.map(([name, value, note]) => markup`<div class="card"><dt>${name}</dt><dd>${withNote(value, note)}</dd></div>`)}</dl>\n`;
 
 export function planOpening(capacity: Capacity, plan: CapacityPlan): Content {
   const { wishes, fleets, fewestGateways, viewersPerGateway } = plan;

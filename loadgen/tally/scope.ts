@@ -1,6 +1,9 @@
 import hdr, { type Histogram } from 'hdr-histogram-js';
 import type { Checks } from '../../contract/driver.ts';
-import type { Figures, Latency, Measurements, RequestFigures } from '../../contract/result.ts';
+import { type Declaration, nest } from '../../contract/figure-declaration.ts';
+import type { ValuesOf } from '../../contract/figure-schema.ts';
+import { type Having, VIEWER_FIGURES } from '../../contract/figures.ts';
+import type { Figures, Latency, RequestFigures } from '../../contract/result.ts';
 import { checkFigures } from './checks.ts';
 import { corruptionIn } from './corruption.ts';
 import { type Cell, type Counter, isAgeSeries, type Series, TICK_MS } from './tally.ts';
@@ -43,6 +46,12 @@ export function percentilesOf(histogram: Histogram | undefined): Latency['floor'
     histogram?.totalCount ? histogram.getValueAtPercentile(percentile) / Math.round(1 / TICK_MS) : null;
   return { p50: at(50), p90: at(90), p99: at(99), p999: at(99.9), max: at(100) };
 }
+
+/** The figures of a table that name neither a counter nor a series, and so must be worked out by the caller. */
+type Derived<Table> = Record<
+  Exclude<keyof Table, keyof Having<Table, { counter: string } | { series: string }>>,
+  number | null
+>;
 
 export class Counts {
   readonly all = new Map<Counter, number>();
@@ -92,50 +101,51 @@ export class Scope {
     this.#viewerMs += viewers * spanMs;
   }
 
+  histogramsOf(series: Series): { measured: Histogram; floor: Histogram } | undefined {
+    return this.histograms.get(series) ?? (series === 'arrivedAge' ? this.histograms.get('deliveryAge') : undefined);
+  }
+
   latency(series: Series): Latency {
-    const histograms =
-      this.histograms.get(series) ?? (series === 'arrivedAge' ? this.histograms.get('deliveryAge') : undefined);
+    const histograms = this.histogramsOf(series);
     const count = histograms?.measured.totalCount ?? 0;
     return { count, ...percentilesOf(histograms?.measured), floor: percentilesOf(histograms?.floor) };
   }
 
+  /** The values of a table's figures. One that requires what this run cannot see is null. */
+  valuesOf<Table extends Record<string, Declaration>>(
+    table: Table,
+    can: Measurable,
+    derived: Derived<Table>,
+  ): ValuesOf<Table> {
+    const read = (name: string, { counter, series, requires }: Declaration): unknown => {
+      if (series !== undefined) return this.latency(series as Series);
+      if (requires !== undefined && !can[requires]) return null;
+      return counter === undefined ? derived[name as keyof Derived<Table>] : this.counts.of(counter as Counter);
+    };
+    const values = Object.entries(table).map(([name, declaration]) => [name, read(name, declaration)] as const);
+    return nest(values, (members) => members) as ValuesOf<Table>;
+  }
+
   figures(can: Measurable, planned: number = this.counts.of('offered')): Figures {
     const of = (counter: Counter): number => this.counts.of(counter);
-    const ifSequenced = (count: number): number | null => (can.sequences ? count : null);
+    const snapshots = this.counts.snapshots();
     const resyncs = of('resync:gap') + of('resync:reconnect') + of('resync:correction');
     const tags = [...this.histograms.keys()].filter((series) => series.startsWith('tag:'));
     const sent = [...this.histograms.keys()].flatMap((series) => /^request:(.*)/.exec(series)?.[1] ?? []);
     return {
-      viewers: { planned, joined: of('joined'), failed: of('failedJoins'), peak: this.#peakViewers },
-      deliveries: {
-        expected: ifSequenced(of('delivered') + of('recovered') + of('superseded') + of('lost')),
-        delivered: of('delivered'),
-        recovered: ifSequenced(of('recovered')),
-        superseded: ifSequenced(of('superseded')),
-        lost: ifSequenced(of('lost')),
-        duplicated: ifSequenced(of('duplicated')),
-        reordered: ifSequenced(of('reordered')),
-        misrouted: can.routing || of('misrouted') > 0 ? of('misrouted') : null,
-        corrupted: can.wasReturned ? corruptionIn(this.counts.all, can.wasReturned).total : null,
-      },
-      deliveryAge: this.latency('deliveryAge'),
-      arrivedAge: this.latency('arrivedAge'),
-      joinTime: this.latency('joinTime'),
-      switches: can.switches ? { total: of('switches'), failed: of('failedSwitches') } : { total: null, failed: null },
-      switchTime: this.latency('switchTime'),
-      resyncTime: this.latency('resyncTime'),
-      resyncs: {
-        total: resyncs,
-        gap: can.gaps ? of('resync:gap') : null,
-        reconnect: of('resync:reconnect'),
-        correction: of('resync:correction'),
-        perViewerMinute: this.#viewerMs > 0 ? resyncs / (this.#viewerMs / 60_000) : null,
-      },
-      snapshots: this.counts.snapshots(),
-      slowDrops: can.slowDrops ? of('slowDrops') : null,
-      disconnects: of('disconnects'),
-      wrongState: of('checkedState') > 0 ? of('wrongState') : null,
-      silences: can.silences ? of('silences') : null,
+      ...this.valuesOf(VIEWER_FIGURES, can, {
+        'viewers.planned': planned,
+        'viewers.peak': this.#peakViewers,
+        'deliveries.expected': of('delivered') + of('recovered') + of('superseded') + of('lost'),
+        'deliveries.misrouted': can.routing || of('misrouted') > 0 ? of('misrouted') : null,
+        'deliveries.corrupted': can.wasReturned ? corruptionIn(this.counts.all, can.wasReturned).total : null,
+        wrongState: of('checkedState') > 0 ? of('wrongState') : null,
+        'resyncs.total': resyncs,
+        'resyncs.perViewerMinute': this.#viewerMs > 0 ? resyncs / (this.#viewerMs / 60_000) : null,
+        'snapshots.requests': snapshots.requests,
+        'snapshots.originFetches': snapshots.originFetches,
+        'snapshots.hitRate': snapshots.hitRate,
+      }),
       tags: Object.fromEntries(
         tags.map((series) => [series.slice('tag:'.length), { deliveryAge: this.latency(series) }]),
       ),
@@ -146,20 +156,6 @@ export class Scope {
           checkFigures(check, of(`check:${name}:samples`), of(`check:${name}:sum`)),
         ]),
       ),
-    };
-  }
-
-  publishing(can: Measurable): Pick<Measurements, 'events' | 'publishWait'> {
-    const of = (counter: Counter): number | null => (can.publishes ? this.counts.of(counter) : null);
-    return {
-      events: {
-        planned: of('event:planned'),
-        accepted: of('event:accepted'),
-        refused: of('event:refused'),
-        unknown: of('event:unknown'),
-        unsent: of('event:unsent'),
-      },
-      publishWait: this.latency('publishWait'),
     };
   }
 

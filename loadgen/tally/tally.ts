@@ -1,31 +1,24 @@
 import type { CountedDoubtKind } from '../../contract/doubt.ts';
+import type { FIGURES } from '../../contract/figures.ts';
+
+type Declared = (typeof FIGURES)[keyof typeof FIGURES];
 
 export type Outcome = 'delivered' | 'recovered' | 'superseded' | 'lost';
 
 export type CauseKind =
   'connectFailures' | 'disconnects' | 'snapshotFailures' | 'publishFailures' | 'requestFailures' | CountedDoubtKind;
 
+/** The counters that figures declare, and those that other figures are worked out from. */
 export type Counter =
-  | Outcome
-  | 'duplicated'
-  | 'reordered'
+  | Extract<Declared, { counter: string }>['counter']
   | 'chatter'
   | 'misrouted'
   | `defect:${string}`
-  | 'switches'
-  | 'failedSwitches'
   | 'offered'
-  | 'joined'
-  | 'failedJoins'
-  | 'disconnects'
-  | 'slowDrops'
-  | 'silences'
   | 'wrongState'
   | 'checkedState'
-  | `resync:${'gap' | 'reconnect' | 'correction'}`
-  | `snapshot:${'hit' | 'miss' | 'unmarked' | 'failed'}`
+  | `snapshot:${'hit' | 'miss' | 'unmarked'}`
   | `bytes:${'stream' | 'snapshots'}`
-  | `event:${'planned' | 'accepted' | 'refused' | 'unknown' | 'unsent'}`
   | `request:${string}:${'turns' | 'untimed' | 'failed' | 'missed'}`
   | `check:${string}:${'samples' | 'sum'}`
   | `cause:${CauseKind}:${string}`;
@@ -35,14 +28,7 @@ export type Counter =
  * to `deliveryAge` when tallies are merged.
  */
 export type Series =
-  | 'deliveryAge'
-  | 'arrivedAge'
-  | 'switchTime'
-  | 'joinTime'
-  | 'resyncTime'
-  | 'publishWait'
-  | 'lag'
-  | `${'tag' | 'lost' | 'request' | 'ownWrite'}:${string}`;
+  Extract<Declared, { series: string }>['series'] | `${'tag' | 'lost' | 'request' | 'ownWrite'}:${string}`;
 
 /** The series of a delivery's age. */
 export function ageSeries(isLost: boolean, tag: string | undefined): Series {

@@ -1,11 +1,12 @@
 import hdr from 'hdr-histogram-js';
 import { OTHER_CAUSES } from '../../contract/doubt.ts';
-import type { Figures, Measurements, Result } from '../../contract/result.ts';
+import { declarationsIn, FIGURES, PUBLISH_FIGURES, UNDISTURBED_GROUP_FIGURES } from '../../contract/figures.ts';
+import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { type Plan, splitCohort } from '../plan/plan.ts';
 import { corruptionIn } from './corruption.ts';
-import { Counts, type Measurable, Scope } from './scope.ts';
-import { type CauseKind, type Cell, NO_COHORT, SLOT_MS, TICK_MS } from './tally.ts';
+import { type Measurable, Scope } from './scope.ts';
+import { type CauseKind, type Cell, NO_COHORT, type Series, SLOT_MS, TICK_MS } from './tally.ts';
 import { Timeline } from './timeline.ts';
 
 /** From a fault's beginning until all viewers are known to have recovered from it, which is Infinity until then. */
@@ -34,6 +35,14 @@ export type Tallied = Omit<
 const IN_FLIGHT_MS = 1000;
 const MAX_CAUSES = 20;
 
+/** The path of the figure that a series is declared for, such as `requests.post.latency` for `request:post`. */
+function pathOfSeries(series: Series): string {
+  const [kind, subject] = series.split(/:(.*)/s);
+  const declared = subject === undefined ? kind : `${kind}:*`;
+  const [name = series] = declarationsIn(FIGURES).find(([, figure]) => figure.series === declared) ?? [];
+  return name.replace('*', () => subject ?? '');
+}
+
 /** All the tallies of a run, merged by group, gateway and window. The verdict, the reports and the metrics read these. */
 export class Totals {
   readonly all = new Scope();
@@ -48,7 +57,8 @@ export class Totals {
   readonly #disturbances: Disturbance[] = [];
   readonly #windows: ReadonlyMap<string, Scope>;
   readonly #undisturbed: Scope;
-  readonly #undisturbedGroups: readonly Counts[];
+  /** Only their counts are kept, since their histograms would take memory and are not reported. */
+  readonly #undisturbedGroups: readonly Scope[];
   #attendedAtMs = 0;
 
   constructor(layout: TotalsLayout) {
@@ -64,7 +74,7 @@ export class Totals {
     const windowNames = [...Object.keys(windows), ...(hasFaults ? ['before', 'during', 'after'] : [])];
     this.#windows = new Map(windowNames.map((name) => [name, new Scope()]));
     this.#undisturbed = hasFaults || plan.groups.some((group) => group.link) ? new Scope() : this.all;
-    this.#undisturbedGroups = plan.groups.map(() => new Counts());
+    this.#undisturbedGroups = plan.groups.map(() => new Scope());
   }
 
   add(cells: readonly Cell[]): void {
@@ -76,7 +86,7 @@ export class Totals {
       const { groups } = this.#layout.plan;
       const { group } = splitCohort(this.#layout.plan, cell.cohort);
       const disturbance = this.#disturbanceAt(atMs);
-      if (disturbance === undefined) this.#undisturbedGroups[group]!.add(cell);
+      if (disturbance === undefined) this.#undisturbedGroups[group]!.counts.add(cell);
       else if (groups[group]!.link === undefined) disturbance.lost = (disturbance.lost ?? 0) + (cell.counts.lost ?? 0);
     }
   }
@@ -108,26 +118,16 @@ export class Totals {
     const { plan, gatewayNames } = this.#layout;
     const can = { ...this.#layout.can, ...learned };
     const corruptedKeys = can.wasReturned ? [...corruptionIn(this.all.counts.all, can.wasReturned).byKey] : [];
-    const whole = (scope: Scope, planned?: number): Figures & Pick<Measurements, 'events' | 'publishWait'> => ({
+    const whole = (scope: Scope, planned?: number): Measurements['windows'][string] => ({
       ...scope.figures(can, planned),
-      ...scope.publishing(can),
+      ...scope.valuesOf(PUBLISH_FIGURES, can, {}),
     });
-    const healthyGroups = plan.groups.flatMap(({ name, link }, index) => {
-      const counts = this.#undisturbedGroups[index]!;
-      return link
-        ? []
-        : [
-            [
-              name,
-              { disconnects: counts.of('disconnects'), resyncs: { gap: can.gaps ? counts.of('resync:gap') : null } },
-            ],
-          ];
-    });
+    const healthyGroups = plan.groups.flatMap(({ name, link }, index) =>
+      link ? [] : [[name, this.#undisturbedGroups[index]!.valuesOf(UNDISTURBED_GROUP_FIGURES, can, {})] as const],
+    );
+    const allPlanned = this.planned.reduce((sum, count) => sum + count, 0);
     return {
-      ...whole(
-        this.all,
-        this.planned.reduce((sum, count) => sum + count, 0),
-      ),
+      ...whole(this.all, allPlanned),
       groups: Object.fromEntries(
         plan.groups.map(({ name }, index) => [name, this.groups[index]!.figures(can, this.planned[index])]),
       ),
@@ -158,12 +158,7 @@ export class Totals {
     for (const [prefix, scope] of [['', this.all] as const, ...groups]) {
       for (const [series, { measured }] of scope.histograms) {
         if (prefix !== '' && (series === 'lag' || series === 'publishWait')) continue;
-        const path = series
-          .replace(/^lag$/, 'generator.lag')
-          .replace(/^tag:(.*)/, 'tags.$1.deliveryAge')
-          .replace(/^request:(.*)/, 'requests.$1.latency')
-          .replace(/^ownWrite:(.*)/, 'requests.$1.ownWrites.seenAfter');
-        encoded[prefix + path] = hdr.encodeIntoCompressedBase64(measured);
+        encoded[prefix + pathOfSeries(series)] = hdr.encodeIntoCompressedBase64(measured);
       }
     }
     return { unit: TICK_MS, encoded };

@@ -1,25 +1,14 @@
 import { type Rule, unitOf } from '../../contract/budget-rule.ts';
+import type { Declaration } from '../../contract/figure-declaration.ts';
+import { findFigure } from '../../contract/figure-path.ts';
+import { declarationsIn, FIGURES, VIEWER_FIGURES } from '../../contract/figures.ts';
 import type { Result, Verdict } from '../../contract/result.ts';
 import { judgeBudget } from '../budget.ts';
-import { formatFigure, readFigure } from '../figures.ts';
-import { type Change, changeOf, checkComparable, isDefect, LEAST_RUNS, type Strictness } from './figure-change.ts';
+import { appliesToRun, formatFigure, readFigure } from '../figures.ts';
+import { assertComparable, type Change, changeOf, isDefect, LEAST_RUNS, type Strictness } from './figure-change.ts';
 import { hardwareDifferences, type NamedRun, otherDifferences, refuseUnlike } from './likeness.ts';
 
 export const USUAL_TOLERANCE = 0.1;
-export const USUAL_FIGURES: readonly string[] = [
-  'deliveryAge.p50',
-  'deliveryAge.p99',
-  'joinTime.p99',
-  'snapshots.hitRate',
-  'viewers.failed',
-  'deliveries.lost',
-  'deliveries.duplicated',
-  'deliveries.reordered',
-  'deliveries.misrouted',
-  'deliveries.corrupted',
-  'wrongState',
-];
-const OF_SWITCHES: readonly string[] = ['switchTime.p99', 'switches.failed'];
 
 /** Shared out among the noisy figures, so that comparing more of them raises no more false alarms. */
 const FALSE_ALARM_IN_ALL = 0.05;
@@ -43,6 +32,15 @@ export interface RunComparison {
   readonly notCompared: readonly string[];
   readonly notes: readonly string[];
   readonly changes: readonly (Change & { readonly path: string })[];
+}
+
+/** The figures that are compared unless others are asked for: times and rates, defects, then what only some runs have. */
+function usualFigures(runs: readonly NamedRun[]): string[] {
+  const rank = ({ shownWith, worse }: Declaration): number => (shownWith ? 2 : Number(worse === 'any'));
+  return declarationsIn(FIGURES)
+    .filter(([, declaration]) => runs.some(({ result }) => appliesToRun(result, declaration)))
+    .sort(([, a], [, b]) => rank(a) - rank(b))
+    .flatMap(([name, { compared = [] }]) => (compared === true ? name : compared.map((key) => `${name}.${key}`)));
 }
 
 /** A budget that any value meets is in doubt only for lack of samples. */
@@ -76,8 +74,9 @@ function judgeFigure(path: string, sides: Sides, strictness: Strictness): Change
     return changeOf(figure, read(sides.baseline), read(sides.candidate), strictness);
   };
   const change = changeIn(path);
-  const percentile = /(?:deliveryAge|arrivedAge|joinTime|switchTime|resyncTime)\.(p\d+|max)$/.exec(path)?.[1];
-  if (change.verdict !== 'fail' || percentile === undefined) return change;
+  const { name, declaration, statistic: percentile } = findFigure(path);
+  const isTimeOfViewers = declaration.error === 'age' || (declaration.error === 'lag' && name in VIEWER_FIGURES);
+  if (change.verdict !== 'fail' || !isTimeOfViewers || percentile.startsWith('floor.')) return change;
   // What the generator caused is never counted against the target. The floor has its lag taken off.
   const floor = changeIn(path.replace(/\w+$/, 'floor.$&'));
   const lag = changeIn(`generator.lag.${percentile}`);
@@ -90,9 +89,8 @@ function judgeFigure(path: string, sides: Sides, strictness: Strictness): Change
 export function compareRuns(sides: Sides, options: CompareOptions = {}): RunComparison {
   const { tolerance = USUAL_TOLERANCE } = options;
   const runs = [...sides.baseline, ...sides.candidate];
-  const hasSwitches = runs.some(({ result }) => result.switches.total !== null);
-  const figures = [...new Set(options.figures ?? [...USUAL_FIGURES, ...(hasSwitches ? OF_SWITCHES : [])])];
-  figures.forEach(checkComparable);
+  const figures = [...new Set(options.figures ?? usualFigures(runs))];
+  figures.forEach(assertComparable);
   refuseUnlike(runs, figures);
 
   const fewest = Math.min(sides.baseline.length, sides.candidate.length);

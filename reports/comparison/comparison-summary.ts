@@ -1,19 +1,20 @@
-import { unitOf } from '../../contract/budget-rule.ts';
+import { isSuccessShare } from '../../contract/figure-declaration.ts';
+import { findFigure } from '../../contract/figure-path.ts';
 import { formatShare } from '../../contract/format.ts';
+import { VERDICT_MARKS } from '../budget-rows.ts';
 import { formatFigure } from '../figures.ts';
 import { printable } from '../markup.ts';
 import { textTable } from '../text-table.ts';
 import type { RunComparison } from './compare.ts';
 
-const MARKS = { pass: 'ok', fail: 'FAIL', inconclusive: 'UNSURE' };
 const signedShare = new Intl.NumberFormat('en-US', { style: 'percent', signDisplay: 'exceptZero' });
 const worsening = (ratio: number): string => signedShare.format(ratio - 1);
 
 function rowOf({ path, verdict, baseline, candidate, ratio, range }: RunComparison['changes'][number]): string[] {
-  const unit = unitOf(path);
-  const change = ratio === undefined ? '' : worsening(ratio) + (path.endsWith('hitRate') ? ' misses' : '');
+  const { unit, declaration } = findFigure(path);
+  const change = ratio === undefined ? '' : worsening(ratio) + (isSuccessShare(declaration) ? ' misses' : '');
   const bounds = [...new Set(range?.map(worsening))].join(' to ');
-  return [MARKS[verdict], path, formatFigure(baseline, unit), formatFigure(candidate, unit), change, bounds];
+  return [VERDICT_MARKS[verdict], path, formatFigure(baseline, unit), formatFigure(candidate, unit), change, bounds];
 }
 
 /** For a terminal. It ends with the verdict, as a run's summary does. */

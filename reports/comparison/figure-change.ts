@@ -1,7 +1,8 @@
 /** Judges the change in one figure between two sets of runs. */
 
 import { UsageError } from '../../contract/errors.ts';
-import { findFigure, type Unit } from '../../contract/figure-path.ts';
+import { type Declaration, isSuccessShare, type Unit } from '../../contract/figure-declaration.ts';
+import { findFigure } from '../../contract/figure-path.ts';
 import type { Verdict } from '../../contract/result.ts';
 import { median, type Shift, shiftOf } from './shift.ts';
 
@@ -29,10 +30,6 @@ export interface Strictness {
 
 /** A difference below this is within the harness's own timers and polling, or a request or two of a small run. */
 const GRAINS: Record<Unit, number> = { ms: 2, share: 0.002, bytes: 1000, count: 0 };
-const DEFECTS =
-  /(^|\.)(lost|duplicated|reordered|misrouted|corrupted|unsent|wrongState|failed|foldDivergences|logMismatches|crashes)$/;
-const MORE_IS_BETTER = /\.(perSecond|inputsPerSecond|joined|peak|delivered|accepted)$|^httpLoad\.requests$/;
-const NO_DIRECTION = /(\.(count|planned|expected|workers|viewersTouched)|At|switches\.total)$/;
 
 /** Multiples of the tolerated ratio. At a tolerance of 10% they come to 21%, 32% and 50% worse. */
 const NOISE_ALLOWANCE = Math.log(1.1);
@@ -41,24 +38,24 @@ const MUST_RULE_OUT = Math.log(1.5 / 1.1);
 /** The tail of the weaker bounds, which ask only what is likely. */
 const LIKELY = 0.2;
 
-export const isDefect = (path: string): boolean => DEFECTS.test(path);
+export const isDefect = (path: string): boolean => findFigure(path).declaration.worse === 'any';
 
 /** Throws a `UsageError` unless the path is a figure that can be better or worse. */
-export function checkComparable(path: string): void {
-  findFigure(path);
-  if (NO_DIRECTION.test(path))
+export function assertComparable(path: string): void {
+  const { declaration, statistic } = findFigure(path);
+  if (declaration.worse === 'neither' || statistic === 'count')
     throw new UsageError(`${path} cannot be compared: more of it is neither better nor worse.`);
 }
 
 /** Maps a figure to a logarithm that rises as it gets worse, and back. */
 function scaleOf(
-  path: string,
+  declaration: Declaration,
   grain: number,
   values: readonly number[],
 ): Record<'toLog' | 'fromLog' | 'amount', (of: number) => number> {
   // A hit rate that falls from 99% to 95% is five times the load on the origin, so it is the misses that are compared.
-  const amount = (value: number): number => (/(hit|success)Rate$/.test(path) ? 1 - value : value);
-  const sign = MORE_IS_BETTER.test(path) ? -1 : 1;
+  const amount = (value: number): number => (isSuccessShare(declaration) ? 1 - value : value);
+  const sign = declaration.worse === 'less' && !isSuccessShare(declaration) ? -1 : 1;
   // Zero has no logarithm, so it stands as half of one, of the grain, or of the least amount seen.
   const forZero = Math.min(...[1, grain, ...values.map(amount)].filter((value) => value > 0)) / 2;
   return {
@@ -105,14 +102,16 @@ export function changeOf(
   candidate: readonly number[],
   { tolerance, falseAlarm }: Strictness,
 ): Change {
+  const { declaration, unit } = findFigure(path);
+  const countsDefects = declaration.worse === 'any';
   const medians = { baseline: median(baseline), candidate: median(candidate) };
-  if (isDefect(path) && baseline.every((value) => value === 0)) return { ...medians, ...newDefect(candidate) };
+  if (countsDefects && baseline.every((value) => value === 0)) return { ...medians, ...newDefect(candidate) };
 
-  const grain = GRAINS[findFigure(path).unit];
-  const { toLog, fromLog, amount } = scaleOf(path, grain, [...baseline, ...candidate]);
+  const grain = GRAINS[unit];
+  const { toLog, fromLog, amount } = scaleOf(declaration, grain, [...baseline, ...candidate]);
   const [before, after] = [baseline.map(toLog), candidate.map(toLog)];
   // A run with defects is a finding, never an outlier.
-  const shift = shiftOf(before, after, !isDefect(path));
+  const shift = shiftOf(before, after, !countsDefects);
   const limit = Math.log1p(Math.max(tolerance, grain / amount(fromLog(shift.baseline))));
   // However widely the baseline's runs are spread, there is nothing to rule out if no candidate run is worse than most.
   const isNoWorse = Math.max(...after) <= median(before);

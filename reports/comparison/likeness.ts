@@ -11,10 +11,10 @@ export interface NamedRun {
 
 type Settings = ReadonlyMap<string, string>;
 
-/** Words, limits, and how the target is reached. None changes what the target is asked to do. */
+/** These scenario keys describe it, set limits or say how to reach the target. None changes the load on the target. */
 const NOT_LOAD =
   /^(\$schema|name|description|budgets|designTargets|generator)(\.|$)|\.(urls?|engine|headers|auth|tls|tokens)(\.|$)/;
-/** The bundled system's own settings, which are a fair thing to compare. */
+/** These scenario keys set up the target itself, so they may be the very change that is being compared. */
 const UNDER_TEST = /^target\.(gateways|natsServers|maxUnreadBytes|maxUnreadTime)$/;
 const MAX_SHOWN = 5;
 

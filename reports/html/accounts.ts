@@ -1,8 +1,12 @@
 /** The report's tables: latencies, the ledger, faults, and the run by group, gateway and window. */
 
-import { formatCount, formatMs, formatShare } from '../../contract/format.ts';
+import { findFigure } from '../../contract/figure-path.ts';
+import { declarationsIn, FIGURES, PUBLISH_FIGURES, VIEWER_FIGURES } from '../../contract/figures.ts';
+import { formatCount, formatMs } from '../../contract/format.ts';
 import type { FaultRecord, Figures, Latency, Result } from '../../contract/result.ts';
 import { nameOfFigure } from '../figure-names.ts';
+import { appliesToRun, formatFigure, readFigure } from '../figures.ts';
+import { latenciesOf } from '../latencies.ts';
 import { loadRows } from '../load-rows.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { hasResumed, isUntimed } from '../recovery.ts';
@@ -14,26 +18,23 @@ const PERCENTILES = ['p50', 'p90', 'p99', 'p999', 'max'] as const;
 const trouble = (count: number | null): Content =>
   count ? markup`<b class="trouble">${formatCount(count)}</b>` : formatCount(count);
 
+function cell(figures: Figures, path: string): Content {
+  const { unit, declaration } = findFigure(path);
+  const { worse, mustBeZero, isHighlighted } = declaration;
+  const oughtToBeZero = worse === 'any' || mustBeZero === 'always' || mustBeZero === 'ifMeasured' || isHighlighted;
+  const value = readFigure(figures, path);
+  return oughtToBeZero ? trouble(value) : formatFigure(value, unit);
+}
+
 function withFloor(latency: Latency, key: (typeof PERCENTILES)[number]): Content {
   const [value, floor] = [formatMs(latency[key]), formatMs(latency.floor[key])];
   return floor === value ? value : withNote(value, `floor ${floor}`);
 }
 
 export function latencyTable(result: Result): Markup {
-  const { deliveryAge, arrivedAge, joinTime, switchTime, resyncTime, publishWait, tags, generator } = result;
-  const tagged = Object.entries(tags).map(
-    ([tag, figures]) => [`tags.${tag}.deliveryAge`, figures.deliveryAge] as const,
-  );
-  const rest = Object.entries({
-    arrivedAge,
-    joinTime,
-    ...(result.switches.total !== null && { switchTime }),
-    resyncTime,
-    publishWait,
-    'generator.lag': generator.lag,
-  });
-  const rows = [['deliveryAge', deliveryAge] as const, ...tagged, ...rest].map(([path, latency]) => [
-    nameOfFigure(path),
+  const latencies = latenciesOf(result).filter(({ declaration }) => appliesToRun(result, declaration));
+  const rows = latencies.map(({ label, latency }) => [
+    label,
     formatCount(latency.count),
     ...PERCENTILES.map((key) => withFloor(latency, key)),
   ]);
@@ -55,58 +56,33 @@ function causeCards({ causes, corruptedKeys }: Result): Markup[] {
   });
 }
 
+/** The title of the card that shows a figure, by the first key of its path. Any other figure is about viewers. */
+const CARDS: Record<string, string> = {
+  deliveries: 'Deliveries',
+  viewers: 'Viewers',
+  resyncs: 'Resyncs and snapshots',
+  snapshots: 'Resyncs and snapshots',
+  events: 'Events',
+  generator: 'Events',
+  chatter: 'Events',
+  httpLoad: 'Plain HTTP load',
+};
+
 export function ledger(result: Result): Markup {
-  const { deliveries, viewers, events, resyncs, snapshots, switches, httpLoad } = result;
-  const cards = [
-    facts('Deliveries', [
-      ['Owed', formatCount(deliveries.expected)],
-      ['Arrived on the stream', formatCount(deliveries.delivered)],
-      ['Recovered', formatCount(deliveries.recovered)],
-      ['Superseded', formatCount(deliveries.superseded)],
-      ['Lost', trouble(deliveries.lost)],
-      ['Duplicated', trouble(deliveries.duplicated)],
-      ['Out of order', trouble(deliveries.reordered)],
-      ['Misrouted', trouble(deliveries.misrouted)],
-      ['Corrupted', trouble(deliveries.corrupted)],
-    ]),
-    facts('Viewers', [
-      ['Planned', formatCount(viewers.planned)],
-      ['Joined', formatCount(viewers.joined)],
-      ['Failed to join', trouble(viewers.failed)],
-      ['Switches of topic', formatCount(switches.total)],
-      ['Failed switches', trouble(switches.failed)],
-      ['With a wrong picture', trouble(result.wrongState)],
-      ['Unplanned disconnects', formatCount(result.disconnects)],
-      ['Dropped as slow', formatCount(result.slowDrops)],
-      ['Silences', trouble(result.silences)],
-    ]),
-    facts('Resyncs and snapshots', [
-      ['After a gap', formatCount(resyncs.gap)],
-      ['After a reconnect', formatCount(resyncs.reconnect)],
-      ['After a correction', formatCount(resyncs.correction)],
-      ['Snapshot requests', formatCount(snapshots.requests)],
-      ['Failed requests', trouble(snapshots.failed)],
-      ['Fetches from the origin', formatCount(snapshots.originFetches)],
-      ['Hit rate', formatShare(snapshots.hitRate)],
-    ]),
-    facts('Events', [
-      ['Planned', formatCount(events.planned)],
-      ['Accepted', formatCount(events.accepted)],
-      ['Refused', trouble(events.refused)],
-      ['Outcome unknown', trouble(events.unknown)],
-      ['Never sent', trouble(events.unsent)],
-      ['Longest in the publish queue', formatMs(result.generator.publishQueue)],
-      ['Other messages', formatCount(result.chatter)],
-    ]),
-    httpLoad !== null &&
-      facts('Plain HTTP load', [
-        ['Requests', formatCount(httpLoad.requests)],
-        ['A second', formatCount(httpLoad.perSecond)],
-        ['Errors', trouble(httpLoad.errors)],
-        ['Hit rate', formatShare(httpLoad.hitRate)],
-        ['Latency, p99', formatMs(httpLoad.latency.p99)],
-      ]),
+  const numbers = declarationsIn(FIGURES).flatMap(([name, { kind }]) =>
+    kind === 'number' || kind === 'nullable' ? name : [],
+  );
+  const paths = [
+    ...numbers.filter((name) => name in VIEWER_FIGURES || name in PUBLISH_FIGURES),
+    'generator.publishQueue',
+    'chatter',
+    ...(result.httpLoad ? [...numbers.filter((name) => name.startsWith('httpLoad.')), 'httpLoad.latency.p99'] : []),
   ];
+  const cards = [...new Set(Object.values(CARDS))].flatMap((title) => {
+    const figures = paths.map(findFigure).filter(({ keys: [key = ''] }) => (CARDS[key] ?? 'Viewers') === title);
+    const pairs = figures.map((figure) => [nameOfFigure(figure), cell(result, figure.path)] as const);
+    return pairs.length > 0 ? facts(title, pairs) : [];
+  });
   const intro =
     'Each event owed to each viewer ends in one way: it arrived, a snapshot or replay recovered it, a newer value superseded it, or it was lost. "n/a" is a figure that this run could not measure.';
   return section(
@@ -142,27 +118,28 @@ export function faultTable({ faults }: Result): Content {
   return rows.length > 0 && section('Faults', intro, table(head, rows));
 }
 
-const PART_COLUMNS: Record<string, (figures: Figures) => Content> = {
-  'Peak viewers': ({ viewers }) => formatCount(viewers.peak),
-  'Age p50': ({ deliveryAge }) => formatMs(deliveryAge.p50),
-  'Age p99': ({ deliveryAge }) => formatMs(deliveryAge.p99),
-  'Worst age': ({ deliveryAge }) => formatMs(deliveryAge.max),
-  'Join p99': ({ joinTime }) => formatMs(joinTime.p99),
-  'Failed joins': ({ viewers }) => trouble(viewers.failed),
-  Lost: ({ deliveries }) => trouble(deliveries.lost),
-  Misrouted: ({ deliveries }) => trouble(deliveries.misrouted),
-  Corrupted: ({ deliveries }) => trouble(deliveries.corrupted),
-  'Wrong picture': ({ wrongState }) => trouble(wrongState),
-  Resyncs: ({ resyncs }) => formatCount(resyncs.total),
-  'Hit rate': ({ snapshots }) => formatShare(snapshots.hitRate),
-  'Slow drops': ({ slowDrops }) => formatCount(slowDrops),
+/** The columns of the tables by group, gateway and window. Their headings are shorter than the labels, to fit. */
+const PART_COLUMNS: Record<string, string> = {
+  'Peak viewers': 'viewers.peak',
+  'Age p50': 'deliveryAge.p50',
+  'Age p99': 'deliveryAge.p99',
+  'Worst age': 'deliveryAge.max',
+  'Join p99': 'joinTime.p99',
+  'Failed joins': 'viewers.failed',
+  Lost: 'deliveries.lost',
+  Misrouted: 'deliveries.misrouted',
+  Corrupted: 'deliveries.corrupted',
+  'Wrong picture': 'wrongState',
+  Resyncs: 'resyncs.total',
+  'Hit rate': 'snapshots.hitRate',
+  'Slow drops': 'slowDrops',
 };
 
 export function partTables({ groups, gateways, windows }: Result): Content {
   return Object.entries({ Group: groups, Gateway: gateways, Window: windows }).map(([kind, parts]) => {
     const rows = Object.entries<Figures>(parts).map(([name, figures]) => [
       name,
-      ...Object.values(PART_COLUMNS).map((read) => read(figures)),
+      ...Object.values(PART_COLUMNS).map((path) => cell(figures, path)),
     ]);
     return rows.length > 0 && section(`${kind}s`, '', table([kind, ...Object.keys(PART_COLUMNS)], rows));
   });

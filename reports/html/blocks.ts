@@ -1,5 +1,7 @@
-/** The shapes that the report's sections are built from. */
+/** The shapes that the sections of report.html and capacity.html are built from. */
 
+import { formatBytes, formatCount } from '../../contract/format.ts';
+import type { Result } from '../../contract/result.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 
 export function section(title: string, intro: Content, body: Content): Markup {
@@ -25,3 +27,26 @@ export function facts(title: string, pairs: readonly (readonly [string, Content]
 }
 
 export const withNote = (main: Content, note: Content): Markup => markup`${main}<small>${note}</small>`;
+
+export function tiles(items: readonly (readonly [name: Content, value: Content, note: Content])[]): Markup {
+  const cards = items.map(
+    ([name, value, note]) => markup`<div class="card"><dt>${name}</dt><dd>${withNote(value, note)}</dd></div>`,
+  );
+  return markup`<dl class="tiles">${cards}</dl>\n`;
+}
+
+export function machineFacts({ cpu, cores, memoryBytes, platform, arch, openFiles }: Result['machine']): Markup {
+  return facts('Machine', [
+    ['Processor', cpu],
+    ['Cores', formatCount(cores)],
+    ['Memory', formatBytes(memoryBytes)],
+    ['System', `${platform} ${arch}`],
+    ['Open files a process', formatCount(openFiles)],
+  ]);
+}
+
+/** A link to a file beside the page. With each part of the path encoded, it cannot name a scheme or a host. */
+export function fileLink(file: string, text: Content): Markup {
+  const path = Buffer.from(file).toString().split('/').map(encodeURIComponent).join('/');
+  return markup`<a href="./${path}">${text}</a>`;
+}

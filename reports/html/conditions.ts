@@ -4,7 +4,7 @@ import { formatBytes, formatCount, formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { componentsOf } from '../timeline-csv.ts';
-import { facts, list, section, table, withNote } from './blocks.ts';
+import { facts, fileLink, list, machineFacts, section, table, withNote } from './blocks.ts';
 
 export function componentTable({ timeline }: Result): Content {
   const rows = componentsOf(timeline).map((name) => {
@@ -34,13 +34,8 @@ export function agentTable({ agents }: Result): Content {
   return rows.length > 0 && section('Agents', 'The machines that the viewers ran on.', table(header, rows));
 }
 
-function profileLink({ tool, component, file }: NonNullable<Result['run']['profile']>): Markup {
-  // With each part encoded, the link cannot name a scheme or a host.
-  const path = Buffer.from(file).toString().split('/').map(encodeURIComponent).join('/');
-  return markup`<a href="./${path}">${tool} of ${component}</a>`;
-}
-
 export function conditions({ generator, machine, versions, run, scenario, finalState }: Result): Markup {
+  const { profile } = run;
   const cards = [
     facts("The generator's health", [
       ['Kept up with the plan', generator.saturated ? markup`<b class="trouble">no</b>` : 'yes'],
@@ -51,19 +46,15 @@ export function conditions({ generator, machine, versions, run, scenario, finalS
       ['CPU time', `${formatCount(generator.cpuSeconds)} s`],
       ['Peak memory', formatBytes(generator.peakMemoryBytes)],
     ]),
-    facts('Machine', [
-      ['Processor', machine.cpu],
-      ['Cores', formatCount(machine.cores)],
-      ['Memory', formatBytes(machine.memoryBytes)],
-      ['System', `${machine.platform} ${machine.arch}`],
-      ['Open files a process', formatCount(machine.openFiles)],
-    ]),
+    machineFacts(machine),
     facts('Run', [
       ['Id', run.id],
       ['Seed', scenario.seed],
       ['Took', formatMs(run.elapsed)],
       ...Object.entries(versions),
-      ...(run.profile === null ? [] : [['Profile', profileLink(run.profile)] as const]),
+      ...(profile === null
+        ? []
+        : [['Profile', fileLink(profile.file, `${profile.tool} of ${profile.component}`)] as const]),
     ]),
   ];
   const listing = (title: string, value: unknown): Markup => {

@@ -1,21 +1,12 @@
 /** The top of the report: the verdict, the main figures, where to look and the budgets. */
 
-import { formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import { type BudgetRow, budgetRows, VERDICT_WORDS } from '../budget-rows.ts';
-import { caveats, headline, scaleSentence, signals, verdictLabel } from '../headline.ts';
+import { caveats, headline, scaleSentence, verdictLabel } from '../headline.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
+import { signals } from '../signals.ts';
 import { whereToLook } from '../where-to-look.ts';
-import { list, section, withNote } from './blocks.ts';
-
-function masthead({ scenario, run, mode }: Result): Markup {
-  const started = run.startedAt.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC');
-  return markup`<header>
-<p class="eyebrow"><b>Grandstand</b> ${mode} load test · ${started} · ${formatMs(scenario.duration)}</p>
-<h1>${scenario.name}</h1>
-${typeof scenario.description === 'string' && markup`<p class="description">${scenario.description}</p>`}
-</header>\n`;
-}
+import { list, section, tiles, withNote } from './blocks.ts';
 
 function verdictCard(result: Result): Markup {
   const { verdict, reasons, notChecked } = result;
@@ -31,14 +22,16 @@ ${notChecked.length > 0 && markup`<div class="unchecked"><b>Not checked</b>${lis
 </div>\n`;
 }
 
-function tiles(result: Result): Markup {
+function signalTiles(result: Result): Markup {
   const label = result.mode === 'modelled' && ' (modelled)';
   const missed = budgetRows(result).flatMap(({ verdict, rule }) => (verdict === 'fail' ? rule.path : []));
-  const items = signals(result).map(({ path, name, value, detail }) => {
-    const shown = missed.includes(path) ? markup`<span class="trouble">${value}</span>` : value;
-    return markup`<div class="card"><dt>${name}${label}</dt><dd>${withNote(shown, detail)}</dd></div>`;
-  });
-  return markup`<dl class="tiles">${items}</dl>\n`;
+  return tiles(
+    signals(result).map(({ path, name, value, detail }) => [
+      [name, label],
+      missed.includes(path) ? markup`<span class="trouble">${value}</span>` : value,
+      detail,
+    ]),
+  );
 }
 
 function leads(result: Result): Content {
@@ -82,5 +75,5 @@ function budgets(result: Result): Markup {
 }
 
 export function opening(result: Result): Content {
-  return [masthead, verdictCard, tiles, leads, budgets].map((part) => part(result));
+  return [verdictCard, signalTiles, leads, budgets].map((part) => part(result));
 }

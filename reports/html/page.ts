@@ -1,10 +1,16 @@
 import { createHash } from 'node:crypto';
-import { type Content, Markup, markup } from '../markup.ts';
+import { type Content, embeddedJson, Markup, markup } from '../markup.ts';
 
 export interface Page {
   readonly title: string;
+  readonly scenario: { readonly name: string; readonly description?: unknown };
+  /** The line above the heading: what kind of page it is, when its run began, and anything else. */
+  readonly about: readonly [kind: string, startedAt: string, ...more: string[]];
+  readonly mainClass?: string;
   readonly style: string;
   readonly body: Content;
+  /** JSON for the script, which finds it in the element `chart-data`. */
+  readonly chartData?: unknown;
   /** A module, which runs once the body is there. */
   readonly script?: string;
 }
@@ -16,6 +22,9 @@ const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(
 
 /** One file whose policy lets it use its own style and script, and nothing else. */
 export function pageHtml(page: Page): string {
+  const { scenario, mainClass, chartData } = page;
+  const [kind, startedAt, ...more] = page.about;
+  const about = [kind, startedAt.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC'), ...more].join(' · ');
   const style = withLf(page.style);
   const script = page.script === undefined ? undefined : withLf(page.script);
   const scriptSource = script === undefined ? '' : `script-src ${hashOf(script)}; `;
@@ -30,8 +39,14 @@ export function pageHtml(page: Page): string {
 <style>${new Markup(style)}</style>
 </head>
 <body>
-${page.body}
-${script !== undefined && markup`<script type="module">${new Markup(script)}</script>\n`}</body>
+<main${mainClass !== undefined && markup` class="${mainClass}"`}>
+<header>
+<p class="eyebrow"><b>Grandstand</b> ${about}</p>
+<h1>${scenario.name}</h1>
+${typeof scenario.description === 'string' && markup`<p class="description">${scenario.description}</p>`}
+</header>
+${page.body}</main>
+${chartData !== undefined && markup`<script type="application/json" id="chart-data">${embeddedJson(chartData)}</script>\n`}${script !== undefined && markup`<script type="module">${new Markup(script)}</script>\n`}</body>
 </html>
 `.text;
 }

@@ -1,6 +1,6 @@
 /** Which charts the report has, and the data of each. */
 
-import type { Unit } from '../../contract/figure-path.ts';
+import type { Unit } from '../../contract/figure-declaration.ts';
 import type { Result, TimelinePoint } from '../../contract/result.ts';
 import { percentileCurves } from '../percentile-curves.ts';
 import { componentsOf } from '../timeline-csv.ts';

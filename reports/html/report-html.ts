@@ -1,6 +1,7 @@
+import { formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import { verdictLabel } from '../headline.ts';
-import { type Content, embeddedJson, type Markup, markup } from '../markup.ts';
+import { type Content, type Markup, markup } from '../markup.ts';
 import { faultTable, latencyTable, ledger, loadTable, partTables } from './accounts.ts';
 import { section } from './blocks.ts';
 import type { ChartData } from './browser/chart-spec.ts';
@@ -57,7 +58,7 @@ export function reportHtml(result: Result, code: ChartCode): string {
   const labelled = (panel: Panel): Panel => (isModelled ? { ...panel, title: `${panel.title} (modelled)` } : panel);
   const panels = timePanels(result, timeline).map(labelled);
   const curve = labelled(curvePanel(result));
-  const data: ChartData = {
+  const chartData: ChartData = {
     time: timeline.axis(),
     charts: [...panels, curve].flatMap(({ chart }) => (typeof chart === 'string' ? [] : chart)),
   };
@@ -76,9 +77,11 @@ export function reportHtml(result: Result, code: ChartCode): string {
   return pageHtml({
     title: `${verdictLabel(result)}: ${result.scenario.name}`,
     style: code.libraryStyle + STYLE,
-    body: markup`<main class="${result.mode}">
-${body}</main>
-<script type="application/json" id="chart-data">${embeddedJson(data)}</script>`,
+    scenario: result.scenario,
+    about: [`${result.mode} load test`, result.run.startedAt, formatMs(result.scenario.duration)],
+    mainClass: result.mode,
+    body,
+    chartData,
     script: scriptOf(code),
   });
 }

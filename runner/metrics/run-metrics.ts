@@ -8,8 +8,9 @@ import { NOT_FOUND, serveHttp } from '../http-server.ts';
 import type { LiveRun, PartStarter } from '../live-run.ts';
 import { announce, type Discovery } from './discovery.ts';
 import { register } from './family.ts';
+import type { RunView } from './figure-families.ts';
 import { addProcessMetrics } from './process-metrics.ts';
-import { RUN_FAMILIES, RUN_PREFIX, type RunView } from './run-families.ts';
+import { RUN_FAMILIES, RUN_PREFIX } from './run-families.ts';
 import { ScrapeRhythm } from './scrape-rhythm.ts';
 
 export interface RunMetrics {

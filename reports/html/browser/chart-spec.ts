@@ -1,6 +1,6 @@
 /** What the report hands to its own script. */
 
-import type { Unit } from '../../../contract/figure-path.ts';
+import type { Unit } from '../../../contract/figure-declaration.ts';
 
 export interface Series {
   readonly label: string;

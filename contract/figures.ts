@@ -1,0 +1,467 @@
+/** Every figure of a result, by its path. Reports list figures in this order. A `*` stands for a name or an index. */
+
+import { type Declaration, declarer, type RequestOrCheck, type Samples } from './figure-declaration.ts';
+
+const count = declarer('number', 'count');
+/** It is null where there were no samples or the target gives no way to measure it, as times and shares are. */
+const optionalCount = declarer('nullable', 'count');
+const time = declarer('nullable', 'ms');
+const share = declarer('nullable', 'share');
+const latency = declarer('latency', 'ms');
+
+const samples = (lack: string, ...anyOf: string[]): Samples => ({ anyOf, lack });
+/** The peak is sampled now and then, so a short window may show its viewers only by what they did. */
+export const VIEWERS = samples('no viewer was connected', 'viewers.peak', 'viewers.joined', 'deliveryAge.count');
+export const OWED = samples('no event was owed', 'deliveries.expected', 'deliveryAge.count');
+const ARRIVED = samples('no event arrived', 'deliveries.delivered', 'deliveries.recovered', 'deliveries.superseded');
+const SENT = samples('no event was sent', 'events.accepted', 'events.refused', 'events.unknown');
+const PLANNED = samples('no event was planned', 'events.planned');
+
+const SEQUENCED = {
+  requires: 'sequences',
+  needs: OWED,
+  whyNull: 'this run could not tell one event from another. Give the events a number, and set target.fields.sequence',
+} as const;
+const DEFECT = { worse: 'any', mustBeZero: 'always', compared: true } as const;
+const SYSTEM_DEFECT = { worse: 'any', mustBeZero: 'ifMeasured', excuse: 'never' } as const;
+
+/** These are given for the whole run, and for each group, gateway and window. */
+export const VIEWER_FIGURES = {
+  'viewers.planned': count('Planned viewers', 'Joins that the run was to make.', {
+    worse: 'neither',
+    metric: 'planned_viewers',
+  }),
+  'viewers.joined': count('Viewers that joined', 'Joins that ended with a live viewer.', {
+    counter: 'joined',
+    worse: 'less',
+    metric: 'joins_total{outcome="joined"}',
+  }),
+  'viewers.failed': count('Failed joins', 'Joins that were not live within joinTimeout.', {
+    ...DEFECT,
+    counter: 'failedJoins',
+    needs: samples('no viewer joined', 'viewers.joined'),
+    causes: 'connectFailures',
+    metric: 'joins_total{outcome="failed"}',
+  }),
+  'viewers.peak': count('Peak viewers', 'The most viewers connected at once.', { worse: 'less', isHeadline: true }),
+
+  'deliveries.expected': optionalCount('Deliveries owed', 'The sum of delivered, recovered, superseded and lost.', {
+    ...SEQUENCED,
+    atEnd: 'settled',
+    worse: 'neither',
+  }),
+  'deliveries.delivered': count('Deliveries on the stream', "Owed events that came on the viewer's stream.", {
+    counter: 'delivered',
+    worse: 'less',
+    needs: OWED,
+    metric: 'deliveries_total{outcome="delivered"}',
+  }),
+  'deliveries.recovered': optionalCount('Recovered deliveries', 'Owed events that came by a snapshot or a replay.', {
+    ...SEQUENCED,
+    counter: 'recovered',
+    metric: 'deliveries_total{outcome="recovered"}',
+  }),
+  'deliveries.superseded': optionalCount('Superseded deliveries', 'Owed events that a newer value replaced.', {
+    ...SEQUENCED,
+    counter: 'superseded',
+    metric: 'deliveries_total{outcome="superseded"}',
+  }),
+  'deliveries.lost': optionalCount('Lost deliveries', 'Owed events that had not come by the end of the drain.', {
+    ...SEQUENCED,
+    ...DEFECT,
+    counter: 'lost',
+    atEnd: 'only',
+    isHeadline: true,
+    metric: 'deliveries_total{outcome="lost"}',
+  }),
+  'deliveries.duplicated': optionalCount('Duplicated deliveries', 'Events that came to a viewer again.', {
+    ...SEQUENCED,
+    ...DEFECT,
+    counter: 'duplicated',
+    excuse: 'never',
+    needs: ARRIVED,
+    metric: 'delivery_anomalies_total{kind="duplicated"}',
+  }),
+  'deliveries.reordered': optionalCount('Deliveries out of order', 'Events that came after a later one.', {
+    ...SEQUENCED,
+    ...DEFECT,
+    counter: 'reordered',
+    excuse: 'never',
+    needs: ARRIVED,
+    metric: 'delivery_anomalies_total{kind="reordered"}',
+  }),
+  'deliveries.misrouted': optionalCount('Misrouted deliveries', 'Events of a topic that the viewer did not hold.', {
+    ...DEFECT,
+    isAdded: true,
+    // A pause of the generator can make an event of a topic that was just given up look late.
+    excuse: 'withSwitches',
+    needs: VIEWERS,
+    needsInRun: OWED,
+    whyNull:
+      "this run could not tell which topic an event was for. For a target of your own, name the topic in the event's body, or set target.fields.topic",
+    isHeadline: true,
+    metric: 'delivery_anomalies_total{kind="misrouted"}',
+  }),
+  'deliveries.corrupted': optionalCount('Corrupted deliveries', 'Events with a written value changed or missing.', {
+    ...DEFECT,
+    isAdded: true,
+    atEnd: 'settled',
+    excuse: 'never',
+    needs: ARRIVED,
+    whyNull:
+      'this run could not compare events with what was written, which takes a JSON body of its own and no decode',
+    isHeadline: true,
+    metric: 'delivery_anomalies_total{kind="corrupted"}',
+  }),
+
+  deliveryAge: latency('Delivery age', 'From when an event was due until a viewer had it, or the drain ended.', {
+    series: 'deliveryAge',
+    error: 'age',
+    isHeadline: true,
+    compared: ['p50', 'p99'],
+    metric: 'delivery_age_seconds',
+  }),
+  arrivedAge: latency('Age of what arrived', 'Delivery age, without the lost events.', {
+    series: 'arrivedAge',
+    isAdded: true,
+    error: 'age',
+    isHeadline: true,
+    metric: 'arrived_age_seconds',
+  }),
+  joinTime: latency('Join time', 'From when a join was due until the viewer was live.', {
+    series: 'joinTime',
+    error: 'lag',
+    isHeadline: true,
+    compared: ['p99'],
+    metric: 'join_duration_seconds',
+  }),
+  switchTime: latency('Switch time', 'From asking for a new topic until the viewer was live on it.', {
+    series: 'switchTime',
+    isAdded: true,
+    error: 'lag',
+    isHeadline: true,
+    shownWith: 'switches.total',
+    compared: ['p99'],
+    metric: 'switch_duration_seconds',
+  }),
+  resyncTime: latency('Resync time', 'From a disconnect, gap or correction until the viewer was live again.', {
+    series: 'resyncTime',
+    error: 'lag',
+    metric: 'resync_duration_seconds',
+  }),
+
+  wrongState: optionalCount('Viewers with a wrong picture', 'Viewers whose final state was not that of the log.', {
+    ...DEFECT,
+    atEnd: 'only',
+    isHeadline: true,
+    metric: 'wrong_state_viewers',
+  }),
+  silences: optionalCount('Silences', "Times that a viewer's topic was quiet for longer than target.maxSilence.", {
+    counter: 'silences',
+    requires: 'silences',
+    needs: VIEWERS,
+    mustBeZero: 'ifMeasured',
+    metric: 'silences_total',
+  }),
+  'switches.total': optionalCount('Switches of topic', 'Times that a viewer swapped one topic for another.', {
+    counter: 'switches',
+    requires: 'switches',
+    isAdded: true,
+    worse: 'neither',
+    needs: VIEWERS,
+    metric: 'switches_total',
+  }),
+  'switches.failed': optionalCount('Failed switches', 'Switches that were not live within joinTimeout.', {
+    ...DEFECT,
+    counter: 'failedSwitches',
+    requires: 'switches',
+    isAdded: true,
+    needs: samples('no viewer switched topics', 'switches.total'),
+    mustBeZero: 'ifMeasured',
+    shownWith: 'switches.total',
+    metric: 'switch_failures_total',
+  }),
+
+  'resyncs.total': count('Resyncs', 'Times that a viewer had to catch up.', { needs: VIEWERS, isHeadline: true }),
+  'resyncs.gap': optionalCount('Resyncs after a gap', 'Resyncs because a sequence was skipped.', {
+    counter: 'resync:gap',
+    requires: 'gaps',
+    needs: VIEWERS,
+    mustBeZero: 'undisturbed',
+    metric: 'resyncs_total{cause="gap"}',
+  }),
+  'resyncs.reconnect': count('Resyncs after a reconnect', 'Resyncs because a connection ended.', {
+    counter: 'resync:reconnect',
+    needs: VIEWERS,
+    metric: 'resyncs_total{cause="reconnect"}',
+  }),
+  'resyncs.correction': count('Resyncs after a correction', 'Resyncs because an earlier event was corrected.', {
+    counter: 'resync:correction',
+    needs: VIEWERS,
+    metric: 'resyncs_total{cause="correction"}',
+  }),
+  'resyncs.perViewerMinute': optionalCount('Resyncs per viewer-minute', 'Resyncs for each minute that was watched.', {
+    needs: VIEWERS,
+  }),
+
+  'snapshots.requests': count('Snapshot requests', 'Snapshot requests that were answered.', {
+    needs: VIEWERS,
+    metric: 'snapshot_requests_total',
+  }),
+  'snapshots.failed': count('Failed snapshot requests', 'Snapshot requests that brought no snapshot.', {
+    counter: 'snapshot:failed',
+    worse: 'any',
+    needs: samples('no snapshot was asked for', 'snapshots.requests'),
+    causes: 'snapshotFailures',
+    metric: 'snapshot_failures_total',
+  }),
+  'snapshots.originFetches': optionalCount('Fetches from the origin', 'Snapshot requests that missed the cache.', {
+    metric: 'snapshot_origin_fetches_total',
+  }),
+  'snapshots.hitRate': share('Snapshot hit rate', 'The share of snapshot requests that spared the origin.', {
+    worse: 'less',
+    isHeadline: true,
+    compared: true,
+  }),
+
+  slowDrops: optionalCount('Slow viewers dropped', 'Viewers that the target dropped for reading too slowly.', {
+    counter: 'slowDrops',
+    requires: 'slowDrops',
+    needs: VIEWERS,
+    isHeadline: true,
+    metric: 'slow_drops_total',
+  }),
+  disconnects: count('Unplanned disconnects', 'Connections that ended when the scenario did not end them.', {
+    counter: 'disconnects',
+    needs: VIEWERS,
+    mustBeZero: 'undisturbed',
+    causes: 'disconnects',
+    metric: 'disconnects_total',
+  }),
+};
+
+/** These are given for the whole run and for each window. */
+export const PUBLISH_FIGURES = {
+  'events.planned': optionalCount('Planned events', 'Events that the run was to publish.', {
+    counter: 'event:planned',
+    requires: 'publishes',
+    worse: 'neither',
+  }),
+  'events.accepted': optionalCount('Accepted publishes', 'Events that the target accepted.', {
+    counter: 'event:accepted',
+    requires: 'publishes',
+    worse: 'less',
+    needs: PLANNED,
+    metric: 'events_total{outcome="accepted"}',
+  }),
+  'events.refused': optionalCount('Refused publishes', 'Events that the target refused.', {
+    counter: 'event:refused',
+    requires: 'publishes',
+    needs: SENT,
+    mustBeZero: 'undisturbed',
+    isHighlighted: true,
+    causes: 'publishFailures',
+    metric: 'events_total{outcome="refused"}',
+  }),
+  'events.unknown': optionalCount('Publishes of unknown outcome', 'Events that were sent and never answered.', {
+    counter: 'event:unknown',
+    requires: 'publishes',
+    needs: SENT,
+    isHighlighted: true,
+    metric: 'events_total{outcome="unknown"}',
+  }),
+  'events.unsent': optionalCount('Events never sent', 'Events that never left the publisher.', {
+    counter: 'event:unsent',
+    requires: 'publishes',
+    isAdded: true,
+    worse: 'any',
+    excuse: 'generatorsOwn',
+    needs: PLANNED,
+    metric: 'events_total{outcome="unsent"}',
+  }),
+  publishWait: latency('Wait to publish', 'From when a publish was due until the target accepted it.', {
+    series: 'publishWait',
+    error: 'publish',
+    metric: 'publish_wait_seconds',
+  }),
+};
+
+const OF_GENERATOR = { excuse: 'generatorsOwn' } as const;
+const OF_CHECK = { atEnd: 'settled' } as const;
+const PER_INPUT = { excuse: 'withUnofferedLoad' } as const;
+
+export const FIGURES = {
+  ...VIEWER_FIGURES,
+  ...PUBLISH_FIGURES,
+  'tags.*.deliveryAge': latency('Delivery age of a *', 'The delivery age of events with one tag.', {
+    series: 'tag:*',
+    error: 'age',
+    metric: 'tag_delivery_age_seconds',
+  }),
+
+  'requests.*.count': count('Requests named *', 'Requests or writes that were made.', { worse: 'neither' }),
+  'requests.*.failed': optionalCount('Failed * requests', 'Requests or writes that did not succeed.', {
+    worse: 'any',
+    mustBeZero: 'undisturbed',
+    successShare: 'successRate',
+  }),
+  'requests.*.successRate': share('Success rate of *', 'The share of requests or writes that succeeded.', {
+    worse: 'less',
+    isIndependentOfLoad: true,
+  }),
+  'requests.*.latency': latency('Latency of *', 'From when a request was due until its reply or its failure.', {
+    series: 'request:*',
+    error: 'lag',
+    metric: 'request_duration_seconds',
+  }),
+  'requests.*.ownWrites.checked': count('Own * writes looked for', 'Writes that their writer looked for.'),
+  'requests.*.ownWrites.missed': optionalCount('Own * writes missed', 'Writes that their writer did not see.', {
+    atEnd: 'settled',
+    mustBeZero: 'undisturbed',
+    appliesTo: ({ ownWrites }: RequestOrCheck) => (ownWrites?.checked ?? 0) > 0,
+    metric: 'own_writes_missed_total',
+  }),
+  'requests.*.ownWrites.seenAfter': latency(
+    'Time to see an own * write',
+    'From when a write was due until its writer saw it, or gave up.',
+    { series: 'ownWrite:*', error: 'lag', metric: 'own_write_seconds' },
+  ),
+
+  'checks.*.count': count('Samples of *', 'Samples of a named check.', {
+    ...OF_CHECK,
+    worse: 'neither',
+    metric: 'check_samples_total',
+  }),
+  'checks.*.failed': optionalCount('Breaches of *', 'Samples that broke a check of the kind "rule".', {
+    ...OF_CHECK,
+    worse: 'any',
+    excuse: 'withUnofferedLoad',
+    mustBeZero: 'always',
+    appliesTo: ({ kind }: RequestOrCheck) => kind === 'rule',
+    metric: 'check_failures_total',
+  }),
+  'checks.*.share': share('Share of *', 'The share of samples that were true, for the kind "share".', OF_CHECK),
+  'checks.*.mean': optionalCount('Mean of *', 'The mean of the samples, for the kind "amount".', OF_CHECK),
+  'checks.*.total': optionalCount('Total of *', 'The sum of the samples, for the kind "amount".', OF_CHECK),
+  'checks.*.predicted': optionalCount('Prediction for *', "What the design expects of a check's share or mean.", {
+    ...OF_CHECK,
+    metric: 'check_predicted',
+  }),
+
+  'faults.*.plannedAt': declarer('number', 'ms')('Planned start', 'When the fault was due.', { worse: 'neither' }),
+  'faults.*.beganAt': time('Start', 'When the fault began.', { worse: 'neither' }),
+  'faults.*.endedAt': time('End', 'When the fault was healed.', { worse: 'neither' }),
+  'faults.*.viewersTouched': optionalCount('Viewers touched', 'Viewers that the fault reached.', { worse: 'neither' }),
+  'faults.*.recoveryTime': time(
+    'Recovery time after a fault',
+    'From the healing of the fault until every viewer on a healthy link had the right picture.',
+    { error: 'recovery' },
+  ),
+  'faults.*.lost': optionalCount(
+    'Lost deliveries',
+    'Deliveries that were due during a fault or its recovery, and never came to viewers on a healthy link.',
+    { isAdded: true, atEnd: 'only', worse: 'any', metric: 'fault_lost_deliveries' },
+  ),
+  recoveryTime: time('Recovery time after a fault', "The slowest of the faults' recoveries.", { error: 'recovery' }),
+  chatter: count('Other messages', 'Messages that were not events of this run, and were passed over.', {
+    needs: VIEWERS,
+  }),
+
+  'httpLoad.requests': count('HTTP requests', 'Requests of the plain HTTP load.', { worse: 'less' }),
+  'httpLoad.perSecond': count('HTTP requests a second', 'The mean rate of the plain HTTP load.', { worse: 'less' }),
+  'httpLoad.errors': count('HTTP errors', 'Requests of the plain HTTP load that failed.', {
+    needs: samples('no request was made', 'httpLoad.requests'),
+    mustBeZero: 'ifMeasured',
+  }),
+  'httpLoad.originFetches': optionalCount('HTTP fetches from the origin', 'Plain HTTP requests that missed the cache.'),
+  'httpLoad.hitRate': share('HTTP hit rate', 'The share of plain HTTP requests that spared the origin.', {
+    worse: 'less',
+  }),
+  'httpLoad.latency': declarer('percentiles', 'ms')('HTTP latency', 'How long a plain HTTP request took.'),
+
+  'system.peakUnreadBytes': declarer('nullable', 'bytes')(
+    'Most data left unread',
+    'The most that the target reported holding for viewers that had not read it.',
+    { needs: VIEWERS },
+  ),
+  'system.foldDivergences': optionalCount(
+    'States that differ from the log',
+    "Times that the target's running state differed from a fresh fold of its log.",
+    SYSTEM_DEFECT,
+  ),
+  'system.logMismatches': optionalCount(
+    'Events misplaced in the log',
+    "Accepted events that are not in the target's log at their sequence, or are in it twice.",
+    { ...SYSTEM_DEFECT, atEnd: 'settled' },
+  ),
+  'system.crashes': optionalCount('Crashes', 'Components that exited when no fault told them to.', SYSTEM_DEFECT),
+
+  'amplification.inputs': optionalCount('Inputs', 'Inputs that the target took.', {
+    metric: 'system_messages_total{stage="input"}',
+  }),
+  'amplification.betweenServers': optionalCount('Messages between servers', "Messages among the target's servers.", {
+    metric: 'system_messages_total{stage="between_servers"}',
+  }),
+  'amplification.toViewers': optionalCount('Messages to viewers', 'Events that the target sent to viewers.', {
+    metric: 'system_messages_total{stage="to_viewers"}',
+  }),
+  'amplification.inputsPerSecond': optionalCount('Inputs a second', 'The mean rate of inputs.', { worse: 'less' }),
+  'amplification.betweenServersPerSecond': optionalCount(
+    'Messages between servers a second',
+    'The mean rate of messages between servers.',
+  ),
+  'amplification.toViewersPerSecond': optionalCount('Messages to viewers a second', 'The mean rate of events sent.'),
+  'amplification.betweenServersPerInput': optionalCount(
+    'Messages between servers per input',
+    'Messages between servers, divided by inputs.',
+    PER_INPUT,
+  ),
+  'amplification.toViewersPerInput': optionalCount(
+    'Messages to viewers per input',
+    'Events sent to viewers, divided by inputs.',
+    PER_INPUT,
+  ),
+
+  'generator.lag': latency('Generator lag', "How late the generator's own work was.", {
+    ...OF_GENERATOR,
+    series: 'lag',
+    error: 'lag',
+    metric: 'generator_lag_seconds',
+  }),
+  'generator.cpuSeconds': count('Generator CPU seconds', 'CPU time of the controller and all workers.', {
+    ...OF_GENERATOR,
+    metric: 'generator_cpu_seconds_total',
+  }),
+  'generator.peakMemoryBytes': declarer('number', 'bytes')(
+    'Generator peak memory',
+    'The most memory that the generator held.',
+    OF_GENERATOR,
+  ),
+  'generator.workers': count('Workers', 'Processes that ran viewers.', { ...OF_GENERATOR, worse: 'neither' }),
+  'generator.clockError': declarer('number', 'ms')(
+    'Clock error',
+    'How far a clock that stamps events may be from the one that reads them.',
+    OF_GENERATOR,
+  ),
+  'generator.publishQueue': time(
+    'Longest in the publish queue',
+    "The longest that an event waited in the publisher's own queue, leaving out the time behind a target's stall.",
+    { ...OF_GENERATOR, isAdded: true, metric: 'publish_queue_max_seconds' },
+  ),
+};
+
+export type FigureName = keyof typeof FIGURES;
+
+/** The entries of a table whose declarations have these traits. */
+export type Having<Table, Wanted> = { [Name in keyof Table as Table[Name] extends Wanted ? Name : never]: Table[Name] };
+
+export function declarationsIn<Table extends Record<string, Declaration>>(
+  table: Table,
+): [keyof Table & string, Declaration][] {
+  return Object.entries(table);
+}
+
+/** A group within `undisturbed` has only the figures that must be 0 there. */
+export const UNDISTURBED_GROUP_FIGURES = Object.fromEntries(
+  declarationsIn(VIEWER_FIGURES).filter(([, { mustBeZero }]) => mustBeZero === 'undisturbed'),
+) as Having<typeof VIEWER_FIGURES, { mustBeZero: 'undisturbed' }>;

@@ -1,17 +1,22 @@
 /** What `import ... from 'grandstand'` gives. Scenario modules import it in every worker, so the runner loads lazily. */
 
 import type { z } from 'zod';
+import type * as protocol from '../contract/protocol.ts';
 import type { Result } from '../contract/result.ts';
-import type { ownScenarioSchema } from '../contract/scenario.ts';
+import type { ProtocolOptions } from '../loadgen/protocols/catalog.ts';
 import type { Overrides } from '../runner/scenario-file/load.ts';
+import type { ownScenarioSchema } from '../runner/targets/own-scenario.ts';
 import type { stackScenarioSchema } from '../stack/scenario/stack-scenario.ts';
 
 export type { Audit, Driver, DriverHost, Turn, ViewerTurn } from '../contract/driver.ts';
 export { SaveError, StartError, UsageError } from '../contract/errors.ts';
-export type { Protocol, ProtocolFactory, ProtocolHost } from '../contract/protocol.ts';
+export type { Protocol } from '../contract/protocol.ts';
 export type { Result, Verdict } from '../contract/result.ts';
 export type { DecodedEvent, Decoder, StateCheck, TokenSource } from '../contract/viewer.ts';
 export { overWebSocket } from '../loadgen/protocols/over-websocket.ts';
+
+export type ProtocolHost = protocol.ProtocolHost<ProtocolOptions>;
+export type ProtocolFactory = protocol.ProtocolFactory<ProtocolOptions>;
 
 /** The loader fills in a name before the schema sees the scenario. */
 type AsWritten<Schema extends z.ZodType> = Omit<z.input<Schema>, 'name'> & { name?: string };

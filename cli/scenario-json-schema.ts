@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { quantityInputs } from '../contract/quantity-schemas.ts';
-import { ownScenarioSchema } from '../contract/scenario.ts';
 import { choicesOf, type Schema } from '../runner/scenario-file/schema-choices.ts';
+import { ownScenarioSchema } from '../runner/targets/own-scenario.ts';
 import { stackSchema } from '../stack/scenario/stack-schema.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;

@@ -1,29 +1,26 @@
-import type { OwnTarget } from './target-schema.ts';
-
-/** The parts of `target` that a protocol reads. Texts may hold `{{placeholders}}`: see `ProtocolHost.template`. */
-export type ProtocolSettings = Pick<
-  OwnTarget,
-  | 'url'
-  | 'headers'
-  | 'subprotocols'
-  | 'compress'
-  | 'auth'
-  | 'subscribe'
-  | 'unsubscribe'
-  | 'ping'
-  | 'resume'
-  | 'event'
-  | 'qos'
-  | 'maxMessageSize'
->;
+/** The keys of `target` that protocols share. Texts may hold `{{placeholders}}`: see `ProtocolHost.template`. */
+export interface ProtocolSettings {
+  url: string[];
+  headers: Record<string, string>;
+  subprotocols: string[];
+  compress: boolean;
+  auth: Record<string, string>;
+  subscribe: string[];
+  unsubscribe?: string[] | undefined;
+  ping?: { every: number; send: string } | undefined;
+  resume: boolean;
+  event?: string | undefined;
+  maxMessageSize: number;
+}
 
 /** How a placeholder's value is escaped, so that it stays text where it lands. */
 export type Escaping = 'url' | 'json' | 'header' | 'none';
 
 /** What the harness offers a protocol. A viewer is a number below `viewers`, to index typed arrays with. */
-export interface ProtocolHost {
+export interface ProtocolHost<Options = unknown> {
   readonly viewers: number;
-  readonly settings: ProtocolSettings;
+  /** `Options` are the keys of `target` that the protocol itself adds. */
+  readonly settings: ProtocolSettings & Options;
   /**
    * Compiles a text once. The function fills in one viewer's number, group, token and so on. `{{topic}}` is the
    * viewer's first topic, unless another is given.
@@ -73,10 +70,10 @@ export interface Protocol {
   readonly keepAlive?: { readonly everyMs: number; send(viewer: number): void } | undefined;
   /** Sends one message of the scenario's `writes`, on a connection that is open. */
   sendMessage?(viewer: number, text: string): void;
-  /** The viewer is leaving on schedule: say goodbye, if the protocol has a way to. */
+  /** The viewer is leaving on schedule: send the protocol's closing message, if it has one. */
   leave?(viewer: number): void;
-  /** Takes the payload out of a parsed message, once for each distinct message. `undefined` marks chatter. */
+  /** Takes the payload out of a parsed message, once for each distinct message. `undefined` means no event. */
   unwrap?(parsed: unknown): unknown;
 }
 
-export type ProtocolFactory = (host: ProtocolHost) => Protocol;
+export type ProtocolFactory<Options = unknown> = (host: ProtocolHost<Options>) => Protocol;

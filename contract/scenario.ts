@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { amplificationSchema } from './amplification-schema.ts';
-import type { Auditor, DriverFactory } from './driver.ts';
-import { type Chaos, faultSchema } from './fault-schema.ts';
-import { checksSchema, pathName, requestLoadSchema, writeLoadSchema } from './load-schema.ts';
+import type { Chaos, FaultSpec } from './fault-schema.ts';
+import { pathName, requestLoadSchema, writeLoadSchema } from './load-schema.ts';
 import {
   bytes,
   bytesPerSecond,
@@ -13,7 +11,6 @@ import {
   timeMs,
   wholeNumber,
 } from './quantity-schemas.ts';
-import { authSchema, code, fieldPath, headers, messageText, ownTargetSchema, tlsSchema } from './target-schema.ts';
 
 const span = z.strictObject({
   at: timeMs.describe('When it starts, from the start of the run.'),
@@ -93,33 +90,6 @@ export const scheduleKeys = {
   size: bytes.optional().describe('Each message is padded to this size.'),
 };
 
-const ownPublish = z.strictObject({
-  ...scheduleKeys,
-  url: z.string().describe('Where events are sent.'),
-  protocol: z
-    .enum(['http', 'websocket', 'nats', 'mqtt'])
-    .optional()
-    .describe("Told from the URL's scheme when left out. Needed for NATS or MQTT over WebSocket."),
-  authors: count
-    .optional()
-    .describe("How many share each topic's rate, each with its own order and {{sequence}}. Default 1."),
-  method: z.string().default('POST').describe('The HTTP method.'),
-  headers,
-  tls: tlsSchema.optional().describe("PEM files, relative to the scenario. A publisher with none uses the target's."),
-  auth: authSchema,
-  subject: z.string().default('{{topic}}').describe('The NATS subject or MQTT topic.'),
-  body: messageText
-    .default('{"seq":{{sequence}},"ts":{{sentAt}}}')
-    .describe('Each message, with {{sequence}}, {{sentAt}} and {{padding}} filled in.'),
-  ack: z
-    .strictObject({
-      sequence: fieldPath.describe('The path in the reply to that number.'),
-    })
-    .optional()
-    .describe('For a target that numbers events itself and says so in its reply.'),
-  timeout: positiveTimeMs.default(10_000).describe('The longest wait for the target to accept a publish. Default 10s.'),
-});
-
 const httpLoad = z.strictObject({
   at: timeMs.default(0).describe('When it starts, from the start of the run.'),
   for: positiveTimeMs.describe('How long it lasts.'),
@@ -140,7 +110,6 @@ export const commonKeys = {
     .describe('A join that takes longer, retries included, has failed. Default 10s.'),
   topics: topics.prefault({}).describe('The topics that viewers are spread over.'),
   viewers: z.array(group).min(1).describe('Groups of viewers, each reported apart.'),
-  faults: z.array(faultSchema).default([]).describe('What breaks, and when. Each has one kind.'),
   httpLoad: httpLoad.optional().describe('Plain HTTP load on the snapshot endpoint, from autocannon.'),
   requests: z.array(requestLoadSchema).default([]).describe('HTTP requests on a fixed schedule, beside the stream.'),
   windows: z
@@ -177,28 +146,13 @@ export const commonKeys = {
     .describe('The load generator itself.'),
 };
 
-export const ownScenarioSchema = z.strictObject({
-  ...commonKeys,
-  target: ownTargetSchema.describe('The system under test: your own (protocol and url), or the bundled one (stack).'),
-  publish: ownPublish.optional().describe('The events that the run publishes.'),
-  amplification: amplificationSchema.optional().describe('Count the messages that your system sends for each input.'),
-  checks: checksSchema
-    .default({})
-    .describe('Named checks, which a driver or an audit records. Budgets name them as checks.<name>.'),
-  driver: code<DriverFactory>()
-    .optional()
-    .describe('A function that makes requests and checks by code. TypeScript scenarios only.'),
-  audit: code<Auditor>()
-    .optional()
-    .describe('A function that checks the target once the load is over. TypeScript scenarios only.'),
-});
-
 /**
  * A scenario once read: the keys as written, with times in ms, sizes in bytes, rates per second and shares as fractions.
  * Only its kind of target can read `target`, or the keys that the kind adds.
  */
 export interface Scenario extends z.output<z.ZodObject<typeof commonKeys>> {
   target: object;
+  faults: FaultSpec[];
   publish?: (z.output<z.ZodObject<typeof scheduleKeys>> & { cues?: Cue[] }) | undefined;
   chaos?: Chaos | undefined;
 }
@@ -209,10 +163,8 @@ export interface Cue {
   event: string;
 }
 
-export type OwnScenario = z.output<typeof ownScenarioSchema>;
 export type Group = z.output<typeof group>;
 export type Link = z.output<typeof link>;
 export type Backoff = z.output<typeof backoff>;
 export type Topics = z.output<typeof topics>;
-export type OwnPublish = z.output<typeof ownPublish>;
 export type HttpLoad = z.output<typeof httpLoad>;

@@ -1,10 +1,8 @@
-import type { ComponentKind } from './fault-schema.ts';
-
 /** One process of the bundled system. It keeps its ports and its data through a restart. */
 export interface Component {
   /** Such as `gateway-2`, `engine` or `nats-1`. */
   readonly name: string;
-  readonly kind: ComponentKind;
+  readonly kind: string;
   /** Resolves once it has exited. SIGKILL is a crash; SIGTERM lets it say goodbye. Rejects if it is not running. */
   stop(signal: 'SIGKILL' | 'SIGTERM'): Promise<void>;
   /** Resolves once it is ready again. */

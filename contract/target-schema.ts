@@ -1,10 +1,6 @@
 import { z } from 'zod';
-import type { ProtocolFactory } from './protocol.ts';
 import { bytes, count, positiveTimeMs } from './quantity-schemas.ts';
 import type { Decoder, StateCheck, TokenSource } from './viewer.ts';
-
-export const PROTOCOL_NAMES = ['websocket', 'sse', 'socket.io', 'nats', 'mqtt'] as const;
-export type ProtocolName = (typeof PROTOCOL_NAMES)[number];
 
 export const code = <T>(): z.ZodType<T, T> =>
   z.custom<T>((value) => typeof value === 'function', 'expected a function');
@@ -57,8 +53,8 @@ const snapshot = z.strictObject({
   connections: count.default(512).describe('The most kept-alive connections of one worker. Default 512.'),
 });
 
-export const ownTargetSchema = z.strictObject({
-  protocol: z.union([z.enum(PROTOCOL_NAMES), code<ProtocolFactory>()]).describe('How viewers receive.'),
+/** The keys that protocols share. A scenario's `target` also has `protocol`, and each protocol's own options. */
+export const sharedTargetSchema = z.strictObject({
   url: oneOrMore.describe('Where viewers connect. They are shared among a list.'),
   headers,
   subprotocols: z.array(z.string()).default([]).describe('WebSocket subprotocols to offer.'),
@@ -91,7 +87,6 @@ export const ownTargetSchema = z.strictObject({
     .default(true)
     .describe('Ask for what was missed after a reconnect: Last-Event-ID, or Socket.IO recovery.'),
   event: z.string().optional().describe('Read only events of this name, for SSE and Socket.IO.'),
-  qos: z.literal([0, 1]).default(0).describe("The MQTT subscription's quality of service."),
   tokens: z
     .union([z.string(), code<TokenSource>()])
     .optional()
@@ -112,5 +107,5 @@ export const ownTargetSchema = z.strictObject({
   maxMessageSize: bytes.default(1e6).describe("A larger message ends that viewer's connection. Default 1MB."),
 });
 
-export type OwnTarget = z.output<typeof ownTargetSchema>;
+export type SharedTarget = z.output<typeof sharedTargetSchema>;
 export type TlsFiles = z.output<typeof tlsSchema>;

@@ -12,7 +12,7 @@ export interface AppliedFaultsListener {
 
 interface Entry {
   readonly fault: OwnFault;
-  /** Resolves when the step has ended, well or badly. */
+  /** Resolves when the step has ended, whether or not it worked. */
   readonly applied: Promise<unknown>;
   undoing?: Promise<void>;
   isUndoOver?: boolean;
@@ -31,7 +31,7 @@ export class AppliedFaults {
     setMaxListeners(0, this.#stop.signal);
   }
 
-  /** Those whose undo has yet to begin or to end. */
+  /** The faults whose undo has yet to begin or to end. */
   get inForce(): OwnFault[] {
     return [...this.#entries.values()].flatMap(({ fault, isUndoOver }) => (fault.undo && !isUndoOver ? fault : []));
   }

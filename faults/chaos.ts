@@ -1,43 +1,42 @@
 import type { Chaos, FaultSpec } from '../contract/fault-schema.ts';
 import { type Random, seededRandom } from '../contract/random.ts';
-import { kindOf } from './table.ts';
-
-type Breakage = Omit<FaultSpec, 'at' | 'for'> & { for?: 0 };
+import type { Amounts, Between, Candidate, FaultCatalog } from './fault-kind.ts';
 
 /** Of each fault's equal share of the span: at most this much is the fault, and the last part is left for recovery. */
 const LONGEST_SHARE = 0.5;
 const QUIET_SHARE = 0.4;
 
-const between = (random: Random, low: number, high: number): number => Math.floor(low + random() * (high - low));
+/** Takes one random number, which can then be scaled to any range. */
+function nextOf(random: Random): Between {
+  const fraction = random();
+  return (low, high) => Math.floor(low + fraction * (high - low));
+}
 
-/** Each is as likely as the next. */
-function menu(random: Random): Breakage[] {
-  const share = between(random, 20, 61) / 100;
+/** Each is as likely as the next. A seed chooses by position, so their order must not change. */
+function candidatesOf(catalog: FaultCatalog, amounts: Amounts): (Candidate<unknown> & { key: string })[] {
+  const kinds = Object.entries(catalog.kinds);
+  const onEach = kinds.filter(([, { draw }]) => draw === 'eachComponent');
   return [
-    ...(['gateway', 'engine', 'nats'] as const).flatMap((component) => [{ kill: component }, { pause: component }]),
-    { rollingRestart: 'gateway' },
-    { delay: between(random, 100, 501) },
-    { reset: 'upstream', for: 0 },
-    { partition: 'upstream' },
-    // These need events to act on, and an earlier fault may have left any one gateway with no viewers.
-    { throttle: between(random, 500, 2001), which: 'all' },
-    { drop: share, which: 'all' },
-    { double: share, which: 'all' },
-    { swap: share, which: 'all' },
+    ...catalog.components.flatMap((value) => onEach.map(([key]) => ({ key, value }))),
+    ...kinds.flatMap(([key, { draw }]) =>
+      typeof draw === 'function' ? draw(amounts, catalog).map((candidate) => ({ key, ...candidate })) : [],
+    ),
   ];
 }
 
 /** Draws faults that follow one another between `from` and `until`, with a quiet time after each. */
-export function drawChaos({ faults, from, until, longest, kinds }: Chaos, seed: number): FaultSpec[] {
+export function drawChaos(chaos: Chaos, seed: number, catalog: FaultCatalog): FaultSpec[] {
+  const { faults, from, until, longest, kinds } = chaos;
   const random = seededRandom(seed, 'chaos');
   const slotMs = (until - from) / faults;
   const longestMs = Math.min(longest, slotMs * LONGEST_SHARE);
   return Array.from({ length: faults }, (_, slot) => {
-    const forMs = between(random, longestMs / 2, longestMs) || longestMs;
-    const atMs = from + slot * slotMs + between(random, 0, slotMs * (1 - QUIET_SHARE) - forMs);
-    const choices = menu(random)
-      .map((breakage) => ({ at: atMs, for: forMs, ...breakage }))
-      .filter((spec) => kinds?.some((kind) => kind === kindOf(spec)) ?? true);
-    return choices[between(random, 0, choices.length)]!;
+    const forMs = nextOf(random)(longestMs / 2, longestMs) || longestMs;
+    const atMs = from + slot * slotMs + nextOf(random)(0, slotMs * (1 - QUIET_SHARE) - forMs);
+    // Every fault uses up the same random numbers, so a new kind changes nothing for a chaos that lists its kinds.
+    const amounts = { percent: nextOf(random), timeMs: nextOf(random), bytesPerSecond: nextOf(random) };
+    const candidates = candidatesOf(catalog, amounts).filter(({ key }) => kinds?.includes(key) ?? true);
+    const { key, value, ...shared } = candidates[nextOf(random)(0, candidates.length)]!;
+    return { at: atMs, for: forMs, [key]: value, ...shared };
   });
 }

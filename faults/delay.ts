@@ -1,17 +1,21 @@
-import type { Trouble, Waiting } from './proxy/trouble.ts';
+import { formatMs } from '../contract/format.ts';
+import { positiveTimeMs } from '../contract/quantity-schemas.ts';
+import type { LinkFault } from './fault-kind.ts';
+import { impairLinks } from './impair-links.ts';
 
 /** Enough that a delay does not also act as a cap on bandwidth. */
 const IN_FLIGHT_BYTES = 16_000_000;
 
-/** Everything arrives this much later, in each direction. */
-export function delay(delayMs: number): Trouble {
-  const trouble = {
-    hasActed: false,
-    inFlightBytes: IN_FLIGHT_BYTES,
-    admit({ bytes, waitedMs }: Waiting): number {
-      trouble.hasActed = true;
-      return waitedMs >= delayMs ? bytes : 0;
-    },
-  };
-  return trouble;
-}
+export const delay: LinkFault<typeof positiveTimeMs> = {
+  on: 'links',
+  schema: () => positiveTimeMs.describe('Delay all that crosses a link by this long, in each direction.'),
+  draw: ({ timeMs }) => [{ value: timeMs(100, 501) }],
+  action: (links, delayMs) =>
+    impairLinks(`delay ${formatMs(delayMs)}`, links, (acted) => ({
+      inFlightBytes: IN_FLIGHT_BYTES,
+      admit({ bytes, waitedMs }) {
+        acted();
+        return waitedMs >= delayMs ? bytes : 0;
+      },
+    })),
+};

@@ -1,5 +1,3 @@
-import type { FaultKind } from '../contract/fault-schema.ts';
-
 /** What the system must do after the healing that no viewer can see, such as filling a store that came back empty. */
 export interface Rebuild {
   isDone(): Promise<boolean>;
@@ -10,7 +8,8 @@ export interface Rebuild {
 export interface Fault {
   /** For people, such as `kill gateway-2`. It holds no secret. */
   readonly name: string;
-  readonly kind: FaultKind;
+  /** The key that names its kind, such as `kill`. */
+  readonly kind: string;
   readonly atMs: number;
   /** Until this time it waits for faults that were planned to be over before it, and are still healing. */
   readonly latestAtMs: number;
@@ -23,7 +22,7 @@ export interface Fault {
    * if it could not heal, or if the fault turns out to have had no effect.
    */
   heal(): Promise<void>;
-  /** It counts as part of the recovery. */
+  /** The wait for it counts as part of the recovery. */
   readonly rebuild?: Rebuild | undefined;
 }
 

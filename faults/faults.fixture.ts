@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { Supervisor } from '../runner/processes/supervisor.ts';
+import { STACK_FAULTS } from '../stack/faults/table.ts';
 import { stackScenarioSchema } from '../stack/scenario/stack-scenario.ts';
 import { type FaultSite, planFaults } from './plan-faults.ts';
 
@@ -23,6 +24,13 @@ export function plan(specs: object[], site: Partial<FaultSite> & { seed?: number
   const cwd = supervisor.scratchDir();
   const steps = supervisor.faultWarden.stepsLoggedTo(`${cwd}/faults.log`, (line) => log.push(line));
   const host = { runId: 'abc123', cwd, redact: (text: string) => text, timeoutMs: site.timeoutMs, ...steps };
-  const faults = planFaults(scenario, { components: [], links: [], shown: scenario.faults, host, ...site });
+  const faults = planFaults(scenario, {
+    catalog: STACK_FAULTS,
+    components: [],
+    links: [],
+    shown: scenario.faults,
+    host,
+    ...site,
+  });
   return { faults, fault: faults[0]!, log, cwd };
 }

@@ -1,13 +1,14 @@
-import type { Component } from '../contract/stack.ts';
-import type { FaultAction } from './fault.ts';
+import { oneOf } from './fault-keys.ts';
+import type { ComponentFault } from './fault-kind.ts';
 import { Outage } from './outage.ts';
 
 /** A crash. It is healed once the process has been started again and serves. */
-export function kill(components: readonly Component[]): FaultAction {
-  const outage = new Outage();
-  return {
-    name: 'kill',
-    apply: () => outage.begin(components, 'SIGKILL'),
-    heal: () => outage.end(),
-  };
-}
+export const kill: ComponentFault = {
+  on: 'components',
+  schema: ({ components }) => oneOf(components).describe('Kill a process, and start it again afterwards.'),
+  draw: 'eachComponent',
+  action(components) {
+    const outage = new Outage();
+    return { name: 'kill', apply: () => outage.begin(components, 'SIGKILL'), heal: () => outage.end() };
+  },
+};

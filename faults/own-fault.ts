@@ -1,10 +1,25 @@
-import type { FaultSpec } from '../contract/fault-schema.ts';
+import { command, type FaultSpec, httpCall } from '../contract/fault-schema.ts';
 import { shellWord } from '../contract/format.ts';
 import { compileHeaders, compileTemplate } from '../loadgen/template.ts';
 import type { FaultAction } from './fault.ts';
+import type { KeyedKind, StepFault } from './fault-kind.ts';
 import type { Step } from './step.ts';
 
 const STEP_TIMEOUT_MS = 60_000;
+
+export const run: StepFault<typeof command> = {
+  on: 'steps',
+  schema: () => command.describe('A command and its arguments, run with no shell.'),
+  mayBeInstant: true,
+  name: (words) => `run ${words.join(' ')}`,
+};
+
+export const http: StepFault<typeof httpCall> = {
+  on: 'steps',
+  schema: () => httpCall.describe('An HTTP call.'),
+  mayBeInstant: true,
+  name: ({ method, url }) => `http ${method} ${url}`,
+};
 
 /** A `run` or an `http` fault as plain data, which is all that another process needs to apply and undo it. */
 export interface OwnFault {
@@ -52,16 +67,20 @@ function adviceFor(shown: Step, index: number, { runId, cwd, redact }: OwnFaultH
   );
 }
 
-/** A `run` or an `http` fault. `shown` is the same fault less its secrets. */
-export function ownFault(spec: FaultSpec, shown: FaultSpec, index: number, host: OwnFaultHost): FaultAction {
+/** The action of a fault whose `key` holds a step. `shown` is the same fault less its secrets. */
+export function ownFault(
+  { key, kind }: KeyedKind<StepFault>,
+  { spec, shown, index }: { spec: FaultSpec; shown: FaultSpec; index: number },
+  host: OwnFaultHost,
+): FaultAction {
   const { runId, cwd, timeoutMs = STEP_TIMEOUT_MS } = host;
-  const name = shown.run ? `run ${shown.run.join(' ')}` : `http ${shown.http!.method} ${shown.http!.url}`;
+  const name = kind.name(shown[key] as Step);
   const undo = spec.undo && {
     step: filled(spec.undo, runId),
     dueAtMs: spec.at + spec.for,
     advice: adviceFor(shown.undo ?? [], index, host),
   };
-  const step = filled(spec.run ?? spec.http!, runId);
+  const step = filled(spec[key] as Step, runId);
   const fault: OwnFault = { index, name: host.redact(name), step, undo, cwd, timeoutMs };
   return {
     name,

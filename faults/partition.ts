@@ -1,16 +1,20 @@
-import type { Trouble } from './proxy/trouble.ts';
+import { oneOf } from './fault-keys.ts';
+import type { LinkFault } from './fault-kind.ts';
+import { impairLinks } from './impair-links.ts';
 
 /**
  * Nothing crosses, on old connections or new, and not even a close. As with TCP on a real network, a connection that
  * both ends have kept carries on afterwards with nothing missing.
  */
-export function partition(): Trouble {
-  const trouble = {
-    hasActed: false,
-    admit(): number {
-      trouble.hasActed = true;
-      return 0;
-    },
-  };
-  return trouble;
-}
+export const partition: LinkFault<ReturnType<typeof oneOf>> = {
+  on: 'links',
+  schema: ({ routes }) => oneOf(routes).describe('Cut a link, so that nothing crosses it.'),
+  draw: (_amounts, { routes }) => routes.map((value) => ({ value })),
+  action: (links) =>
+    impairLinks('partition', links, (acted) => ({
+      admit() {
+        acted();
+        return 0;
+      },
+    })),
+};

@@ -1,9 +1,12 @@
-import type { Component } from '../contract/stack.ts';
-import type { FaultAction } from './fault.ts';
+import { oneOf } from './fault-keys.ts';
+import type { ComponentFault } from './fault-kind.ts';
 
-/** A freeze. The process's sockets stay open and its port still accepts, so nobody is told. */
-export function pause(components: readonly Component[]): FaultAction {
-  return {
+/** A freeze. The process's sockets stay open and its port still accepts, so its peers get no error. */
+export const pause: ComponentFault = {
+  on: 'components',
+  schema: ({ components }) => oneOf(components).describe('Freeze a process.'),
+  draw: 'eachComponent',
+  action: (components) => ({
     name: 'pause',
     async apply() {
       for (const component of components) component.pause();
@@ -11,5 +14,5 @@ export function pause(components: readonly Component[]): FaultAction {
     async heal() {
       for (const component of components) component.resume();
     },
-  };
-}
+  }),
+};

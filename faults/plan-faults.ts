@@ -4,50 +4,66 @@ import type { Scenario } from '../contract/scenario.ts';
 import type { Component } from '../contract/stack.ts';
 import { drawChaos } from './chaos.ts';
 import type { Fault, FaultAction } from './fault.ts';
-import { Occupancy } from './occupancy.ts';
+import { type FaultCatalog, kindOf } from './fault-kind.ts';
 import { type OwnFaultHost, ownFault } from './own-fault.ts';
-import type { UpstreamLink } from './proxy/upstream-link.ts';
-import { FAULTS, kindOf } from './table.ts';
+import type { Link } from './proxy/link.ts';
+import { SubjectLocks } from './subject-locks.ts';
 
-/** What there is to break. Someone's own system has no components and no links. */
-export interface FaultSite {
+/** How to tell that a kind of component is back, where that takes more than its processes having started. */
+interface Readiness {
+  /** The healing waits for it. It resolves at once if the run is cut short. */
+  untilServes?(stopped: AbortSignal): Promise<void>;
+  /** Whether the system has put back the data that the component lost. The wait for it counts as recovery time. */
+  readonly isRebuilt?: () => Promise<boolean>;
+}
+
+/** What a running target gives faults to act on. */
+export interface FaultSubjects {
+  readonly catalog: FaultCatalog;
   readonly components: readonly Component[];
-  /** One for each gateway, if `needsLinks`. */
-  readonly links: readonly UpstreamLink[];
-  /** Resolves once NATS serves, or at once if the run is cut short. */
-  readonly untilNatsServes?: (stopped: AbortSignal) => Promise<void>;
-  /** Whether the services have put back what Redis lost. */
-  readonly isRedisRebuilt?: () => Promise<boolean>;
+  /** A target may leave them out unless `needsLinks`. */
+  readonly links: readonly Link[];
+  /** By kind of component. */
+  readonly readiness?: Readonly<Record<string, Readiness>>;
+}
+
+export interface FaultSite extends FaultSubjects {
   readonly host: OwnFaultHost;
   /** The scenario's faults less their secrets. */
   readonly shown: readonly FaultSpec[];
 }
 
-/** Those that are written, and then those that are drawn. */
-export function specsOf(scenario: Scenario): FaultSpec[] {
-  const { chaos } = scenario;
-  return [...scenario.faults, ...(chaos ? drawChaos(chaos, scenario.seed) : [])];
+/** The faults that are written, and then those that are drawn. */
+export function specsOf({ faults, chaos, seed }: Scenario, catalog: FaultCatalog): FaultSpec[] {
+  return [...faults, ...(chaos ? drawChaos(chaos, seed, catalog) : [])];
 }
 
-/** Whether the gateways must reach NATS through proxies. */
-export function needsLinks(scenario: Scenario): boolean {
-  return specsOf(scenario).some((spec) => FAULTS[kindOf(spec)].on === 'links');
+/** Whether any fault needs the target's connections to go through proxies. */
+export function needsLinks(scenario: Scenario, catalog: FaultCatalog): boolean {
+  return specsOf(scenario, catalog).some((spec) => kindOf(spec, catalog).kind.on === 'links');
 }
 
 export function faultSeed(scenario: Scenario, index: number): number {
   return deriveSeed(scenario.seed, `fault ${index}`);
 }
 
-export function choose<Subject>(subjects: readonly Subject[], spec: FaultSpec, seed: number): readonly Subject[] {
-  const which = spec.which ?? (spec.rollingRestart ? 'all' : 1 + Math.floor(drawAt(seed, 0) * subjects.length));
-  return which === 'all' ? subjects : subjects.slice(which - 1, which);
+/** The subjects that `which` names, or else one that the seed chooses. */
+export function choose<Subject>(
+  subjects: readonly Subject[],
+  which: FaultSpec['which'],
+  seed: number,
+): readonly Subject[] {
+  if (which === 'all') return subjects;
+  const index = which === undefined ? Math.floor(drawAt(seed, 0) * subjects.length) : which - 1;
+  return subjects.slice(index, index + 1);
 }
 
-function listed(subjects: readonly { readonly name: string }[]): string {
-  return subjects.length > 3 ? `all ${subjects.length} gateways` : subjects.map(({ name }) => name).join(', ');
+function listed(subjects: readonly (Component | Link)[]): string {
+  if (subjects.length > 3) return `all ${subjects.length} ${subjects[0]!.kind}s`;
+  return subjects.map(({ name }) => name).join(', ');
 }
 
-function healedOnce(serves: FaultSite['untilNatsServes'], action: FaultAction): FaultAction {
+function healedOnceServing(action: FaultAction, readiness: Readiness | undefined): FaultAction {
   let runStopped: AbortSignal;
   return {
     name: action.name,
@@ -55,36 +71,38 @@ function healedOnce(serves: FaultSite['untilNatsServes'], action: FaultAction): 
       runStopped = stopped;
       return action.apply(stopped);
     },
-    heal: () => action.heal().then(() => serves?.(runStopped)),
+    heal: () => action.heal().then(() => readiness?.untilServes?.(runStopped)),
   };
 }
 
 /** A scenario's faults, ready to be applied. The same scenario and seed give the same ones. */
 export function planFaults(scenario: Scenario, site: FaultSite): Fault[] {
-  const occupancy = new Occupancy();
-
-  function actionOf(spec: FaultSpec, index: number): FaultAction {
-    const maker = FAULTS[kindOf(spec)];
-    if (maker.on === 'anything') return ownFault(spec, site.shown[index]!, index, site.host);
-    const seed = faultSeed(scenario, index);
-    if (maker.on === 'links') {
-      const links = choose(site.links, spec, seed);
-      const action = maker.make(links, spec, seed);
-      return occupancy.guard({ ...action, name: `${action.name} upstream of ${listed(links)}` }, links);
+  const locks = new SubjectLocks();
+  return specsOf(scenario, site.catalog).map((spec, index) => {
+    const { key, kind } = kindOf(spec, site.catalog);
+    const timing = { kind: key, atMs: spec.at, forMs: spec.for, latestAtMs: scenario.duration - spec.for };
+    if (kind.on === 'steps') {
+      const action = ownFault({ key, kind }, { spec, shown: site.shown[index]!, index }, site.host);
+      // How long the user's own command takes is no part of the plan, so it starts on time whatever is still healing.
+      return { ...action, ...timing, latestAtMs: spec.at };
     }
-    const ofKind = site.components.filter(({ kind }) => kind === spec[kindOf(spec)]);
-    const components = choose(ofKind, spec, seed);
-    const bare = maker.make(components, spec);
-    const action = components[0]?.kind === 'nats' ? healedOnce(site.untilNatsServes, bare) : bare;
-    return occupancy.guard({ ...action, name: `${action.name} ${listed(components)}` }, components);
-  }
 
-  return specsOf(scenario).map((spec, index) => {
-    const kind = kindOf(spec);
-    // How long someone's own command takes is no part of the plan, so it keeps its time whatever is still going on.
-    const latestAtMs = FAULTS[kind].on === 'anything' ? spec.at : scenario.duration - spec.for;
-    const isDone = spec[kind] === 'redis' ? site.isRedisRebuilt : undefined;
+    const seed = faultSeed(scenario, index);
+    const which = spec.which ?? (kind.defaultsToAll && 'all');
+    if (kind.on === 'links') {
+      const links = choose(site.links, which, seed);
+      const action = kind.action(links, spec[key], seed);
+      const name = `${action.name} ${links[0]?.route} of ${listed(links)}`;
+      return { ...locks.guard({ ...action, name }, links), ...timing };
+    }
+
+    const ofKind = site.components.filter((component) => component.kind === spec[key]);
+    const components = choose(ofKind, which, seed);
+    const readiness = site.readiness?.[String(spec[key])];
+    const action = healedOnceServing(kind.action(components, spec), readiness);
+    const name = `${action.name} ${listed(components)}`;
+    const isDone = readiness?.isRebuilt;
     const rebuild = isDone && { isDone, giveUpAtMs: scenario.duration + scenario.drain };
-    return { ...actionOf(spec, index), kind, atMs: spec.at, latestAtMs, forMs: spec.for, rebuild };
+    return { ...locks.guard({ ...action, name }, components), ...timing, rebuild };
   });
 }

@@ -1,22 +1,31 @@
-import type { Direction, Trouble, Waiting } from './proxy/trouble.ts';
+import { formatBytes } from '../contract/format.ts';
+import { bytesPerSecond } from '../contract/quantity-schemas.ts';
+import type { LinkFault } from './fault-kind.ts';
+import { impairLinks } from './impair-links.ts';
+import type { Direction } from './proxy/impairment.ts';
 
 /** An idle link saves up no more than this much of its rate. */
 const BURST_MS = 50;
 
 /** Each direction carries at most this many bytes a second, and the rest backs up to the sender. */
-export function throttle(bytesPerSecond: number): Trouble {
-  const msPerByte = 1000 / bytesPerSecond;
-  const usedThroughMs: Record<Direction, number> = { toGateway: -Infinity, toNats: -Infinity };
-  const trouble = {
-    hasActed: false,
-    admit({ direction, bytes }: Waiting): number {
-      const nowMs = performance.now();
-      const fromMs = Math.max(usedThroughMs[direction], nowMs - BURST_MS - msPerByte);
-      const admitted = Math.min(bytes, Math.max(0, Math.floor((nowMs - fromMs) / msPerByte)));
-      usedThroughMs[direction] = fromMs + admitted * msPerByte;
-      if (admitted < bytes) trouble.hasActed = true;
-      return admitted;
-    },
-  };
-  return trouble;
-}
+export const throttle: LinkFault<typeof bytesPerSecond> = {
+  on: 'links',
+  schema: () => bytesPerSecond.describe('Cap the bandwidth of a link, in each direction.'),
+  // It needs traffic to act on, and an earlier fault may have left any one link with none.
+  draw: (amounts) => [{ value: amounts.bytesPerSecond(500, 2001), which: 'all' }],
+  action: (links, rate) =>
+    impairLinks(`throttle ${formatBytes(rate)}/s`, links, (acted) => {
+      const msPerByte = 1000 / rate;
+      const usedThroughMs: Record<Direction, number> = { toClient: -Infinity, toServer: -Infinity };
+      return {
+        admit({ direction, bytes }) {
+          const nowMs = performance.now();
+          const fromMs = Math.max(usedThroughMs[direction], nowMs - BURST_MS - msPerByte);
+          const admitted = Math.min(bytes, Math.max(0, Math.floor((nowMs - fromMs) / msPerByte)));
+          usedThroughMs[direction] = fromMs + admitted * msPerByte;
+          if (admitted < bytes) acted();
+          return admitted;
+        },
+      };
+    }),
+};

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { messageOf } from '../contract/errors.ts';
 import { RESULT_FORMAT_VERSION, type Result } from '../contract/result.ts';
+import { hasSteps } from '../faults/table.ts';
 import { cohortOf, type Plan } from '../loadgen/plan/plan.ts';
 import { countCheck } from '../loadgen/tally/checks.ts';
 import { judge } from '../reports/verdict.ts';
@@ -92,7 +93,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
   const target = await loaded.kind.open(scenario, { ...context, machine: { ...machine, openFiles } });
   let targetClosed: Promise<void> | undefined;
   defer(() => targetClosed ?? target.close());
-  if (scenario.faults.some(({ run, http }) => run ?? http)) await supervisor.faultWarden.start();
+  if (hasSteps(scenario.faults)) await supervisor.faultWarden.start();
   const crowded = options.workers === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
   const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded };
   const run = new Run({

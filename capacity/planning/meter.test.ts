@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { ownScenarioSchema } from '../../contract/scenario.ts';
 import { Timeline } from '../../loadgen/tally/timeline.ts';
 import type { LiveRun } from '../../runner/live-run.ts';
 import { ownKind } from '../../runner/targets/own-kind.ts';
+import { ownScenarioSchema } from '../../runner/targets/own-scenario.ts';
 import { type Meter, openMeter, readMetric } from './meter.ts';
 
 const scenario = ownScenarioSchema.parse({

@@ -4,6 +4,7 @@ import { choose, faultSeed, specsOf } from '../../faults/plan-faults.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { scaleViewers } from '../../runner/scenario-file/scale.ts';
 import type { TargetedScenario } from '../../runner/targets/target.ts';
+import { STACK_FAULTS } from '../../stack/faults/table.ts';
 import type { Capacity } from '../capacity-schema.ts';
 import type { Layout, Model, Outage } from '../simulation/model.ts';
 import { whatCannotBeModelled } from '../simulation/refusals.ts';
@@ -17,8 +18,8 @@ export interface Modeller {
 /** The same gateways that a real run with this seed would kill. */
 function outagesOf(scenario: Scenario, gateways: number): Outage[] {
   const all = Array.from({ length: gateways }, (_, gateway) => gateway);
-  return specsOf(scenario).map((spec, index) => {
-    const chosen = choose(all, spec, faultSeed(scenario, index));
+  return specsOf(scenario, STACK_FAULTS).map((spec, index) => {
+    const chosen = choose(all, spec.which, faultSeed(scenario, index));
     if (chosen.length === 0)
       throw new UsageError(`faults.${index}.which is ${spec.which}, and there are ${gateways} gateways.`);
     return { atMs: spec.at, forMs: spec.for, gateways: chosen };

@@ -1,8 +1,9 @@
 import { formatCount } from '../../contract/format.ts';
 import type { Scenario } from '../../contract/scenario.ts';
+import { kindOf } from '../../faults/fault-kind.ts';
 import { specsOf } from '../../faults/plan-faults.ts';
-import { kindOf } from '../../faults/table.ts';
 import type { TargetOutline } from '../../runner/targets/target-outline.ts';
+import { STACK_FAULTS } from '../../stack/faults/table.ts';
 
 const MOST_EVENTS = 1e6;
 /** Listing what is modelled means that a key added to scenarios is refused until the model knows it. */
@@ -19,9 +20,12 @@ function otherKeys(part: object, known: string): string[] {
 /** Each thing in a scenario that the model has no part for. Leaving it out would flatter the result. */
 export function whatCannotBeModelled(scenario: Scenario, outline: TargetOutline): string[] {
   const { publish, topics, viewers, duration } = scenario;
-  const faults = specsOf(scenario)
+  const faults = specsOf(scenario, STACK_FAULTS)
     .filter(({ kill }) => kill !== 'gateway')
-    .map((spec) => `the fault ${kindOf(spec)}${spec.kill ? `: ${spec.kill}` : ''} (only kill: gateway is modelled)`);
+    .map(
+      (spec) =>
+        `the fault ${kindOf(spec, STACK_FAULTS).key}${spec.kill ? `: ${spec.kill}` : ''} (only kill: gateway is modelled)`,
+    );
   const links = viewers.flatMap(({ name, link, reconnect }) => {
     const mayDrop = link?.stall ?? link?.silent ?? link?.flap ?? link?.bandwidth;
     if (mayDrop !== undefined && outline.gatewayRules === undefined)

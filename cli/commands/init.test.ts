@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PROTOCOL_NAMES } from '../../contract/target-schema.ts';
+import { PROTOCOL_NAMES } from '../../loadgen/protocols/catalog.ts';
 import { scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
 import { loadScenario } from '../scenarios.ts';
 

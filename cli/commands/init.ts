@@ -4,8 +4,10 @@ import { fileURLToPath } from 'node:url';
 import { parse as parseYaml, stringify } from 'yaml';
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
-import { PROTOCOL_NAMES, type ProtocolName } from '../../contract/target-schema.ts';
+import { PROTOCOL_NAMES, PROTOCOLS } from '../../loadgen/protocols/catalog.ts';
+import type { ProtocolDefinition } from '../../loadgen/protocols/definition.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
+import { schemeOf } from '../../runner/validation/requests.ts';
 import { resolveScenario } from '../scenarios.ts';
 
 export interface InitFlags {
@@ -13,58 +15,12 @@ export interface InitFlags {
   readonly url?: string;
 }
 
-interface Starter {
-  readonly url: string;
-  /** The schemes that mean this protocol when none is named. */
-  readonly schemes: RegExp;
-  /** The lines of `target` that are particular to it. */
-  readonly target: readonly string[];
-  /** A broker takes publishes at the address that viewers use. */
-  readonly isBroker?: true;
-}
-
-const AUTHORIZATION = `# headers: { Authorization: "Bearer \${TOKEN}" }`;
-
-const STARTERS: Record<ProtocolName, Starter> = {
-  websocket: {
-    url: 'ws://127.0.0.1:8080/live',
-    schemes: /^wss?:/i,
-    target: [AUTHORIZATION, `# subscribe: '{"join":"{{topic}}"}' # sent once the socket is open`],
-  },
-  sse: {
-    url: 'http://127.0.0.1:8080/live',
-    schemes: /^https?:/i,
-    target: [AUTHORIZATION, '# event: update # read only the events of this name'],
-  },
-  'socket.io': {
-    url: 'http://127.0.0.1:3000',
-    schemes: /^(https?|wss?):/i,
-    target: [
-      `# auth: { token: "\${TOKEN}" }`,
-      '# subscribe: [join, "{{topic}}"] # emitted on each connection',
-      '# event: update # read only the events of this name',
-    ],
-  },
-  nats: {
-    url: 'nats://127.0.0.1:4222',
-    schemes: /^(nats|tls):/i,
-    target: [`# auth: { token: "\${TOKEN}" }`],
-    isBroker: true,
-  },
-  mqtt: {
-    url: 'mqtt://127.0.0.1:1883',
-    schemes: /^mqtts?:/i,
-    target: [`# auth: { username: load-test, password: "\${PASSWORD}" }`],
-    isBroker: true,
-  },
-};
-
-function protocolOf({ protocol, url }: InitFlags): ProtocolName {
-  if (protocol === undefined)
-    return PROTOCOL_NAMES.find((name) => STARTERS[name].schemes.test(url ?? '')) ?? 'websocket';
-  const known = PROTOCOL_NAMES.find((name) => name === protocol);
-  if (known === undefined) throw new UsageError(`--protocol ${protocol}: ${suggestName(protocol, PROTOCOL_NAMES)}`);
-  return known;
+/** The protocol that is named, or else the first that takes the URL's scheme. */
+function chosenProtocol({ protocol, url = '' }: InitFlags): [name: string, definition: ProtocolDefinition] {
+  const name = protocol ?? PROTOCOL_NAMES.find((one) => PROTOCOLS[one]?.schemes[schemeOf(url)]) ?? 'websocket';
+  const chosen = Object.entries(PROTOCOLS).find(([known]) => known === name);
+  if (!chosen) throw new UsageError(`--protocol ${name}: ${suggestName(name, PROTOCOL_NAMES)}`);
+  return chosen;
 }
 
 /** Relative where the package is installed in this project, so that the line works in a colleague's checkout too. */
@@ -77,9 +33,14 @@ function schemaReference(file: string): string {
 
 const scalar = (text: string): string => stringify(text, { lineWidth: 0, blockQuote: false }).trim();
 
-function starterText(file: string, protocol: ProtocolName, url: string): string {
-  const { target, isBroker } = STARTERS[protocol];
+function starterText(
+  file: string,
+  protocol: string,
+  { starter, isBroker }: ProtocolDefinition,
+  url = starter.url,
+): string {
   const httpOrigin = url.replace(/^ws/i, 'http').replace(/(?<=\/\/[^/?#]*)[/?#].*/s, '');
+  // A broker takes publishes at the address that viewers use.
   const publish = isBroker
     ? [`protocol: ${protocol}`, `url: ${scalar(url)}`, '# auth: as for the target']
     : [`url: ${scalar(`${httpOrigin}/publish`)} # each event is a POST`];
@@ -89,7 +50,7 @@ duration: 30s
 target:
   protocol: ${protocol}
   url: ${scalar(url)}
-  ${target.join('\n  ')}
+  ${starter.lines.join('\n  ')}
   # Where each JSON message has its number and its timestamp, as dotted paths such as data.seq.
   fields: { sequence: seq, sentAt: ts }
   # maxSilence: 10s # the longest that a topic may be quiet
@@ -118,8 +79,8 @@ budgets:
 export async function init(named: string | undefined, flags: InitFlags): Promise<number> {
   const file = named ?? 'grandstand.yaml';
   if (!/\.ya?ml$/i.test(file)) throw new UsageError(`The starter is YAML, so ${file} must end in .yaml or .yml.`);
-  const protocol = protocolOf(flags);
-  const text = starterText(file, protocol, flags.url ?? STARTERS[protocol].url);
+  const [protocol, definition] = chosenProtocol(flags);
+  const text = starterText(file, protocol, definition, flags.url);
   // A URL that does not fit the protocol is refused now, with the words that a run would use.
   await resolveScenario({ name: 'starter', ...parseYaml(text) }, { baseDir: process.cwd() });
   try {

@@ -1,6 +1,6 @@
 import { EXIT_CODES, StartError } from '../../contract/errors.ts';
 import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
-import type { OwnScenario, Scenario } from '../../contract/scenario.ts';
+import type { Scenario } from '../../contract/scenario.ts';
 import { topicName } from '../../loadgen/plan/plan.ts';
 import { describeMachine } from '../../runner/machine/machine.ts';
 import { planOf } from '../../runner/plan-of.ts';
@@ -10,6 +10,7 @@ import { printable } from '../../runner/probe/transcript.ts';
 import { Supervisor } from '../../runner/processes/supervisor.ts';
 import { newRunId } from '../../runner/run-scenario.ts';
 import type { Overrides } from '../../runner/scenario-file/load.ts';
+import type { OwnScenario } from '../../runner/targets/own-scenario.ts';
 import type { Target, TargetContext } from '../../runner/targets/target.ts';
 import { loadViewerCode } from '../../runner/workers/viewer-code.ts';
 import { usesStack } from '../../stack/scenario/stack-scenario.ts';

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import type { Direction, Trouble } from './trouble.ts';
+import type { Direction, Impairment } from './impairment.ts';
 
 const ASK_AGAIN_MS = 5;
 
@@ -14,16 +14,16 @@ export class Flow {
   readonly #direction: Direction;
   readonly #source: Socket;
   readonly #sink: Socket;
-  readonly #trouble: () => Trouble | undefined;
+  readonly #impairment: () => Impairment | undefined;
   readonly #queue: Piece[] = [];
   #queuedBytes = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(direction: Direction, source: Socket, sink: Socket, trouble: () => Trouble | undefined) {
+  constructor(direction: Direction, source: Socket, sink: Socket, impairment: () => Impairment | undefined) {
     this.#direction = direction;
     this.#source = source;
     this.#sink = sink;
-    this.#trouble = trouble;
+    this.#impairment = impairment;
     source.on('close', () => this.send(undefined));
     sink.on('drain', () => this.pump()).on('close', () => this.pump());
   }
@@ -37,22 +37,22 @@ export class Flow {
   /** Passes on all that may pass. */
   pump(): void {
     clearTimeout(this.#timer);
-    const trouble = this.#trouble();
+    const impairment = this.#impairment();
     while (this.#queue.length > 0) {
-      if (this.#passOldest(trouble)) continue;
+      if (this.#passOldest(impairment)) continue;
       this.#timer = setTimeout(() => this.pump(), ASK_AGAIN_MS);
       break;
     }
-    if (this.#sink.writableNeedDrain || this.#queuedBytes > (trouble?.inFlightBytes ?? 0)) this.#source.pause();
+    if (this.#sink.writableNeedDrain || this.#queuedBytes > (impairment?.inFlightBytes ?? 0)) this.#source.pause();
     else this.#source.resume();
   }
 
-  /** False if some of it must wait. */
-  #passOldest(trouble: Trouble | undefined): boolean {
+  /** Passes on the oldest piece, and returns false if some of it must wait. */
+  #passOldest(impairment: Impairment | undefined): boolean {
     const piece = this.#queue[0]!;
     const size = piece.bytes?.length ?? 1;
     const waiting = { direction: this.#direction, bytes: size, waitedMs: performance.now() - piece.cameAtMs };
-    const admitted = this.#sink.writable ? (trouble?.admit?.(waiting) ?? size) : size;
+    const admitted = this.#sink.writable ? (impairment?.admit?.(waiting) ?? size) : size;
     if (admitted === 0) return false;
     if (piece.bytes === undefined) {
       this.#sink.destroySoon();

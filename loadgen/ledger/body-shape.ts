@@ -1,4 +1,4 @@
-import type { OwnTarget } from '../../contract/target-schema.ts';
+import type { SharedTarget } from '../../contract/target-schema.ts';
 import { parseExactJson, structureOf } from '../reading/fields.ts';
 
 /** Where things are in the bodies that one template makes. A plan has one for the publisher, and one for each write. */
@@ -43,7 +43,7 @@ function leafOf(leaves: readonly Leaf[], mark: string, field: string | undefined
   return marked.sort((a, b) => likeness(b) - likeness(a))[0];
 }
 
-export function bodyShapeOf(template: string, { fields, decode }: Pick<OwnTarget, 'fields' | 'decode'>): BodyShape {
+export function bodyShapeOf(template: string, { fields, decode }: Pick<SharedTarget, 'fields' | 'decode'>): BodyShape {
   const marked = template.replace(/\{\{\s*(\w+)\s*\}\}/g, (_, name: keyof typeof MARKS) => MARKS[name] ?? OTHER_MARK);
   const leaves = leavesOf(decode === undefined ? parseExactJson(marked) : undefined);
   const sequence = leafOf(leaves, MARKS.sequence, fields.sequence);

@@ -1,8 +1,9 @@
 import type { Checks } from '../../contract/driver.ts';
 import { eventWritesOf, type RequestLoad } from '../../contract/load-schema.ts';
 import type { Group, Topics } from '../../contract/scenario.ts';
-import type { OwnTarget, ProtocolName } from '../../contract/target-schema.ts';
+import type { SharedTarget } from '../../contract/target-schema.ts';
 import type { BodyShape } from '../ledger/body-shape.ts';
+import type { Schemes } from '../protocols/schemes.ts';
 
 /** The contents of the PEM files, since a worker may be on another machine. */
 export interface TlsMaterial {
@@ -13,9 +14,11 @@ export interface TlsMaterial {
 }
 
 /** A target with no functions and no file names in it. */
-export interface PlannedTarget extends Omit<OwnTarget, 'protocol' | 'tls' | 'tokens' | 'decode' | 'state'> {
+export interface PlannedTarget extends Omit<SharedTarget, 'tls' | 'tokens' | 'decode' | 'state'> {
   /** Left out where the scenario's module brings its own. */
-  readonly protocol: ProtocolName | undefined;
+  readonly protocol: string | undefined;
+  /** A worker loads one protocol only, so it is told the ports and TLS of the schemes that it may meet. */
+  readonly schemes: Schemes;
   readonly tls: TlsMaterial | undefined;
   readonly tokens: readonly string[] | undefined;
 }

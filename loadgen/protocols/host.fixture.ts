@@ -3,9 +3,10 @@ import tls from 'node:tls';
 import fc from 'fast-check';
 import { expect, onTestFinished, vi } from 'vitest';
 import type { Escaping, Protocol, ProtocolFactory, ProtocolHost, ProtocolSettings } from '../../contract/protocol.ts';
-import { ownTargetSchema } from '../../contract/target-schema.ts';
+import { sharedTargetSchema } from '../../contract/target-schema.ts';
 import { corrupted, inPieces, readSizes, SEEDED } from '../http/pieces.fixture.ts';
 import { compileTemplate } from '../template.ts';
+import { PROTOCOL_OPTIONS } from './catalog.ts';
 
 export const until = (check: () => void) => vi.waitFor(check, { timeout: 20_000, interval: 5 });
 
@@ -31,7 +32,7 @@ export class RecordingHost implements ProtocolHost {
   failOn: string | undefined;
 
   constructor(factory: ProtocolFactory, target: object = {}) {
-    this.settings = ownTargetSchema.parse({ protocol: 'websocket', url: 'tcp://127.0.0.1', ...target });
+    this.settings = sharedTargetSchema.extend(PROTOCOL_OPTIONS).parse({ url: 'tcp://127.0.0.1', ...target });
     this.protocol = factory(this);
   }
 

@@ -7,6 +7,9 @@ export interface NatsLogin {
   readonly token?: string | undefined;
 }
 
+/** The keys of `auth` that `loginOf` reads. */
+export const LOGIN_KEYS = ['user', 'username', 'pass', 'password'];
+
 /** The scenario's `auth`, filled in for one viewer and not escaped. */
 export function authTemplate(host: ProtocolHost): (viewer: number) => Record<string, string> {
   const fills = Object.entries(host.settings.auth).map(([key, text]) => [key, host.template(text, 'none')] as const);

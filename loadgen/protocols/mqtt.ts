@@ -2,9 +2,12 @@ import { randomBytes } from 'node:crypto';
 import mqttPacket, { type Packet } from 'mqtt-packet';
 import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
-import { authTemplate, loginOf } from './login.ts';
+import type { ProtocolDefinition } from './definition.ts';
+import { authTemplate, LOGIN_KEYS, loginOf } from './login.ts';
+import { HANDSHAKE_KEYS } from './over-websocket.ts';
 import { failViewer, type PacketParser, PacketStream } from './packet-stream.ts';
 import { RepeatedText } from './repeated-text.ts';
+import { WEBSOCKET_SCHEMES } from './schemes.ts';
 import { tcpOrWebSocket } from './tcp-or-websocket.ts';
 import { topicMessages } from './topic-messages.ts';
 import { matchesWildcard } from './wildcards.ts';
@@ -28,6 +31,10 @@ const CONNECTED = 2;
 const WILDCARDS = { separator: '/', one: '+', rest: '#', restMayBeEmpty: true };
 const MAX_PACKET_ID = 65_535;
 
+export interface MqttOptions {
+  qos: 0 | 1;
+}
+
 /** Packets are read in place: the library's parser needs an instance for each viewer, and copies every packet. */
 class MqttClient implements Protocol, PacketParser {
   readonly confirms = true;
@@ -35,7 +42,7 @@ class MqttClient implements Protocol, PacketParser {
     everyMs: (KEEP_ALIVE_SECONDS * 1000) / 2,
     send: (viewer: number): void => this.sendIfConnected(viewer, PINGREQ),
   };
-  private readonly host: ProtocolHost;
+  private readonly host: ProtocolHost<MqttOptions>;
   private readonly auth: (viewer: number) => Record<string, string>;
   private readonly clientId: (viewer: number) => string;
   private readonly filters: ReturnType<typeof topicMessages>;
@@ -46,7 +53,7 @@ class MqttClient implements Protocol, PacketParser {
   private readonly phases: Uint8Array;
   private readonly stream: PacketStream;
 
-  constructor(host: ProtocolHost) {
+  constructor(host: ProtocolHost<MqttOptions>) {
     const { subscribe } = host.settings;
     this.host = host;
     this.auth = authTemplate(host);
@@ -197,4 +204,19 @@ class MqttClient implements Protocol, PacketParser {
 }
 
 /** MQTT 3.1.1 with a clean session. Each PUBLISH's payload is one message. */
-export const mqtt: ProtocolFactory = tcpOrWebSocket((host) => new MqttClient(host), ['mqtt']);
+export const mqtt: ProtocolFactory<MqttOptions> = tcpOrWebSocket((host) => new MqttClient(host), ['mqtt']);
+
+export const definition: ProtocolDefinition<MqttOptions> = {
+  create: mqtt,
+  schemes: { mqtt: { port: 1883, tls: 'never' }, mqtts: { port: 8883, tls: 'atOnce' }, ...WEBSOCKET_SCHEMES },
+  keys: ['auth', 'subscribe'],
+  webSocketKeys: HANDSHAKE_KEYS,
+  authKeys: [...LOGIN_KEYS, 'clientId'],
+  isBroker: true,
+  options: ({ z }) => ({ qos: z.literal([0, 1]).default(0).describe("The MQTT subscription's quality of service.") }),
+  *problems({ auth: { clientId } }) {
+    if (clientId !== undefined && !/\{\{(viewer|token)\}\}/.test(clientId))
+      yield ['auth.clientId', 'needs {{viewer}}, or the broker drops each viewer when the next connects'];
+  },
+  starter: { url: 'mqtt://127.0.0.1:1883', lines: [`# auth: { username: load-test, password: "\${PASSWORD}" }`] },
+};

@@ -1,10 +1,13 @@
 import { hash } from 'node:crypto';
 import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
-import { authTemplate, natsLoginOf } from './login.ts';
+import type { ProtocolDefinition } from './definition.ts';
+import { authTemplate, LOGIN_KEYS, natsLoginOf } from './login.ts';
 import { isNatsSubject } from './nats-subject.ts';
+import { HANDSHAKE_KEYS } from './over-websocket.ts';
 import { type PacketParser, PacketStream } from './packet-stream.ts';
 import { RepeatedText, spells } from './repeated-text.ts';
+import { WEBSOCKET_SCHEMES } from './schemes.ts';
 import { isWebSocketUrl, tcpOrWebSocket } from './tcp-or-websocket.ts';
 import { topicMessages } from './topic-messages.ts';
 import { matchesWildcard } from './wildcards.ts';
@@ -182,9 +185,7 @@ class NatsClient implements Protocol, PacketParser {
     this.host.opened(viewer);
   }
 
-  /**
-   * The server works through a connection's commands in order, so its PONG says that the SUBs are in place.
-   */
+  /** The server works through a connection's commands in order, so its PONG says that the SUBs are in place. */
   private ask(viewer: number, before: string, subjects: readonly string[]): void {
     this.unconfirmed[viewer]!++;
     this.host.write(
@@ -196,3 +197,13 @@ class NatsClient implements Protocol, PacketParser {
 
 /** Core NATS. Each message's payload, less any headers, is one message. */
 export const nats: ProtocolFactory = tcpOrWebSocket((host) => new NatsClient(host));
+
+export const definition: ProtocolDefinition = {
+  create: nats,
+  schemes: { nats: { port: 4222, tls: 'ifAsked' }, tls: { port: 4222, tls: 'afterGreeting' }, ...WEBSOCKET_SCHEMES },
+  keys: ['auth', 'subscribe'],
+  webSocketKeys: HANDSHAKE_KEYS,
+  authKeys: [...LOGIN_KEYS, 'token'],
+  isBroker: true,
+  starter: { url: 'nats://127.0.0.1:4222', lines: [`# auth: { token: "\${TOKEN}" }`] },
+};

@@ -25,7 +25,10 @@ const CLOSING = 3;
 const NORMAL_CLOSURE = Uint8Array.of(0x03, 0xe8);
 const NO_STATUS_CODE = 1005;
 
-class WebSocketClient implements Protocol, FrameListener {
+/** The keys of `target` that the opening handshake reads. */
+export const HANDSHAKE_KEYS = ['headers', 'subprotocols', 'compress'];
+
+class WebSocketClient<Options> implements Protocol, FrameListener {
   readonly confirms: boolean;
   readonly keepAlive: Protocol['keepAlive'];
   readonly unwrap: Protocol['unwrap'];
@@ -42,7 +45,7 @@ class WebSocketClient implements Protocol, FrameListener {
   private readonly frames: FrameParser;
   private readonly stream: PacketStream;
 
-  constructor(host: ProtocolHost, createInner: ProtocolFactory, options: WebSocketOptions) {
+  constructor(host: ProtocolHost<Options>, createInner: ProtocolFactory<Options>, options: WebSocketOptions) {
     const { viewers, settings } = host;
     this.host = host;
     this.options = options;
@@ -149,6 +152,9 @@ class WebSocketClient implements Protocol, FrameListener {
 }
 
 /** Runs a protocol inside WebSocket messages. Its `start` is called once the handshake is done. */
-export function overWebSocket(inner: ProtocolFactory, options: WebSocketOptions = {}): ProtocolFactory {
-  return (host: ProtocolHost): Protocol => new WebSocketClient(host, inner, options);
+export function overWebSocket<Options = unknown>(
+  inner: ProtocolFactory<Options>,
+  options: WebSocketOptions = {},
+): ProtocolFactory<Options> {
+  return (host) => new WebSocketClient(host, inner, options);
 }

@@ -1,9 +1,11 @@
 import { unescape as decodePercents } from 'node:querystring';
 import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
+import type { ProtocolDefinition } from './definition.ts';
 import { authTemplate } from './login.ts';
-import { overWebSocket } from './over-websocket.ts';
+import { HANDSHAKE_KEYS, overWebSocket } from './over-websocket.ts';
 import { RepeatedText } from './repeated-text.ts';
+import { HTTP_SCHEMES, WEBSOCKET_SCHEMES } from './schemes.ts';
 import { topicMessages } from './topic-messages.ts';
 
 const code = (character: string): number => character.charCodeAt(0);
@@ -200,3 +202,23 @@ class SocketIoClient implements Protocol {
 
 /** Socket.IO 4 on its WebSocket transport. A message is an event's JSON array, and `unwrap` gives its first argument. */
 export const socketIo: ProtocolFactory = overWebSocket((host) => new SocketIoClient(host), { handshakeUrl });
+
+export const definition: ProtocolDefinition = {
+  create: socketIo,
+  schemes: { ...HTTP_SCHEMES, ...WEBSOCKET_SCHEMES },
+  keys: [...HANDSHAKE_KEYS, 'auth', 'subscribe', 'unsubscribe', 'ping', 'resume', 'event'],
+  sends: {
+    problem: (text) =>
+      /^(\s*\[\s*"|$)/.test(text)
+        ? undefined
+        : `on socket.io is an event's name and arguments as a quoted JSON array, such as '["chat", {"text": "hi"}]'`,
+  },
+  starter: {
+    url: 'http://127.0.0.1:3000',
+    lines: [
+      `# auth: { token: "\${TOKEN}" }`,
+      '# subscribe: [join, "{{topic}}"] # emitted on each connection',
+      '# event: update # read only the events of this name',
+    ],
+  },
+};

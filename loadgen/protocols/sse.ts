@@ -2,7 +2,9 @@ import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/pro
 import { ProtocolError } from '../http/protocol-error.ts';
 import { headerLines, requestHead } from '../http/request-head.ts';
 import { type ResponseHead, type ResponseListener, ResponseReader } from '../http/response-reader.ts';
+import type { ProtocolDefinition } from './definition.ts';
 import { failViewer, PacketStream } from './packet-stream.ts';
+import { HTTP_SCHEMES } from './schemes.ts';
 import { EventParser } from './sse-events.ts';
 
 const EVENT_STREAM = /^text\/event-stream\s*(;|$)/i;
@@ -82,3 +84,14 @@ class EventSourceClient implements Protocol, ResponseListener {
 
 /** Server-sent events. Each event's data is one message. */
 export const sse: ProtocolFactory = (host: ProtocolHost): Protocol => new EventSourceClient(host);
+
+export const definition: ProtocolDefinition = {
+  create: sse,
+  schemes: HTTP_SCHEMES,
+  keys: ['headers', 'resume', 'event'],
+  hasMessageIds: true,
+  starter: {
+    url: 'http://127.0.0.1:8080/live',
+    lines: [`# headers: { Authorization: "Bearer \${TOKEN}" }`, '# event: update # read only the events of this name'],
+  },
+};

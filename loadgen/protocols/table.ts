@@ -1,15 +1,17 @@
-import type { ProtocolFactory } from '../../contract/protocol.ts';
-import type { ProtocolName } from '../../contract/target-schema.ts';
+import type { ProtocolDefinition } from './definition.ts';
 
-/** Imported on demand, so that a worker holds only the protocol that it speaks. */
-const PROTOCOLS: Record<ProtocolName, () => Promise<ProtocolFactory>> = {
-  websocket: async () => (await import('./websocket.ts')).websocket,
-  sse: async () => (await import('./sse.ts')).sse,
-  'socket.io': async () => (await import('./socket-io.ts')).socketIo,
-  nats: async () => (await import('./nats.ts')).nats,
-  mqtt: async () => (await import('./mqtt.ts')).mqtt,
+/** Each is imported on demand, so that a worker holds only the protocol that it speaks. */
+export const PROTOCOL_FILES = {
+  websocket: () => import('./websocket.ts'),
+  sse: () => import('./sse.ts'),
+  'socket.io': () => import('./socket-io.ts'),
+  nats: () => import('./nats.ts'),
+  mqtt: () => import('./mqtt.ts'),
 };
 
-export function loadProtocol(name: ProtocolName): Promise<ProtocolFactory> {
-  return PROTOCOLS[name]();
+export type ProtocolName = keyof typeof PROTOCOL_FILES;
+
+export async function loadProtocol(name: string): Promise<ProtocolDefinition> {
+  // The scenario's schema has made sure of the name, and of the options that the protocol expects in its settings.
+  return (await PROTOCOL_FILES[name as ProtocolName]()).definition as ProtocolDefinition;
 }

@@ -1,4 +1,4 @@
-import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
+import type { ProtocolFactory } from '../../contract/protocol.ts';
 import { overWebSocket } from './over-websocket.ts';
 
 export function isWebSocketUrl(url: string): boolean {
@@ -6,8 +6,11 @@ export function isWebSocketUrl(url: string): boolean {
 }
 
 /** Runs a byte-stream protocol on the socket itself, or inside WebSocket frames for `ws:` and `wss:` URLs. */
-export function tcpOrWebSocket(protocol: ProtocolFactory, subprotocols: readonly string[] = []): ProtocolFactory {
-  return (host: ProtocolHost): Protocol => {
+export function tcpOrWebSocket<Options>(
+  protocol: ProtocolFactory<Options>,
+  subprotocols: readonly string[] = [],
+): ProtocolFactory<Options> {
+  return (host) => {
     const { url } = host.settings;
     if (!url.some(isWebSocketUrl)) return protocol(host);
     if (!url.every(isWebSocketUrl)) throw new Error('target.url mixes WebSocket and TCP URLs: use one kind');

@@ -10,7 +10,7 @@ async function join(target: object = {}, options: ServerOptions = {}) {
   const server = http.createServer();
   const sockets = new WebSocketServer({ server, ...options });
   const url = `ws://${await listen(server)}/live/{{topic}}`;
-  const host = new SocketHost(await loadProtocol('websocket'), { url, ...target });
+  const host = new SocketHost((await loadProtocol('websocket')).create, { url, ...target });
   host.topic = 'a "b"\r\nX: y';
   const accepted = once(sockets, 'connection');
   const seen = await host.connect();

@@ -1,8 +1,8 @@
 import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
-import { overWebSocket } from './over-websocket.ts';
+import type { ProtocolDefinition } from './definition.ts';
+import { HANDSHAKE_KEYS, overWebSocket } from './over-websocket.ts';
+import { WEBSOCKET_SCHEMES } from './schemes.ts';
 import { topicMessages } from './topic-messages.ts';
-
-export { overWebSocket, type WebSocketOptions } from './over-websocket.ts';
 
 function plainMessages(host: ProtocolHost): Protocol {
   const { subscribe, unsubscribe = [], ping } = host.settings;
@@ -30,3 +30,17 @@ function plainMessages(host: ProtocolHost): Protocol {
 
 /** Each WebSocket message, text or binary, is one message. */
 export const websocket: ProtocolFactory = overWebSocket(plainMessages);
+
+export const definition: ProtocolDefinition = {
+  create: websocket,
+  schemes: WEBSOCKET_SCHEMES,
+  keys: [...HANDSHAKE_KEYS, 'subscribe', 'unsubscribe', 'ping'],
+  sends: {},
+  starter: {
+    url: 'ws://127.0.0.1:8080/live',
+    lines: [
+      `# headers: { Authorization: "Bearer \${TOKEN}" }`,
+      `# subscribe: '{"join":"{{topic}}"}' # sent once the socket is open`,
+    ],
+  },
+};

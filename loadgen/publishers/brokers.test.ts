@@ -8,7 +8,7 @@ import { ACCEPTED, open } from './publisher.fixture.ts';
 const BODIES = Array.from({ length: 60 }, (_, seq) => `{"seq":${seq},"pad":"${'é'.repeat(seq === 9 ? 50_000 : seq)}"}`);
 
 async function checkDelivery(protocol: 'nats' | 'mqtt', url: string, target: object, ca?: string) {
-  const host = new SocketHost(await loadProtocol(protocol), { url, auth: LOGIN, ...target });
+  const host = new SocketHost((await loadProtocol(protocol)).create, { url, auth: LOGIN, ...target });
   host.ca = ca;
   const viewers = [await host.join('subscribed', 0), await host.join('subscribed', 1)];
   const publisher = await open(protocol, url, { auth: LOGIN, tls: ca ? { ca } : undefined });
@@ -43,7 +43,7 @@ describe.each(['nats', 'mqtt'] as const)('%s on a real broker', (protocol) => {
 
   test('a wrong password or a forbidden topic is never confirmed', async () => {
     const url = (await startBroker()).urls[protocol].tcp;
-    const factory = await loadProtocol(protocol);
+    const factory = (await loadProtocol(protocol)).create;
     const auth = { ...LOGIN, pass: 'wrong' };
     const badLogin = protocol === 'nats' ? 'authorization violation' : 'connect refused 5';
     const forbidden = protocol === 'nats' ? 'permissions violation' : 'subscription refused';
@@ -104,7 +104,7 @@ test('a NATS request gets its reply, and viewers get the payload of a message wi
     },
   });
   await service.flush();
-  const seen = await new SocketHost(await loadProtocol('nats'), { url, auth: LOGIN }).join('subscribed');
+  const seen = await new SocketHost((await loadProtocol('nats')).create, { url, auth: LOGIN }).join('subscribed');
   const publisher = await open('nats', url, { auth: LOGIN, wantsReply: true });
   expect(await publisher.send('score', 'four')).toEqual({ fate: 'accepted', reply: '{"id":7}' });
   expect(await publisher.send('nobody', '1')).toEqual({ fate: 'refused', cause: 'no responders' });

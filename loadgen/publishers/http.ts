@@ -5,10 +5,12 @@ import net, { type Socket } from 'node:net';
 import tls from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { type CallOptions, call, isSuccess } from '../http/call.ts';
+import { HTTP_SCHEMES } from '../protocols/schemes.ts';
 import { PublishError, unreachable } from './cause.ts';
 import {
   MAX_REPLY_BYTES,
   type Publisher,
+  type PublisherDefinition,
   type PublisherSettings,
   type PublishOutcome,
   topicsToOpen,
@@ -93,8 +95,12 @@ class HttpPublisher implements Publisher {
   }
 }
 
-export async function openHttpPublisher(settings: PublisherSettings): Promise<Publisher> {
-  const publisher = new HttpPublisher(settings);
-  await publisher.roundTripMs();
-  return publisher;
-}
+export const httpPublisher: PublisherDefinition = {
+  schemes: HTTP_SCHEMES,
+  keys: ['method', 'headers', 'ack'],
+  async open(settings) {
+    const publisher = new HttpPublisher(settings);
+    await publisher.roundTripMs();
+    return publisher;
+  },
+};

@@ -1,18 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { Socket } from 'node:net';
-import mqtt, { ErrorWithReasonCode, type IClientOptions } from 'mqtt';
+import type { IClientOptions } from 'mqtt';
 import { messageOf, StartError } from '../../contract/errors.ts';
 import { withoutCredentials } from '../http/url-credentials.ts';
 import { loginOf } from '../protocols/login.ts';
+import { definition as viewers } from '../protocols/mqtt.ts';
 import { PublishError } from './cause.ts';
 import { openConnectedPublisher } from './connected-publisher.ts';
-import type { Publisher, PublisherSettings, PublishOutcome } from './publisher.ts';
+import type { PublisherDefinition, PublisherSettings, PublishOutcome } from './publisher.ts';
 import type { Connection } from './standing-connection.ts';
 
 /** A broker answers a wildcard in a PUBLISH by closing the connection, which would leave other fates unknown. */
 const TOPIC_NAME = /^[^#+\0]+$/;
 
 async function connect(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<Connection> {
+  const { default: mqtt, ErrorWithReasonCode } = await import('mqtt');
   const { user, password } = loginOf(settings.auth, url);
   const client = mqtt.connect(withoutCredentials(url), {
     ...(settings.tls as IClientOptions),
@@ -64,7 +66,14 @@ async function connect(url: URL, headers: Record<string, string>, settings: Publ
   };
 }
 
-export async function openMqttPublisher(settings: PublisherSettings): Promise<Publisher> {
-  if (settings.wantsReply) throw new StartError('publish.ack needs a reply, and an MQTT broker sends none.');
-  return openConnectedPublisher(settings, connect);
-}
+export const mqttPublisher: PublisherDefinition = {
+  schemes: viewers.schemes,
+  keys: ['auth', 'subject'],
+  webSocketKeys: ['headers'],
+  authKeys: viewers.authKeys,
+  isBroker: true,
+  async open(settings) {
+    if (settings.wantsReply) throw new StartError('publish.ack needs a reply, and an MQTT broker sends none.');
+    return openConnectedPublisher(settings, connect);
+  },
+};

@@ -1,24 +1,15 @@
 import { isIP } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import {
-  AuthorizationError,
-  type ConnectionOptions,
-  type NatsConnection,
-  PermissionViolationError,
-  RequestError,
-  TimeoutError,
-  type WsConnectionOptions,
-  wsconnect,
-} from '@nats-io/nats-core';
-import { connect as tcpConnect } from '@nats-io/transport-node';
-import { type ClientOptions, WebSocket } from 'ws';
+import type { ConnectionOptions, errors, NatsConnection, WsConnectionOptions } from '@nats-io/nats-core';
+import type { ClientOptions } from 'ws';
 import { withoutCredentials } from '../http/url-credentials.ts';
 import { natsLoginOf } from '../protocols/login.ts';
+import { definition as viewers } from '../protocols/nats.ts';
 import { isNatsSubject } from '../protocols/nats-subject.ts';
 import { isWebSocketUrl } from '../protocols/tcp-or-websocket.ts';
 import { PublishError } from './cause.ts';
 import { openConnectedPublisher } from './connected-publisher.ts';
-import { MAX_REPLY_BYTES, type Publisher, type PublisherSettings, type PublishOutcome } from './publisher.ts';
+import { MAX_REPLY_BYTES, type PublisherDefinition, type PublisherSettings, type PublishOutcome } from './publisher.ts';
 import type { Connection } from './standing-connection.ts';
 
 const DENIED: PublishOutcome = { fate: 'refused', cause: 'permissions violation' };
@@ -27,11 +18,13 @@ class NatsPublisherConnection implements Connection {
   readonly ended: Promise<unknown>;
   private readonly client: NatsConnection;
   private readonly settings: PublisherSettings;
+  private readonly errors: typeof errors;
   /** By subject, the server's refusals that no send has yet claimed. */
   private readonly denials = new Map<string, number>();
 
-  constructor(client: NatsConnection, settings: PublisherSettings) {
+  constructor(client: NatsConnection, settings: PublisherSettings, errorClasses: typeof errors) {
     this.client = client;
+    this.errors = errorClasses;
     this.settings = settings;
     this.ended = client.closed();
     if (!settings.wantsReply) void this.countDenials();
@@ -47,6 +40,7 @@ class NatsPublisherConnection implements Connection {
     try {
       return await (this.settings.wantsReply ? this.request(subject, body) : this.publish(subject, body));
     } catch (error) {
+      const { PermissionViolationError, RequestError, TimeoutError } = this.errors;
       if (error instanceof RequestError && error.isNoResponders()) return { fate: 'refused', cause: 'no responders' };
       // A denied subscription to the reply says nothing about the publish.
       const { cause } = error as Error;
@@ -81,13 +75,14 @@ class NatsPublisherConnection implements Connection {
 
   private async countDenials(): Promise<void> {
     for await (const status of this.client.status()) {
-      if (status.type !== 'error' || !(status.error instanceof PermissionViolationError)) continue;
+      if (status.type !== 'error' || !(status.error instanceof this.errors.PermissionViolationError)) continue;
       this.denials.set(status.error.subject, (this.denials.get(status.error.subject) ?? 0) + 1);
     }
   }
 }
 
 async function dialTcp(url: URL, options: ConnectionOptions, settings: PublisherSettings): Promise<NatsConnection> {
+  const { connect: tcpConnect } = await import('@nats-io/transport-node');
   const plain: ConnectionOptions = { ...options, servers: url.host };
   const insists = url.protocol === 'tls:';
   const host = url.hostname.replace(/^\[|\]$/g, '');
@@ -104,15 +99,20 @@ async function dialTcp(url: URL, options: ConnectionOptions, settings: Publisher
   }
 }
 
-/** The library waits for the closing handshake, which a frozen server never answers. */
-class ImpatientWebSocket extends WebSocket {
-  override close(): void {
-    super.close(1000);
-    this.terminate();
+async function dialWebSocket(
+  url: URL,
+  options: ConnectionOptions,
+  socketOptions: ClientOptions,
+): Promise<NatsConnection> {
+  const { wsconnect } = await import('@nats-io/nats-core');
+  const { WebSocket } = await import('ws');
+  /** The library waits for the closing handshake, which a frozen server never answers. */
+  class AbruptWebSocket extends WebSocket {
+    override close(): void {
+      super.close(1000);
+      this.terminate();
+    }
   }
-}
-
-function dialWebSocket(url: URL, options: ConnectionOptions, socketOptions: ClientOptions): Promise<NatsConnection> {
   const servers = withoutCredentials(url);
   return new Promise((resolve, reject) => {
     const overWebSocket: WsConnectionOptions = {
@@ -120,7 +120,7 @@ function dialWebSocket(url: URL, options: ConnectionOptions, socketOptions: Clie
       servers,
       wsFactory: async () => ({
         // The library would keep only the text of an error, which has no code.
-        socket: new ImpatientWebSocket(servers, socketOptions).on('error', (error) => {
+        socket: new AbruptWebSocket(servers, socketOptions).on('error', (error) => {
           reject('code' in error ? error : new PublishError('no WebSocket handshake'));
         }) as never,
         encrypted: url.protocol === 'wss:',
@@ -131,6 +131,7 @@ function dialWebSocket(url: URL, options: ConnectionOptions, socketOptions: Clie
 }
 
 async function connect(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<Connection> {
+  const { errors } = await import('@nats-io/nats-core');
   const options: ConnectionOptions = {
     ...natsLoginOf(settings.auth, url),
     // The library's own reconnecting would buffer publishes, and send them late.
@@ -145,13 +146,18 @@ async function connect(url: URL, headers: Record<string, string>, settings: Publ
           headers,
         })
       : await dialTcp(url, options, settings);
-    return new NatsPublisherConnection(client, settings);
+    return new NatsPublisherConnection(client, settings, errors);
   } catch (error) {
-    if (error instanceof AuthorizationError) throw new PublishError('authorization violation');
-    throw error instanceof TimeoutError ? new PublishError('timeout') : error;
+    if (error instanceof errors.AuthorizationError) throw new PublishError('authorization violation');
+    throw error instanceof errors.TimeoutError ? new PublishError('timeout') : error;
   }
 }
 
-export function openNatsPublisher(settings: PublisherSettings): Promise<Publisher> {
-  return openConnectedPublisher(settings, connect);
-}
+export const natsPublisher: PublisherDefinition = {
+  schemes: viewers.schemes,
+  keys: ['auth', 'subject', 'ack'],
+  webSocketKeys: ['headers'],
+  authKeys: viewers.authKeys,
+  isBroker: true,
+  open: (settings) => openConnectedPublisher(settings, connect),
+};

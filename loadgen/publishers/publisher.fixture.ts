@@ -1,12 +1,12 @@
 import { onTestFinished } from 'vitest';
 import type { PublisherSettings } from './publisher.ts';
-import { openPublisher, type PublishProtocol } from './table.ts';
+import { PUBLISHERS, type PublisherName } from './table.ts';
 
 export const ACCEPTED = { fate: 'accepted' };
 
 /** Opens a publisher that is closed when the test ends. */
-export async function open(protocol: PublishProtocol, url: string, settings: Partial<PublisherSettings> = {}) {
-  const publisher = await openPublisher(protocol, {
+export async function open(protocol: PublisherName, url: string, settings: Partial<PublisherSettings> = {}) {
+  const publisher = await PUBLISHERS[protocol].open({
     url: (topic) => url.replace('{{topic}}', topic),
     subject: (topic) => topic,
     headers: () => ({}),

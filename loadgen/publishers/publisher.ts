@@ -1,4 +1,5 @@
 import type { ConnectionOptions } from 'node:tls';
+import type { Definition } from '../protocols/definition.ts';
 
 /** `refused` means that the target does not have the event. `unknown` means that it may. A cause is a few fixed words. */
 export type PublishOutcome =
@@ -25,6 +26,13 @@ export interface PublisherSettings {
   wantsReply: boolean;
   /** The topics to connect for before the load starts. It matters where the URL or headers name the topic. */
   topics?: readonly string[] | undefined;
+}
+
+/** All that there is to know about one way to publish. */
+export interface PublisherDefinition<Options = unknown, Written = Partial<Options>>
+  extends Definition<{ url: string; auth: Record<string, string> }, Options, Written> {
+  /** Throws a `StartError` when it cannot connect. It imports its client library, so that other runs do not load it. */
+  open(settings: PublisherSettings & Options): Promise<Publisher>;
 }
 
 export const MAX_REPLY_BYTES = 1e6;

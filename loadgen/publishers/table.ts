@@ -1,18 +1,15 @@
-import type { OwnPublish } from '../../contract/scenario.ts';
-import type { Publisher, PublisherSettings } from './publisher.ts';
+import { httpPublisher } from './http.ts';
+import { mqttPublisher } from './mqtt.ts';
+import { natsPublisher } from './nats.ts';
+import { webSocketPublisher } from './websocket.ts';
 
-export type PublishProtocol = NonNullable<OwnPublish['protocol']>;
-
-/** Imported on demand, so that a run loads only the client library that it uses. */
-const PUBLISHERS: Record<PublishProtocol, () => Promise<(settings: PublisherSettings) => Promise<Publisher>>> = {
-  http: async () => (await import('./http.ts')).openHttpPublisher,
-  websocket: async () => (await import('./websocket.ts')).openWebSocketPublisher,
-  nats: async () => (await import('./nats.ts')).openNatsPublisher,
-  mqtt: async () => (await import('./mqtt.ts')).openMqttPublisher,
+/** A `publish` that names no protocol gets the first of these that takes its URL's scheme. */
+export const PUBLISHERS = {
+  http: httpPublisher,
+  websocket: webSocketPublisher,
+  nats: natsPublisher,
+  mqtt: mqttPublisher,
 };
 
-/** Throws a `StartError` when it cannot connect. */
-export async function openPublisher(protocol: PublishProtocol, settings: PublisherSettings): Promise<Publisher> {
-  const open = await PUBLISHERS[protocol]();
-  return open(settings);
-}
+export type PublisherName = keyof typeof PUBLISHERS;
+export const PUBLISHER_NAMES = Object.keys(PUBLISHERS) as PublisherName[];

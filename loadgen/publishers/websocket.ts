@@ -1,7 +1,8 @@
-import { type ClientOptions, WebSocket } from 'ws';
+import type { ClientOptions, WebSocket } from 'ws';
+import { WEBSOCKET_SCHEMES } from '../protocols/schemes.ts';
 import { PublishError } from './cause.ts';
 import { openConnectedPublisher } from './connected-publisher.ts';
-import { MAX_REPLY_BYTES, type Publisher, type PublisherSettings, type PublishOutcome } from './publisher.ts';
+import { MAX_REPLY_BYTES, type PublisherDefinition, type PublisherSettings, type PublishOutcome } from './publisher.ts';
 import type { Connection } from './standing-connection.ts';
 
 class WebSocketConnection implements Connection {
@@ -31,7 +32,7 @@ class WebSocketConnection implements Connection {
   }
 
   async send(_topic: string, body: string): Promise<PublishOutcome> {
-    if (this.socket.readyState !== WebSocket.OPEN) return { fate: 'refused', cause: 'not connected' };
+    if (this.socket.readyState !== this.socket.OPEN) return { fate: 'refused', cause: 'not connected' };
     this.socket.send(body);
     if (this.matchesRepliesByOrder) {
       return { fate: 'accepted', reply: await new Promise((resolve) => this.awaitingReply.push(resolve)) };
@@ -70,6 +71,7 @@ class WebSocketConnection implements Connection {
 }
 
 async function connect(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<Connection> {
+  const { WebSocket } = await import('ws');
   const socket = new WebSocket(url, { ...(settings.tls as ClientOptions), headers, perMessageDeflate: false });
   const connection = new WebSocketConnection(socket, settings);
   let timer: NodeJS.Timeout | undefined;
@@ -95,6 +97,8 @@ async function connect(url: URL, headers: Record<string, string>, settings: Publ
   }
 }
 
-export function openWebSocketPublisher(settings: PublisherSettings): Promise<Publisher> {
-  return openConnectedPublisher(settings, connect, settings.wantsReply);
-}
+export const webSocketPublisher: PublisherDefinition = {
+  schemes: WEBSOCKET_SCHEMES,
+  keys: ['headers', 'ack'],
+  open: (settings) => openConnectedPublisher(settings, connect, settings.wantsReply),
+};

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { RecordingHost } from '../protocols/host.fixture.ts';
-import { nats } from '../protocols/nats.ts';
+import { definition, nats } from '../protocols/nats.ts';
 import { LOGIN, startBroker } from '../protocols/servers.fixture.ts';
 import { Tally } from '../tally/tally.ts';
 import { Connections } from './connections.ts';
@@ -17,7 +17,7 @@ test('upgrades a plain connection to TLS when the server asks for it', async () 
         plan: { target: { ...settings, url: [url] }, sourceAddresses: [] },
         viewerPlan: { size: 1, endpoint: [0], group: [0] },
         clock: new WorkerClock(new Tally()),
-        dialer: new Dialer({ ca: broker.ca }),
+        dialer: new Dialer({ tls: { ca: broker.ca }, schemes: definition.schemes }),
         placeholders: { topic: () => 'scores' },
         protocol: nats,
         links: [],

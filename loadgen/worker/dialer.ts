@@ -1,20 +1,9 @@
 import dns from 'node:dns';
 import net from 'node:net';
 import tls from 'node:tls';
-import type { TlsMaterial } from '../plan/plan.ts';
+import type { PlannedTarget, TlsMaterial } from '../plan/plan.ts';
+import type { Scheme, Schemes } from '../protocols/schemes.ts';
 import { connectTls } from './tls-connect.ts';
-
-const SCHEMES: Record<string, { port: number; secure: boolean }> = {
-  'ws:': { port: 80, secure: false },
-  'http:': { port: 80, secure: false },
-  'wss:': { port: 443, secure: true },
-  'https:': { port: 443, secure: true },
-  'nats:': { port: 4222, secure: false },
-  // NATS greets in plain text, and its protocol then asks for the upgrade.
-  'tls:': { port: 4222, secure: false },
-  'mqtt:': { port: 1883, secure: false },
-  'mqtts:': { port: 8883, secure: true },
-};
 
 export function causeOf(error: Error): string {
   return (error as NodeJS.ErrnoException).code ?? 'socket error';
@@ -30,29 +19,37 @@ export interface Address {
 /** Opens TCP and TLS connections that read into a buffer of the caller's, with no allocation for each read. */
 export class Dialer {
   readonly #material: TlsMaterial | undefined;
+  readonly #schemes: Schemes;
   #secureContext: tls.SecureContext | undefined;
   readonly #lookups = new Map<string, Promise<dns.LookupAddress[]>>();
   readonly #reached = new Map<string, string>();
 
-  constructor(material: TlsMaterial | undefined) {
-    this.#material = material;
+  constructor(target: Pick<PlannedTarget, 'tls' | 'schemes'>) {
+    this.#material = target.tls;
+    this.#schemes = target.schemes;
   }
 
   dial(url: URL, onread: net.OnReadOpts, onConnect: (this: net.Socket) => void, localAddress?: string): net.Socket {
-    const port = portOf(url);
+    const { port, tls: whenTls } = this.#schemeOf(url);
     const options = { host: hostOf(url), port, localAddress, onread, noDelay: true, lookup: this.#lookup };
-    if (SCHEMES[url.protocol]?.secure)
-      return connectTls({ ...options, ...this.#tlsOptions(url) }, onConnect).setNoDelay(true);
+    if (whenTls === 'atOnce') return connectTls({ ...options, ...this.#tlsOptions(url) }, onConnect).setNoDelay(true);
     const socket = net.connect(options, onConnect);
     return socket.once('connect', () => this.#learn(url.hostname, socket.remoteAddress));
   }
 
   /** Where a connection with no TLS goes. For a name, that is known once one has got through to one of its addresses. */
   plainAddressOf(url: URL): Address | undefined {
-    if (SCHEMES[url.protocol]?.secure || url.protocol === 'tls:') return undefined;
+    const { port, tls: whenTls } = this.#schemeOf(url);
+    if (whenTls === 'atOnce' || whenTls === 'afterGreeting') return undefined;
     const host = hostOf(url);
     const address = this.#reached.get(url.hostname) ?? (net.isIP(host) ? host : undefined);
-    return address === undefined ? undefined : { address, port: portOf(url) };
+    return address === undefined ? undefined : { address, port };
+  }
+
+  /** A port in the URL takes the place of the scheme's own. */
+  #schemeOf(url: URL): Scheme {
+    const scheme = this.#schemes[url.protocol.slice(0, -1)];
+    return { port: url.port === '' ? (scheme?.port ?? 0) : Number(url.port), tls: scheme?.tls ?? 'never' };
   }
 
   #learn(hostname: string, address: string | undefined): void {
@@ -87,10 +84,6 @@ export class Dialer {
       (error: Error) => done(error, []),
     );
   };
-}
-
-function portOf(url: URL): number {
-  return url.port === '' ? (SCHEMES[url.protocol]?.port ?? 0) : Number(url.port);
 }
 
 function hostOf(url: URL): string {

@@ -58,7 +58,7 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     ...measuring,
     ...(await viewerTexts(plan, viewerPlan, code)),
     tally,
-    dialer: new Dialer(plan.target.tls),
+    dialer: new Dialer(plan.target),
     links: plan.groups.map(
       ({ name, link }) => link && new ImpairedLink(link, clock, seededRandom(plan.seed, `${name} ${index}`)),
     ),

@@ -20,7 +20,7 @@ export interface ViewerCode {
 export type CodeLoader = (reference: CodeReference) => Promise<ViewerCode>;
 
 export async function protocolOf(plan: Plan, code: ViewerCode): Promise<ProtocolFactory> {
-  return code.protocol ?? (await loadProtocol(plan.target.protocol!));
+  return code.protocol ?? (await loadProtocol(plan.target.protocol!)).create;
 }
 
 /** How a target's texts are filled in for a worker's viewers. */

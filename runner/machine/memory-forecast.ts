@@ -1,5 +1,6 @@
 import { eventWritesOf } from '../../contract/load-schema.ts';
 import type { Scenario } from '../../contract/scenario.ts';
+import { hasSteps } from '../../faults/table.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { placesFor } from '../../loadgen/plan/viewer-plan.ts';
 import type { TargetOutline } from '../targets/target-outline.ts';
@@ -65,7 +66,7 @@ export function forecastMemory(
   const { topics, viewers, publish } = scenario;
   const launch = isAgent ? undefined : outline.launch;
   const usesTls = outline.urls.some((url) => /^(wss|https|mqtts|tls):/i.test(url));
-  const hasWarden = scenario.faults.some(({ run, http }) => run ?? http) && !isAgent;
+  const hasWarden = hasSteps(scenario.faults) && !isAgent;
   const processes = 1 + workers + (launch ? gateways + launch.processesBesideGateways : 0) + (hasWarden ? 1 : 0);
   const audience = viewers.reduce((sum, { count }) => sum + count, 0);
   const { places, subscriptions } = placesOf(scenario, outline);

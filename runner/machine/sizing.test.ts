@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { ownScenarioSchema } from '../../contract/scenario.ts';
 import { stackScenarioSchema } from '../../stack/scenario/stack-scenario.ts';
 import { stackKind } from '../../stack/stack-kind.ts';
 import { ownKind } from '../targets/own-kind.ts';
+import { ownScenarioSchema } from '../targets/own-scenario.ts';
 import { gatewaysFor, viewersPerProcess, workersFor } from './sizing.ts';
 import { sourceAddressesFor } from './source-addresses.ts';
 

@@ -1,4 +1,4 @@
-import type { OwnTarget } from '../../contract/target-schema.ts';
+import type { SharedTarget } from '../../contract/target-schema.ts';
 import { matcher, parseJson, pathReader, readSequence, readTimestampMs } from '../../loadgen/reading/fields.ts';
 
 type Entry = readonly [path: string, value: unknown];
@@ -65,7 +65,7 @@ function timestampHints(path: string, item: unknown, message: unknown, nowMs: nu
 }
 
 /** What the message has where a matcher wants something else. */
-export function mismatchHints(where: NonNullable<OwnTarget['fields']['where']>, message: unknown): string[] {
+export function mismatchHints(where: NonNullable<SharedTarget['fields']['where']>, message: unknown): string[] {
   return Object.entries(where).flatMap(([path, wanted]) => {
     const value = pathReader(path)(message);
     if (value === undefined || isObject(value) || matcher({ [path]: wanted })(message)) return [];
@@ -74,7 +74,7 @@ export function mismatchHints(where: NonNullable<OwnTarget['fields']['where']>, 
 }
 
 /** What to change in `fields` so that this parsed message would be read in full. */
-export function fieldHints(fields: OwnTarget['fields'], message: unknown, nowMs: number, id?: string): string[] {
+export function fieldHints(fields: SharedTarget['fields'], message: unknown, nowMs: number, id?: string): string[] {
   const found = fields.events === undefined ? message : pathReader(fields.events)(message);
   const lists = entriesOf(message).filter(([, value]) => Array.isArray(value) && isObject(value[0]));
   if (found === undefined) return suggest('fields.events', lists);

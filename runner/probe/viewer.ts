@@ -50,7 +50,7 @@ export async function loneViewer(whole: Plan, code: ViewerCode, listener: Viewer
     plan,
     viewerPlan,
     clock: new WorkerClock(tally),
-    dialer: new Dialer(plan.target.tls),
+    dialer: new Dialer(plan.target),
     ...(await viewerTexts(plan, viewerPlan, code)),
     protocol: await protocolOf(plan, code),
     links: [undefined],

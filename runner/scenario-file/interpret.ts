@@ -80,12 +80,14 @@ export function interpret(
     if (typeof value === 'string' || value instanceof Bare) return scalar(value, schema, path);
     const container = containerFor(schema, value);
     if (!container) return value;
-    if (container instanceof z.ZodArray)
-      return (value as unknown[]).map((item, index) => visit(item, container.element, undefined, [...path, index]));
+    const otherContainer = other && containerFor(other, value);
+    if (container instanceof z.ZodArray) {
+      const otherItem = otherContainer && childOf(otherContainer, '0');
+      return (value as unknown[]).map((item, index) => visit(item, container.element, otherItem, [...path, index]));
+    }
 
     const written = value as Record<string, unknown>;
     const valid = container instanceof z.ZodObject ? Object.keys(container.shape) : [];
-    const otherContainer = other && containerFor(other, value);
     const otherKeys = otherContainer instanceof z.ZodObject ? Object.keys(otherContainer.shape) : [];
     const entries = Object.entries(written).flatMap(([typed, child]): [string, unknown][] => {
       if (child === undefined) return [];

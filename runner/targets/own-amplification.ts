@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type AmplificationSources, inputLoadsOf } from '../../contract/amplification-schema.ts';
 import type { Doubt } from '../../contract/doubt.ts';
 import { messageOf, StartError } from '../../contract/errors.ts';
-import type { OwnScenario } from '../../contract/scenario.ts';
 import { getText } from '../../loadgen/http/call.ts';
 import { amplificationOf } from './amplification.ts';
 import { CounterGrowth } from './counter-growth.ts';
+import type { OwnScenario } from './own-scenario.ts';
 import type { AmplificationMeter } from './target.ts';
 
 /** A restart of the target loses what it counted since the last reading, so readings are frequent. */

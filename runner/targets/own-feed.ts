@@ -1,18 +1,18 @@
 import { UsageError } from '../../contract/errors.ts';
 import { formatCount, formatMs } from '../../contract/format.ts';
 import { eventWritesOf } from '../../contract/load-schema.ts';
-import type { OwnPublish, OwnScenario } from '../../contract/scenario.ts';
 import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import { describeBody } from '../../loadgen/ledger/written-body.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import type { Publisher } from '../../loadgen/publishers/publisher.ts';
-import { openPublisher } from '../../loadgen/publishers/table.ts';
+import { PUBLISHERS } from '../../loadgen/publishers/table.ts';
 import type { Feed } from '../../loadgen/publishing/feed.ts';
 import { padder } from '../../loadgen/publishing/padding.ts';
 import { parseExactJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import { publisherProtocol } from '../validation/protocols.ts';
 import { readTls } from './own-plan.ts';
+import type { OwnPublish, OwnScenario } from './own-scenario.ts';
 
 interface Filling {
   readonly topic: string;
@@ -57,12 +57,12 @@ export async function openOwnFeed(
   run: { runId: string; topics: readonly string[]; bases: readonly number[]; bodies: readonly BodyShape[] },
 ): Promise<Feed> {
   const ofTopic = { topic: (topic: string) => topic, runId: () => run.runId };
-  const publisher = await openPublisher(publisherProtocol(publish) ?? 'http', {
+  const publisher = await PUBLISHERS[publisherProtocol(publish) ?? 'http'].open({
+    // A publisher's own options, and the keys that need no filling in, pass as they are.
+    ...publish,
     url: compileTemplate(publish.url, 'url', ofTopic),
     subject: compileTemplate(publish.subject, 'none', ofTopic),
     headers: compileHeaders(publish.headers, ofTopic),
-    method: publish.method,
-    auth: publish.auth,
     tls: await readTls(publish.tls ?? scenario.target.tls),
     timeoutMs: publish.timeout,
     wantsReply: publish.ack !== undefined,

@@ -1,8 +1,8 @@
-import { type OwnScenario, ownScenarioSchema } from '../../contract/scenario.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { ownProblems } from '../validation/own-problems.ts';
 import { publisherProtocol } from '../validation/protocols.ts';
 import { planOwnTarget } from './own-plan.ts';
+import { type OwnScenario, ownScenarioSchema } from './own-scenario.ts';
 import type { TargetKind } from './target.ts';
 
 const TLS_KEYS = ['target', 'publish'].flatMap((part) => ['ca', 'cert', 'key'].map((key) => [part, 'tls', key]));

@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { UsageError } from '../../contract/errors.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
-import type { OwnScenario } from '../../contract/scenario.ts';
 import type { TlsFiles } from '../../contract/target-schema.ts';
 import type { CodeReference, PlannedLoad, PlannedTarget, TlsMaterial } from '../../loadgen/plan/plan.ts';
+import { ALL_SCHEMES } from '../../loadgen/protocols/catalog.ts';
 import { type MachineLimits, snapshotConnections } from '../machine/sizing.ts';
+import type { OwnScenario } from './own-scenario.ts';
 
 const readText = async (file: string): Promise<string> => new TextDecoder().decode(await readFile(file));
 
@@ -50,6 +51,7 @@ export async function planOwnTarget(
         connections: snapshotConnections(plain.snapshot.connections, limits),
       },
       protocol: typeof protocol === 'string' ? protocol : undefined,
+      schemes: ALL_SCHEMES,
       tls: await readTls(tls),
       tokens: typeof tokens === 'string' ? await readTokens(tokens) : undefined,
     },

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
-import type { OwnScenario } from '../../contract/scenario.ts';
 import { getText } from '../../loadgen/http/call.ts';
 import { bodyShapeOf } from '../../loadgen/ledger/body-shape.ts';
 import { type PlannedTarget, topicName } from '../../loadgen/plan/plan.ts';
@@ -13,6 +12,7 @@ import type { Truth } from '../controller/state-audit.ts';
 import { meterOwnAmplification } from './own-amplification.ts';
 import { bodyTemplateOf, openOwnFeed } from './own-feed.ts';
 import { planOwnTarget } from './own-plan.ts';
+import type { OwnScenario } from './own-scenario.ts';
 import type { Target, TargetContext } from './target.ts';
 import { faultsOf } from './target-faults.ts';
 import { nameUrls } from './url-names.ts';

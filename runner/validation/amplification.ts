@@ -1,5 +1,5 @@
 import { inputLoadsOf } from '../../contract/amplification-schema.ts';
-import type { OwnScenario } from '../../contract/scenario.ts';
+import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 import { urlProblems } from './requests.ts';
 

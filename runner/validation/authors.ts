@@ -1,5 +1,5 @@
 import { eventBodyOf, eventWritesOf, loadsOf } from '../../contract/load-schema.ts';
-import type { OwnScenario } from '../../contract/scenario.ts';
+import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 /** Whether the events of a topic with several authors can be told apart, and the rest of the scenario suits them. */

@@ -1,34 +1,47 @@
-import { FAULT_KINDS, type FaultKind, type FaultSpec } from '../../contract/fault-schema.ts';
-import type { Scenario } from '../../contract/scenario.ts';
-import { type Problem, problemAt } from './problem.ts';
+import type { FaultSpec } from '../../contract/fault-schema.ts';
+import { type FaultCatalog, type KeyedKind, kindsIn } from '../../faults/fault-kind.ts';
+import type { Step } from '../../faults/step.ts';
+import { type KeyPath, type Problem, problemAt } from './problem.ts';
+import { callProblems, urlProblems } from './requests.ts';
 
-const OWN_KINDS: readonly FaultKind[] = ['run', 'http'];
-const INSTANT_KINDS: readonly FaultKind[] = [...OWN_KINDS, 'reset'];
+export interface FaultRules {
+  readonly faults: FaultCatalog;
+  /** What is wrong with a fault on one of this target's components or links. The path is within the fault. */
+  faultProblem(fault: FaultSpec, kind: KeyedKind): Problem | undefined;
+}
 
-/** What is wrong with a fault on one of this target's components or links. The path is within the fault. */
-export type FaultRule = (fault: FaultSpec, kind: FaultKind) => Problem | undefined;
+function* stepProblems(path: KeyPath, step: Step | undefined): Generator<Problem> {
+  if (!step || Array.isArray(step)) return;
+  yield* urlProblems([...path, 'url'], step.url, ['http', 'https']);
+  yield* callProblems(path, step);
+}
 
-export function* faultProblems(scenario: Scenario, faultProblem: FaultRule): Generator<Problem> {
-  for (const [index, fault] of scenario.faults.entries()) {
-    const at = (key: string, message: string): Problem => problemAt(['faults', index, key], message);
-    const [kind, second] = FAULT_KINDS.filter((name) => fault[name] !== undefined);
-    if (kind === undefined) {
-      yield problemAt(['faults', index], `says nothing to do: give one of ${FAULT_KINDS.join(', ')}`);
-      continue;
-    }
-    if (second !== undefined) {
-      yield at(second, `this fault is already a ${kind}: make ${second} a fault of its own`);
-      continue;
-    }
-    if (fault.for === 0 && !INSTANT_KINDS.includes(kind))
-      yield at('for', `a ${kind} needs to know how long it lasts, such as for: 5s`);
-    if (fault[kind] === 0) yield at(kind, 'must be more than zero');
-    if (OWN_KINDS.includes(kind)) {
-      if (fault.which !== undefined) yield at('which', `means nothing to ${kind}`);
-      continue;
-    }
-    if (fault.undo !== undefined) yield at('undo', `goes only with run or http: a ${kind} heals by itself`);
-    const problem = faultProblem(fault, kind);
-    if (problem) yield problemAt(['faults', index, ...problem.path], problem.message);
+/** What is wrong with a fault that names exactly one kind. The paths are within the fault. */
+function* kindProblems(fault: FaultSpec, { key, kind }: KeyedKind, rules: FaultRules): Generator<Problem> {
+  if (fault.for === 0 && !kind.mayBeInstant)
+    yield problemAt('for', `a ${key} needs to know how long it lasts, such as for: 5s`);
+  const message = kind.problem?.(fault[key] as never);
+  if (message) yield problemAt(key, message);
+  if (kind.on === 'steps') {
+    if (fault.which !== undefined) yield problemAt('which', `means nothing to ${key}`);
+    return;
+  }
+  if (fault.undo !== undefined) yield problemAt('undo', `goes only with run or http: a ${key} heals by itself`);
+  const problem = rules.faultProblem(fault, { key, kind });
+  if (problem) yield problem;
+}
+
+export function* faultProblems(faults: readonly FaultSpec[], rules: FaultRules): Generator<Problem> {
+  for (const [index, fault] of faults.entries()) {
+    const at = (path: KeyPath, message: string): Problem => problemAt(['faults', index, ...path], message);
+    const kinds = kindsIn(fault, rules.faults);
+    const [first, second] = kinds;
+    if (!first) yield at([], `says nothing to do: give one of ${Object.keys(rules.faults.kinds).join(', ')}`);
+    else if (second)
+      yield at([second.key], `this fault is already a ${first.key}: make ${second.key} a fault of its own`);
+    else for (const { path, message } of kindProblems(fault, first, rules)) yield at(path, message);
+    const stepKeys = kinds.flatMap(({ key, kind }) => (kind.on === 'steps' ? key : []));
+    for (const key of [...stepKeys, 'undo'])
+      yield* stepProblems(['faults', index, key], fault[key] as Step | undefined);
   }
 }

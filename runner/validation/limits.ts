@@ -1,5 +1,6 @@
 import { formatBytes, formatCount } from '../../contract/format.ts';
-import type { OwnScenario, Scenario } from '../../contract/scenario.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 
 export const LIMITS = {

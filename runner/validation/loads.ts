@@ -1,6 +1,8 @@
 import { loadsOf, type RequestLoad, type WriteLoad } from '../../contract/load-schema.ts';
-import type { OwnScenario, Scenario } from '../../contract/scenario.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
+import { sendProblem } from './protocols.ts';
 import { callProblems, urlProblems } from './requests.ts';
 
 /** The keys of an HTTP call mean nothing in a request or write that has no URL. */
@@ -29,20 +31,12 @@ function* httpProblems(path: KeyPath, load: RequestLoad | WriteLoad): Generator<
 }
 
 function* sendProblems(scenario: OwnScenario, path: KeyPath, load: RequestLoad | WriteLoad): Generator<Problem> {
-  const { protocol } = scenario.target;
   if ('every' in load && load.send !== undefined) {
     if (load.url !== undefined) yield problemAt([...path, 'send'], 'give send (the socket) or url (HTTP), not both');
-    else if (protocol === 'socket.io') {
-      if (!/^(\s*\[\s*"|$)/.test(load.send))
-        yield problemAt(
-          [...path, 'send'],
-          `on socket.io is an event's name and arguments as a quoted JSON array, such as '["chat", {"text": "hi"}]'`,
-        );
-    } else if (typeof protocol === 'string' && protocol !== 'websocket')
-      yield problemAt(
-        [...path, 'send'],
-        `works on websocket and socket.io, and not on ${protocol}: give a url to write by HTTP`,
-      );
+    else {
+      const problem = sendProblem(scenario.target, load.send);
+      if (problem) yield problemAt([...path, 'send'], problem);
+    }
   } else if (load.url === undefined && scenario.driver === undefined)
     yield problemAt(path, `needs ${'every' in load ? 'send or ' : ''}a url, or a driver in a TypeScript scenario`);
 }

@@ -1,6 +1,7 @@
 import { eventWritesOf } from '../../contract/load-schema.ts';
-import type { OwnScenario } from '../../contract/scenario.ts';
+import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
+import { protocolOf } from './protocols.ts';
 
 /** As `fields.sequence`: the protocol's own id for a message, in place of a path into it. */
 const PROTOCOL_ID = '@id';
@@ -30,7 +31,7 @@ export function* measuringProblems(
     if (value && !sequenced) yield problemAt(path, 'needs target.fields.sequence, to line it up with the stream');
   if (topics.latestOnly && !sequenced)
     yield problemAt('topics.latestOnly', 'needs target.fields.sequence, to tell which value is the latest');
-  if (sequence === PROTOCOL_ID && typeof target.protocol === 'string' && target.protocol !== 'sse')
+  if (sequence === PROTOCOL_ID && typeof target.protocol === 'string' && !protocolOf(target)?.hasMessageIds)
     yield problemAt(
       'target.fields.sequence',
       `${PROTOCOL_ID} is the id of an SSE event, and ${target.protocol} has none`,

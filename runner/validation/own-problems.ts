@@ -1,4 +1,5 @@
-import type { OwnScenario } from '../../contract/scenario.ts';
+import { OWN_FAULTS } from '../../faults/table.ts';
+import type { OwnScenario } from '../targets/own-scenario.ts';
 import { amplificationProblems } from './amplification.ts';
 import { authorProblems } from './authors.ts';
 import { commonProblems } from './common-problems.ts';
@@ -30,8 +31,9 @@ export function ownProblems(scenario: OwnScenario, isWritten: (path: KeyPath) =>
       hasDriver: scenario.driver !== undefined,
       checkNames: Object.keys(scenario.checks),
       whyNoFigure: (keys) => whyNoFigure(keys, scenario),
-      faultProblem: (_fault, kind) =>
-        problemAt(kind, 'works only on the bundled stack: use run or http on your own system'),
+      faults: OWN_FAULTS,
+      faultProblem: (_fault, { key }) =>
+        problemAt(key, 'works only on the bundled stack: use run or http on your own system'),
     }),
     ...scenario.viewers.flatMap(({ after }, index) =>
       after === undefined ? [] : problemAt(`viewers.${index}.after`, noTags),

@@ -1,8 +1,9 @@
 import { loadsOf } from '../../contract/load-schema.ts';
 import { nearestName } from '../../contract/nearest-name.ts';
-import type { OwnScenario, Scenario } from '../../contract/scenario.ts';
+import type { Scenario } from '../../contract/scenario.ts';
+import type { OwnScenario } from '../targets/own-scenario.ts';
 import { isWithin, type KeyPath, type Problem, problemAt, textsIn } from './problem.ts';
-import { publisherProtocol } from './protocols.ts';
+import { protocolOf, publisherOf } from './protocols.ts';
 
 const OF_VIEWER = ['topic', 'topics', 'viewer', 'group', 'runId', 'token'];
 const OF_PUBLISHER = ['topic', 'runId'];
@@ -59,9 +60,8 @@ export function* unusedPlaceholderProblems({ target, publish, topics, viewers }:
     yield problemAt('target.tokens', 'would be ignored, as nothing in the target has {{token}}');
   if (!(topics.count > 1)) return;
 
-  const hasSubjects = (protocol: unknown): boolean => protocol === 'nats' || protocol === 'mqtt';
   const byDefault =
-    hasSubjects(target.protocol) &&
+    protocolOf(target)?.isBroker &&
     (target.subscribe.length === 0 || target.subscribe.some((filter) => /[*>+#]/.test(filter)));
   // A token function is told the topic, and may put it in the token.
   const byToken = typeof target.tokens === 'function';
@@ -70,7 +70,7 @@ export function* unusedPlaceholderProblems({ target, publish, topics, viewers }:
   if (target.snapshot && !byToken && !mayUse('topic', snapshot))
     yield problemAt('target.snapshot.url', 'with several topics, the url or headers must have {{topic}}');
   if (!publish) return;
-  const route = hasSubjects(publisherProtocol(publish)) ? publish.subject : [publish.url, publish.headers];
+  const route = publisherOf(publish)?.isBroker ? publish.subject : [publish.url, publish.headers];
   if (!mayUse('topic', route, publish.body))
     yield problemAt('publish.url', 'with several topics, the url, headers, subject or body must have {{topic}}');
 }

@@ -1,6 +1,6 @@
 import type { HttpCall } from '../../contract/fault-schema.ts';
 import { formatBytes } from '../../contract/format.ts';
-import type { OwnScenario, Scenario } from '../../contract/scenario.ts';
+import type { OwnScenario } from '../targets/own-scenario.ts';
 import { LIMITS } from './limits.ts';
 import { type KeyPath, type Problem, problemAt, textsIn } from './problem.ts';
 
@@ -46,16 +46,6 @@ function* headerProblems(owner: KeyPath, headers: Record<string, string> = {}): 
 export function* callProblems(path: KeyPath, call: Pick<HttpCall, 'method' | 'headers'>): Generator<Problem> {
   if (!HTTP_TOKEN.test(call.method)) yield problemAt([...path, 'method'], 'is not an HTTP method, such as POST');
   yield* headerProblems(path, call.headers);
-}
-
-export function* faultCallProblems(scenario: Scenario): Generator<Problem> {
-  for (const [index, fault] of scenario.faults.entries())
-    for (const key of ['http', 'undo'] as const) {
-      const call = fault[key];
-      if (!call || Array.isArray(call)) continue;
-      yield* urlProblems(['faults', index, key, 'url'], call.url, ['http', 'https']);
-      yield* callProblems(['faults', index, key], call);
-    }
 }
 
 /** The parts of the user's own target and publisher that go into an HTTP request as they stand. */

@@ -1,6 +1,8 @@
 import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
-import type { Group, OwnScenario, Scenario } from '../../contract/scenario.ts';
+import type { Group, Scenario } from '../../contract/scenario.ts';
+import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
+import { protocolOf } from './protocols.ts';
 
 /** A switch waits for news of the old topic's last event, which takes up to half of this. */
 const SHORTEST_SWITCH_MS = 500;
@@ -11,9 +13,11 @@ const has = (texts: readonly string[], placeholder: string): boolean =>
 
 function* ownGroupProblems({ target, publish, viewers }: OwnScenario, group: Group, key: string): Generator<Problem> {
   const { protocol, subscribe, fields } = target;
-  if (typeof protocol !== 'string' || protocol === 'nats' || protocol === 'mqtt') return;
+  const definition = protocolOf(target);
+  if (!definition || definition.isBroker) return;
   if (group.switchEvery !== undefined) {
-    if (protocol === 'sse') yield problemAt(key, 'does not work on sse, whose viewers cannot send');
+    if (!definition.keys.includes('subscribe'))
+      yield problemAt(key, `does not work on ${protocol}, whose viewers cannot send`);
     else if (!has(subscribe, '{{topic}}') || !has(target.unsubscribe ?? [], '{{topic}}'))
       yield problemAt(key, 'needs target.subscribe and target.unsubscribe, each with {{topic}}');
   } else if (

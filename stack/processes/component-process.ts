@@ -2,7 +2,6 @@ import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, StartError } from '../../contract/errors.ts';
-import type { ComponentKind } from '../../contract/fault-schema.ts';
 import type { Component } from '../../contract/stack.ts';
 
 /** Long, because dozens of gateways may be starting on two cores. A process that fails says so at once, by exiting. */
@@ -12,7 +11,7 @@ const LOG_TAIL_LINES = 15;
 
 export interface ComponentSpec {
   readonly name: string;
-  readonly kind: ComponentKind;
+  readonly kind: string;
   /** The HTTP origin of a gateway or a service. */
   readonly url?: string;
   readonly logDir: string;
@@ -33,7 +32,7 @@ interface Spawned {
 /** One component of the stack. Each restart gives it a new process. */
 export class ComponentProcess implements Component {
   readonly name: string;
-  readonly kind: ComponentKind;
+  readonly kind: string;
   readonly url: string | undefined;
   readonly #spec: ComponentSpec;
   readonly #logPath: string;

@@ -1,6 +1,7 @@
-import { FAULT_KINDS } from '../../contract/fault-schema.ts';
+import { kindsIn } from '../../faults/fault-kind.ts';
 import { type KeyPath, type Problem, problemAt } from '../../runner/validation/problem.ts';
 import { urlProblems } from '../../runner/validation/requests.ts';
+import { STACK_FAULTS } from '../faults/table.ts';
 import type { StackScenario } from './stack-scenario.ts';
 
 const LAUNCH_KEYS = ['gateways', 'natsServers', 'maxUnreadBytes', 'maxUnreadTime'] as const;
@@ -23,7 +24,7 @@ export function* runningStackProblems(
   for (const key of LAUNCH_KEYS) if (isWritten(['target', key])) yield problemAt(['target', key], ONLY_LAUNCHED);
   if (chaos !== undefined) yield problemAt('chaos', ONLY_LAUNCHED);
   for (const [index, fault] of faults.entries()) {
-    const kind = FAULT_KINDS.find((name) => name !== 'run' && name !== 'http' && fault[name] !== undefined);
+    const kind = kindsIn(fault, STACK_FAULTS).find(({ kind }) => kind.on !== 'steps')?.key;
     if (kind !== undefined) yield problemAt(['faults', index, kind], `${ONLY_LAUNCHED}: use run or http`);
   }
 }

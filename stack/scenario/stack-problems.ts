@@ -1,6 +1,7 @@
-import type { FaultKind, FaultSpec } from '../../contract/fault-schema.ts';
+import type { FaultSpec } from '../../contract/fault-schema.ts';
 import { loadsOf } from '../../contract/load-schema.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
+import type { KeyedKind } from '../../faults/fault-kind.ts';
 import { commonProblems } from '../../runner/validation/common-problems.ts';
 import { sizeProblems } from '../../runner/validation/limits.ts';
 import { PLACEHOLDER } from '../../runner/validation/placeholders.ts';
@@ -8,15 +9,17 @@ import { type KeyPath, type Problem, problemAt } from '../../runner/validation/p
 import { multiTopicGroups } from '../../runner/validation/subscriptions.ts';
 import { MAX_SUBSCRIPTIONS, TOPIC_PATTERN } from '../../stack-api/wire.ts';
 import { isServed, type ServedWorkload, type Workload } from '../../stack-api/workload.ts';
+import { STACK_FAULTS } from '../faults/table.ts';
 import { runningStackProblems } from './running-stack.ts';
 import { MAX_EVENT_BYTES } from './stack-outline.ts';
 import type { StackScenario, StackTarget } from './stack-scenario.ts';
 
 const SCRIPT_KEYS = ['at', 'until', 'size', 'cues'];
 
-function whyOutOfRange(fault: FaultSpec, kind: FaultKind, stack: StackTarget): string | undefined {
+function whyOutOfRange(fault: FaultSpec, { key, kind }: KeyedKind, stack: StackTarget): string | undefined {
   if (typeof fault.which !== 'number') return undefined;
-  const component = kind === 'kill' || kind === 'pause' ? fault[kind] : 'gateway';
+  const component = kind.on === 'links' ? 'gateway' : fault[key];
+  if (typeof component !== 'string') return undefined;
   if (component !== 'gateway' && component !== 'nats' && fault.which > 1) return `there is only one ${component}`;
   if (component === 'nats' && fault.which > stack.natsServers) return `target.natsServers is ${stack.natsServers}`;
   if (component !== 'gateway' || !(fault.which > (stack.gateways ?? 1))) return undefined;
@@ -79,6 +82,7 @@ export function stackProblems(
       hasTokens: false,
       hasDriver: served !== undefined,
       checkNames: Object.keys(served?.checks ?? {}),
+      faults: STACK_FAULTS,
       faultProblem(fault, kind) {
         const why = whyOutOfRange(fault, kind, scenario.target);
         return why === undefined ? undefined : problemAt('which', `is ${fault.which}, but ${why}`);

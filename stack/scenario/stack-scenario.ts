@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { chaosSchema } from '../../contract/fault-schema.ts';
 import { bytes, count, positiveTimeMs, timeMs } from '../../contract/quantity-schemas.ts';
 import { commonKeys, type Scenario, scheduleKeys } from '../../contract/scenario.ts';
 import { oneOrMore } from '../../contract/target-schema.ts';
+import { chaosKey, faultsKey } from '../../faults/fault-keys.ts';
+import { STACK_FAULTS, type StackFaultInput } from '../faults/table.ts';
 
 /** This is loose because a workload adds keys. `stackSchema` makes it strict. */
 export const stackTargetSchema = z.looseObject({
@@ -37,7 +38,8 @@ export const stackScenarioSchema = z.strictObject({
   ...commonKeys,
   target: stackTargetSchema.describe('The system under test: your own (protocol and url), or the bundled one (stack).'),
   publish: stackPublish.prefault({}).describe('The events that the run publishes.'),
-  chaos: chaosSchema.optional().describe('Faults drawn from the seed, one after another.'),
+  faults: faultsKey<StackFaultInput>(STACK_FAULTS),
+  chaos: chaosKey(STACK_FAULTS.kinds),
 });
 
 export type StackTarget = z.output<typeof stackTargetSchema>;

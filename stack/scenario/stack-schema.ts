@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { faultSchema } from '../../contract/fault-schema.ts';
+import { faultsKey } from '../../faults/fault-keys.ts';
 import type { KeyPath } from '../../runner/validation/problem.ts';
 import { isServed, type Workload } from '../../stack-api/workload.ts';
+import { STACK_FAULTS } from '../faults/table.ts';
 import { loadWorkload, WORKLOAD_NAMES } from '../workloads.ts';
 import { type StackScenario, stackScenarioSchema } from './stack-scenario.ts';
 
@@ -19,8 +20,8 @@ export const WORKLOAD_KEYS: readonly { path: KeyPath; schema: z.core.$ZodType }[
 );
 
 /** What `kill` and `pause` can name. */
-function componentsOf(workload: Workload): string[] {
-  if (!isServed(workload)) return ['gateway', 'engine', 'nats'];
+function componentsOf(workload: Workload): readonly string[] {
+  if (!isServed(workload)) return STACK_FAULTS.components;
   return ['gateway', ...Object.keys(workload.services), 'nats', ...(workload.needsRedis ? ['redis'] : [])];
 }
 
@@ -33,8 +34,6 @@ export function stackSchema(only?: Workload): z.ZodType<StackScenario> {
   const { shape } = stackScenarioSchema;
   const keysOf = (part: 'target' | 'publish'): z.ZodRawShape =>
     Object.assign({}, ...workloads.map((workload) => workload.keys?.[part]));
-  const component = z.enum([...new Set(workloads.flatMap(componentsOf))]).optional();
-  const { kill, pause } = faultSchema.shape;
   return stackScenarioSchema.extend({
     target: z
       .strictObject({
@@ -47,14 +46,6 @@ export function stackSchema(only?: Workload): z.ZodType<StackScenario> {
       .strictObject({ ...shape.publish.unwrap().shape, ...keysOf('publish') })
       .prefault({})
       .meta({ ...shape.publish.meta() }),
-    faults: z
-      .array(
-        faultSchema.extend({
-          kill: component.meta({ ...kill.unwrap().meta() }),
-          pause: component.meta({ ...pause.unwrap().meta() }),
-        }),
-      )
-      .default([])
-      .meta({ ...shape.faults.meta() }),
+    faults: faultsKey({ ...STACK_FAULTS, components: [...new Set(workloads.flatMap(componentsOf))] }),
   });
 }

@@ -1,6 +1,6 @@
 import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import { describeBody } from '../../loadgen/ledger/written-body.ts';
-import { openPublisher } from '../../loadgen/publishers/table.ts';
+import { httpPublisher } from '../../loadgen/publishers/http.ts';
 import type { Feed } from '../../loadgen/publishing/feed.ts';
 import { padder } from '../../loadgen/publishing/padding.ts';
 import { parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
@@ -20,7 +20,7 @@ export async function openStackFeed(scenario: StackScenario, traffic: Traffic, e
   const receiptSequence = pathReader('sequence');
   const topicName = (topic: number): string => traffic.topics[topic] ?? '';
   return {
-    publisher: await openPublisher('http', {
+    publisher: await httpPublisher.open({
       url: (topic) => engineUrl + ENGINE_PATHS.events(topic),
       subject: (topic) => topic,
       headers: () => ({}),

@@ -1,8 +1,8 @@
-import { ownTargetSchema } from '../../contract/target-schema.ts';
+import { sharedTargetSchema } from '../../contract/target-schema.ts';
 import { needsLinks } from '../../faults/plan-faults.ts';
-import { UpstreamLink } from '../../faults/proxy/upstream-link.ts';
 import type { PlannedTarget } from '../../loadgen/plan/plan.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
+import { ALL_SCHEMES } from '../../loadgen/protocols/catalog.ts';
 import { counted } from '../../reports/headline.ts';
 import { gatewaysFor, snapshotConnections } from '../../runner/machine/sizing.ts';
 import type { Target, TargetContext } from '../../runner/targets/target.ts';
@@ -14,6 +14,8 @@ import {
   type UnsubscribeMessage,
 } from '../../stack-api/wire.ts';
 import { isServed } from '../../stack-api/workload.ts';
+import { NatsLink } from '../faults/nats-link.ts';
+import { STACK_FAULTS } from '../faults/table.ts';
 import { launchStack, type StackOptions } from '../processes/launcher.ts';
 import { outlineOf } from '../processes/workload-setting.ts';
 import { SNAPSHOT_CONNECTIONS } from '../scenario/stack-outline.ts';
@@ -33,8 +35,7 @@ const UNSEEN = { peakUnreadBytes: null, foldDivergences: null, crashes: null } a
 /** The bundled system, described just as a user would describe their own. */
 function describeGateways(urls: readonly string[], connections: number): PlannedTarget {
   const subscribe: SubscribeMessage = { type: 'subscribe', topic: '{{topic}}', viewer: '{{group}}' };
-  const target = ownTargetSchema.parse({
-    protocol: 'websocket',
+  const target = sharedTargetSchema.parse({
     url: urls.map((url) => url.replace(/^http/, 'ws') + GATEWAY_PATHS.stream),
     subscribe: JSON.stringify(subscribe),
     unsubscribe: JSON.stringify({ type: 'unsubscribe', topic: '{{topic}}' } satisfies UnsubscribeMessage),
@@ -48,7 +49,7 @@ function describeGateways(urls: readonly string[], connections: number): Planned
       connections,
     },
   });
-  return { ...target, protocol: 'websocket', tls: undefined, tokens: undefined };
+  return { ...target, protocol: 'websocket', schemes: ALL_SCHEMES, tls: undefined, tokens: undefined };
 }
 
 /** Starts the bundled system for a scenario, or finds the one that it names. */
@@ -60,7 +61,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
   const gateways = gatewaysFor(context, machine);
   const gatewayNames = Array.from({ length: gateways }, (_, index) => `gateway-${index + 1}`);
   const reports = new SystemReports();
-  const links = needsLinks(scenario) ? gatewayNames.map((name) => new UpstreamLink(name)) : [];
+  const links = needsLinks(scenario, STACK_FAULTS) ? gatewayNames.map((name) => new NatsLink(name)) : [];
   let natsUrls: string[] = [];
   const closeLinks = (): void => {
     for (const link of links) link.close();
@@ -104,10 +105,13 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     code: { builtIn: scenario.target.stack, moduleUrl: VIEWER_CODE_URL, flaw },
     gatewayNames,
     faults: faultsOf(context, {
+      catalog: STACK_FAULTS,
       components: stack.components,
       links,
-      untilNatsServes: (stopped) => untilLogServes(natsUrls, stopped, isServed(workload) ? 'all' : 'events'),
-      isRedisRebuilt: () => areHealthy(Object.values(stack.inside?.urls ?? {})),
+      readiness: {
+        nats: { untilServes: (stopped) => untilLogServes(natsUrls, stopped, isServed(workload) ? 'all' : 'events') },
+        redis: { isRebuilt: () => areHealthy(Object.values(stack.inside?.urls ?? {})) },
+      },
     }),
     onPublished(record) {
       reports.add({ inputs: 1 });

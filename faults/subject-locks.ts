@@ -1,7 +1,7 @@
 import type { FaultAction } from './fault.ts';
 
 /** Keeps two faults off one component or link at a time, where the healing of one would undo the other. */
-export class Occupancy {
+export class SubjectLocks {
   readonly #holders = new Map<object, string>();
 
   /** The same fault, except that it cannot be applied while another has any of its subjects. */

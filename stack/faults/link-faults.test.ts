@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { plan, running } from './faults.fixture.ts';
-import { UpstreamLink } from './proxy/upstream-link.ts';
+import { plan, running } from '../../faults/faults.fixture.ts';
+import { NatsLink } from './nats-link.ts';
 
 const until = (condition: () => boolean) => vi.waitUntil(condition, { timeout: 60_000, interval: 5 });
 const message = (subject: string, body: string) => `MSG ${subject} 1 ${body.length}\r\n${body}\r\n`;
@@ -22,7 +22,7 @@ function watched(socket) {
 async function linked(spec: object, seed = 1) {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const link = new UpstreamLink('gateway-1');
+  const link = new NatsLink('gateway-1');
   onTestFinished(() => {
     link.close();
     server.close();
@@ -127,7 +127,7 @@ test('reset aborts both ends, and new connections too until it is healed', async
 });
 
 test('reset is not applied where there is no connection', async () => {
-  const { fault } = plan([{ reset: 'upstream' }], { links: [new UpstreamLink('gateway-1')] });
+  const { fault } = plan([{ reset: 'upstream' }], { links: [new NatsLink('gateway-1')] });
   await expect(fault.apply(running)).rejects.toThrow('no connection');
 });
 

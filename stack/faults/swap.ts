@@ -1,13 +1,14 @@
-import type { MessagePicker } from './message-picker.ts';
-import type { PassingMessage, Trouble } from './proxy/trouble.ts';
+import { messageFault } from './message-fault.ts';
+import type { PassingMessage } from './nats-link.ts';
+
+const DESCRIPTION = 'Reorder this share of the messages from NATS to a gateway.';
 
 /** A picked event changes places with the next event, and a picked reply with the next reply. */
-export function swap(picks: MessagePicker): Trouble {
-  /** By `isLive`. */
+export const swap = messageFault('swap', DESCRIPTION, (picks, acted) => {
+  /** The event and the reply that are held back, by `isLive`. */
   const held = new Map<boolean, PassingMessage>();
-  const trouble = {
-    hasActed: false,
-    handle(message: PassingMessage): void {
+  return {
+    handle(message) {
       const earlier = held.get(message.isLive);
       if (earlier === undefined && picks(message)) {
         held.set(message.isLive, message);
@@ -15,14 +16,13 @@ export function swap(picks: MessagePicker): Trouble {
       }
       message.forward();
       // Whatever passes a held event has put it out of order.
-      trouble.hasActed ||= held.has(true);
+      if (held.has(true)) acted();
       earlier?.forward();
       held.delete(message.isLive);
     },
-    end(): void {
+    end() {
       for (const message of held.values()) message.forward();
       held.clear();
     },
   };
-  return trouble;
-}
+});

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { amplificationSchema } from '../../contract/amplification-schema.ts';
+import type { Auditor, DriverFactory } from '../../contract/driver.ts';
+import { checksSchema } from '../../contract/load-schema.ts';
+import type { ProtocolFactory } from '../../contract/protocol.ts';
+import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
+import { commonKeys, scheduleKeys } from '../../contract/scenario.ts';
+import {
+  authSchema,
+  code,
+  fieldPath,
+  headers,
+  messageText,
+  sharedTargetSchema,
+  tlsSchema,
+} from '../../contract/target-schema.ts';
+import { type FaultInput, faultsKey } from '../../faults/fault-keys.ts';
+import { type FAULT_KINDS, OWN_FAULTS } from '../../faults/table.ts';
+import {
+  optionKeysOf,
+  PROTOCOL_NAMES,
+  PROTOCOL_OPTIONS,
+  type ProtocolOptions,
+} from '../../loadgen/protocols/catalog.ts';
+import { PUBLISHER_NAMES, PUBLISHERS } from '../../loadgen/publishers/table.ts';
+
+const ownTarget = z.strictObject({
+  protocol: z
+    .union([z.enum(PROTOCOL_NAMES), code<ProtocolFactory<ProtocolOptions>>()])
+    .describe('How viewers receive.'),
+  ...sharedTargetSchema.shape,
+  ...PROTOCOL_OPTIONS,
+});
+
+const ownPublish = z.strictObject({
+  ...scheduleKeys,
+  url: z.string().describe('Where events are sent.'),
+  protocol: z
+    .enum(PUBLISHER_NAMES)
+    .optional()
+    .describe("Told from the URL's scheme when left out. Needed for NATS or MQTT over WebSocket."),
+  authors: count
+    .optional()
+    .describe("How many share each topic's rate, each with its own order and {{sequence}}. Default 1."),
+  method: z.string().default('POST').describe('The HTTP method.'),
+  headers,
+  tls: tlsSchema.optional().describe("PEM files, relative to the scenario. A publisher with none uses the target's."),
+  auth: authSchema,
+  subject: z.string().default('{{topic}}').describe('The NATS subject or MQTT topic.'),
+  body: messageText
+    .default('{"seq":{{sequence}},"ts":{{sentAt}}}')
+    .describe('Each message, with {{sequence}}, {{sentAt}} and {{padding}} filled in.'),
+  ack: z
+    .strictObject({
+      sequence: fieldPath.describe('The path in the reply to that number.'),
+    })
+    .optional()
+    .describe('For a target that numbers events itself and says so in its reply.'),
+  timeout: positiveTimeMs.default(10_000).describe('The longest wait for the target to accept a publish. Default 10s.'),
+  ...optionKeysOf(...Object.values(PUBLISHERS)),
+});
+
+export const ownScenarioSchema = z.strictObject({
+  ...commonKeys,
+  target: ownTarget.describe('The system under test: your own (protocol and url), or the bundled one (stack).'),
+  publish: ownPublish.optional().describe('The events that the run publishes.'),
+  faults: faultsKey<FaultInput<typeof FAULT_KINDS>>(OWN_FAULTS),
+  amplification: amplificationSchema.optional().describe('Count the messages that your system sends for each input.'),
+  checks: checksSchema
+    .default({})
+    .describe('Named checks, which a driver or an audit records. Budgets name them as checks.<name>.'),
+  driver: code<DriverFactory>()
+    .optional()
+    .describe('A function that makes requests and checks by code. TypeScript scenarios only.'),
+  audit: code<Auditor>()
+    .optional()
+    .describe('A function that checks the target once the load is over. TypeScript scenarios only.'),
+});
+
+export type OwnScenario = z.output<typeof ownScenarioSchema>;
+export type OwnTarget = z.output<typeof ownTarget>;
+export type OwnPublish = z.output<typeof ownPublish>;

@@ -166,7 +166,7 @@ export const resultSchema = z.object({
   run: z.object({
     id: z.string(),
     startedAt: z.string(),
-    /** With the drain. */
+    /** How long the run took, including the drain. */
     elapsed: count,
     interrupted: z.boolean(),
     flaw: z.string().nullable(),

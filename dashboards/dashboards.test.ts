@@ -1,14 +1,16 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { systemDashboard } from '../stack/dashboard.ts';
 import { runDashboard } from './run.ts';
-import { systemDashboard } from './system.ts';
 
 const read = (path: string) => parse(readFileSync(new URL(path, import.meta.url), 'utf8'));
 
 test.each([runDashboard, systemDashboard])('the JSON of $uid is current', (dashboard) => {
-  const hint = 'Run: node dist/dashboards/generate.js && npx biome format --write dashboards';
-  expect(read(`grafana/dashboards/${dashboard.uid}.json`), hint).toEqual(JSON.parse(JSON.stringify(dashboard)));
+  const hint = 'Run: UPDATE_DASHBOARDS=1 npx vitest run dashboards && npx biome format --write dashboards';
+  const file = `grafana/dashboards/${dashboard.uid}.json`;
+  if (process.env.UPDATE_DASHBOARDS) writeFileSync(new URL(file, import.meta.url), JSON.stringify(dashboard, null, 2));
+  expect(read(file), hint).toEqual(JSON.parse(JSON.stringify(dashboard)));
 });
 
 test('Compose binds to loopback, and its files agree with each other', () => {

@@ -12,16 +12,20 @@ const GRID_WIDTH = 24;
 export interface Panel {
   readonly title: string;
   readonly description: string;
-  /** Grafana's name for it. */
+  /** Grafana's name for the unit. */
   readonly unit: 's' | 'short' | 'cps' | 'percentunit' | 'bytes';
   readonly queries: readonly Query[];
+}
+
+export function panel(title: string, description: string, unit: Panel['unit'], queries: readonly Query[]): Panel {
+  return { title, description, unit, queries };
 }
 
 export interface Section {
   readonly title: string;
   /** A stat shows the last value in the time range, so it outlasts the run. */
   readonly kind: 'stat' | 'chart';
-  /** They share one row. */
+  /** These panels share one row. */
   readonly panels: readonly Panel[];
 }
 
@@ -51,7 +55,7 @@ function targetOf({ expr, legend }: Query, index: number): DataqueryBuilder {
     .range();
 }
 
-/** `job` is the one whose targets say which runs there are to pick from. */
+/** The dashboard offers a choice of the runs that have a target in the Prometheus job `job`. */
 export function buildDashboard(
   uid: string,
   title: string,
@@ -77,16 +81,16 @@ export function buildDashboard(
   let id = 0;
   for (const { title, kind, panels } of sections) {
     dashboard.withRow(new grafana.RowBuilder(title).id(++id));
-    for (const panel of panels) {
+    for (const { title, description, unit, queries } of panels) {
       dashboard.withPanel(
         (kind === 'stat' ? stat() : chart())
           .id(++id)
-          .title(panel.title)
-          .description(panel.description)
-          .unit(panel.unit)
+          .title(title)
+          .description(description)
+          .unit(unit)
           .span(GRID_WIDTH / panels.length)
           .datasource(DATASOURCE)
-          .targets(panel.queries.map(targetOf)),
+          .targets(queries.map(targetOf)),
       );
     }
   }

@@ -1,11 +1,11 @@
 import type { Dashboard } from '@grafana/grafana-foundation-sdk/dashboard';
-import { buildDashboard, type Panel } from './panels.ts';
+import { buildDashboard, type Panel, panel } from './panels.ts';
 import { p99By, perSecond, quantile, ratesBy, series, sumOf } from './queries.ts';
 
 const run = (name: string, ...matchers: string[]): string => series(`grandstand_run_${name}`, ...matchers);
 
 function total(title: string, description: string, selector: string): Panel {
-  return { title, description, unit: 'short', queries: [{ expr: sumOf(selector), legend: title }] };
+  return panel(title, description, 'short', [{ expr: sumOf(selector), legend: title }]);
 }
 
 const standing: Panel[] = [
@@ -24,120 +24,81 @@ const standing: Panel[] = [
 ];
 
 const crowd: Panel[] = [
-  {
-    title: 'Viewers',
-    description: 'Connected now.',
-    unit: 'short',
-    queries: [{ expr: sumOf(run('viewers')), legend: 'viewers' }],
-  },
-  {
-    title: 'Joins',
-    description: 'By group.',
-    unit: 'cps',
-    queries: [ratesBy('group', run('joins_total', 'outcome="joined"'))],
-  },
-  {
-    title: 'Join time, p99',
-    description: 'From when a join was due until the viewer was live. Interpolated from buckets.',
-    unit: 's',
-    queries: [p99By('group', 'grandstand_run_join_duration_seconds')],
-  },
+  panel('Viewers', 'Connected now.', 'short', [{ expr: sumOf(run('viewers')), legend: 'viewers' }]),
+  panel('Joins', 'By group.', 'cps', [ratesBy('group', run('joins_total', 'outcome="joined"'))]),
+  panel('Join time, p99', 'From when a join was due until the viewer was live. Interpolated from buckets.', 's', [
+    p99By('group', 'grandstand_run_join_duration_seconds'),
+  ]),
 ];
 
 const switching: Panel[] = [
-  {
-    title: 'Switches',
-    description: 'Changes of topic, in a scenario with switchEvery.',
-    unit: 'cps',
-    queries: [
-      { expr: perSecond(run('switches_total')), legend: 'switches' },
-      { expr: perSecond(run('switch_failures_total')), legend: 'failed' },
-    ],
-  },
-  {
-    title: 'Switch time, p99',
-    description: 'From asking for a new topic until the viewer was live on it.',
-    unit: 's',
-    queries: [p99By('group', 'grandstand_run_switch_duration_seconds')],
-  },
+  panel('Switches', 'Changes of topic, in a scenario with switchEvery.', 'cps', [
+    { expr: perSecond(run('switches_total')), legend: 'switches' },
+    { expr: perSecond(run('switch_failures_total')), legend: 'failed' },
+  ]),
+  panel('Switch time, p99', 'From asking for a new topic until the viewer was live on it.', 's', [
+    p99By('group', 'grandstand_run_switch_duration_seconds'),
+  ]),
 ];
 
 const delivery: Panel[] = [
-  {
-    title: 'Delivery age',
-    description: 'From when an event was due until a viewer had it. Interpolated: the result has the exact figures.',
-    unit: 's',
-    queries: [
+  panel(
+    'Delivery age',
+    'From when an event was due until a viewer had it. Interpolated: the result has the exact figures.',
+    's',
+    [
       ...[50, 90, 99].map((percentile) => ({
         expr: quantile(percentile / 100, 'grandstand_run_delivery_age_seconds'),
         legend: `p${percentile}`,
       })),
       { expr: quantile(0.99, 'grandstand_run_arrived_age_seconds'), legend: 'p99 of what arrived' },
     ],
-  },
-  {
-    title: 'Delivery age by group, p99',
-    description: 'Slow viewers should cost the others nothing.',
-    unit: 's',
-    queries: [p99By('group', 'grandstand_run_delivery_age_seconds')],
-  },
-  {
-    title: 'Deliveries',
-    description: 'By how each ended, with those that came twice, out of order, to the wrong viewer or changed.',
-    unit: 'cps',
-    queries: [ratesBy('outcome', run('deliveries_total')), ratesBy('kind', run('delivery_anomalies_total'))],
-  },
+  ),
+  panel('Delivery age by group, p99', 'Slow viewers should cost the others nothing.', 's', [
+    p99By('group', 'grandstand_run_delivery_age_seconds'),
+  ]),
+  panel(
+    'Deliveries',
+    'By how each ended, with those that came twice, out of order, to the wrong viewer or changed.',
+    'cps',
+    [ratesBy('outcome', run('deliveries_total')), ratesBy('kind', run('delivery_anomalies_total'))],
+  ),
 ];
 
 const recovery: Panel[] = [
-  { title: 'Resyncs', description: 'By cause.', unit: 'cps', queries: [ratesBy('cause', run('resyncs_total'))] },
-  {
-    title: 'Snapshot hit rate',
-    description: 'The share of requests that caused no fetch from the origin.',
-    unit: 'percentunit',
-    queries: [
-      {
-        expr: `1 - ${perSecond(run('snapshot_origin_fetches_total'))} / ${perSecond(run('snapshot_requests_total'))}`,
-        legend: 'hit rate',
-      },
-    ],
-  },
-  {
-    title: 'Disconnects',
-    description: 'Unplanned ones, and evictions of slow viewers.',
-    unit: 'cps',
-    queries: [
-      { expr: perSecond(run('disconnects_total')), legend: 'disconnects' },
-      { expr: perSecond(run('slow_drops_total')), legend: 'slow drops' },
-    ],
-  },
+  panel('Resyncs', 'By cause.', 'cps', [ratesBy('cause', run('resyncs_total'))]),
+  panel('Snapshot hit rate', 'The share of requests that caused no fetch from the origin.', 'percentunit', [
+    {
+      expr: `1 - ${perSecond(run('snapshot_origin_fetches_total'))} / ${perSecond(run('snapshot_requests_total'))}`,
+      legend: 'hit rate',
+    },
+  ]),
+  panel('Disconnects', 'Unplanned ones, and evictions of slow viewers.', 'cps', [
+    { expr: perSecond(run('disconnects_total')), legend: 'disconnects' },
+    { expr: perSecond(run('slow_drops_total')), legend: 'slow drops' },
+  ]),
 ];
 
 const harness: Panel[] = [
-  {
-    title: 'Budgets failing, and faults',
-    description: 'A budget appears here once it has failed.',
-    unit: 'short',
-    queries: [
-      {
-        expr: `${sumOf(run('budget_state', 'state="fail"'), 'rule')} > 0 or label_replace(${sumOf(run('active_faults'))}, "rule", "faults in force", "", "")`,
-        legend: '{{rule}}',
-      },
-    ],
-  },
-  { title: 'Publishes', description: 'By fate.', unit: 'cps', queries: [ratesBy('outcome', run('events_total'))] },
-  {
-    title: 'Generator lag and publish wait, p99',
-    description: "Both are part of delivery age. The lag is the generator's own doing.",
-    unit: 's',
-    queries: [
+  panel('Budgets failing, and faults', 'A budget appears here once it has failed.', 'short', [
+    {
+      expr: `${sumOf(run('budget_state', 'state="fail"'), 'rule')} > 0 or label_replace(${sumOf(run('active_faults'))}, "rule", "faults in force", "", "")`,
+      legend: '{{rule}}',
+    },
+  ]),
+  panel('Publishes', 'By fate.', 'cps', [ratesBy('outcome', run('events_total'))]),
+  panel(
+    'Generator lag and publish wait, p99',
+    "Both are part of delivery age. The lag is the generator's own doing.",
+    's',
+    [
       { expr: quantile(0.99, 'grandstand_run_generator_lag_seconds'), legend: 'generator lag' },
       { expr: quantile(0.99, 'grandstand_run_publish_wait_seconds'), legend: 'publish wait' },
     ],
-  },
+  ),
 ];
 
-/** What the viewers saw, of any target. */
+/** What the viewers saw. It works for any target. */
 export const runDashboard: Dashboard = buildDashboard('grandstand-run', 'Grandstand: run', 'grandstand-run', [
   { title: 'Standing', kind: 'stat', panels: standing },
   { title: 'Crowd', kind: 'chart', panels: crowd },

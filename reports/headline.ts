@@ -33,7 +33,7 @@ export function headline(result: Result): string {
   return 'No budget was missed, but the run did not go as planned, so it is not a pass.';
 }
 
-/** A pass against budgets that suit this machine must not be taken for the design's promise. */
+/** The design's targets that the run missed. A pass on budgets that suit this machine does not mean that they were met. */
 export function missedTargets(result: Result): string[] {
   const { designTargets } = result.scenario;
   return (Array.isArray(designTargets) ? designTargets : []).flatMap((text) => {

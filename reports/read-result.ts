@@ -5,8 +5,8 @@ import { missedTargets } from './headline.ts';
 import { percentileCurves } from './percentile-curves.ts';
 import { damaged, parseSaved } from './read-saved.ts';
 
-/** What the schema cannot see, and a report would trip over or repeat as fact. */
-function checkMeaning(result: Result): void {
+/** Refuses damage that the schema cannot see, which would break a report or be repeated in it as fact. */
+function assertConsistent(result: Result): void {
   const { verdict, budgets, run, timeline } = result;
   const hasFailure = budgets.some((budget) => budget.verdict === 'fail');
   const hasDoubt = run.interrupted || budgets.some((budget) => budget.verdict === 'inconclusive');
@@ -29,6 +29,6 @@ function checkMeaning(result: Result): void {
 /** Reads the text of a `result.json`. Throws a `UsageError` that says why it cannot be used. */
 export function parseResult(text: string): Result {
   const result = parseSaved(text, resultSchema, RESULT_FORMAT_VERSION, 'the result.json of a run');
-  checkMeaning(result);
+  assertConsistent(result);
   return result;
 }

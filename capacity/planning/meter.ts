@@ -70,7 +70,7 @@ function watcherOf(sources: readonly Source[]): PartStarter {
       if (spentMs.some((ms) => ms < 0)) return;
       const cores = spentMs.reduce((sum, ms) => sum + ms) / (atMs - before.atMs);
       const memoryBytes = usages.reduce((sum, usage) => sum + usage.memoryBytes, 0);
-      run.totals.timeline.use(run.nowMs - SAMPLE_EVERY_MS / 2, OWN_TARGET, cores, memoryBytes);
+      run.totals.timeline.recordResources(run.nowMs - SAMPLE_EVERY_MS / 2, OWN_TARGET, cores, memoryBytes);
     };
     await sample();
     const timer = setInterval(sample, SAMPLE_EVERY_MS);

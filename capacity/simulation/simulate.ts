@@ -58,10 +58,10 @@ function sampler(sim: SimulationState, totals: Totals, stepMs: number): () => vo
       }
       const cores = (queue.processes * (queue.busyMs - busyMs[index]!)) / stepMs;
       const memoryBytes = queue.processes * costs.memory.idleBytes + viewers * costs.memory.perViewerBytes;
-      totals.timeline.use(sim.nowMs - stepMs, name, cores, Math.round(memoryBytes));
+      totals.timeline.recordResources(sim.nowMs - stepMs, name, cores, Math.round(memoryBytes));
       busyMs[index] = queue.busyMs;
     }
-    totals.attend(sim.nowMs, connected);
+    totals.recordConnected(sim.nowMs, connected);
   };
 }
 

@@ -6,7 +6,7 @@ interface Countable {
   count(counter: Counter, weight: number): void;
 }
 
-/** Throws for what could not be judged, which would otherwise pass as not checked. */
+/** Throws for a sample that could not be judged, which would otherwise pass as not checked. */
 export function countCheck(checks: Checks, cell: Countable, name: string, samples: number, sum: number): void {
   if (!Object.hasOwn(checks, name)) throw new Error(`no check named "${name}" is declared`);
   const isInRange = checks[name]!.kind === 'amount' || (sum >= 0 && sum <= samples);

@@ -26,7 +26,7 @@ export interface Measurable {
   readonly checks?: Checks | undefined;
 }
 
-/** From 0.1 ms to 29 hours. A sparse one is slower, and holds only the values that it has had. */
+/** A histogram of times from 0.1 ms to 29 hours. A sparse one is slower, and holds only the values that it has had. */
 export function newHistogram(digits: 2 | 3, storage: 'fixed' | 'sparse' = 'fixed'): Histogram {
   return hdr.build({
     bitBucketSize: storage === 'fixed' ? 64 : 'packed',
@@ -96,7 +96,7 @@ export class Scope {
   }
 
   /** This many of its viewers were connected for the last `spanMs`. */
-  attend(viewers: number, spanMs: number): void {
+  recordConnected(viewers: number, spanMs: number): void {
     this.#peakViewers = Math.max(this.#peakViewers, viewers);
     this.#viewerMs += viewers * spanMs;
   }

@@ -173,7 +173,7 @@ export class Tally {
     return cells;
   }
 
-  /** A recovered event counts against where the viewer was when it fell behind, and not where it found help. */
+  /** A recovered event counts against the cohort in which the viewer fell behind, and not the one in which it caught up. */
   byViewer(cohortOf: (viewer: number) => number, fellBehindIn: (viewer: number) => number = cohortOf): Recorder {
     const tagSeries: Record<string, Series> = Object.create(null);
     return {

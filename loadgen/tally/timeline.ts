@@ -42,7 +42,7 @@ export class Timeline {
     }
   }
 
-  attend(atMs: number, viewers: number): void {
+  recordConnected(atMs: number, viewers: number): void {
     this.#stepAt(atMs).viewers = viewers;
   }
 
@@ -51,7 +51,7 @@ export class Timeline {
   }
 
   /** `cpu` is in cores. */
-  use(atMs: number, component: string, cpu: number, memoryBytes: number): void {
+  recordResources(atMs: number, component: string, cpu: number, memoryBytes: number): void {
     const { resources } = this.#stepAt(atMs);
     const use = resources.get(component) ?? { cpuSum: 0, samples: 0, memoryBytes: 0 };
     resources.set(component, {

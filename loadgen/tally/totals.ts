@@ -31,7 +31,7 @@ export type Tallied = Omit<
   'faults' | 'recoveryTime' | 'system' | 'amplification' | 'httpLoad' | 'generator'
 >;
 
-/** An event that was due this soon before a fault, and had not arrived when it began, was in its way. */
+/** An event that was due this soon before a fault, and had not arrived when the fault began, counts as part of it. */
 const IN_FLIGHT_MS = 1000;
 const MAX_CAUSES = 20;
 
@@ -59,11 +59,11 @@ export class Totals {
   readonly #undisturbed: Scope;
   /** Only their counts are kept, since their histograms would take memory and are not reported. */
   readonly #undisturbedGroups: readonly Scope[];
-  #attendedAtMs = 0;
+  #connectedCountAtMs = 0;
 
   constructor(layout: TotalsLayout) {
     const { plan, gatewayNames, windows, hasFaults } = layout;
-    // A scope that covers everything is the whole run's own, and costs nothing more.
+    // A lone group or gateway covers the whole run, so it shares that scope and takes no more memory.
     const scopesFor = (items: readonly unknown[]): Scope[] =>
       items.map(() => (items.length === 1 ? this.all : new Scope()));
     this.#layout = layout;
@@ -102,15 +102,15 @@ export class Totals {
   }
 
   /** How many viewers of each cohort are connected now. */
-  attend(atMs: number, connected: readonly number[]): void {
+  recordConnected(atMs: number, connected: readonly number[]): void {
     const viewers = new Map<Scope, number>();
     for (const [cohort, count] of connected.entries()) {
       for (const scope of this.#scopesOf(cohort, atMs)) viewers.set(scope, (viewers.get(scope) ?? 0) + count);
     }
-    for (const [scope, count] of viewers) scope.attend(count, Math.max(0, atMs - this.#attendedAtMs));
-    this.#attendedAtMs = Math.max(atMs, this.#attendedAtMs);
+    for (const [scope, count] of viewers) scope.recordConnected(count, Math.max(0, atMs - this.#connectedCountAtMs));
+    this.#connectedCountAtMs = Math.max(atMs, this.#connectedCountAtMs);
     this.connected = viewers.get(this.all) ?? 0;
-    this.timeline.attend(atMs, this.connected);
+    this.timeline.recordConnected(atMs, this.connected);
   }
 
   /** `learned` is what the run has found out, as it went, about what it can measure. */
@@ -182,7 +182,7 @@ export class Totals {
     return scopes;
   }
 
-  /** Where faults overlap, the one that began last. */
+  /** The fault that a time counts against. Where faults overlap, that is the one that began last. */
   #disturbanceAt(atMs: number): Disturbance | undefined {
     const spanning = this.#disturbances.filter(
       ({ fromMs, untilMs }) => atMs >= fromMs - IN_FLIGHT_MS && atMs < untilMs,

@@ -43,7 +43,7 @@ function usualFigures(runs: readonly NamedRun[]): string[] {
     .flatMap(([name, { compared = [] }]) => (compared === true ? name : compared.map((key) => `${name}.${key}`)));
 }
 
-/** A budget that any value meets is in doubt only for lack of samples. */
+/** The runs with too few samples of a figure. They are found with a budget that any value meets, which only they cannot pass. */
 function lacksOfSamples(runs: readonly NamedRun[], path: string): { name: string; lack: string }[] {
   const rule: Rule = { text: path, path, unit: unitOf(path), operator: '>', limit: -Infinity };
   return runs.flatMap(({ name, result }) => {
@@ -61,7 +61,7 @@ function doubtAbout({ name, result: { run, verdict, reasons, generator, faults }
   return isUnsound ? [`${name} did not offer the planned load.`] : [];
 }
 
-/** A baseline that an earlier release made lacks some counts of defects, and none can be a regression while it is 0. */
+/** A baseline that an earlier release made lacks some counts of defects. Such a count is no regression while it is 0. */
 function isNewAndClean(path: string, { baseline, candidate }: Sides): boolean {
   const allAre = (runs: readonly NamedRun[], value: number | null): boolean =>
     runs.every(({ result }) => readFigure(result, path) === value);
@@ -94,7 +94,7 @@ export function compareRuns(sides: Sides, options: CompareOptions = {}): RunComp
   refuseUnlike(runs, figures);
 
   const fewest = Math.min(sides.baseline.length, sides.candidate.length);
-  // Each of these could make a regression or hide one, so no figure's verdict stands beside them.
+  // Each of these could cause a regression or hide one, so any of them makes every figure inconclusive.
   const overriding = [
     ...(fewest < LEAST_RUNS ? [`It takes ${LEAST_RUNS} runs a side to tell noise from change, and 5 are better.`] : []),
     ...hardwareDifferences(runs).map((difference) => `The runs were not made alike: ${difference}.`),

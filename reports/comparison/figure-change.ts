@@ -35,7 +35,7 @@ const GRAINS: Record<Unit, number> = { ms: 2, share: 0.002, bytes: 1000, count: 
 const NOISE_ALLOWANCE = Math.log(1.1);
 const FAR_BEYOND = Math.log(1.2);
 const MUST_RULE_OUT = Math.log(1.5 / 1.1);
-/** The tail of the weaker bounds, which ask only what is likely. */
+/** The chance of error allowed in the weaker tests, which ask only whether a change is likely. */
 const LIKELY = 0.2;
 
 export const isDefect = (path: string): boolean => findFigure(path).declaration.worse === 'any';
@@ -56,7 +56,7 @@ function scaleOf(
   // A hit rate that falls from 99% to 95% is five times the load on the origin, so it is the misses that are compared.
   const amount = (value: number): number => (isSuccessShare(declaration) ? 1 - value : value);
   const sign = declaration.worse === 'less' && !isSuccessShare(declaration) ? -1 : 1;
-  // Zero has no logarithm, so it stands as half of one, of the grain, or of the least amount seen.
+  // Zero has no logarithm, so it is replaced by half of the least of 1, the grain and the amounts seen.
   const forZero = Math.min(...[1, grain, ...values.map(amount)].filter((value) => value > 0)) / 2;
   return {
     toLog: (value) => sign * Math.log(Math.max(amount(value), forZero)),
@@ -65,7 +65,7 @@ function scaleOf(
   };
 }
 
-/** Where no baseline run had a defect there is no noise to allow for, and no ratio. */
+/** Judges a count of defects that was 0 in every baseline run, which leaves no noise to allow for and no ratio. */
 function newDefect(candidate: readonly number[]): Pick<Change, 'verdict' | 'reason'> {
   const runs = candidate.filter((value) => value > 0).length;
   if (runs === 0) return { verdict: 'pass' };

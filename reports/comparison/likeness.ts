@@ -4,7 +4,7 @@ import { UsageError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 
 export interface NamedRun {
-  /** Such as its file. */
+  /** What messages call the run, such as the name of its file. */
   readonly name: string;
   readonly result: Result;
 }
@@ -74,7 +74,7 @@ export function hardwareDifferences(runs: readonly NamedRun[]): string[] {
   });
 }
 
-/** What may well be the change under test, and so is only pointed out. */
+/** Differences that may be the very change under test, and so are only pointed out. */
 export function otherDifferences(runs: readonly NamedRun[]): string[] {
   return differences(runs, ({ scenario, versions, run }) => [
     ...leavesOf(scenario, '').filter(([key]) => key === 'seed' || UNDER_TEST.test(key)),

@@ -3,7 +3,7 @@ import type { HeatChart, TimeAxis } from './browser/chart-spec.ts';
 
 export type Reader = (point: TimelinePoint) => number | null;
 
-/** About a point a pixel. A run's own timeline fits, with its drain. */
+/** This is about one point for each pixel, and more than a run's own timeline has, even with its drain. */
 const MAX_POINTS = 1200;
 
 /** A timeline with no more points than a chart can show. Steps are merged by their worst, so no peak is lost. */
@@ -30,7 +30,7 @@ export class ThinnedTimeline {
     });
   }
 
-  /** Only the rows from the fastest delivery to the slowest. */
+  /** The heat map of delivery ages, with only the rows from the fastest delivery to the slowest. */
   heat(): HeatChart | undefined {
     const { ageBins } = this.#result.timeline;
     const columns = this.#buckets.map((points) =>

@@ -35,7 +35,8 @@ function watchUsage(agents: readonly ReservedAgent[], run: Run): NodeJS.Timeout 
         cpu += (tick.cpuSeconds - last.cpuSeconds) / ((tick.atMs - last.atMs) / 1000);
       memoryBytes += tick.memoryBytes;
     }
-    if (before.size > 0) run.totals.timeline.use(run.nowMs - SAMPLE_EVERY_MS / 2, 'agents', cpu, memoryBytes);
+    if (before.size > 0)
+      run.totals.timeline.recordResources(run.nowMs - SAMPLE_EVERY_MS / 2, 'agents', cpu, memoryBytes);
     before = now;
   }, SAMPLE_EVERY_MS);
 }

@@ -262,7 +262,7 @@ export class Run implements DoubtSink {
   #beat(): void {
     this.#events.beat();
     this.#merge();
-    this.#totals.attend(this.nowMs, this.#vitals.sample());
+    this.#totals.recordConnected(this.nowMs, this.#vitals.sample());
   }
 
   #hear(worker: number, message: FromWorker): void {

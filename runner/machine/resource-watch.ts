@@ -32,7 +32,8 @@ export function resourcesPart(run: Run, machineBytes: number): RunPart {
     usedBytes = [...totals.values()].reduce((sum, { memoryBytes }) => sum + memoryBytes, 0);
     if (atMs <= 0) return;
     for (let agoMs = SAMPLE_EVERY_MS / 2; agoMs < everyMs; agoMs += SAMPLE_EVERY_MS) {
-      for (const [name, { cpu, memoryBytes }] of totals) run.totals.timeline.use(atMs - agoMs, name, cpu, memoryBytes);
+      for (const [name, { cpu, memoryBytes }] of totals)
+        run.totals.timeline.recordResources(atMs - agoMs, name, cpu, memoryBytes);
     }
   }
 

@@ -19,12 +19,12 @@ export interface Discovery {
   withdraw(): Promise<void>;
 }
 
-/** In the user's own folder: in a shared one, anybody could point their Prometheus at other hosts. */
+/** This is in the user's own folder, because in a shared one anybody could point the user's Prometheus at other hosts. */
 function targetsFolder(): string {
   return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'grandstand', 'targets');
 }
 
-/** A command that was killed could not withdraw its file. */
+/** Removes the files of commands that were killed before they could withdraw them. */
 async function removeStale(folder: string): Promise<void> {
   for (const name of await readdir(folder)) {
     const pid = /^grandstand-(\d+)\.json$/.exec(name)?.[1];

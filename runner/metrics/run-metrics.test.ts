@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { EXIT_CODES } from '../../contract/errors.ts';
 import { runCli, scratchDir, startRun } from '../end-to-end/cli.fixture.ts';
-import { ScrapeRhythm } from './scrape-rhythm.ts';
+import { ScrapeIntervals } from './scrape-intervals.ts';
 import { churning, expectCountsOf } from './scraping.fixture.ts';
 
 async function startServing(stateDir = scratchDir(), scenario: object = churning('4s'), flags: string[] = []) {
@@ -117,8 +117,8 @@ test.each([
   [[500], 15_000],
   [[0, 2000, 2100], 6000],
   [[0, 60_000], 15_000],
-])('after scrapes at %j, the final figures are served for %d ms at most', (times, patienceMs) => {
-  const rhythm = new ScrapeRhythm();
-  for (const atMs of times) rhythm.scraped(atMs);
-  expect(rhythm.patienceMs).toBe(patienceMs);
+])('after scrapes at %j, the final figures are served for %d ms at most', (times, waitMs) => {
+  const intervals = new ScrapeIntervals();
+  for (const atMs of times) intervals.scraped(atMs);
+  expect(intervals.waitMs).toBe(waitMs);
 });

@@ -11,7 +11,7 @@ import { register } from './family.ts';
 import type { RunView } from './figure-families.ts';
 import { addProcessMetrics } from './process-metrics.ts';
 import { RUN_FAMILIES, RUN_PREFIX } from './run-families.ts';
-import { ScrapeRhythm } from './scrape-rhythm.ts';
+import { ScrapeIntervals } from './scrape-intervals.ts';
 
 export interface RunMetrics {
   readonly watcher: PartStarter;
@@ -49,7 +49,7 @@ function viewOf({ loaded, plan, target, run }: LiveRun, result: Result | undefin
 export async function serveRunMetrics(at: { host: string; port: number }, outDir: string): Promise<RunMetrics> {
   const registry = new Registry();
   addProcessMetrics(registry);
-  const rhythm = new ScrapeRhythm();
+  const intervals = new ScrapeIntervals();
   const finalScrape = new AbortController();
   let live: LiveRun | undefined;
   let result: Result | undefined;
@@ -59,7 +59,7 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
 
   const server = await serveHttp('The metrics', at, async (path) => {
     if (path !== METRICS_PATH) return NOT_FOUND;
-    rhythm.scraped(performance.now());
+    intervals.scraped(performance.now());
     // The registry reads every collector before it first yields, so one scrape is of one moment.
     view = live && viewOf(live, result);
     const onSent = view?.isFinal ? (): void => finalScrape.abort() : undefined;
@@ -84,10 +84,10 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
     },
     async linger(interrupt) {
       const signal = AbortSignal.any([interrupt, finalScrape.signal]);
-      const { patienceMs } = rhythm;
-      if (signal.aborted || patienceMs === 0) return;
-      console.log(`Waiting up to ${formatMs(patienceMs)} for a scrape of the final figures. Ctrl-C skips that.`);
-      await sleep(patienceMs, undefined, { signal }).catch(() => undefined);
+      const { waitMs } = intervals;
+      if (signal.aborted || waitMs === 0) return;
+      console.log(`Waiting up to ${formatMs(waitMs)} for a scrape of the final figures. Ctrl-C skips that.`);
+      await sleep(waitMs, undefined, { signal }).catch(() => undefined);
     },
     async close() {
       await discovery?.withdraw();

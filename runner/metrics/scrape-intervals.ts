@@ -1,9 +1,9 @@
-/** Prometheus's usual interval is no longer, and a build should not wait for one that is. */
+/** Prometheus usually scrapes at least this often, and a build should not wait for a slower scraper. */
 const LONGEST_WAIT_MS = 15_000;
 const SLACK_MS = 2000;
 
-/** Watches the scrapes go by, to know how long the final figures are worth serving. */
-export class ScrapeRhythm {
+/** Times the gaps between scrapes, to work out how long the final figures are worth serving. */
+export class ScrapeIntervals {
   #lastAtMs: number | undefined;
   #longestGapMs: number | undefined;
 
@@ -13,7 +13,7 @@ export class ScrapeRhythm {
   }
 
   /** Long enough for the next scrape to be late, or to be skipped once. Zero if nobody has scraped. */
-  get patienceMs(): number {
+  get waitMs(): number {
     if (this.#lastAtMs === undefined) return 0;
     return Math.min(LONGEST_WAIT_MS, 2 * (this.#longestGapMs ?? Infinity) + SLACK_MS);
   }

@@ -38,6 +38,7 @@ describe('grandstand stack', () => {
   test("plays nothing at rate 0, serves only the page's files, and refuses a busy port", async () => {
     const stack = await startStack(['--rate', '0', '--gateways', '1']);
     expect(await statusOf(stack.pageUrl, '/loadgen/sync/snapshot-sync.js')).toBe(200);
+    expect(await statusOf(stack.pageUrl, '/stack-api/wire.js')).toBe(200);
     for (const path of ['/contract/../../package.json', '/contract/../cli/main.js', '/contract/absent.js'])
       expect(await statusOf(stack.pageUrl, path)).toBe(404);
 

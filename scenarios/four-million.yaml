@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=./scenario.schema.json
-# Run it with --agents 100 on a bundled system that is already up. docs/guides/agents.md has the arithmetic.
+# Run it with --agents 100 on a bundled system that is already up. docs/guides/kubernetes.md has the arithmetic.
 name: four-million
 description: Three million are watching, a wicket falls, and a million more open the app. It needs agents and a cluster.
 duration: 5m

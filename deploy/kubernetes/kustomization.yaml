@@ -1,4 +1,4 @@
-# Apply "stage=system" first, and "stage=run" once that is ready. docs/guides/agents.md has the commands and the arithmetic.
+# Apply "stage=system" first, and "stage=run" once that is ready. docs/guides/kubernetes.md has the commands and the arithmetic.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: grandstand

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { EXIT_CODES, SaveError, StartError, UsageError } from '../contract/errors.ts';
+import { PROTOCOL_FILES } from '../loadgen/protocols/table.ts';
 import { VERSION } from '../runner/package-root.ts';
 import { undoEveryFault } from '../runner/processes/fault-warden.ts';
 import { blankCredentials } from '../runner/secrets/credentials.ts';
@@ -89,7 +90,10 @@ program
   .command('init')
   .description('write a starter scenario for your own server')
   .argument('[file]', 'grandstand.yaml by default')
-  .option('--protocol <NAME>', 'websocket, sse, socket.io, nats or mqtt')
+  .option(
+    '--protocol <NAME>',
+    new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(Object.keys(PROTOCOL_FILES)),
+  )
   .option('--url <URL>', "your server's URL")
   .action(action(async () => (await import('./commands/init.ts')).init));
 

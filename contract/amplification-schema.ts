@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { loadsOf } from './load-schema.ts';
+import { loadsOf } from './loads.ts';
 import { oneOrMore } from './target-schema.ts';
 
 const counter = z

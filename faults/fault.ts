@@ -6,7 +6,7 @@ export interface Rebuild {
 
 /** One thing to break, with its healing step. */
 export interface Fault {
-  /** For people, such as `kill gateway-2`. It holds no secret. */
+  /** For people, such as `kill edge-2`. It holds no secret. */
   readonly name: string;
   /** The key that names its kind, such as `kill`. */
   readonly kind: string;

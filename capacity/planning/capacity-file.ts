@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Result } from '../../contract/result.ts';
+import { usesTls } from '../../loadgen/protocols/catalog.ts';
 import { gatewaysFor } from '../../runner/machine/sizing.ts';
 import { setAside } from '../../runner/outputs/out-dir.ts';
 import { saveDocuments, saveJson } from '../../runner/outputs/outputs.ts';
@@ -35,7 +36,7 @@ export function emptyCapacity(
       gateways: meter.instances || gatewaysFor({ scenario, kind }, machine),
       protocol: name,
       loopback: urls.every((url) => /^[^/]*\/\/([^/@]*@)?(127\.[\d.]+|localhost|\[::1\])([:/?]|$)/.test(url)),
-      tls: urls.some((url) => /^(wss|https|mqtts|tls):/i.test(url)),
+      tls: urls.some(usesTls),
       meter: meter.kind,
       startedAt: new Date().toISOString(),
     },

@@ -6,8 +6,8 @@ import { messageOf, UsageError } from '../../contract/errors.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import { PROTOCOL_NAMES, PROTOCOLS } from '../../loadgen/protocols/catalog.ts';
 import type { ProtocolDefinition } from '../../loadgen/protocols/definition.ts';
+import { schemeOf } from '../../loadgen/protocols/schemes.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
-import { schemeOf } from '../../runner/validation/requests.ts';
 import { resolveScenario } from '../scenarios.ts';
 
 export interface InitFlags {

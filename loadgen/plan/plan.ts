@@ -1,5 +1,6 @@
 import type { Checks } from '../../contract/driver.ts';
-import { eventWritesOf, type RequestLoad } from '../../contract/load-schema.ts';
+import type { RequestLoad } from '../../contract/load-schema.ts';
+import { eventWritesOf } from '../../contract/loads.ts';
 import type { Group, Topics } from '../../contract/scenario.ts';
 import type { SharedTarget } from '../../contract/target-schema.ts';
 import type { BodyShape } from '../ledger/body-shape.ts';

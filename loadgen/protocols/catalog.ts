@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import * as quantities from '../../contract/quantity-schemas.ts';
 import type { ProtocolDefinition, SchemaTools } from './definition.ts';
-import type { Schemes } from './schemes.ts';
+import { type Schemes, schemeOf } from './schemes.ts';
 import { loadProtocol, PROTOCOL_FILES, type ProtocolName } from './table.ts';
 
 type HasOptions = { options?(tools: SchemaTools): z.ZodRawShape };
@@ -30,3 +30,9 @@ export type ProtocolOptions = z.output<z.ZodObject<OptionKeys<AnyDefinition>>>;
 
 /** The schemes of all protocols. A scenario's own protocol may use any of them. */
 export const ALL_SCHEMES: Schemes = Object.assign({}, ...Object.values(PROTOCOLS).map(({ schemes }) => schemes));
+
+/** Whether a viewer's connection to this URL is sure to use TLS. */
+export function usesTls(url: string): boolean {
+  const tls = ALL_SCHEMES[schemeOf(url)]?.tls;
+  return tls === 'atOnce' || tls === 'afterGreeting';
+}

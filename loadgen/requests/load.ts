@@ -1,6 +1,7 @@
 import type { Driver, DriverFactory } from '../../contract/driver.ts';
 import { messageOf } from '../../contract/errors.ts';
-import { eventWritesOf, type RequestLoad, type WriteLoad } from '../../contract/load-schema.ts';
+import type { RequestLoad, WriteLoad } from '../../contract/load-schema.ts';
+import { eventWritesOf } from '../../contract/loads.ts';
 import type { Protocol, ProtocolFactory } from '../../contract/protocol.ts';
 import type { SyncFactory } from '../../contract/viewer.ts';
 import { cohortOf, hasViewerAuthors, type PlannedLoad, topicNames } from '../plan/plan.ts';

@@ -1,5 +1,5 @@
 import { StartError } from '../../contract/errors.ts';
-import { loadsOf } from '../../contract/load-schema.ts';
+import { loadsOf } from '../../contract/loads.ts';
 import type { Result } from '../../contract/result.ts';
 import { misfitOf, needsOf } from '../machine/fit.ts';
 import type { TargetedScenario } from '../targets/target.ts';

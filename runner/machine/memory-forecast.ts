@@ -1,8 +1,9 @@
-import { eventWritesOf } from '../../contract/load-schema.ts';
+import { eventWritesOf } from '../../contract/loads.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { hasSteps } from '../../faults/table.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { placesFor } from '../../loadgen/plan/viewer-plan.ts';
+import { usesTls } from '../../loadgen/protocols/catalog.ts';
 import type { TargetOutline } from '../targets/target-outline.ts';
 
 /** The memory that each process has to itself. With `SOCKET_BYTES`, it forecasts a tenth more than `million` uses. */
@@ -65,7 +66,7 @@ export function forecastMemory(
 ): number {
   const { topics, viewers, publish } = scenario;
   const launch = isAgent ? undefined : outline.launch;
-  const usesTls = outline.urls.some((url) => /^(wss|https|mqtts|tls):/i.test(url));
+  const isSecure = outline.urls.some(usesTls);
   const hasWarden = hasSteps(scenario.faults) && !isAgent;
   const processes = 1 + workers + (launch ? gateways + launch.processesBesideGateways : 0) + (hasWarden ? 1 : 0);
   const audience = viewers.reduce((sum, { count }) => sum + count, 0);
@@ -77,7 +78,7 @@ export function forecastMemory(
   const streams = writerStreams + topics.count * (publish ? outline.authors : 1);
   const events = eventsOf(scenario);
   const crowdBytes =
-    audience * (SOCKET_BYTES * (launch ? 2 : 1) + (usesTls ? TLS_BYTES : 0)) +
+    audience * (SOCKET_BYTES * (launch ? 2 : 1) + (isSecure ? TLS_BYTES : 0)) +
     (places - audience) * PLACE_BYTES +
     (subscriptions - audience) * SUBSCRIPTION_BYTES +
     subscriptions * (streams / topics.count - 1) * CURSOR_BYTES;

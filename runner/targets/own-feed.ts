@@ -1,6 +1,6 @@
 import { UsageError } from '../../contract/errors.ts';
 import { formatCount, formatMs } from '../../contract/format.ts';
-import { eventWritesOf } from '../../contract/load-schema.ts';
+import { eventWritesOf } from '../../contract/loads.ts';
 import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import { describeBody } from '../../loadgen/ledger/written-body.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { UsageError } from '../../contract/errors.ts';
-import { loadsOf } from '../../contract/load-schema.ts';
+import { loadsOf } from '../../contract/loads.ts';
 import type { TlsFiles } from '../../contract/target-schema.ts';
 import type { CodeReference, PlannedLoad, PlannedTarget, TlsMaterial } from '../../loadgen/plan/plan.ts';
 import { ALL_SCHEMES } from '../../loadgen/protocols/catalog.ts';

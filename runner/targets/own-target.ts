@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
-import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
+import { eventBodyOf, eventWritesOf } from '../../contract/loads.ts';
 import { getText } from '../../loadgen/http/call.ts';
 import { bodyShapeOf } from '../../loadgen/ledger/body-shape.ts';
 import { type PlannedTarget, topicName } from '../../loadgen/plan/plan.ts';

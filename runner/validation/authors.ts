@@ -1,4 +1,4 @@
-import { eventBodyOf, eventWritesOf, loadsOf } from '../../contract/load-schema.ts';
+import { eventBodyOf, eventWritesOf, loadsOf } from '../../contract/loads.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 

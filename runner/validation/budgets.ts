@@ -1,7 +1,7 @@
 import { parseRule } from '../../contract/budget-rule.ts';
 import { UsageError } from '../../contract/errors.ts';
 import { findFigure } from '../../contract/figure-path.ts';
-import { loadsOf } from '../../contract/load-schema.ts';
+import { loadsOf } from '../../contract/loads.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { type Problem, problemAt } from './problem.ts';

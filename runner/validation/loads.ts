@@ -1,4 +1,5 @@
-import { loadsOf, type RequestLoad, type WriteLoad } from '../../contract/load-schema.ts';
+import type { RequestLoad, WriteLoad } from '../../contract/load-schema.ts';
+import { loadsOf } from '../../contract/loads.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';

@@ -1,4 +1,4 @@
-import { eventWritesOf } from '../../contract/load-schema.ts';
+import { eventWritesOf } from '../../contract/loads.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
 import { protocolOf } from './protocols.ts';

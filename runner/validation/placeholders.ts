@@ -1,4 +1,4 @@
-import { loadsOf } from '../../contract/load-schema.ts';
+import { loadsOf } from '../../contract/loads.ts';
 import { nearestName } from '../../contract/nearest-name.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';

@@ -1,13 +1,13 @@
 import { suggestName } from '../../contract/nearest-name.ts';
 import { ALL_SCHEMES, optionKeysOf, PROTOCOL_NAMES, PROTOCOLS } from '../../loadgen/protocols/catalog.ts';
 import type { Definition, ProtocolDefinition } from '../../loadgen/protocols/definition.ts';
-import type { Schemes } from '../../loadgen/protocols/schemes.ts';
+import { type Schemes, schemeOf } from '../../loadgen/protocols/schemes.ts';
 import { isWebSocketUrl } from '../../loadgen/protocols/tcp-or-websocket.ts';
 import type { PublisherDefinition } from '../../loadgen/publishers/publisher.ts';
 import { PUBLISHER_NAMES, PUBLISHERS, type PublisherName } from '../../loadgen/publishers/table.ts';
 import type { OwnPublish, OwnScenario, OwnTarget } from '../targets/own-scenario.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
-import { schemeOf, urlProblems } from './requests.ts';
+import { urlProblems } from './requests.ts';
 
 type IsWritten = (path: KeyPath) => boolean;
 

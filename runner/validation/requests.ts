@@ -1,15 +1,11 @@
 import type { HttpCall } from '../../contract/fault-schema.ts';
 import { formatBytes } from '../../contract/format.ts';
+import { schemeOf } from '../../loadgen/protocols/schemes.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { LIMITS } from './limits.ts';
 import { type KeyPath, type Problem, problemAt, textsIn } from './problem.ts';
 
 const HTTP_TOKEN = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/;
-
-/** Empty for a text that has none. */
-export function schemeOf(url: string): string {
-  return /^([a-z][a-z0-9+.-]*):\/\//i.exec(url)?.[1]?.toLowerCase() ?? '';
-}
 
 /** Any scheme will do when `schemes` is left out. No message quotes the URL, which may hold credentials. */
 export function* urlProblems(

@@ -1,4 +1,4 @@
-import { eventBodyOf, eventWritesOf } from '../../contract/load-schema.ts';
+import { eventBodyOf, eventWritesOf } from '../../contract/loads.ts';
 import type { Group, Scenario } from '../../contract/scenario.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type Problem, problemAt } from './problem.ts';

@@ -1,5 +1,5 @@
 import { formatMs } from '../../contract/format.ts';
-import { loadsOf } from '../../contract/load-schema.ts';
+import { loadsOf } from '../../contract/loads.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
 

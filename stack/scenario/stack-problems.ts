@@ -1,5 +1,5 @@
 import type { FaultSpec } from '../../contract/fault-schema.ts';
-import { loadsOf } from '../../contract/load-schema.ts';
+import { loadsOf } from '../../contract/loads.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import type { KeyedKind } from '../../faults/fault-kind.ts';
 import { commonProblems } from '../../runner/validation/common-problems.ts';

@@ -1,5 +1,5 @@
 import type { DriverReply, DriverRequest, Turn, ViewerTurn } from '../../contract/driver.ts';
-import { loadsOf } from '../../contract/load-schema.ts';
+import { loadsOf } from '../../contract/loads.ts';
 import { getJson } from '../../loadgen/http/call.ts';
 import { isExpected, methodAndBodyOf } from '../../loadgen/requests/driver-request.ts';
 import type { Exchange, Prompter } from '../../runner/probe/prompter.ts';

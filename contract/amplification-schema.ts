@@ -25,7 +25,7 @@ export const amplificationSchema = z.strictObject({
 
 export type AmplificationSources = z.output<typeof amplificationSchema>;
 
-/** The names of the loads whose successes are inputs. Counting reads too would flatter every ratio. */
+/** The names of the loads whose successes are inputs. Counting reads too would make every ratio look smaller. */
 export function inputLoadsOf(scenario: Parameters<typeof loadsOf>[0]): string[] {
   const loads = loadsOf(scenario).map(({ load }) => load);
   const reads = loads.filter((load) => 'rate' in load && load.body === undefined).map(({ name }) => name);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, positiveTimeMs, timeMs } from './quantity-schemas.ts';
+import { count, endMs, positiveTimeMs, startMs, timeMs } from './quantity-schemas.ts';
 import { headers, messageText } from './target-schema.ts';
 
 export const command = z.array(z.union([z.string(), z.number().transform(String)])).min(1);
@@ -12,7 +12,7 @@ export const httpCall = z.strictObject({
 
 /** The keys that faults share. Each fault also has exactly one key that names its kind, such as `kill`. */
 export const sharedFaultKeys = z.strictObject({
-  at: timeMs.describe('When it starts, from the start of the run.'),
+  at: startMs,
   for: timeMs.default(0).describe('How long it lasts.'),
   which: z
     .union([z.literal('all'), count])
@@ -21,11 +21,11 @@ export const sharedFaultKeys = z.strictObject({
   undo: z.union([command, httpCall]).optional().describe('The command or HTTP call that heals a run or http fault.'),
 });
 
-/** `chaosKey` adds `kinds`, which depends on the target. */
+/** The keys of `chaos`, except `kinds`, whose choices depend on the target. */
 export const chaosSchema = z.strictObject({
   faults: count.describe('How many faults.'),
-  from: timeMs.describe('When it starts, from the start of the run.'),
-  until: positiveTimeMs.describe('When it ends, from the start of the run.'),
+  from: startMs,
+  until: endMs,
   longest: positiveTimeMs.default(3000).describe('The longest that one fault lasts. Default 3s.'),
 });
 

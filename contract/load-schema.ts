@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from './driver.ts';
 import { PATH_NAME, PATH_NAME_RULE } from './path-name.ts';
-import { count, perSecond, positiveTimeMs, timeMs } from './quantity-schemas.ts';
+import { count, endMs, perSecond, positiveTimeMs, startMs } from './quantity-schemas.ts';
 import { headers, messageText } from './target-schema.ts';
 
 export const pathName = z.string().regex(PATH_NAME, PATH_NAME_RULE);
 
 const timing = {
-  at: timeMs.default(0).describe('When it starts, from the start of the run.'),
-  until: positiveTimeMs.optional().describe('When it ends, from the start of the run.'),
+  at: startMs.default(0),
+  until: endMs.optional(),
 };
 
 /** With no `url`, and for a write no `send`, it is made by the driver's function of that name. */

@@ -43,3 +43,7 @@ export const share = quantity(readShare, 'a share such as 99% or 0.99');
 export const bytes = aboveZero(quantity(readBytes, 'a size such as 200B or 16KB'));
 export const perSecond = aboveZero(quantity(readPerSecond, 'a rate such as 2/s or 30/min'));
 export const bytesPerSecond = aboveZero(quantity(readBytesPerSecond, 'a bandwidth such as 20KB/s'));
+
+/** The times of anything that a scenario schedules. */
+export const startMs = timeMs.describe('When it starts, from the start of the run.');
+export const endMs = positiveTimeMs.describe('When it ends, from the start of the run.');

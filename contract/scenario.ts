@@ -5,15 +5,17 @@ import {
   bytes,
   bytesPerSecond,
   count,
+  endMs,
   perSecond,
   positiveTimeMs,
   share,
+  startMs,
   timeMs,
   wholeNumber,
 } from './quantity-schemas.ts';
 
 const span = z.strictObject({
-  at: timeMs.describe('When it starts, from the start of the run.'),
+  at: startMs,
   for: positiveTimeMs.describe('How long it lasts.'),
 });
 
@@ -24,7 +26,7 @@ const link = z.strictObject({
   jitter: timeMs.optional().describe('Random variation in the delay.'),
   flap: z
     .strictObject({
-      at: timeMs.default(0).describe('When it starts, from the start of the run.'),
+      at: startMs.default(0),
       every: positiveTimeMs.describe('The time from one to the next.'),
       for: timeMs.default(0).describe('How long each viewer stays away.'),
     })
@@ -42,7 +44,7 @@ const backoff = z.strictObject({
 const group = z.strictObject({
   name: pathName.describe('Budgets name the group as groups.<name>.'),
   count: count.describe('How many viewers, each a real connection.'),
-  at: timeMs.default(0).describe('When it starts, from the start of the run.'),
+  at: startMs.default(0),
   over: timeMs.default(0).describe('The time that the arrivals are spread over. Default 0.'),
   shape: z
     .enum(['ramp', 'burst', 'poisson'])
@@ -84,14 +86,14 @@ const topics = z.strictObject({
 
 /** The keys of `publish` that every kind of target has. */
 export const scheduleKeys = {
-  at: timeMs.default(0).describe('When it starts, from the start of the run.'),
-  until: positiveTimeMs.optional().describe('When it ends, from the start of the run.'),
+  at: startMs.default(0),
+  until: endMs.optional(),
   rate: perSecond.default(1).describe('For each topic. Default 1/s.'),
   size: bytes.optional().describe('Each message is padded to this size.'),
 };
 
 const httpLoad = z.strictObject({
-  at: timeMs.default(0).describe('When it starts, from the start of the run.'),
+  at: startMs.default(0),
   for: positiveTimeMs.describe('How long it lasts.'),
   connections: count.default(50).describe('How many connections. Default 50.'),
   rate: perSecond.optional().describe('Requests in all. As fast as possible when left out.'),
@@ -116,8 +118,8 @@ export const commonKeys = {
     .record(
       pathName,
       z.strictObject({
-        from: timeMs.default(0).describe('When it starts, from the start of the run.'),
-        until: positiveTimeMs.optional().describe('When it ends, from the start of the run.'),
+        from: startMs.default(0),
+        until: endMs.optional(),
       }),
     )
     .default({})

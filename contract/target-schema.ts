@@ -42,7 +42,7 @@ const fields = z.strictObject({
   events: fieldPath.optional().describe('The path to a list of events, where a message holds several.'),
   where: matcher
     .optional()
-    .describe('Dotted paths, and the value that an event has at each. Any other message is chatter.'),
+    .describe('Dotted paths, and the value that an event has at each. Other messages are not events.'),
 });
 
 const snapshot = z.strictObject({
@@ -99,7 +99,7 @@ export const sharedTargetSchema = z.strictObject({
       'expected an object with an apply function',
     )
     .optional()
-    .describe("A check of each viewer's state. TypeScript scenarios only."),
+    .describe("How to verify each viewer's state. TypeScript scenarios only."),
   snapshot: snapshot.optional().describe('Where a viewer fetches the current state.'),
   maxSilence: positiveTimeMs
     .optional()

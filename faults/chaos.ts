@@ -2,7 +2,7 @@ import type { Chaos, FaultSpec } from '../contract/fault-schema.ts';
 import { type Random, seededRandom } from '../contract/random.ts';
 import type { Amounts, Between, Candidate, FaultCatalog } from './fault-kind.ts';
 
-/** Of each fault's equal share of the span: at most this much is the fault, and the last part is left for recovery. */
+/** Each fault has an equal slot of the span. It takes at most the first share of that, and leaves the last quiet. */
 const LONGEST_SHARE = 0.5;
 const QUIET_SHARE = 0.4;
 
@@ -12,7 +12,7 @@ function nextOf(random: Random): Between {
   return (low, high) => Math.floor(low + fraction * (high - low));
 }
 
-/** Each is as likely as the next. A seed chooses by position, so their order must not change. */
+/** The faults to choose among, each as likely as the next. A seed chooses by position, so the order must not change. */
 function candidatesOf(catalog: FaultCatalog, amounts: Amounts): (Candidate<unknown> & { key: string })[] {
   const kinds = Object.entries(catalog.kinds);
   const onEach = kinds.filter(([, { draw }]) => draw === 'eachComponent');

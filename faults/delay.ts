@@ -3,7 +3,7 @@ import { positiveTimeMs } from '../contract/quantity-schemas.ts';
 import type { LinkFault } from './fault-kind.ts';
 import { impairLinks } from './impair-links.ts';
 
-/** Enough that a delay does not also act as a cap on bandwidth. */
+/** This is large enough that a delay does not also act as a cap on bandwidth. */
 const IN_FLIGHT_BYTES = 16_000_000;
 
 export const delay: LinkFault<typeof positiveTimeMs> = {

@@ -11,7 +11,7 @@ export interface PartNames {
   readonly components: readonly string[];
   /** Those kinds whose instances stand in for one another, and so can be restarted in turn. */
   readonly replicated: readonly string[];
-  /** The routes that have links. */
+  /** The names of the links, each of which stands for the links of several alike clients. */
   readonly routes: readonly string[];
 }
 
@@ -57,7 +57,7 @@ export interface StepFault<Schema extends z.ZodType<Step> = z.ZodType<Step>> ext
   name(value: z.output<Schema>): string;
 }
 
-/** All that there is to know about one kind of fault. */
+/** One kind of fault: its key's schema and validation, how `chaos` draws it, and how it is applied and healed. */
 export type FaultKind = ComponentFault | LinkFault | StepFault;
 
 /** The kinds of fault that a target supports, by their keys, and the names of its parts. */

@@ -6,14 +6,14 @@ export interface Rebuild {
 
 /** One thing to break, with its healing step. */
 export interface Fault {
-  /** For people, such as `kill edge-2`. It holds no secret. */
+  /** The name that reports show, such as `kill edge-2`. It holds no secret. */
   readonly name: string;
   /** The key that names its kind, such as `kill`. */
   readonly kind: string;
   readonly atMs: number;
   /** Until this time it waits for faults that were planned to be over before it, and are still healing. */
   readonly latestAtMs: number;
-  /** From the start of `apply` until `heal` is called. */
+  /** The time from the start of `apply` until `heal` is called. */
   readonly forMs: number;
   /** Rejects if it could not be applied. `stopped` is aborted when the run is cut short. */
   apply(stopped: AbortSignal): Promise<void>;

@@ -23,22 +23,22 @@ export const http: StepFault<typeof httpCall> = {
 
 /** A `run` or an `http` fault as plain data, which is all that another process needs to apply and undo it. */
 export interface OwnFault {
-  /** Its place in the scenario. */
+  /** The fault's position in the scenario's list. */
   readonly index: number;
-  /** It holds no secret. */
+  /** The name is shown in reports, and holds no secret. */
   readonly name: string;
   readonly step: Step;
   /** `advice` says how to do it by hand, and holds no secret. */
   readonly undo: { readonly step: Step; readonly dueAtMs: number; readonly advice: string } | undefined;
   readonly cwd: string;
-  /** For each command or call. */
+  /** The longest that each command or call may take. */
   readonly timeoutMs: number;
 }
 
 export interface OwnFaultHost {
   readonly runId: string;
   readonly cwd: string;
-  /** For each command or call. A minute by default. */
+  /** The longest that each command or call may take. It is a minute by default. */
   readonly timeoutMs?: number;
   /** Makes a text fit to be printed by a process that does not know the scenario's secrets. */
   redact(text: string): string;

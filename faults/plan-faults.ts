@@ -21,9 +21,9 @@ interface Readiness {
 export interface FaultSubjects {
   readonly catalog: FaultCatalog;
   readonly components: readonly Component[];
-  /** A target may leave them out unless `needsLinks`. */
+  /** A target need open its links only if `needsLinks` says so. */
   readonly links: readonly Link[];
-  /** By kind of component. */
+  /** It is keyed by the kind of component. */
   readonly readiness?: Readonly<Record<string, Readiness>>;
 }
 

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { causeOf } from '../loadgen/publishers/cause.ts';
 
-/** Something that the command left running may hold its output open for good. */
+/** The wait for a command's last output is bounded, since a process that it left running may hold the pipe open. */
 const LAST_OUTPUT_MS = 100;
 const MOST_LOGGED_LINES = 10_000;
 
@@ -49,6 +49,6 @@ function killGroup(leaderPid: number): void {
   try {
     process.kill(-leaderPid, 'SIGKILL');
   } catch {
-    // It has just ended by itself.
+    // The process group has just ended by itself.
   }
 }

@@ -3,7 +3,7 @@ import { formatMs } from '../contract/format.ts';
 import { http } from './http.ts';
 import { type CommandPlace, run } from './run.ts';
 
-/** A call cannot be taken back, and a server that is still working on it could finish after the undo. */
+/** An interrupted call is given this long to answer, since the server could otherwise finish it after the undo. */
 const LAST_ANSWER_MS = 5000;
 
 /** A command or a call, with its placeholders filled in. */

@@ -4,7 +4,7 @@ import type { Direction, Impairment } from './impairment.ts';
 const ASK_AGAIN_MS = 5;
 
 interface Piece {
-  /** Undefined for the end of the connection, which waits its turn as bytes do. */
+  /** Undefined stands for the end of the connection, which is queued and delayed as bytes are. */
   bytes: Buffer | undefined;
   readonly cameAtMs: number;
 }

@@ -1,4 +1,4 @@
-/** Workers load protocol files, so this file and those import only types from zod and the schemas. */
+/** Workers load the protocols' files, so those files and this one may import only types from zod and the schemas. */
 
 import type { z } from 'zod';
 import type { ProtocolFactory, ProtocolSettings } from '../../contract/protocol.ts';
@@ -29,7 +29,7 @@ export interface Definition<Settings, Options, Written> {
   problems?(settings: Settings & Options): Iterable<[key: string, message: string]>;
 }
 
-/** All that there is to know about one protocol by which viewers receive. */
+/** One protocol by which viewers receive. Its file exports this as `definition`. */
 export interface ProtocolDefinition<Options = unknown, Written = Partial<Options>>
   extends Definition<ProtocolSettings, Options, Written> {
   readonly create: ProtocolFactory<Options>;

@@ -29,7 +29,7 @@ export class HeldBytes {
     return buffer;
   }
 
-  /** A buffer is never used again, so what was read from it stays valid. */
+  /** A released buffer is never used again, so what was read from it stays valid. */
   release(viewer: number): void {
     if (this.sizes[viewer] === 0) return;
     this.sizes[viewer] = 0;

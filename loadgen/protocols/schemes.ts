@@ -1,5 +1,5 @@
 export interface Scheme {
-  /** For a URL that names none. */
+  /** The port of a URL that names none. */
   readonly port: number;
   /**
    * When TLS begins. With `afterGreeting` and `ifAsked` the server first greets in plain text, and the protocol then
@@ -8,7 +8,7 @@ export interface Scheme {
   readonly tls: 'never' | 'atOnce' | 'afterGreeting' | 'ifAsked';
 }
 
-/** By name, with no colon. */
+/** Schemes by their names, which have no colon. */
 export type Schemes = Readonly<Record<string, Scheme>>;
 
 export const HTTP_SCHEMES: Schemes = { http: { port: 80, tls: 'never' }, https: { port: 443, tls: 'atOnce' } };

@@ -61,7 +61,7 @@ class EventSourceClient implements Protocol, ResponseListener {
     this.events.lastIds[viewer] = undefined;
   }
 
-  /** The request named all the viewer's topics, with `{{topics}}`. */
+  /** There is nothing to send, since the request named all the viewer's topics with `{{topics}}`. */
   subscribe(): void {}
 
   head(head: ResponseHead): void {

@@ -1,6 +1,6 @@
 import type { ProtocolDefinition } from './definition.ts';
 
-/** Each is imported on demand, so that a worker holds only the protocol that it speaks. */
+/** Each protocol is imported on demand, so that a worker holds only the protocol that it speaks. */
 export const PROTOCOL_FILES = {
   websocket: () => import('./websocket.ts'),
   sse: () => import('./sse.ts'),

@@ -3,7 +3,7 @@ import { randomFillSync } from 'node:crypto';
 export const OPCODES = { continuation: 0, text: 1, binary: 2, close: 8, ping: 9, pong: 10 } as const;
 
 const MASK_BYTES = 4;
-/** Filled in bulk, since one call for each pong would cost more than the rest of it. */
+/** Masks are made in bulk, since one call for random bytes would cost more than all the rest of a pong. */
 const masks = Buffer.allocUnsafeSlow(1024 * MASK_BYTES);
 let nextMask = masks.length;
 

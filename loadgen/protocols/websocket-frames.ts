@@ -33,7 +33,7 @@ export class FrameParser implements PacketParser {
   private readonly listener: FrameListener;
   private readonly limits: FrameLimits;
   private readonly flags: Uint8Array;
-  /** Of the payload of the frame that the viewer is in the middle of. */
+  /** By viewer: how much is still to come of the payload of the frame that it is reading. */
   private readonly remainingBytes: Uint32Array;
   private readonly mayCompress: Uint8Array;
   private readonly parts: HeldBytes;

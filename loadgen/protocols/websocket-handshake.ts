@@ -18,7 +18,7 @@ export class Handshake implements ResponseListener {
   private readonly offersDeflate: boolean;
   private readonly accept: string;
   private readonly lines: (viewer: number) => string;
-  /** Only for a reply that came in pieces. */
+  /** A viewer has a reader only while its reply is arriving in pieces. */
   private readonly readers = new Map<number, ResponseReader>();
 
   constructor(host: ProtocolHost, subprotocols: readonly string[]) {
@@ -72,7 +72,7 @@ export class Handshake implements ResponseListener {
     else this.agreed = /server_no_context_takeover/i.test(extensions) ? 'each message' : 'context takeover';
   }
 
-  /** Only a 101 gets past `head`, and it has no body. */
+  /** `head` throws for any status but 101, and a 101 has no body. */
   body(): void {}
 
   end(): void {}

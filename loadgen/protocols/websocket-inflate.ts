@@ -26,7 +26,7 @@ const EMPTY_WINDOW: Window = { id: 1, bytes: Buffer.alloc(0) };
  */
 export class Inflater {
   private readonly maxBytes: number;
-  /** Only for connections with context takeover. */
+  /** A viewer has a window only if its connection uses context takeover. */
   private readonly windows = new Map<number, Window>();
   private readonly cache = new Array<Inflation | undefined>(CACHE_SLOTS).fill(undefined);
   private lastWindowId = EMPTY_WINDOW.id;

@@ -2,7 +2,7 @@ import { unreachable } from './cause.ts';
 import { type Publisher, type PublisherSettings, type PublishOutcome, topicsToOpen } from './publisher.ts';
 import { type Connection, StandingConnection } from './standing-connection.ts';
 
-/** It must give up by itself after `settings.timeoutMs`. */
+/** Opens one connection, and must give up by itself after `settings.timeoutMs`. */
 export type Connect = (url: URL, headers: Record<string, string>, settings: PublisherSettings) => Promise<Connection>;
 
 /** A publisher with one standing connection for each distinct URL and set of headers. */

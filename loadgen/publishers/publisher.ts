@@ -28,7 +28,7 @@ export interface PublisherSettings {
   topics?: readonly string[] | undefined;
 }
 
-/** All that there is to know about one way to publish. */
+/** One protocol by which the run publishes. */
 export interface PublisherDefinition<Options = unknown, Written = Partial<Options>>
   extends Definition<{ url: string; auth: Record<string, string> }, Options, Written> {
   /** Throws a `StartError` when it cannot connect. It imports its client library, so that other runs do not load it. */
@@ -37,7 +37,7 @@ export interface PublisherDefinition<Options = unknown, Written = Partial<Option
 
 export const MAX_REPLY_BYTES = 1e6;
 
-/** Never empty, so that a target that cannot be reached is always found out at the start. */
+/** The list is never empty, so that a target that cannot be reached is always found at the start. */
 export function topicsToOpen({ topics }: PublisherSettings): readonly string[] {
   return topics?.length ? topics : ['grandstand'];
 }

@@ -11,7 +11,7 @@ class WebSocketConnection implements Connection {
   private readonly socket: WebSocket;
   private readonly awaitingReply: ((reply: string | undefined) => void)[] = [];
   private readonly timeoutMs: number;
-  /** Those that the ping in flight answers for, and those that came after it and need the next. */
+  /** The callers that wait for the pong of the ping in flight, and the later ones that need the next ping. */
   private awaitingPong: (() => void)[] = [];
   private readonly awaitingPing: (() => void)[] = [];
   private pings = 0;

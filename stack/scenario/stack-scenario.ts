@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { bytes, count, positiveTimeMs, timeMs } from '../../contract/quantity-schemas.ts';
+import { bytes, count, positiveTimeMs, startMs } from '../../contract/quantity-schemas.ts';
 import { commonKeys, type Scenario, scheduleKeys } from '../../contract/scenario.ts';
 import { oneOrMore } from '../../contract/target-schema.ts';
 import { chaosKey, faultsKey } from '../../faults/fault-keys.ts';
@@ -26,7 +26,7 @@ const stackPublish = z.looseObject({
   cues: z
     .array(
       z.strictObject({
-        at: timeMs.describe('When it starts, from the start of the run.'),
+        at: startMs,
         event: z.string().describe('The kind of event, such as wicket.'),
       }),
     )

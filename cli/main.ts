@@ -3,7 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { EXIT_CODES, SaveError, StartError, UsageError } from '../contract/errors.ts';
 import { PROTOCOL_FILES } from '../loadgen/protocols/table.ts';
 import { VERSION } from '../runner/package-root.ts';
-import { undoEveryFault } from '../runner/processes/fault-warden.ts';
+import { undoEveryFault } from '../runner/processes/fault-executor.ts';
 import { blankCredentials } from '../runner/secrets/credentials.ts';
 import { guardOutput } from '../runner/secrets/process-output.ts';
 

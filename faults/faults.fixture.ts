@@ -22,7 +22,7 @@ export function plan(specs: object[], site: Partial<FaultSite> & { seed?: number
   const scenario = scenarioWith({ seed: site.seed, faults: specs.map((spec) => ({ at: '1s', ...spec })) });
   const log: string[] = [];
   const cwd = supervisor.scratchDir();
-  const steps = supervisor.faultWarden.stepsLoggedTo(`${cwd}/faults.log`, (line) => log.push(line));
+  const steps = supervisor.faultExecutor.stepsLoggedTo(`${cwd}/faults.log`, (line) => log.push(line));
   const host = { runId: 'abc123', cwd, redact: (text: string) => text, timeoutMs: site.timeoutMs, ...steps };
   const faults = planFaults(scenario, {
     catalog: STACK_FAULTS,

@@ -93,7 +93,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
   const target = await loaded.kind.open(scenario, { ...context, machine: { ...machine, openFiles } });
   let targetClosed: Promise<void> | undefined;
   defer(() => targetClosed ?? target.close());
-  if (hasSteps(scenario.faults)) await supervisor.faultWarden.start();
+  if (hasSteps(scenario.faults)) await supervisor.faultExecutor.start();
   const crowded = options.workers === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
   const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded };
   const run = new Run({

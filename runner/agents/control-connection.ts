@@ -67,8 +67,8 @@ export async function readControlAccess(
 }
 
 /**
- * The connection never reconnects, since whatever was sent meanwhile is gone. That also makes it safe beside a publisher that uses
- * NATS over WebSocket: the library's transport is global to the process, but is only consulted when it dials.
+ * The connection never reconnects, since whatever was sent meanwhile is gone. That also makes it safe beside a
+ * publisher that uses NATS over WebSocket: the library's transport is global, but is only consulted when it dials.
  */
 function dial(options: ConnectionOptions, name: string): Promise<NatsConnection> {
   return connect({

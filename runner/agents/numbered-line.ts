@@ -6,7 +6,7 @@ import { messageOf } from '../../contract/errors.ts';
 const HEADER_BYTES = 5;
 const KIND = { part: 0, lastPart: 1, beat: 2, end: 3 } as const;
 const BEAT_MS = 500;
-/** Silence is counted in this end's beats and not in time, so that a stall at this end is not taken for silence at the other. */
+/** Silence is counted in this end's beats and not in time, so that a stall here is not blamed on the other end. */
 const MOST_SILENT_BEATS = 30;
 const NO_RESPONDERS = 503;
 

@@ -64,7 +64,7 @@ export class ReservedAgent {
     this.#line.send({ type: 'module', source });
   }
 
-  /** Sends a burst of pings. Both ends stay awake through it, so the round trips are short and the offset is precise. */
+  /** Sends a burst of pings. Both ends stay awake through it, so its round trips are the shortest. */
   async measureClock(): Promise<void> {
     for (let pings = 0; pings < PINGS_IN_A_BURST && this.#trouble === undefined; pings++) {
       await new Promise<void>((answered) => {

@@ -15,7 +15,7 @@ const LEAST_GAP_MS = 5;
 /** Tells all workers of each event, whether an author sent it or one of them saw it first. */
 export class EventRelay {
   readonly #send: (news: EventNews) => void;
-  /** The sequences seen, by stream. Where they have no gaps, each stream stays a range or two however long the run is. */
+  /** The sequences seen, by stream. Without gaps, each stream stays a range or two however long the run is. */
   readonly #sighted = new RangeSets();
   readonly #streams = new Map<string, number>();
   #progress: () => Progress;

@@ -12,7 +12,7 @@ import type { RunPart } from './part.ts';
 import type { RunCore } from './run-core.ts';
 
 /** Audits the target once the load is over. Where the plan's origin is `log`, it gives every event in the target's log. */
-export type Conclusion = (audit: Audit, startEpochMs: number) => Promise<readonly EventRecord[]>;
+export type LoadAudit = (audit: Audit, startEpochMs: number) => Promise<readonly EventRecord[]>;
 
 const ASK_AGAIN_MS = 100;
 /** An audit may take this much longer than the drain, to read the target's logs. */
@@ -36,7 +36,7 @@ function shortfalls({ load, groups, durationMs }: Plan, counts: Counts): Doubt[]
 }
 
 function auditInTime(
-  conclude: Conclusion,
+  auditLoad: LoadAudit,
   audit: Omit<Audit, 'until'>,
   drainMs: number,
   clock: RunClock,
@@ -51,7 +51,7 @@ function auditInTime(
   }
   const withinMs = drainMs + AUDIT_WITHIN_MS;
   return Promise.race([
-    conclude({ ...audit, until }, clock.startEpochMs),
+    auditLoad({ ...audit, until }, clock.startEpochMs),
     clock.stopped.then(() => []),
     sleep(withinMs, undefined, { ref: false }).then(() => {
       throw new Error(`it did not end within ${formatMs(withinMs)}`);
@@ -60,7 +60,7 @@ function auditInTime(
 }
 
 /** Waits for the workers' last requests and writes, and then audits the target against their notes. */
-export function loadEndingPart(core: RunCore, conclude: Conclusion | undefined, patienceMs: number): RunPart {
+export function loadEndingPart(core: RunCore, auditLoad: LoadAudit | undefined, patienceMs: number): RunPart {
   const { plan, run, tally, totals, pool, events } = core;
   const { load } = plan;
   if (load === undefined) return {};
@@ -74,12 +74,12 @@ export function loadEndingPart(core: RunCore, conclude: Conclusion | undefined, 
       await Promise.race([finished, clock.stopped]);
       if (clock.isStopped) return;
       run.doubt(...shortfalls(plan, totals.all.counts));
-      if (conclude === undefined) return;
+      if (auditLoad === undefined) return;
       // With a worker's notes missing, an audit would find more in the target than was sent, and blame the target.
       const isWhole = notes.length === plan.workers;
       const record = isWhole ? checkRecorder(load.checks ?? {}, () => tally.at(run.nowMs)) : () => undefined;
       try {
-        for (const event of await auditInTime(conclude, { notes, record }, plan.drainMs, clock))
+        for (const event of await auditInTime(auditLoad, { notes, record }, plan.drainMs, clock))
           events.relay.sight(event);
       } catch (error) {
         run.doubtOnError('loadAuditFailed')(error);

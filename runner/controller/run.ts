@@ -14,7 +14,7 @@ import type { FromWorker, ViewerExample } from '../../loadgen/worker/messages.ts
 import { stateDoubt } from '../../reports/doubts.ts';
 import { describeExamples } from './examples.ts';
 import { faultsPart } from './fault-runner.ts';
-import { type Conclusion, loadEndingPart } from './load-ending.ts';
+import { type LoadAudit, loadEndingPart } from './load-ending.ts';
 import type { DoubtSink, RunPart, WatchedProcess } from './part.ts';
 import { publishingPart } from './publishing-part.ts';
 import type { RunCore } from './run-core.ts';
@@ -36,7 +36,7 @@ export interface RunSetup {
   readonly reportsSlowDrops: boolean;
   /** How far the workers' clocks may be from the controller's, where they are on other machines. */
   clockErrorMs?(): number;
-  readonly conclude?: Conclusion | undefined;
+  readonly auditLoad?: LoadAudit | undefined;
   onPublished?(record: EventRecord): void;
 }
 
@@ -97,7 +97,7 @@ export class Run implements DoubtSink {
       faultsPart(core, setup.faults, this.#stop.signal),
       publishingPart(core, setup, scenario.generator.maxLag),
       this.#events,
-      loadEndingPart(core, setup.conclude, this.#patienceMs),
+      loadEndingPart(core, setup.auditLoad, this.#patienceMs),
       stateAuditPart(core, setup.truth, (examples) => {
         this.#wrong = examples;
       }),

@@ -74,13 +74,13 @@ async function startFaults({ expect, onTestFinished }: TestContext, faultsFor: (
     journal,
     make,
     exited: once(cli.child, 'exit'),
-    wardenPid: () => descendantsOf(pid).find(({ command }) => command.includes('fault-warden')).pid,
+    executorPid: () => descendantsOf(pid).find(({ command }) => command.includes('fault-executor')).pid,
     async untilNoted(...lines: string[]) {
       await until(() => lines.every((line) => journal().includes(line)) || cli.child.exitCode !== null);
       expect(journal(), cli.output()).toEqual(expect.arrayContaining(lines));
       started = [...started, ...descendantsOf(pid).map((each) => each.pid)];
     },
-    /** The warden shares the command's standard error, so this waits for the warden too. */
+    /** The executor shares the command's standard error, so this waits for the executor too. */
     async ended() {
       const ending = await cli.finished;
       expect(started.length).toBeGreaterThanOrEqual(3);
@@ -119,17 +119,17 @@ const ENDINGS: Record<string, [(run: Started) => unknown, (run: Started) => unkn
   'SIGINT and then kill -9': [signal('SIGINT'), (run) => signal('SIGKILL')(run) && run.exited, null, false],
   'SIGINT twice': [signal('SIGINT'), (run) => until(() => !run.child.kill('SIGINT')), 130, false],
   'SIGTERM to every process': [
-    (run) => [run.wardenPid(), run.pid].map((pid) => process.kill(pid, 'SIGTERM')),
+    (run) => [run.executorPid(), run.pid].map((pid) => process.kill(pid, 'SIGTERM')),
     nothing,
     130,
     true,
   ],
   'a throw': [(run) => run.make('throw'), nothing, 4, false],
-  'SIGINT once its warden has been killed': [
+  'SIGINT once its executor has been killed': [
     async (run) => {
-      const warden = run.wardenPid();
-      process.kill(warden, 'SIGKILL');
-      await until(() => !descendantsOf(run.pid).some(({ pid }) => pid === warden));
+      const executor = run.executorPid();
+      process.kill(executor, 'SIGKILL');
+      await until(() => !descendantsOf(run.pid).some(({ pid }) => pid === executor));
       signal('SIGINT')(run);
     },
     nothing,

@@ -67,8 +67,8 @@ export function forecastMemory(
   const { topics, viewers, publish } = scenario;
   const launch = isAgent ? undefined : outline.launch;
   const isSecure = outline.urls.some(usesTls);
-  const hasWarden = hasSteps(scenario.faults) && !isAgent;
-  const processes = 1 + workers + (launch ? gateways + launch.processesBesideGateways : 0) + (hasWarden ? 1 : 0);
+  const hasFaultExecutor = hasSteps(scenario.faults) && !isAgent;
+  const processes = 1 + workers + (launch ? gateways + launch.processesBesideGateways : 0) + (hasFaultExecutor ? 1 : 0);
   const audience = viewers.reduce((sum, { count }) => sum + count, 0);
   const { places, subscriptions } = placesOf(scenario, outline);
   const writerStreams = viewers.reduce(

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { Cleaner } from './cleaner.ts';
 import { isRunning } from './processes.fixture.ts';
 import { Supervisor } from './supervisor.ts';
-import { Warden } from './warden.ts';
 
 const CONTROLLER = `
   import { once } from 'node:events';
@@ -70,14 +70,14 @@ test('a command that does not exist is an error on the child, and close still en
   await supervisor.close();
 });
 
-test('the warden spares a process whose number it was told to forget', async () => {
+test('the cleaner spares a process whose number it was told to forget', async () => {
   const [first, spared, last] = [1, 2, 3].map(() => spawn('sleep', ['600'], { detached: true, stdio: 'ignore' }));
   onTestFinished(() => void spared.kill('SIGKILL'));
   const exits = Promise.all([once(first, 'exit'), once(last, 'exit')]);
-  const warden = new Warden();
-  for (const child of [first, spared, last]) warden.watchGroup(child.pid);
-  warden.forgetGroup(spared.pid);
-  await warden.dismiss();
+  const cleaner = new Cleaner();
+  for (const child of [first, spared, last]) cleaner.watchGroup(child.pid);
+  cleaner.forgetGroup(spared.pid);
+  await cleaner.close();
   await exits;
   expect(isRunning(spared.pid)).toBe(true);
 });

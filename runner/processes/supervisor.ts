@@ -4,8 +4,8 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
-import { FaultWarden } from './fault-warden.ts';
-import { Warden } from './warden.ts';
+import { Cleaner } from './cleaner.ts';
+import { FaultExecutor } from './fault-executor.ts';
 
 /**
  * Starts processes and makes folders that do not outlive this process, even after `kill -9` of it. Each child leads
@@ -14,8 +14,8 @@ import { Warden } from './warden.ts';
  */
 export class Supervisor {
   /** It has no process until it is needed. */
-  readonly faultWarden: FaultWarden = new FaultWarden();
-  readonly #warden: Warden = new Warden();
+  readonly faultExecutor: FaultExecutor = new FaultExecutor();
+  readonly #cleaner: Cleaner = new Cleaner();
   readonly #children: Map<number, ChildProcess> = new Map();
   readonly #folders: string[] = [];
   #closing: Promise<void> | undefined;
@@ -25,7 +25,7 @@ export class Supervisor {
     this.#refuseIfClosed();
     const folder = mkdtempSync(resolve(tmpdir(), 'grandstand-'));
     this.#folders.push(folder);
-    this.#warden.watchFolder(folder);
+    this.#cleaner.watchFolder(folder);
     return folder;
   }
 
@@ -47,20 +47,20 @@ export class Supervisor {
   }
 
   async #cleanUp(): Promise<void> {
-    await this.faultWarden.dismiss();
+    await this.faultExecutor.close();
     await Promise.all([...this.#children].map(([pid, child]) => killAndWait(pid, child)));
-    await this.#warden.dismiss();
+    await this.#cleaner.close();
     await Promise.all(this.#folders.map((folder) => rm(folder, { recursive: true, force: true })));
   }
 
   #adopt(child: ChildProcess): ChildProcess {
     const { pid } = child;
     if (pid === undefined) return child;
-    this.#warden.watchGroup(pid);
+    this.#cleaner.watchGroup(pid);
     this.#children.set(pid, child);
     child.once('exit', () => {
       killGroup(pid);
-      this.#warden.forgetGroup(pid);
+      this.#cleaner.forgetGroup(pid);
       this.#children.delete(pid);
     });
     return child;

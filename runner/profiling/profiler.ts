@@ -3,18 +3,17 @@ import { closeSync, openSync } from 'node:fs';
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { messageOf } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 import type { PartStarter } from '../live-run.ts';
-import { PACKAGE_ROOT } from '../package-root.ts';
+import { builtFile } from '../package-root.ts';
 import { Supervisor } from '../processes/supervisor.ts';
 import { findClinic } from './clinic.ts';
 import { type Instrument, uninstrumented } from './instrument.ts';
 import type { RenderJob } from './render-process.ts';
 import { TOOLS, type ToolName } from './tools.ts';
 
-const RENDER_ENTRY_POINT = fileURLToPath(new URL('dist/runner/profiling/render-process.js', PACKAGE_ROOT));
+const RENDER_ENTRY_POINT = builtFile('runner/profiling/render-process.js');
 /** A process writes its profile as it exits. */
 const EXIT_WITHIN_MS = 20_000;
 

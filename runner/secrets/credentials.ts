@@ -88,7 +88,7 @@ export function blankCredentials(text: string, patterns: readonly RegExp[] = PAT
   return { text: replaceMatches(text, matches), credentials: [...credentials] };
 }
 
-/** An ordinary header or `auth` value, such as `json`, is blanked in the scenario. Scrubbing it would wreck the logs. */
+/** An ordinary header or `auth` value, such as `json`, is blanked in the scenario. It is not scrubbed from logs. */
 function isOrdinary(name: string, value: string): boolean {
   if (/^(accept(-.*)?|content-.*|cache-control|origin|host|user-agent)$/i.test(name)) return true;
   return !isCredentialName(name) && !/key$/i.test(name) && /^(?:[a-z]{1,12}|\d{1,5})$/i.test(value);

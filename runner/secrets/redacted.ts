@@ -10,7 +10,7 @@ export function redactedCounts(counts: Readonly<Record<string, number | undefine
   return Object.fromEntries(merged);
 }
 
-/** Scrubs a part of a result, whose causes, faults and doubts can quote what a server, a scenario's own code or a command said. */
+/** Scrubs part of a result. Causes, faults and doubts can quote a server, a scenario's own code or a command. */
 export function redacted<Value>(value: Value, redact: Redact): Value {
   return JSON.parse(JSON.stringify(value), (key, item) => {
     if (typeof item === 'string') return key === 'kind' ? item : redact(item);

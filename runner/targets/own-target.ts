@@ -109,7 +109,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     bodies,
     faults: faultsOf(context),
     truth: state && truth,
-    async conclude(audit) {
+    async auditLoad(audit) {
       await scenario.audit?.(audit);
       return [];
     },

@@ -21,7 +21,7 @@ export function faultsOf(context: TargetContext, subjects: FaultSubjects = NO_SU
       runId,
       cwd: file === undefined ? process.cwd() : dirname(file),
       redact: (text) => printable(redact(text)),
-      ...supervisor.faultWarden.stepsLoggedTo(logFile, log),
+      ...supervisor.faultExecutor.stepsLoggedTo(logFile, log),
     },
   });
 }

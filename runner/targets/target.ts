@@ -7,7 +7,7 @@ import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import type { CodeReference, PlannedGroup, PlannedLoad, PlannedTarget } from '../../loadgen/plan/plan.ts';
 import type { Feed } from '../../loadgen/publishing/feed.ts';
-import type { Conclusion } from '../controller/load-ending.ts';
+import type { LoadAudit } from '../controller/load-ending.ts';
 import type { TruthSource } from '../controller/state-audit.ts';
 import type { Prompter } from '../probe/prompter.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
@@ -90,11 +90,11 @@ export interface Target {
   readonly faults: readonly Fault[];
   readonly truth: TruthSource | undefined;
   readonly load?: PlannedLoad | undefined;
-  /** Whether it publishes by itself and has a log, of which `conclude` gives every event. */
+  /** Whether it publishes by itself and has a log, of which `auditLoad` gives every event. */
   readonly logged?: boolean;
   /** For a probe, which runs no load, where the target publishes only when requests come. */
   prompter?(): Promise<Prompter>;
-  readonly conclude?: Conclusion | undefined;
+  readonly auditLoad?: LoadAudit | undefined;
   onPublished(record: EventRecord): void;
   readonly amplification: AmplificationMeter | undefined;
   /** The processes that the run started for it. */

@@ -1,13 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { fileURLToPath } from 'node:url';
 import type { FromWorker } from '../../loadgen/worker/messages.ts';
 import type { WorkerLine } from '../controller/worker-pool.ts';
-import { PACKAGE_ROOT } from '../package-root.ts';
+import { builtFile } from '../package-root.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
 import { type Instrument, uninstrumented } from '../profiling/instrument.ts';
 
-const ENTRY_POINT = fileURLToPath(new URL('dist/runner/workers/worker-process.js', PACKAGE_ROOT));
+const ENTRY_POINT = builtFile('runner/workers/worker-process.js');
 /** Little that a worker allocates lives long, so a small young generation costs no time and keeps it small. */
 const SMALL_YOUNG_GENERATION = '--max-semi-space-size=2';
 /** V8 takes a worker between two events for idle, and would pause it to shrink a heap that has nothing to give back. */

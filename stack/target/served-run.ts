@@ -51,7 +51,7 @@ export async function openServedRun(
     logged: true,
     prompter: () => loneDriver(scenario, workload, stack, runId),
     onPublished: () => undefined,
-    async conclude(audit, startEpochMs) {
+    async auditLoad(audit, startEpochMs) {
       await workload.audit({
         ...audit,
         ...setting,

@@ -1,15 +1,15 @@
-/** The other end of a `FaultWarden`. It prints only its own words and text that the controller has scrubbed. */
+/** The other end of a `FaultExecutor`. It prints only its own words and text that the controller has scrubbed. */
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '../../contract/errors.ts';
 import { AppliedFaults } from '../../faults/applied-faults.ts';
-import type { FromFaultWarden, ToFaultWarden } from './fault-warden.ts';
+import type { FromFaultExecutor, ToFaultExecutor } from './fault-executor.ts';
 
 let logFile = '';
 
 const ignore = (): void => undefined;
 
-function send(message: FromFaultWarden): void {
+function send(message: FromFaultExecutor): void {
   if (process.connected) process.send?.(message, ignore);
 }
 
@@ -39,7 +39,7 @@ const faults = new AppliedFaults({
 for (const signal of ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const) process.on(signal, ignore);
 process.stderr.on('error', ignore);
 
-process.on('message', async (message: ToFaultWarden) => {
+process.on('message', async (message: ToFaultExecutor) => {
   if (message.type === 'undoAll') return faults.undoAll();
   logFile = message.logFile;
   if (message.type === 'adopt') return faults.adopt(message.fault);

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 
 /**
  * Reads `+pid`, `-pid` and `/folder` lines until its input ends, which the kernel sees to however the writer dies.
- * A shell, because it starts in a millisecond and holds almost no memory. SIGKILL also ends a stopped process.
+ * It is a shell script, because a shell starts in a millisecond and holds almost no memory. SIGKILL also ends a stopped process.
  * The second `rm` is for a file that a dying process was still writing.
  */
 const SCRIPT = `
@@ -21,13 +21,13 @@ rm -rf -- "$@" || { sleep 1; rm -rf -- "$@"; }
 `;
 
 /** A process outside this one's group, which kills process groups and removes folders once this one is gone. */
-export class Warden {
+export class Cleaner {
   readonly #shell: ChildProcess;
   readonly #input: Socket;
   readonly #ended: Promise<void>;
 
   constructor() {
-    this.#shell = spawn('/bin/sh', ['-c', SCRIPT, 'grandstand-warden'], {
+    this.#shell = spawn('/bin/sh', ['-c', SCRIPT, 'grandstand-cleaner'], {
       cwd: '/',
       env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ''}` },
       detached: true,
@@ -35,7 +35,7 @@ export class Warden {
     });
     this.#ended = new Promise((resolve) => this.#shell.once('exit', () => resolve()).once('error', () => resolve()));
     this.#input = this.#shell.stdin as Socket;
-    // If someone kills the warden, the run goes on and an orderly close still cleans up.
+    // If someone kills the cleaner, the run goes on and an orderly close still cleans up.
     this.#input.on('error', () => {});
     this.#input.unref();
     this.#shell.unref();
@@ -45,7 +45,7 @@ export class Warden {
     this.#input.write(`+${leaderPid}\n`);
   }
 
-  /** The number may now be given to a stranger's process. */
+  /** Call this when the leader has exited, since its id may then be given to an unrelated process. */
   forgetGroup(leaderPid: number): void {
     this.#input.write(`-${leaderPid}\n`);
   }
@@ -56,7 +56,7 @@ export class Warden {
     this.#input.write(`${absolutePath}\n`);
   }
 
-  dismiss(): Promise<void> {
+  close(): Promise<void> {
     this.#shell.ref();
     this.#input.end();
     return this.#ended;

@@ -1,23 +1,22 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { messageOf, StartError } from '../../contract/errors.ts';
 import type { OwnFault, OwnFaultHost } from '../../faults/own-fault.ts';
-import { PACKAGE_ROOT } from '../package-root.ts';
+import { builtFile } from '../package-root.ts';
 
-const ENTRY_POINT = fileURLToPath(new URL('dist/runner/processes/fault-warden-process.js', PACKAGE_ROOT));
+const ENTRY_POINT = builtFile('runner/processes/fault-executor-process.js');
 
 interface FaultOrder {
   readonly fault: OwnFault;
-  /** The warden adds what it prints to this file, since the terminal may be gone. */
+  /** The executor adds what it prints to this file, since the terminal may be gone. */
   readonly logFile: string;
 }
 
-export type ToFaultWarden =
+export type ToFaultExecutor =
   | (FaultOrder & { readonly type: 'apply' | 'undo'; readonly id: number })
   | (FaultOrder & { readonly type: 'adopt' })
   | { readonly type: 'undoAll' };
 
-export type FromFaultWarden =
+export type FromFaultExecutor =
   | { readonly type: 'ready' }
   | { readonly type: 'output'; readonly line: string }
   | { readonly type: 'done'; readonly id: number; readonly failure: string | undefined };
@@ -29,11 +28,11 @@ interface Running {
   readonly ended: Promise<string>;
 }
 
-const working: Set<FaultWarden> = new Set();
+const working: Set<FaultExecutor> = new Set();
 
-/** For a process that is about to crash. Whoever waits for its exit then finds the system whole. It never rejects. */
+/** Call this before a crash, so that no fault is still in force once this process has exited. It never rejects. */
 export async function undoEveryFault(): Promise<void> {
-  await Promise.all([...working].map((warden) => warden.dismiss()));
+  await Promise.all([...working].map((executor) => executor.close()));
 }
 
 /**
@@ -41,13 +40,13 @@ export async function undoEveryFault(): Promise<void> {
  * when this process is gone, however that came about. Since it alone runs their steps, an undo that has begun is
  * neither cut short nor repeated, and none needs a file descriptor of this process.
  */
-export class FaultWarden {
+export class FaultExecutor {
   readonly #replies: Map<number, (failure: string | undefined) => void> = new Map();
   readonly #inForce: Map<OwnFault, FaultOrder> = new Map();
   #log: ((line: string) => void) | undefined;
   #running: Running | undefined;
   #lastId = 0;
-  #isDismissed = false;
+  #isClosed = false;
 
   /** Starts it ahead of the first fault, which would otherwise be late. */
   async start(): Promise<void> {
@@ -70,8 +69,8 @@ export class FaultWarden {
   }
 
   /** Resolves once it has undone what was still in force, and has exited. */
-  async dismiss(): Promise<void> {
-    this.#isDismissed = true;
+  async close(): Promise<void> {
+    this.#isClosed = true;
     if (this.#running?.child.connected) this.#running.child.disconnect();
     await this.#running?.ended;
   }
@@ -90,7 +89,7 @@ export class FaultWarden {
     if (failure !== undefined) throw new Error(failure);
   }
 
-  /** It waits just as a request does, and so keeps its place among them. */
+  /** Waits for the connection as `#perform` does, so that it cannot overtake an earlier request. */
   #undoAll(): void {
     this.#connect().then(
       ({ child }) => send(child, { type: 'undoAll' }),
@@ -99,7 +98,7 @@ export class FaultWarden {
   }
 
   async #connect(): Promise<Running> {
-    if (this.#isDismissed) throw new Error('the run is over');
+    if (this.#isClosed) throw new Error('the run is over');
     this.#running ??= this.#fork();
     const running = this.#running;
     await running.ready;
@@ -127,7 +126,7 @@ export class FaultWarden {
         resolve();
       });
     });
-    child.on('message', (message: FromFaultWarden) => {
+    child.on('message', (message: FromFaultExecutor) => {
       if (message.type === 'output') this.#log?.(message.line);
       if (message.type === 'done') this.#replies.get(message.id)?.(message.failure);
     });
@@ -136,6 +135,6 @@ export class FaultWarden {
 }
 
 /** A send to a process that has just died fails, and its exit is what gets reported. */
-function send(child: ChildProcess, message: ToFaultWarden): void {
+function send(child: ChildProcess, message: ToFaultExecutor): void {
   child.send(message, () => undefined);
 }

@@ -70,6 +70,7 @@ describe.concurrent('a run on the bundled system', () => {
       deliveries: { lost: 0 },
       wrongState: null,
     });
+    expect(result.doubts[0]).toEqual({ kind: 'interrupted', text: result.generator.problems[0] });
     expect(result.deliveries.delivered).toBeGreaterThan(0);
   });
 
@@ -89,6 +90,7 @@ describe.concurrent('a run on the bundled system', () => {
     const { code, result } = await run.finished;
     expect(code).toBe(3);
     expect(result.reasons.join()).toMatch(/Worker \d was lost/);
+    expect(result.doubts[0].kind).toBe('workerLost');
     expect(result.deliveries.lost).toBe(0);
   });
 

@@ -17,7 +17,7 @@ export interface AccountRules {
   readonly echo: boolean;
   /** By viewer: its number in the run, which is its name as an author. */
   readonly number: ArrayLike<number>;
-  /** By subscription. */
+  /** The viewer that holds each subscription. */
   readonly viewerOf: ArrayLike<number>;
 }
 
@@ -41,13 +41,13 @@ export class Accounts {
   readonly #subscriptions: Subscriptions;
   readonly #host: AccountHost;
   readonly #recorder: Recorder;
-  /** By the index of a stream. */
+  /** The cursors of each stream, by the stream's index. */
   readonly #cursors: (StreamCursors | undefined)[] = [];
   readonly #openSnapshots = new Map<number, OpenSnapshot>();
   /** By viewer: when its current connection was begun, unless that is its first. */
   readonly #reconnectedAtMs: Float64Array;
   readonly #troubledAtMs: Float64Array;
-  /** By subscription, where events are unnumbered. */
+  /** The newest stamp that each subscription has had. It is kept only where events are unnumbered. */
   #newestStampMs: Float64Array | undefined;
   #hasSnapshots = false;
   #lastStampMs: Float64Array | undefined;
@@ -68,7 +68,7 @@ export class Accounts {
     return this.#troubledAtMs[viewer]!;
   }
 
-  /** A viewer takes a place that another may have had. */
+  /** Resets a viewer's index, which an earlier viewer may have used. */
   begin(viewer: number): void {
     this.#reconnectedAtMs[viewer] = -Infinity;
     this.#troubledAtMs[viewer] = -Infinity;
@@ -79,7 +79,7 @@ export class Accounts {
     return position > this.#cursorsOf(stream).through(this.#subscriptions.place(subscription));
   }
 
-  /** As `Receiver.need`. */
+  /** Gives how much the subscription needs the event, as `Receiver.need` defines it. */
   need(subscription: number, { stream, position }: Entry): number {
     const cursors = this.#cursorsOf(stream);
     const place = this.#subscriptions.place(subscription);
@@ -87,7 +87,10 @@ export class Accounts {
     return position === Math.max(cursors.through(place) + 1, this.#firstPosition(subscription, stream)) ? 3 : 2;
   }
 
-  /** The hot path, which allocates nothing. It does as `arrived` for a sound event that is owed and next in order. */
+  /**
+   * The hot path, which allocates nothing. It does what `arrived` would for an intact event that is owed and next in
+   * order. For any other it changes nothing and gives false.
+   */
   arrivedNext(
     viewer: number,
     subscription: number,
@@ -174,7 +177,7 @@ export class Accounts {
     else this.#openSnapshots.delete(subscription);
   }
 
-  /** How the subscription stands with the known events that it is owed and that were due in this span. */
+  /** Whether the subscription has the known events that it is owed and that were due in this span. */
   deliveryStatus(subscription: number, dueFromMs: number, dueByMs: number): DeliveryStatus {
     this.#applySnapshot(subscription);
     const place = this.#subscriptions.place(subscription);
@@ -255,7 +258,7 @@ export class Accounts {
     return !echo && viewer === number[viewerOf[subscription]!];
   }
 
-  /** No earlier position can ever be owed. */
+  /** The first position of the stream that can be owed to the subscription. */
   #firstPosition(subscription: number, stream: StreamLog): number {
     const before = stream.newestBefore('publishedAtMs', this.#subscriptions.askedAtMs(subscription));
     return before === undefined ? (stream.first?.position ?? 0) : before.position + 1;
@@ -303,7 +306,10 @@ export class Accounts {
     return isFound;
   }
 
-  /** Whatever a snapshot claims, it cannot cover what had not been published yet. False if it claimed such an event. */
+  /**
+   * Credits the events that a snapshot covers. It cannot cover an event that was published after it came, and the
+   * result is false if it claimed one.
+   */
   #cover(subscription: number, { sequence, atMs, lagMs }: OpenSnapshot): boolean {
     const latestMs = this.#host.latest(atMs) + this.#source.slackMs;
     let isWhole = true;
@@ -325,7 +331,7 @@ export class Accounts {
     return isWhole;
   }
 
-  /** Events that a snapshot covered may become known only after it came. */
+  /** Applies an open snapshot again, since events that it covered may become known only after it came. */
   #applySnapshot(subscription: number): void {
     const snapshot = this.#openSnapshots.get(subscription);
     if (snapshot !== undefined && !this.#cover(subscription, snapshot)) this.#host.find('snapshotAhead');

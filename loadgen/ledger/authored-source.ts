@@ -2,11 +2,11 @@ import { defectCounter } from '../tally/corruption.ts';
 import type { BodyShape } from './body-shape.ts';
 import type { CutWrites, EventNews, EventRecord } from './event-record.ts';
 import {
-  type Claim,
   type EventSource,
-  type Identity,
+  type Identification,
   type Match,
   OTHER_TOPIC,
+  type ReceivedEvent,
   type Receiver,
   recordOf,
   type SourceHost,
@@ -17,11 +17,11 @@ import { StampEvidence } from './stamp-evidence.ts';
 import { type Entry, type StreamLog, StreamLogs } from './stream-log.ts';
 import { type Comparison, compareValues } from './written-body.ts';
 
-/** How long the run's own stamps are given to come back, before a strange one is taken for the server's. */
+/** How long the run's own stamps are given to come back, before one that it never wrote is taken for the server's. */
 const ECHO_WITHIN_MS = 1000;
-const MOST_GLIMPSES = 1024;
+const MOST_PENDING = 1024;
 
-export interface Authorship {
+export interface AuthorSettings {
   readonly bodies: readonly BodyShape[];
   /** Whether messages carry a sequence. */
   readonly sequenced: boolean;
@@ -29,23 +29,23 @@ export interface Authorship {
   readonly hasSeveralAuthors: boolean;
 }
 
-/** One event that a claim may be, for one viewer. */
+/** One of the run's events that a received event may be, judged for one viewer. */
 interface Candidate {
   readonly entry: Entry;
   readonly comparison: Comparison | undefined;
   /** Whether the viewer holds its topic, and the message came under no other. */
   readonly fits: boolean;
-  /** Whether the claim names its author. */
-  readonly isSigned: boolean;
+  /** Whether the message names this event's author. */
+  readonly namesAuthor: boolean;
   /** Whether nothing speaks against it: it fits, the viewer lacks it, and no value in it has changed. */
-  readonly isPlain: boolean;
+  readonly isClear: boolean;
   readonly score: number;
 }
 
 /**
- * The run wrote its own events, through its publisher or its viewers, so it can tell whose event a message is: by the
- * topic that it names, by its stamp, or by its sequence. A target may fan an event out before its author has told of
- * it, so whatever is not plainly in order waits until every event that it could be is known.
+ * The run wrote its own events, through its publisher or its viewers, so it can tell which event a message is: by the
+ * topic that it names, by its stamp, or by its sequence. A target may send an event out before its author has reported
+ * it, so a message that is not a clear match waits until every event that it could be is known.
  */
 export class AuthoredSource implements EventSource {
   readonly logs = new StreamLogs(true);
@@ -54,22 +54,24 @@ export class AuthoredSource implements EventSource {
   readonly slackMs = 0;
   clockErrorMs = 0;
 
-  readonly #authorship: Authorship;
+  readonly #settings: AuthorSettings;
   readonly #host: SourceHost;
   readonly #byStamp = new Map<number, Entry | Entry[]>();
   readonly #stamps = new StampEvidence();
-  /** Claims that are held, whose stamps are evidence all the same. */
-  readonly #glimpses = new Map<Claim, { readonly stampMs: number; readonly atMs: number }>();
-  #sightings: EventRecord[] = [];
+  /**
+   * Received events that wait to be identified. Their stamps already show whether the target keeps the run's stamps.
+   */
+  readonly #pending = new Map<ReceivedEvent, { readonly stampMs: number; readonly atMs: number }>();
+  readonly #sightings: EventRecord[] = [];
   #publishedThroughMs = -Infinity;
 
-  constructor(authorship: Authorship, host: SourceHost) {
-    this.#authorship = authorship;
+  constructor(settings: AuthorSettings, host: SourceHost) {
+    this.#settings = settings;
     this.#host = host;
   }
 
   get isUnnumbered(): boolean {
-    return !this.#authorship.sequenced && this.#stamps.areReplaced;
+    return !this.#settings.sequenced && this.#stamps.areReplaced;
   }
 
   learn({ records, cuts, publishedThroughMs }: EventNews, isOwedToAnyone: (record: EventRecord) => boolean): void {
@@ -88,70 +90,71 @@ export class AuthoredSource implements EventSource {
       else this.#byStamp.set(entry.dueAtMs, others === undefined ? entry : [others, entry]);
       if (this.#stamps.wantsSamples && isOwedToAnyone(entry)) this.#stamps.awaited(entry);
     }
-    for (const cut of cuts) this.#doubt(cut);
+    for (const cut of cuts) this.#markUncertain(cut);
     this.#publishedThroughMs = publishedThroughMs;
-    for (const [claim, { stampMs, atMs }] of this.#glimpses) {
-      const stamped = this.#withStamp(claim, stampMs);
+    for (const [received, { stampMs, atMs }] of this.#pending) {
+      const stamped = this.#withStamp(received, stampMs);
       if (stamped.length === 0 && this.#host.latest(atMs) >= publishedThroughMs) continue;
-      this.#glimpses.delete(claim);
-      this.#witness(claim, stampMs, stamped);
+      this.#pending.delete(received);
+      this.#recordStamp(received, stampMs, stamped);
     }
   }
 
-  glimpse(claim: Claim, startEpochMs: number, atMs: number): void {
-    const glimpses = this.#glimpses;
-    if (!this.#stamps.wantsEchoes || glimpses.size >= MOST_GLIMPSES || Number.isNaN(claim.sentAt)) return;
-    if (!glimpses.has(claim)) glimpses.set(claim, { stampMs: claim.sentAt - startEpochMs, atMs });
+  notePending(received: ReceivedEvent, startEpochMs: number, atMs: number): void {
+    const pending = this.#pending;
+    if (!this.#stamps.wantsEchoes || pending.size >= MOST_PENDING || Number.isNaN(received.sentAt)) return;
+    if (!pending.has(received)) pending.set(received, { stampMs: received.sentAt - startEpochMs, atMs });
   }
 
-  identify(claim: Claim, stampMs: number, label: number, receiver: Receiver, atMs: number): Identity {
+  identify(received: ReceivedEvent, stampMs: number, label: number, receiver: Receiver, atMs: number): Identification {
     const stamps = this.#stamps;
-    const isTold = this.#host.latest(atMs) < this.#publishedThroughMs;
+    const areAllKnown = this.#host.latest(atMs) < this.#publishedThroughMs;
     const best = (entries: readonly Entry[]): Candidate | undefined =>
-      this.#best(entries, claim, stampMs, label, receiver, atMs);
+      this.#best(entries, received, stampMs, label, receiver, atMs);
 
     if (!stamps.areReplaced && !Number.isNaN(stampMs)) {
-      const stamped = this.#withStamp(claim, stampMs);
+      const stamped = this.#withStamp(received, stampMs);
       const candidate = best(stamped);
-      if (candidate?.isPlain !== true && !isTold) return 'wait';
-      const isForeign = this.#witness(claim, stampMs, stamped);
-      if (isForeign && !(candidate?.isPlain && candidate.comparison?.present.length)) return 'chatter';
+      if (candidate?.isClear !== true && !areAllKnown) return 'wait';
+      const isForeign = this.#recordStamp(received, stampMs, stamped);
+      if (isForeign && !(candidate?.isClear && candidate.comparison?.present.length)) return 'chatter';
       if (candidate?.fits) {
         stamps.echoed(candidate.entry);
-        const isNamed = label >= 0 || claim.bodyTopic >= 0;
+        const isNamed = label >= 0 || received.bodyTopic >= 0;
         if (!isNamed && stamped.some(({ topic }) => topic !== candidate.entry.topic)) this.#host.find('routingUnknown');
-        return this.#accept(candidate, claim, label, receiver);
+        return this.#accept(candidate, received, label, receiver);
       }
       if (!stamps.isDecided) {
-        if (candidate === undefined || this.#mayBeRestamped(claim, stampMs, receiver))
-          stamps.strange(stampMs, this.#kindOf(claim));
+        if (candidate === undefined || this.#mayBeRestamped(received, stampMs, receiver))
+          stamps.unwritten(stampMs, this.#kindOf(received));
         if (atMs + ECHO_WITHIN_MS >= this.#publishedThroughMs) return 'wait';
-        stamps.weigh(this.#host.latest(atMs));
+        stamps.decide(this.#host.latest(atMs));
       }
       if (!stamps.areReplaced) {
-        if (candidate !== undefined) return this.#accept(candidate, claim, label, receiver);
+        if (candidate !== undefined) return this.#accept(candidate, received, label, receiver);
         // A server may replay an earlier run's events, which have the same sequences as this run's.
-        if (stampMs < 0 || !this.#authorship.sequenced) return 'chatter';
+        if (stampMs < 0 || !this.#settings.sequenced) return 'chatter';
       }
     }
 
-    const named = claim.bodyTopic >= 0 ? claim.bodyTopic : label;
+    const named = received.bodyTopic >= 0 ? received.bodyTopic : label;
     if (named === OTHER_TOPIC) return 'chatter';
-    // A heartbeat often has the head's sequence. Until all is told, the run may yet turn out to write such bodies.
-    const holder = claim.holderOf(this.#authorship.sequenced ? 'sequence' : 'sentAt');
-    if (stamps.kinds.isHeartbeat(kindOf(holder))) return isTold ? 'chatter' : 'wait';
-    if (!this.#authorship.sequenced) {
+    // A heartbeat often has the newest sequence. It waits until all events are known, since the run may write such
+    // bodies.
+    const holder = received.holderOf(this.#settings.sequenced ? 'sequence' : 'sentAt');
+    if (stamps.kinds.isHeartbeat(kindOf(holder))) return areAllKnown ? 'chatter' : 'wait';
+    if (!this.#settings.sequenced) {
       this.clockErrorMs = Math.max(this.clockErrorMs, stampMs - atMs);
       this.#noteUnnamed(named, receiver);
       return 'unnumbered';
     }
     const topics = named === UNNAMED ? receiver.topics() : [named];
-    const candidate = best(topics.flatMap((topic) => this.#withSequence(this.logs.of(topic), claim.sequence)));
-    const hasNoRival = topics.length === 1 && (!this.#authorship.hasSeveralAuthors || candidate?.isSigned);
-    if (!(candidate?.isPlain && hasNoRival) && !isTold) return 'wait';
+    const candidate = best(topics.flatMap((topic) => this.#withSequence(this.logs.of(topic), received.sequence)));
+    const hasNoRival = topics.length === 1 && (!this.#settings.hasSeveralAuthors || candidate?.namesAuthor);
+    if (!(candidate?.isClear && hasNoRival) && !areAllKnown) return 'wait';
     if (candidate === undefined) return 'chatter';
     this.#noteUnnamed(named, receiver);
-    return this.#accept(candidate, claim, label, receiver);
+    return this.#accept(candidate, received, label, receiver);
   }
 
   knowsThrough(_streams: readonly StreamLog[], untilMs: number): boolean {
@@ -159,13 +162,11 @@ export class AuthoredSource implements EventSource {
   }
 
   takeSightings(): EventRecord[] {
-    const sightings = this.#sightings;
-    this.#sightings = [];
-    return sightings;
+    return this.#sightings.splice(0);
   }
 
   /** What no viewer saw of a cut connection's writes is owed to nobody. Each worker tells the others what it saw. */
-  #doubt({ topic, author, fromSequence, toSequence }: CutWrites): void {
+  #markUncertain({ topic, author, fromSequence, toSequence }: CutWrites): void {
     const log = this.logs.named(topic, author);
     for (let sequence = fromSequence; sequence <= toSequence; sequence++) {
       const entry = log.find(sequence);
@@ -176,28 +177,33 @@ export class AuthoredSource implements EventSource {
   }
 
   /**
-   * Takes a claim's stamp as evidence, whichever viewer got it. `stamped` are the events that have that stamp. Gives
-   * whether the claim is of a kind that does not bring the run's events.
+   * Takes a received event's stamp as evidence, whichever viewer got it. `stamped` are the run's events that have that
+   * stamp. Gives whether the message is of a kind that does not bring the run's events.
    */
-  #witness(claim: Claim, stampMs: number, stamped: readonly Entry[]): boolean {
+  #recordStamp(received: ReceivedEvent, stampMs: number, stamped: readonly Entry[]): boolean {
     const stamps = this.#stamps;
-    const kind = this.#kindOf(claim);
+    const kind = this.#kindOf(received);
     if (kind !== '') {
       if (stamped.length === 0 || !stamps.kinds.isForeign(kind)) stamps.kinds.came(kind, stampMs, stamped.length > 0);
       if (stamps.kinds.isForeign(kind)) return true;
     }
-    if (stamped.length === 0) stamps.strange(stampMs, kind);
-    else if (!this.#isCrowded(stampMs)) for (const entry of stamped) stamps.echoed(entry);
+    if (stamped.length === 0) stamps.unwritten(stampMs, kind);
+    else if (!this.#hasDenseStamps(stampMs)) for (const entry of stamped) stamps.echoed(entry);
     return false;
   }
 
-  /** Empty where events have a sequence, which sets them apart from other messages. */
-  #kindOf(claim: Claim): string {
-    return this.#authorship.sequenced ? '' : kindOf(claim.holderOf('sentAt'));
+  /**
+   * The kind of the message. It is empty where events have a sequence, which already sets them apart from other
+   * messages.
+   */
+  #kindOf(received: ReceivedEvent): string {
+    return this.#settings.sequenced ? '' : kindOf(received.holderOf('sentAt'));
   }
 
-  /** Where every millisecond has an event, a stamp of the server's own is one of the run's too. */
-  #isCrowded(stampMs: number): boolean {
+  /**
+   * Whether the run has events in the milliseconds on both sides. A stamp that the server set may then match by chance.
+   */
+  #hasDenseStamps(stampMs: number): boolean {
     const wholeMs = Math.round(stampMs);
     return this.#byStamp.has(wholeMs - 1) && this.#byStamp.has(wholeMs + 1);
   }
@@ -208,8 +214,8 @@ export class AuthoredSource implements EventSource {
     if (receiver.onlyTopic === UNNAMED) this.#host.find('topicsUnknown');
   }
 
-  #withStamp({ sequence, bodyTopic }: Claim, stampMs: number): Entry[] {
-    // A stamp that went through seconds as a fraction may come back a hair off.
+  #withStamp({ sequence, bodyTopic }: ReceivedEvent, stampMs: number): Entry[] {
+    // A stamp that was converted to fractional seconds and back may be off by a rounding error.
     const wholeMs = Math.round(stampMs);
     const found = Math.abs(stampMs - wholeMs) < 0.001 ? this.#byStamp.get(wholeMs) : undefined;
     return [found ?? []]
@@ -225,8 +231,8 @@ export class AuthoredSource implements EventSource {
   }
 
   /** Whether a stamp that is another topic's may instead be the time at which the server took the viewer's own event. */
-  #mayBeRestamped({ sequence }: Claim, stampMs: number, receiver: Receiver): boolean {
-    if (!this.#isCrowded(stampMs)) return false;
+  #mayBeRestamped({ sequence }: ReceivedEvent, stampMs: number, receiver: Receiver): boolean {
+    if (!this.#hasDenseStamps(stampMs)) return false;
     const streams = receiver.topics().flatMap((topic) => this.logs.of(topic));
     const own = Number.isNaN(sequence)
       ? streams.flatMap((stream) => stream.newestBefore('dueAtMs', stampMs) ?? [])
@@ -236,7 +242,7 @@ export class AuthoredSource implements EventSource {
 
   #best(
     entries: readonly Entry[],
-    claim: Claim,
+    received: ReceivedEvent,
     stampMs: number,
     label: number,
     receiver: Receiver,
@@ -246,31 +252,36 @@ export class AuthoredSource implements EventSource {
     for (const entry of entries) {
       if (entry.publishedAtMs > this.#host.latest(atMs)) continue;
       const need = label >= 0 && label !== entry.topic ? 0 : receiver.need(entry);
-      const comparison = this.#compare(entry, claim, stampMs);
+      const comparison = this.#compare(entry, received, stampMs);
       const isIntact = !comparison?.changed.length;
-      const isSigned = claim.author !== undefined && isAuthor(entry, claim.author);
+      const namesAuthor = received.author !== undefined && isAuthor(entry, received.author);
       const score =
-        (isQuoted(entry, claim, receiver) ? 32 : 0) +
+        (isQuoted(entry, received, receiver) ? 32 : 0) +
         (need > 0 ? 16 : 0) +
         (isIntact ? 8 : 0) +
-        (isSigned ? 4 : 0) +
+        (namesAuthor ? 4 : 0) +
         need;
       if (best !== undefined && score <= best.score) continue;
-      best = { entry, comparison, fits: need > 0, isSigned, isPlain: need > 1 && isIntact, score };
+      best = { entry, comparison, fits: need > 0, namesAuthor, isClear: need > 1 && isIntact, score };
     }
     return best;
   }
 
-  #compare({ body, dueAtMs }: Entry, claim: Claim, stampMs: number): Comparison | undefined {
-    const anchor = body && this.#authorship.bodies[body.shape]!.anchor;
+  #compare({ body, dueAtMs }: Entry, received: ReceivedEvent, stampMs: number): Comparison | undefined {
+    const anchor = body && this.#settings.bodies[body.shape]!.anchor;
     // A stamp of the server's own may well be in another object than the one that was written.
     if (anchor === undefined || (anchor === 'sentAt' && Math.round(stampMs) !== dueAtMs)) return undefined;
-    const holder = claim.holderOf(anchor);
+    const holder = received.holderOf(anchor);
     return holder && compareValues(body!.values ?? {}, holder);
   }
 
-  #accept({ entry, comparison }: Candidate, claim: Claim, label: number, receiver: Receiver): Match | 'chatter' {
-    if (isQuoted(entry, claim, receiver)) return 'chatter';
+  #accept(
+    { entry, comparison }: Candidate,
+    received: ReceivedEvent,
+    label: number,
+    receiver: Receiver,
+  ): Match | 'chatter' {
+    if (isQuoted(entry, received, receiver)) return 'chatter';
     if (!entry.certain) {
       entry.certain = true;
       this.#sightings.push(recordOf(entry));
@@ -285,8 +296,8 @@ export class AuthoredSource implements EventSource {
 }
 
 /** A server that refuses or acknowledges a write often quotes it, or only its sequence, to its author. */
-function isQuoted({ body, stream }: Entry, claim: Claim, receiver: Receiver): boolean {
-  return claim.readsAsError && !body?.readsAsError && stream.viewer === receiver.number;
+function isQuoted({ body, stream }: Entry, received: ReceivedEvent, receiver: Receiver): boolean {
+  return received.readsAsError && !body?.readsAsError && stream.viewer === receiver.number;
 }
 
 /** A message names an author by its number, or by a text that the author wrote. */

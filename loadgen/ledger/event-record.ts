@@ -10,18 +10,18 @@ export interface StreamName {
 /** One event of the run, from its author or, where the run only watches, from the first viewer that saw it. */
 export interface EventRecord extends StreamName {
   readonly sequence: number;
-  /** Where its age starts. */
+  /** When the event was due, which is where its age starts. */
   readonly dueAtMs: number;
-  /** A viewer that was subscribed by then is owed it. */
+  /** When it was published. A viewer that was subscribed by then is owed it. */
   readonly publishedAtMs: number;
-  /** The target surely had it by then, so a join that is due later must show it. */
+  /** A time by which the target surely had it, so that a join which is due later must show it. */
   readonly acceptedAtMs: number;
   /** How much of its age the generator caused before it left. */
   readonly lagMs: number;
   readonly tag?: string | undefined;
-  /** False for a publish whose fate is unknown, until some viewer sees it. */
+  /** This is false for a publish whose outcome is unknown, until some viewer sees the event. */
   readonly certain: boolean;
-  /** Left out where the run did not write the event, or wrote something other than JSON. */
+  /** What was written. It is left out where the run did not write the event, or wrote something other than JSON. */
   readonly body?: WrittenBody | undefined;
   /** What was added to a watched event's timestamp, because the target's clock had stepped back. */
   readonly shiftMs?: number | undefined;
@@ -35,9 +35,9 @@ export interface CutWrites extends StreamName {
 
 /** How far the controller's knowledge reaches. */
 export interface Progress {
-  /** Every event published before this time has been told. */
+  /** Every event that was published before this time has been reported to the workers. */
   readonly publishedThroughMs: number;
-  /** Every event due before this time has been told, or will never be published. */
+  /** Every event that was due before this time has been reported, or will never be published. */
   readonly dueThroughMs: number;
   /** The target has had an event to send since this time. It is Infinity where no more are to come. */
   readonly activeThroughMs: number;

@@ -2,18 +2,18 @@ import type { Counter } from '../tally/tally.ts';
 import type { EventNews, EventRecord, Progress } from './event-record.ts';
 import type { Entry, StreamLog, StreamLogs } from './stream-log.ts';
 
-/** In place of a topic, for an event that names none. */
+/** This stands in place of a topic for an event that names none. */
 export const UNNAMED = -1;
-/** In place of a topic, for an event that names one which is not this run's. */
+/** This stands in place of a topic for an event that names one which is not this run's. */
 export const OTHER_TOPIC = -2;
 
-/** An event as a message tells it. All the viewers of a worker that got the same bytes share one. */
-export interface Claim {
-  /** NaN where the message has none. */
+/** What a message says of one event. All the viewers of a worker that got the same bytes share one such object. */
+export interface ReceivedEvent {
+  /** The event's sequence, or NaN if the message has none. */
   readonly sequence: number;
-  /** Epoch milliseconds, or NaN. */
+  /** The event's timestamp in epoch milliseconds, or NaN if the message has none. */
   readonly sentAt: number;
-  /** How much older than it is its timestamp may make it look. */
+  /** How much too old the event may look because its timestamp was rounded down. */
   readonly stampErrorMs: number;
   /** The topic at `fields.topic`. */
   readonly topic: number;
@@ -24,47 +24,50 @@ export interface Claim {
   readonly readsAsError: boolean;
   /** The object that holds this field. */
   holderOf(field: 'sequence' | 'sentAt'): object | undefined;
-  /** The ledger's note of which event this was for the last viewer, which spares it the search for the next. */
+  /** The ledger keeps here which of the run's events this was for the last viewer, to skip the search for the next. */
   match: Match | undefined;
-  /** The ledger's note of the news with which it last had to wait, as it would for the next viewer too. */
+  /** The progress at which this last had to wait. Until the progress changes, it must wait for other viewers too. */
   waitedAt: Progress | undefined;
 }
 
-/** The event of the run that a claim is. */
+/** The event of the run that a received event was identified as. */
 export interface Match {
   readonly entry: Entry;
   /** The topic that its message came under, or `UNNAMED`. */
   readonly label: number;
   /** Where its age starts. */
   readonly dueAtMs: number;
-  /** Set if it does not hold all that was written. */
+  /** The counter to add to if the delivery does not hold all that was written. */
   readonly defect: Counter | undefined;
 }
 
-/** The viewer that got a claim, as a source may see it. */
+/** What a source may ask about the viewer that received an event. */
 export interface Receiver {
   /** Its number in the run. */
   readonly number: number;
   /** The topic of a viewer that never holds another, and otherwise `UNNAMED`. */
   readonly onlyTopic: number;
   topics(): number[];
-  /** 0 if it does not hold the event's topic, 1 if it has no need of the event, 2 if it lacks it, 3 if that is next. */
+  /**
+   * Gives 0 if the viewer does not hold the event's topic, 1 if it has no need of the event, 2 if it lacks the event,
+   * and 3 if the event is the next that it should get.
+   */
   need(entry: Entry): number;
 }
 
 /**
- * `wait` asks to be shown the claim again after more news. `chatter` is no event of this run. An `unnumbered` event
- * cannot be told from the others of its topic, so only its age is known.
+ * What a source makes of a received event. `wait` asks to be given it again when more events are known. `chatter` is no
+ * event of this run. An `unnumbered` event cannot be told from the others of its topic, so only its age is known.
  */
-export type Identity = Match | 'wait' | 'chatter' | 'unnumbered';
+export type Identification = Match | 'wait' | 'chatter' | 'unnumbered';
 
-/** Something that a worker learned about what the run can check. Each is told to the controller once. */
+/** Something that a worker learned about what the run can verify. Each is told to the controller once. */
 export type Finding =
   /** An event was counted whose topic nothing showed. */
   | 'routingUnknown'
   /** Events cannot be told apart, so loss and order are not known. */
   | 'lossUnknown'
-  /** The same, because a viewer of several topics got events that do not say whose they are. */
+  /** Loss and order are not known, because a viewer of several topics got events that do not name their topic. */
   | 'topicsUnknown'
   /** A subscription that stayed to the end got nothing once it was owed an event. */
   | 'viewerStarved'
@@ -91,10 +94,17 @@ export interface EventSource {
   /** How far the clock that stamps events was seen to be from this one. */
   readonly clockErrorMs: number;
   learn(news: EventNews, isOwedToAnyone: (record: EventRecord) => boolean): void;
-  /** `stampMs` is the claim's timestamp, counted from the start of the run. `label` is the topic that it came under. */
-  identify(claim: Claim, stampMs: number, label: number, receiver: Receiver, atMs: number, lagMs: number): Identity;
-  /** A claim came that will be identified only later, perhaps behind others. It allocates nothing for a repeat. */
-  glimpse?(claim: Claim, startEpochMs: number, atMs: number): void;
+  /** `stampMs` is the event's timestamp, counted from the start of the run. `label` is the topic that it came under. */
+  identify(
+    received: ReceivedEvent,
+    stampMs: number,
+    label: number,
+    receiver: Receiver,
+    atMs: number,
+    lagMs: number,
+  ): Identification;
+  /** Takes note of an event that will be identified only later. It allocates nothing for a repeat. */
+  notePending?(received: ReceivedEvent, startEpochMs: number, atMs: number): void;
   /** Whether every event that was published on a topic before `untilMs` is known. */
   knowsThrough(streams: readonly StreamLog[], untilMs: number, nowMs: number): boolean;
   /** Events that the other workers may not know of. */

@@ -1,13 +1,13 @@
-import type { Claim } from './event-source.ts';
+import type { ReceivedEvent } from './event-source.ts';
 
 /**
- * Looks at one observation, and gives false if it must wait for more news. An event has a claim, and `value` is the
- * topic that it came under. A snapshot has none, and `value` is its sequence. A reconnect has NaN there.
+ * Accounts for one observation, and gives false if it must wait until more events are known. For an event, `received`
+ * is set and `value` is the topic that it came under. For a snapshot `value` is its sequence, and for a reconnect NaN.
  */
-export type Apply = (
+export type ApplyObservation = (
   viewer: number,
   subscription: number,
-  claim: Claim | undefined,
+  received: ReceivedEvent | undefined,
   value: number,
   atMs: number,
   lagMs: number,
@@ -17,11 +17,11 @@ export type Apply = (
 const FIELDS = 5;
 const NONE = -1;
 
-/** What viewers saw that must wait for news, in the order that each saw it. Holding one allocates nothing. */
+/** What viewers received that cannot be accounted for yet, in each viewer's order. Holding one allocates nothing. */
 export class HeldObservations {
   readonly #first: Int32Array;
   readonly #last: Int32Array;
-  readonly #claims: (Claim | undefined)[] = [];
+  readonly #claims: (ReceivedEvent | undefined)[] = [];
   #numbers = new Float64Array(64 * FIELDS);
   #free = NONE;
   #viewers: number[] = [];
@@ -35,12 +35,12 @@ export class HeldObservations {
     return this.#viewers.length > 0 && this.#first[viewer] !== NONE;
   }
 
-  /** When the oldest of the viewer's came, or Infinity. */
+  /** When the viewer's oldest held observation came, or Infinity if it has none. */
   sinceMs(viewer: number): number {
     return this.has(viewer) ? this.#numbers[this.#first[viewer]! * FIELDS + 2]! : Infinity;
   }
 
-  /** Whether one of the viewer's is a snapshot for this subscription. */
+  /** Whether one of the viewer's held observations is a snapshot for this subscription. */
   hasSnapshot(viewer: number, subscription: number): boolean {
     for (let place = this.#first[viewer]!; place !== NONE; place = this.#numbers[place * FIELDS + 4]!)
       if (this.#numbers[place * FIELDS] === subscription) return true;
@@ -50,7 +50,7 @@ export class HeldObservations {
   add(
     viewer: number,
     subscription: number,
-    claim: Claim | undefined,
+    received: ReceivedEvent | undefined,
     value: number,
     atMs: number,
     lagMs: number,
@@ -59,7 +59,7 @@ export class HeldObservations {
     const numbers = this.#numbers;
     const at = place * FIELDS;
     if (place === this.#free) this.#free = numbers[at + 4]!;
-    this.#claims[place] = claim;
+    this.#claims[place] = received;
     numbers[at] = subscription;
     numbers[at + 1] = value;
     numbers[at + 2] = atMs;
@@ -74,7 +74,7 @@ export class HeldObservations {
   }
 
   /** Offers each viewer's observations in order, and lets go of them up to the first that must still wait. */
-  release(apply: Apply): void {
+  release(apply: ApplyObservation): void {
     const numbers = this.#numbers;
     const viewers = this.#viewers;
     let kept = 0;

@@ -3,7 +3,7 @@ import { UNNAMED } from './event-source.ts';
 import { Ledger } from './ledger.ts';
 import { WatchedSource } from './watched-source.ts';
 
-export const PUBLISHER = 'publisher 1';
+const PUBLISHER = 'publisher 1';
 
 /** A ledger whose viewers each have `topics` subscriptions, with every count and credit kept. */
 export function openLedger({
@@ -70,8 +70,8 @@ export function openLedger({
     },
     tell: (sequence: number, atMs: number, more = {}) => learn([recordOf(sequence, atMs, more)], atMs),
     arrive(sequence: number, sentAt: number, atMs: number, { viewer = 0, ...more } = {}) {
-      const claim = claimOf(sequence, sentAt, more);
-      ledger.event(viewer, claim, claim.topic, false, atMs, 0);
+      const received = claimOf(sequence, sentAt, more);
+      ledger.event(viewer, received, received.topic, false, atMs, 0);
     },
     settle(atMs: number, subscription = 0) {
       ledger.seal();

@@ -1,8 +1,8 @@
 import type { Recorder } from '../tally/tally.ts';
 import { type AccountRules, Accounts, type DeliveryStatus } from './accounts.ts';
 import { type EventNews, type EventRecord, NOTHING_MORE, type Progress } from './event-record.ts';
-import type { Claim, EventSource, Finding, SourceHost } from './event-source.ts';
-import { type Apply, HeldObservations } from './held-observations.ts';
+import type { EventSource, Finding, ReceivedEvent, SourceHost } from './event-source.ts';
+import { type ApplyObservation, HeldObservations } from './held-observations.ts';
 import { LeftTopics } from './left-topics.ts';
 import type { Range } from './range-sets.ts';
 import { NO_SUBSCRIPTION, Subscriptions } from './subscriptions.ts';
@@ -25,14 +25,14 @@ export interface LedgerLayout extends AccountRules {
   keepsOneTopic(viewer: number): boolean;
 }
 
-/** What the controller has not heard yet. */
+/** What the ledger has learned since its last report to the controller. */
 export interface LedgerReport {
   readonly sightings: readonly EventRecord[];
   readonly findings: readonly Finding[];
   readonly clockErrorMs: number;
 }
 
-/** In place of a subscription, for an event that the viewer's own wildcard asked for. */
+/** This stands in place of a subscription for an event that the viewer's own wildcard asked for. */
 const BY_WILDCARD = -2;
 
 /**
@@ -118,7 +118,7 @@ export class Ledger {
     this.#accounts.dropEmptyHoles(beforeMs);
   }
 
-  /** No more news will come, so nothing waits for it any longer. */
+  /** Tells the ledger that no more events will be reported, so that nothing waits for them any longer. */
   seal(): void {
     this.learn({ records: [], cuts: [], ...NOTHING_MORE });
   }
@@ -161,14 +161,21 @@ export class Ledger {
    * The hot path, which allocates nothing for an event that is next in order and that another viewer has had. `label`
    * is the topic that the message came under. `isByWildcard` says that the viewer asked for it whatever its topic.
    */
-  event(viewer: number, claim: Claim, label: number, isByWildcard: boolean, atMs: number, lagMs: number): void {
-    const { match } = claim;
-    const errorMs = lagMs + claim.stampErrorMs;
+  event(
+    viewer: number,
+    received: ReceivedEvent,
+    label: number,
+    isByWildcard: boolean,
+    atMs: number,
+    lagMs: number,
+  ): void {
+    const { match } = received;
+    const errorMs = lagMs + received.stampErrorMs;
     const isKnown = match !== undefined && match.label === label && !this.#held.has(viewer);
     const subscription = isKnown ? this.#subscriptions.find(viewer, match.entry.topic) : NO_SUBSCRIPTION;
     if (subscription !== NO_SUBSCRIPTION && this.#accounts.arrivedNext(viewer, subscription, match!, atMs, errorMs))
       this.#silences?.heard(viewer, subscription, atMs, errorMs);
-    else this.#observe(viewer, isByWildcard ? BY_WILDCARD : NO_SUBSCRIPTION, claim, label, atMs, errorMs);
+    else this.#observe(viewer, isByWildcard ? BY_WILDCARD : NO_SUBSCRIPTION, received, label, atMs, errorMs);
   }
 
   snapshot(subscription: number, sequence: number, atMs: number, lagMs: number): void {
@@ -179,7 +186,7 @@ export class Ledger {
     return this.#subscriptions.of(viewer).some((at) => this.#subscriptions.askedAtMs(at) !== Infinity);
   }
 
-  /** Infinity for a subscription that is owed every event of its topic from its start on. */
+  /** The time from which events are no longer owed to the subscription. It is Infinity if there is no such time. */
   untilMs(subscription: number): number {
     return this.#subscriptions.untilMs(subscription);
   }
@@ -201,14 +208,14 @@ export class Ledger {
     return this.#accounts.deliveryStatus(subscription, dueFromMs, dueByMs);
   }
 
-  /** Whether something that the viewer saw has not been looked at yet. */
+  /** Whether something that the viewer received still waits to be accounted for. */
   hasPending(viewer: number): boolean {
     return this.#held.has(viewer);
   }
 
   /**
-   * Whether all that the subscription is owed is known, and nothing that is held could change its account. On a busy
-   * connection something is always held, since events outrun their authors' news.
+   * Whether all that the subscription is owed is known, and nothing that waits could change its account. On a busy
+   * connection something always waits, since events reach viewers before their authors' reports do.
    */
   canSettle(subscription: number, nowMs: number): boolean {
     const streams = this.#source.logs.of(this.#subscriptions.topic(subscription));
@@ -234,18 +241,20 @@ export class Ledger {
   #observe(
     viewer: number,
     subscription: number,
-    claim: Claim | undefined,
+    received: ReceivedEvent | undefined,
     value: number,
     atMs: number,
     lagMs: number,
   ): void {
-    if (!this.#held.has(viewer) && this.#apply(viewer, subscription, claim, value, atMs, lagMs)) return;
-    this.#held.add(viewer, subscription, claim, value, atMs, lagMs);
-    if (claim !== undefined && claim.match === undefined) this.#source.glimpse?.(claim, this.#startEpochMs, atMs);
+    if (!this.#held.has(viewer) && this.#apply(viewer, subscription, received, value, atMs, lagMs)) return;
+    this.#held.add(viewer, subscription, received, value, atMs, lagMs);
+    if (received !== undefined && received.match === undefined)
+      this.#source.notePending?.(received, this.#startEpochMs, atMs);
   }
 
-  readonly #apply: Apply = (viewer, subscription, claim, value, atMs, lagMs) => {
-    if (claim !== undefined) return this.#applyEvent(viewer, claim, value, subscription === BY_WILDCARD, atMs, lagMs);
+  readonly #apply: ApplyObservation = (viewer, subscription, received, value, atMs, lagMs) => {
+    if (received !== undefined)
+      return this.#applyEvent(viewer, received, value, subscription === BY_WILDCARD, atMs, lagMs);
     if (subscription !== NO_SUBSCRIPTION) return this.#applySnapshot(subscription, value, atMs, lagMs);
     this.#accounts.reconnected(viewer, atMs);
     return true;
@@ -253,13 +262,13 @@ export class Ledger {
 
   #applyEvent(
     viewer: number,
-    claim: Claim,
+    received: ReceivedEvent,
     label: number,
     isByWildcard: boolean,
     atMs: number,
     lagMs: number,
   ): boolean {
-    const { match } = claim;
+    const { match } = received;
     if (match !== undefined && match.label === label) {
       const subscription = this.#subscriptions.find(viewer, match.entry.topic);
       if (subscription !== NO_SUBSCRIPTION && this.#accounts.isAhead(subscription, match.entry)) {
@@ -268,37 +277,44 @@ export class Ledger {
         return true;
       }
     }
-    if (match === undefined && claim.waitedAt === this.#progress) return false;
-    if (this.#identify(viewer, claim, label, isByWildcard, atMs, lagMs)) return true;
-    claim.waitedAt = this.#progress;
+    if (match === undefined && received.waitedAt === this.#progress) return false;
+    if (this.#identify(viewer, received, label, isByWildcard, atMs, lagMs)) return true;
+    received.waitedAt = this.#progress;
     return false;
   }
 
-  /** False if it must wait for news. */
-  #identify(viewer: number, claim: Claim, label: number, isByWildcard: boolean, atMs: number, lagMs: number): boolean {
+  /** Accounts for an event. Gives false if it must wait until more of the run's events are known. */
+  #identify(
+    viewer: number,
+    received: ReceivedEvent,
+    label: number,
+    isByWildcard: boolean,
+    atMs: number,
+    lagMs: number,
+  ): boolean {
     const receiver = this.#receiver;
     receiver.viewer = viewer;
-    const stampMs = claim.sentAt - this.#startEpochMs;
+    const stampMs = received.sentAt - this.#startEpochMs;
     const isLabelHeld = label >= 0 && this.#subscriptions.find(viewer, label) !== NO_SUBSCRIPTION;
     const isExtra = isByWildcard && label >= 0 && !isLabelHeld;
-    const identity = isExtra ? 'chatter' : this.#source.identify(claim, stampMs, label, receiver, atMs, lagMs);
-    if (identity === 'wait') return false;
+    const identification = isExtra ? 'chatter' : this.#source.identify(received, stampMs, label, receiver, atMs, lagMs);
+    if (identification === 'wait') return false;
 
-    const match = typeof identity === 'string' ? undefined : identity;
-    const named = claim.bodyTopic >= 0 ? claim.bodyTopic : label >= 0 ? label : receiver.onlyTopic;
+    const match = typeof identification === 'string' ? undefined : identification;
+    const named = received.bodyTopic >= 0 ? received.bodyTopic : label >= 0 ? label : receiver.onlyTopic;
     const topic = match?.entry.topic ?? named;
     const isMislabelled = label >= 0 && label !== topic;
     const subscription = topic < 0 || isMislabelled ? NO_SUBSCRIPTION : this.#subscriptions.find(viewer, topic);
     let isNew = true;
     if (subscription !== NO_SUBSCRIPTION && match !== undefined) {
-      if (!claim.readsAsError) claim.match = match;
+      if (!received.readsAsError) received.match = match;
       isNew = this.#accounts.arrived(viewer, subscription, match, atMs, lagMs);
-    } else if (subscription !== NO_SUBSCRIPTION && identity === 'unnumbered') {
+    } else if (subscription !== NO_SUBSCRIPTION && identification === 'unnumbered') {
       isNew = this.#accounts.arrivedUnnumbered(viewer, subscription, stampMs, atMs, lagMs);
     } else {
       const publishedAtMs = match?.entry.publishedAtMs ?? stampMs;
       const isExcused =
-        identity === 'chatter' ||
+        identification === 'chatter' ||
         topic < 0 ||
         (isByWildcard && !isLabelHeld) ||
         (!isMislabelled &&

@@ -109,8 +109,8 @@ it('agrees with a checker that keeps sets, for any subscriptions, authors, switc
       const delayed = Array.from({ length: VIEWERS }, () => []);
       const untold = [];
       let atMs = 0;
-      const deliver = (viewer, { event, claim }) => {
-        ledger.event(viewer, claim, claim.topic, false, atMs + 1, 0);
+      const deliver = (viewer, { event, received }) => {
+        ledger.event(viewer, received, received.topic, false, atMs + 1, 0);
         naive.arrive(viewer, event, atMs + 1);
       };
       for (const step of steps) {
@@ -135,8 +135,8 @@ it('agrees with a checker that keeps sets, for any subscriptions, authors, switc
           const sequence = (lastSequences.get(`${topic} ${author}`) ?? 0) + 1;
           lastSequences.set(`${topic} ${author}`, sequence);
           const event = recordOf(sequence, atMs, { topic, author });
-          // Viewers that get the same bytes share one claim.
-          const claim = claimOf(sequenced ? sequence : NaN, names.includes('stamp') ? atMs : NaN, {
+          // Viewers that get the same bytes share one object.
+          const received = claimOf(sequenced ? sequence : NaN, names.includes('stamp') ? atMs : NaN, {
             ...(names.includes('topic') && { topic }),
             ...(names.includes('author') && { author: author.split(' ')[1] }),
           });
@@ -144,10 +144,10 @@ it('agrees with a checker that keeps sets, for any subscriptions, authors, switc
           naive.publish(event);
           for (const [viewer, fate] of fates.entries()) {
             if (!naive.holds(viewer, topic) && viewer !== leaksTo) continue;
-            if (fate === 'delay') delayed[viewer].push({ event, claim });
+            if (fate === 'delay') delayed[viewer].push({ event, received });
             else
               for (let copy = { drop: 0, send: 1, double: 2 }[fate]; copy > 0; copy--)
-                deliver(viewer, { event, claim });
+                deliver(viewer, { event, received });
           }
         }
       }

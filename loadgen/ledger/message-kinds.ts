@@ -18,7 +18,7 @@ export function kindOf(holder: object | undefined): string {
  */
 export class MessageKinds {
   /** By kind: some of its stamps that the run wrote, and some that it did not. */
-  readonly #stamps = new Map<string, { readonly written: Set<number>; readonly strange: Set<number> }>();
+  readonly #stamps = new Map<string, { readonly written: Set<number>; readonly unwritten: Set<number> }>();
   #writesHeartbeats = false;
 
   /** The run wrote a body of this kind. */
@@ -28,23 +28,26 @@ export class MessageKinds {
 
   came(kind: string, stampMs: number, isWritten: boolean): void {
     if (!this.#stamps.has(kind) && this.#stamps.size < MOST_KINDS)
-      this.#stamps.set(kind, { written: new Set(), strange: new Set() });
-    const stamps = this.#stamps.get(kind)?.[isWritten ? 'written' : 'strange'];
+      this.#stamps.set(kind, { written: new Set(), unwritten: new Set() });
+    const stamps = this.#stamps.get(kind)?.[isWritten ? 'written' : 'unwritten'];
     if (stamps !== undefined && stamps.size < MOST_STAMPS) stamps.add(stampMs);
   }
 
-  /** Whether it calls itself a heartbeat, as none of the run's own bodies does. */
+  /** Whether messages of this kind call themselves heartbeats, while none of the run's own bodies does. */
   isHeartbeat(kind: string): boolean {
     return !this.#writesHeartbeats && HEARTBEAT.test(kind);
   }
 
-  /** Whether most of its stamps are strange while another kind brings the run's, or it calls itself a heartbeat. */
+  /**
+   * Whether this kind of message brings none of the run's events. Most of its stamps must be ones that the run never
+   * wrote, and either it calls itself a heartbeat or another kind brings the run's stamps.
+   */
   isForeign(kind: string): boolean {
     const own = this.#stamps.get(kind);
-    if (own === undefined || own.strange.size <= own.written.size) return false;
+    if (own === undefined || own.unwritten.size <= own.written.size) return false;
     if (this.isHeartbeat(kind)) return true;
-    for (const { written, strange } of this.#stamps.values())
-      if (written.size > Math.max(strange.size, own.written.size)) return true;
+    for (const { written, unwritten } of this.#stamps.values())
+      if (written.size > Math.max(unwritten.size, own.written.size)) return true;
     return false;
   }
 }

@@ -1,6 +1,6 @@
 import { firstIndex } from '../binary-search.ts';
 
-/** Inclusive. */
+/** A range includes both of its ends. */
 export type Range = [from: number, to: number];
 
 const NONE: readonly Range[] = [];

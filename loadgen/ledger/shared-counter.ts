@@ -4,7 +4,7 @@ import type { StreamLog } from './stream-log.ts';
 /** Tells whether watched streams take their numbers from one counter: theirs interleave, and no two have the same. */
 export class SharedCounter {
   readonly #logs: readonly StreamLog[];
-  /** Undefined once two streams have had the same number. */
+  /** The numbers that no stream has had. It is undefined once two streams have had the same number. */
   #unseen: RangeSets | undefined = new RangeSets();
   #interleave = false;
   #highest: { stream: StreamLog; sequence: number } | undefined;
@@ -25,7 +25,7 @@ export class SharedCounter {
     return this.#unseen?.of(0).some((range) => range[0] < to && range[1] > from) ?? false;
   }
 
-  /** Call it before the stream has the event. */
+  /** Records a sequence. It must be called before the event is added to the stream. */
   add(stream: StreamLog, sequence: number): void {
     if (this.#unseen === undefined) return;
     if (!this.#unseen.take(0, sequence)) {

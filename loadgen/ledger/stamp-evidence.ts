@@ -2,7 +2,7 @@ import { MessageKinds } from './message-kinds.ts';
 import type { Entry } from './stream-log.ts';
 
 const SAMPLE = 32;
-/** This many echoes in a row are no accident. */
+/** Once this many of the run's stamps have come back, it is not by chance. */
 const SURE_ECHOES = 20;
 /** A server whose own stamp is sometimes the run's, by chance, is within this of the run's stamp at other times. */
 const NEAR_MS = 10;
@@ -17,8 +17,8 @@ export class StampEvidence {
   #state: 'unknown' | 'echoed' | 'replaced' = 'unknown';
   /** The first events that were owed to a viewer of this worker, and whether each one's stamp has come back. */
   readonly #sample = new Map<Entry, boolean>();
-  /** Each with the kind of its message. */
-  readonly #strangeStamps = new Map<number, string>();
+  /** Stamps that came and that the run never wrote, each with the kind of its message. */
+  readonly #unwrittenStamps = new Map<number, string>();
   #echoes = 0;
 
   get isDecided(): boolean {
@@ -48,14 +48,14 @@ export class StampEvidence {
     this.#echoes++;
   }
 
-  /** A stamp came that may be the server's own. */
-  strange(stampMs: number, kind: string): void {
-    this.#strangeStamps.set(stampMs, kind);
-    if (this.#strangeStamps.size > SAMPLE) this.#strangeStamps.delete(this.#strangeStamps.keys().next().value!);
+  /** Records a stamp that may be the server's own. */
+  unwritten(stampMs: number, kind: string): void {
+    this.#unwrittenStamps.set(stampMs, kind);
+    if (this.#unwrittenStamps.size > SAMPLE) this.#unwrittenStamps.delete(this.#unwrittenStamps.keys().next().value!);
   }
 
   /** Decides, if it can, from the events that were published by this time. They must have had time to come back. */
-  weigh(publishedByMs: number): void {
+  decide(publishedByMs: number): void {
     const echoes = this.#echoes;
     const unechoed = [...this.#sample].filter(
       ([entry, isEchoed]) => !isEchoed && entry.certain && entry.publishedAtMs <= publishedByMs,
@@ -63,7 +63,7 @@ export class StampEvidence {
     const standsIn = ([stampMs, kind]: [number, string]): boolean =>
       !this.kinds.isForeign(kind) &&
       unechoed.some(([{ dueAtMs }]) => echoes === 0 || Math.abs(stampMs - dueAtMs) <= NEAR_MS);
-    if ([...this.#strangeStamps].some(standsIn)) this.#state = 'replaced';
+    if ([...this.#unwrittenStamps].some(standsIn)) this.#state = 'replaced';
     else if (echoes >= SURE_ECHOES && echoes >= 10 * unechoed.length) this.#state = 'echoed';
   }
 }

@@ -30,7 +30,9 @@ export class StreamLog implements StreamName {
   readonly #isWhole: boolean;
   #lastFound: Entry | undefined;
 
-  /** An author tells of every event, so its positions count from 0. A watched log has gaps, and uses the sequences. */
+  /**
+   * An author reports every event, so a whole log counts positions from 0. A watched log has gaps, and uses sequences.
+   */
   constructor({ topic, author }: StreamName, index: number, isWhole: boolean) {
     this.topic = topic;
     this.author = author;
@@ -74,7 +76,7 @@ export class StreamLog implements StreamName {
     return entry;
   }
 
-  /** Nearly every call asks for what the last one did. */
+  /** The last result is cached, since nearly every call asks for the same sequence as the one before. */
   find(sequence: number): Entry | undefined {
     if (this.#lastFound?.sequence === sequence) return this.#lastFound;
     const entry = this.newestThrough(sequence);

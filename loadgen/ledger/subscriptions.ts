@@ -36,7 +36,7 @@ export class Subscriptions {
     this.#untilMs = new Float64Array(size);
   }
 
-  /** Allocates nothing. */
+  /** Gives the viewer's subscription to a topic, or `NO_SUBSCRIPTION`. It allocates nothing. */
   find(viewer: number, topic: number): number {
     const topics = this.#topic;
     for (let at = this.#first[viewer]!, end = this.#first[viewer + 1]!; at < end; at++)
@@ -44,7 +44,7 @@ export class Subscriptions {
     return NO_SUBSCRIPTION;
   }
 
-  /** Those of the viewer that are open. */
+  /** Gives the viewer's open subscriptions. */
   of(viewer: number): number[] {
     const open: number[] = [];
     for (let at = this.#first[viewer]!; at < this.#first[viewer + 1]!; at++)
@@ -85,7 +85,9 @@ export class Subscriptions {
     this.#untilMs[subscription] = untilMs;
   }
 
-  /** False if it was made before. It then stays in force as it was, since a viewer is owed events while it is away. */
+  /**
+   * Gives false if the subscription was made before. It then stays as it was, since a viewer is owed events while away.
+   */
   begin(subscription: number, atMs: number, isConfirmed: boolean): boolean {
     if (this.#fromMs[subscription] !== Infinity) return false;
     const fromMs = isConfirmed ? atMs : atMs + UNCONFIRMED_GRACE_MS;

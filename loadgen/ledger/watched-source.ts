@@ -1,10 +1,10 @@
 import { SEQUENCE_RANGE } from '../reading/fields.ts';
 import type { EventNews, EventRecord } from './event-record.ts';
 import {
-  type Claim,
   type EventSource,
-  type Identity,
+  type Identification,
   OTHER_TOPIC,
+  type ReceivedEvent,
   type Receiver,
   type SourceHost,
   UNNAMED,
@@ -17,7 +17,7 @@ const STAMP_SLACK_MS = 1000;
 /** An event whose stamp is of no use is taken to have been published this long before it first came. */
 const UNKNOWN_TRANSIT_MS = 500;
 
-export interface Watching {
+export interface WatchSettings {
   readonly sequenced: boolean;
   readonly durationMs: number;
   readonly maxSilenceMs: number;
@@ -39,25 +39,25 @@ export class WatchedSource implements EventSource {
   clockErrorMs = 0;
 
   protected publishedThroughMs = -Infinity;
-  readonly #watching: Watching;
+  readonly #settings: WatchSettings;
   readonly #host: SourceHost;
   readonly #counter = new SharedCounter(this.logs.all);
   /** By stream, where events are unnumbered: the stamps that were ahead of their arrival or far behind the head. */
   readonly #oddStamps = new Map<StreamLog, Set<number>>();
-  #sightings: EventRecord[] = [];
+  readonly #sightings: EventRecord[] = [];
 
-  constructor(watching: Watching, host: SourceHost) {
-    this.#watching = watching;
+  constructor(settings: WatchSettings, host: SourceHost) {
+    this.#settings = settings;
     this.#host = host;
-    this.isUnnumbered = !watching.sequenced;
+    this.isUnnumbered = !settings.sequenced;
   }
 
   get endsAtMs(): number {
-    return this.#watching.durationMs;
+    return this.#settings.durationMs;
   }
 
   get owesUnseen(): boolean {
-    return !(this.#watching.sharedSequence || this.#counter.isShared);
+    return !(this.#settings.sharedSequence || this.#counter.isShared);
   }
 
   get slackMs(): number {
@@ -71,23 +71,30 @@ export class WatchedSource implements EventSource {
       if (log.find(sequence) === undefined) this.#add(log, { ...record, sequence });
     }
     this.publishedThroughMs = publishedThroughMs;
-    const mayHideLoss = !this.#watching.sharedSequence && this.#counter.isShared;
+    const mayHideLoss = !this.#settings.sharedSequence && this.#counter.isShared;
     if (publishedThroughMs === Infinity && mayHideLoss && this.#counter.hasUnseen) this.#host.find('numbersUnseen');
   }
 
-  identify(claim: Claim, stampMs: number, label: number, receiver: Receiver, atMs: number, lagMs: number): Identity {
+  identify(
+    received: ReceivedEvent,
+    stampMs: number,
+    label: number,
+    receiver: Receiver,
+    atMs: number,
+    lagMs: number,
+  ): Identification {
     if (label === OTHER_TOPIC) return 'chatter';
     const topic = label === UNNAMED ? receiver.onlyTopic : label;
     if (label === UNNAMED) this.#host.find(topic === UNNAMED ? 'topicsUnknown' : 'routingUnknown');
     if (topic === UNNAMED) return 'chatter';
     this.clockErrorMs = Math.max(this.clockErrorMs, stampMs - atMs);
-    const log = this.logs.named(topic, claim.author ?? '');
+    const log = this.logs.named(topic, received.author ?? '');
     const { head } = log;
     if (this.isUnnumbered) {
       this.#sightUnnumbered(log, stampMs, atMs, lagMs);
       return 'unnumbered';
     }
-    const sequence = unwrapped(claim.sequence, head);
+    const sequence = unwrapped(received.sequence, head);
     if (head !== undefined && sequence < head.sequence && this.isRestart(head, stampMs - this.clockErrorMs))
       this.#host.find('sequenceRestarted');
     const entry = log.find(sequence) ?? this.#sight(log, sequence, stampMs, atMs, lagMs);
@@ -98,15 +105,13 @@ export class WatchedSource implements EventSource {
   knowsThrough(streams: readonly StreamLog[], untilMs: number, nowMs: number): boolean {
     if (this.publishedThroughMs < untilMs) return false;
     return (
-      nowMs > untilMs + this.#watching.maxSilenceMs ||
+      nowMs > untilMs + this.#settings.maxSilenceMs ||
       streams.some(({ head }) => (head?.publishedAtMs ?? -Infinity) >= untilMs)
     );
   }
 
   takeSightings(): EventRecord[] {
-    const sightings = this.#sightings;
-    this.#sightings = [];
-    return sightings;
+    return this.#sightings.splice(0);
   }
 
   /** Whether an event that is numbered before the head is stamped after it. */
@@ -124,8 +129,8 @@ export class WatchedSource implements EventSource {
   }
 
   /**
-   * Only the head matters here, to show that the topic is alive, and a stamp stands in for its sequence. A stamp from a
-   * clock that has stepped says nothing of order, so its arrival stands in, the first time that it comes.
+   * Records an unnumbered event, with its stamp in place of a sequence. Only the newest matters, to show that the topic
+   * is alive. A stamp from a clock that has stepped says nothing of order, so the time of its first arrival is used.
    */
   #sightUnnumbered(log: StreamLog, stampMs: number, atMs: number, lagMs: number): void {
     const wholeMs = Math.floor(stampMs);

@@ -46,7 +46,7 @@ function valuesOf(holder: object, prefix: string, ignored: readonly string[]): V
   );
 }
 
-/** Undefined where the body has no object to compare. */
+/** Describes a body for later comparison. It gives undefined where the body has no object to compare. */
 export function describeBody(text: string, shapes: readonly BodyShape[], shape: number): WrittenBody | undefined {
   const { anchor, holder, ignored } = shapes[shape]!;
   const parsed = anchor === undefined ? undefined : parseExactJson(text);

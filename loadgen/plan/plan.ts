@@ -43,7 +43,7 @@ export interface PlannedLoad {
   readonly baseUrl?: string | undefined;
   /** How long the target holds a change by design before it sends it. */
   readonly heldMs?: number | undefined;
-  /** For the driver. */
+  /** The workload's own settings, which are passed to its driver. */
   readonly options?: unknown;
 }
 

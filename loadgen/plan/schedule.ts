@@ -1,6 +1,6 @@
 /** When each event is due. Topics take turns, so that the events of many topics are spread evenly in time. */
 export class Schedule {
-  /** Across all topics. */
+  /** The number of events, across all topics. */
   readonly count: number;
   readonly topics: number;
   readonly #atMs: number;
@@ -14,7 +14,7 @@ export class Schedule {
     this.count = Math.max(0, Math.ceil(spanMs / this.#stepMs - 1e-9));
   }
 
-  /** In whole milliseconds, so that `{{sentAt}}` says it exactly. */
+  /** Due times are whole milliseconds, so that `{{sentAt}}` gives them exactly. */
   dueAtMs(slot: number): number {
     return Math.round(this.#atMs + slot * this.#stepMs);
   }

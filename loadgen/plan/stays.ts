@@ -1,4 +1,7 @@
-/** When each viewer comes and goes. A seat has one stay, or with churn one after another, each by a new viewer. */
+/**
+ * Works out when each viewer comes and goes. A seat is one of a group's `count` positions, and a stay is one viewer's
+ * time in it. Without churn a seat has one stay, and with churn a new viewer takes it whenever one leaves.
+ */
 
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import { ARRIVAL_SHAPES } from './arrivals.ts';

@@ -4,7 +4,7 @@ import { TopicPicker } from './topic-picker.ts';
 
 // Multiples of an irrational number spread evenly, and stay even on every nth seat, which is what a worker gets.
 export const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
-/** Beyond the scenario's own waits, for news to come and for a leaver's account to be closed. */
+/** The time that a leaving viewer is allowed beyond the scenario's own waits, for its account to be closed. */
 const LEAVING_MS = 5000;
 
 /** A viewer that is due to take the seat of one that leaves. */
@@ -39,7 +39,7 @@ export class ViewerPlan {
   readonly seats: number;
   /** By group: how many viewers this worker brings in all. */
   readonly planned: number[];
-  /** Unique across the run. */
+  /** Each viewer's number, which is unique across the run. */
   readonly number: Float64Array;
   readonly group: Uint8Array;
   /** Which of the target's URLs it uses. It moves to another when a connection fails. */
@@ -52,7 +52,7 @@ export class ViewerPlan {
   readonly occupant: Uint32Array;
   /** A viewer's subscriptions are those from its entry here up to the next viewer's. */
   readonly firstSubscription: Uint32Array;
-  /** By subscription. */
+  /** The topic and the viewer of each subscription. */
   readonly topic: Uint32Array;
   readonly viewerOf: Uint32Array;
   readonly picker: TopicPicker;
@@ -60,7 +60,7 @@ export class ViewerPlan {
   readonly #plan: Plan;
   readonly #worker: number;
   readonly #leaveTime: ReturnType<typeof leaveTimes>;
-  /** By group. */
+  /** The free places of each group. */
   readonly #free: number[][];
 
   /** Unless it `reusesPlaces`, every viewer of the run has a place of its own. */

@@ -4,7 +4,9 @@ const MOST_REMEMBERED = 512;
 /** A cache that serves many topics remembers as much as this many would. */
 const MOST_TOPICS_SHARING = 2;
 const MOST_BYTES = 16e6;
-/** Payloads that have nothing in common are not worth comparing, but one pair in this many still is, in case that ends. */
+/**
+ * Comparing stops while payloads keep differing. One pair in this many is still compared, to notice if that changes.
+ */
 const RETRY_EVERY = 64;
 const LONGEST_PATTERN_WAIT = 64;
 /** Messages differ in a sequence or a timestamp, which is near one of their ends. */
@@ -51,7 +53,7 @@ function isSame(
 export class DecodeCache<Value> {
   readonly #decoding: Decoding<Value>;
   readonly #capacity: number;
-  /** Oldest first. Only a topic with many viewers has one. */
+  /** The remembered messages, oldest first. Only a topic with many viewers has this map. */
   readonly #byHash: Map<number, Remembered<Value>> | undefined;
   #last: Remembered<Value> | undefined;
   #bytes = 0;
@@ -77,7 +79,7 @@ export class DecodeCache<Value> {
     const hash = this.#byHash === undefined ? 0 : hashOf(bytes, start, end);
     const known = this.#byHash?.get(hash);
     if (known !== undefined && isSame(known, bytes, start, end, id)) return this.#hit(known);
-    // Two misses running suggest that viewers' payloads differ.
+    // Two misses in a row suggest that each viewer gets a payload of its own.
     if (this.#misses > 0 && last !== undefined && last.id === id && this.#tryPattern(last, bytes, start, end))
       return this.#hit(last);
 
@@ -124,7 +126,7 @@ export class DecodeCache<Value> {
     if (message === undefined) return;
     byHash.delete(hash);
     this.#bytes -= message.bytes.length;
-    // Or a message that stays in use, such as a heartbeat, would keep all that followed it alive.
+    // Without this, a message that stays in use, such as a heartbeat, would keep all that followed it in memory.
     message.next = undefined;
   }
 }

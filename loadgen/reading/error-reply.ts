@@ -15,7 +15,7 @@ const endsIn = (word: RegExp, value: unknown): boolean =>
 const namesError = (value: unknown): boolean => endsIn(ERROR_WORD, value);
 
 /** Whether a parsed message says, in one of the usual ways, that something was refused. */
-export function isErrorReply(message: unknown): boolean {
+function isErrorReply(message: unknown): boolean {
   if (typeof message !== 'object' || message === null) return false;
   // A list is an event's name and its arguments, as in Socket.IO.
   if (Array.isArray(message))

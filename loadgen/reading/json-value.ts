@@ -1,4 +1,4 @@
-/** Finds where JSON values end, and checks them on the way, without building them. Nothing here allocates. */
+/** Finds where JSON values end, and validates them on the way, without building them. Nothing here allocates. */
 
 /** In place of an end, where there is no valid value. */
 export const NONE = -1;

@@ -1,7 +1,7 @@
 import { afterSpace, COLON, hasAt, LONG_BYTES, NONE, QUOTE, stringEnd, valueEnd } from './json-value.ts';
 
-/** The native parser is the faster on longer text. */
-const LONGEST_CHECKED_BYTES = 1024;
+/** A longer value is left to `JSON.parse`, which is faster on long text. */
+const LONGEST_SCANNED_BYTES = 1024;
 
 /**
  * A JSON message with holes in place of the values that nothing reads. Another message that fits it is valid JSON
@@ -38,7 +38,7 @@ export class MessagePattern {
       from = holes[hole + 1]!;
       const length = from - holes[hole]!;
       const isUnchanged = length >= LONG_BYTES && hasAt(bytes, at, end, json, from - length, from);
-      at = isUnchanged ? at + length : valueEnd(bytes, at, Math.min(end, at + LONGEST_CHECKED_BYTES));
+      at = isUnchanged ? at + length : valueEnd(bytes, at, Math.min(end, at + LONGEST_SCANNED_BYTES));
       if (at === NONE) return false;
     }
     return end - at === json.length - from && hasAt(bytes, at, end, json, from, json.length);

@@ -97,7 +97,10 @@ export class MessageReader {
     this.#keysRead = isReadByCode ? undefined : new Set([...keys, ...(this.#looksForErrors ? ERROR_REPLY_KEYS : [])]);
   }
 
-  /** For messages that differ from this one only where nothing looks. Chatter has none, since it may not be JSON. */
+  /**
+   * Gives a pattern for messages that differ from this one only in unread values. Chatter has none, as it may not be
+   * JSON.
+   */
   patternOf(bytes: Buffer, message: Message): MessagePattern | undefined {
     return this.#keysRead && message.passedOver === undefined ? new MessagePattern(bytes, this.#keysRead) : undefined;
   }
@@ -124,7 +127,7 @@ export class MessageReader {
     }
   }
 
-  /** Undefined if it has no sequence at `snapshot.sequence`. */
+  /** Reads a snapshot. It gives undefined if there is no sequence at `snapshot.sequence`. */
   snapshot(bytes: Buffer, start: number, end: number): Snapshot | undefined {
     const text = bytes.toString('utf8', start, end);
     const sequence = readSequence(this.#snapshotSequence(parseExactJson(text)));

@@ -19,7 +19,10 @@ export function digestOf(state: unknown): string {
 export const BROKEN_DIGEST = 'broken';
 const BROKEN: Picture = { state: undefined, digest: BROKEN_DIGEST };
 
-/** Makes pictures, so that equal states reached by different routes become one object and are folded once. */
+/**
+ * A picture is the state that a viewer shows, with its digest. This makes equal states one object however they were
+ * reached, so that each event is applied to them once.
+ */
 export class Pictures {
   readonly initial: Picture;
   readonly reducer: StateCheck | undefined;
@@ -41,7 +44,10 @@ export class Pictures {
     return this.#intern('fromSnapshot', () => (reducer.fromSnapshot ? reducer.fromSnapshot(snapshot) : snapshot));
   }
 
-  /** The digest of a snapshot that is the truth. Throws if the state reducer fails, as a broken state would equal itself. */
+  /**
+   * The digest of the snapshot that viewers are compared with. It throws if the reducer fails, since viewers with the
+   * same broken state would otherwise pass.
+   */
   truthIn(snapshot: unknown): string {
     const { digest } = this.fromSnapshot(snapshot);
     if (digest === BROKEN_DIGEST) throw new Error(this.failure);

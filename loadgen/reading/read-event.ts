@@ -1,11 +1,14 @@
 import type { Picture, StreamEvent } from '../../contract/viewer.ts';
 import type { Progress } from '../ledger/event-record.ts';
-import type { Claim, Match } from '../ledger/event-source.ts';
+import type { Match, ReceivedEvent } from '../ledger/event-source.ts';
 import type { Pictures } from './pictures.ts';
 
 /** What a message says of one of its events. */
 export interface EventFields
-  extends Pick<Claim, 'sequence' | 'sentAt' | 'stampErrorMs' | 'topic' | 'bodyTopic' | 'author' | 'readsAsError'> {
+  extends Pick<
+    ReceivedEvent,
+    'sequence' | 'sentAt' | 'stampErrorMs' | 'topic' | 'bodyTopic' | 'author' | 'readsAsError'
+  > {
   /** The objects that hold the sequence and the timestamp, where the run compares them with what it wrote. */
   readonly holders: Readonly<Record<'sequence' | 'sentAt', object | undefined>> | undefined;
   /** What the state reducer is given. */
@@ -13,7 +16,7 @@ export interface EventFields
 }
 
 /** An event that was read from a message. All the viewers of a worker that got the same bytes share one. */
-export class ReadEvent implements StreamEvent, Claim {
+export class ReadEvent implements StreamEvent, ReceivedEvent {
   readonly sequence: number;
   readonly sentAt: number;
   readonly stampErrorMs: number;

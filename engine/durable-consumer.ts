@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AckPolicy, type JetStreamManager, type JsMsg } from '@nats-io/jetstream';
 import { type NatsConnection, nanos } from '@nats-io/transport-node';
 import type { BatchHandler, LogEntry } from '../stack-api/service.ts';
+import { retryUntilDone } from './nats-connection.ts';
 import { replay } from './replay.ts';
-import { retryUntilDone } from './streams.ts';
 
 /** One acknowledgement covers all before it, so one a second is enough. */
 const ACK_AFTER_MS = 1000;

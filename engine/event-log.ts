@@ -8,7 +8,7 @@ import {
 import { messageOf } from '../contract/errors.ts';
 import type { WireEvent } from '../stack-api/wire.ts';
 import { LogUnavailable, orUnavailable } from './log-unavailable.ts';
-import { ensureStream, TIMEOUT_MS } from './streams.ts';
+import { TIMEOUT_MS } from './nats-connection.ts';
 
 export const STREAM = 'EVENTS';
 /** How many reads are in flight at once. */
@@ -26,6 +26,7 @@ const WRONG_POSITION: readonly number[] = [
 
 const subjectOf = (topic: string): string => `log.${topic}`;
 const EVERY_TOPIC = '*';
+export const EVENT_SUBJECTS = subjectOf(EVERY_TOPIC);
 
 export interface Entry {
   readonly id: string;
@@ -54,15 +55,9 @@ export class EventLog {
   readonly #manager: JetStreamManager;
   readonly #client: JetStreamClient;
 
-  private constructor(manager: JetStreamManager) {
+  constructor(manager: JetStreamManager) {
     this.#manager = manager;
     this.#client = manager.jetstream();
-  }
-
-  /** Creates the stream if there is none. Rejects while JetStream has no leader. */
-  static async open(manager: JetStreamManager, replicas: number): Promise<EventLog> {
-    await ensureStream(manager, { name: STREAM, subjects: [subjectOf(EVERY_TOPIC)], num_replicas: replicas });
-    return new EventLog(manager);
   }
 
   /**

@@ -5,6 +5,7 @@ import { RecentMap } from './recent-map.ts';
 
 /** What a text costs beyond its characters: its key, and its place in a map. */
 const OVERHEAD_BYTES = 100;
+const bytesOf = (text: string): number => text.length + OVERHEAD_BYTES;
 /** One read from the log brings back about as much as one catch-up reply holds. */
 const MAX_RECALL_BYTES = 1_000_000;
 
@@ -15,7 +16,6 @@ export class EventTexts {
   readonly #log: EventLog;
   readonly #recent: RecentMap<string>;
   readonly #recallBytes: number;
-  readonly #lastByTopic = new Map<string, { sequence: number; text: string }>();
   readonly #recalling = new Set<string>();
   #recalls: Promise<void> = Promise.resolve();
 
@@ -28,14 +28,12 @@ export class EventTexts {
   /** Takes a topic's newest event, and gives its text. */
   add(event: WireEvent): string {
     const text = JSON.stringify(event);
-    this.#keep(event.topic, event.sequence, text);
-    this.#lastByTopic.set(event.topic, { sequence: event.sequence, text });
+    this.#recent.setLast(event.topic, event.sequence, text, bytesOf(text));
     return text;
   }
 
   get(topic: string, sequence: number): string | undefined {
-    const last = this.#lastByTopic.get(topic);
-    return last?.sequence === sequence ? last.text : this.#recent.get(`${topic} ${sequence}`);
+    return this.#recent.get(topic, sequence);
   }
 
   /** Starts to bring events back from the log, from this sequence on. Topics take turns, so as not to crowd out appends. */
@@ -55,13 +53,9 @@ export class EventTexts {
       if (!follows(first - 1 + texts.length, entry)) continue;
       const text = JSON.stringify(entry.event);
       texts.push(text);
-      bytes += text.length + OVERHEAD_BYTES;
+      bytes += bytesOf(text);
       if (bytes >= this.#recallBytes) break;
     }
-    for (const [at, text] of texts.entries()) this.#keep(topic, first + at, text);
-  }
-
-  #keep(topic: string, sequence: number, text: string): void {
-    this.#recent.set(`${topic} ${sequence}`, text, text.length + OVERHEAD_BYTES);
+    for (const [at, text] of texts.entries()) this.#recent.set(topic, first + at, text, bytesOf(text));
   }
 }

@@ -2,14 +2,14 @@ import type { ComponentReport } from '../stack-api/component-report.ts';
 import type { Rules } from '../stack-api/rules.ts';
 import { SUBJECTS } from '../stack-api/wire.ts';
 import type { EngineDesign } from '../stack-api/workload.ts';
-import { EventLog } from './event-log.ts';
+import { EVENT_SUBJECTS, EventLog, STREAM } from './event-log.ts';
 import { EventTexts } from './event-texts.ts';
 import { FoldAudit } from './fold-audit.ts';
 import { answerGateways } from './gateway-requests.ts';
 import type { EngineMetrics } from './metrics.ts';
+import { retryUntilDone } from './nats-connection.ts';
 import { Receipts } from './receipts.ts';
 import type { Storage } from './storage.ts';
-import { retryUntilDone } from './streams.ts';
 import type { Topic } from './topic.ts';
 import { Topics } from './topics.ts';
 
@@ -24,7 +24,6 @@ export interface MemoryLimits {
 }
 
 export interface TopicsOptions {
-  readonly replicas: number;
   latestOnly?: boolean;
   memoryLimits?: MemoryLimits;
   design?: ((sound: EngineDesign) => EngineDesign) | undefined;
@@ -33,12 +32,14 @@ export interface TopicsOptions {
 
 /** Rebuilds the topics from their log, and only then answers the gateways. */
 export async function openLiveTopics(
-  { nats, manager }: Storage,
+  storage: Storage,
   metrics: EngineMetrics,
   rules: Rules,
   options: TopicsOptions,
 ): Promise<{ topics: Topics; close(): void }> {
-  const log = await retryUntilDone(nats, () => EventLog.open(manager, options.replicas));
+  const { nats } = storage;
+  await storage.ensureStream({ name: STREAM, subjects: [EVENT_SUBJECTS] });
+  const log = new EventLog(storage.manager);
 
   function announce(topic: Topic, eventText: string): void {
     metrics.events.inc();

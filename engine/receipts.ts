@@ -3,7 +3,6 @@ import { Rejection } from '../stack-api/workload.ts';
 import { RecentMap } from './recent-map.ts';
 
 interface Receipt {
-  readonly id: string;
   readonly sequence: number;
   readonly digest: string;
 }
@@ -18,22 +17,18 @@ const digestOf = (data: unknown): string => hash('sha256', JSON.stringify(data ?
 /** Tells a retry from a new submission. It knows the newest ids of all topics together, and each topic's last. */
 export class Receipts {
   readonly #recent: RecentMap<Receipt>;
-  readonly #lastByTopic = new Map<string, Receipt>();
 
   constructor(ids: number) {
     this.#recent = new RecentMap(ids);
   }
 
   add(topic: string, id: string, sequence: number, submitted: unknown): void {
-    const receipt: Receipt = { id, sequence, digest: digestOf(submitted) };
-    this.#recent.set(`${topic} ${id}`, receipt);
-    this.#lastByTopic.set(topic, receipt);
+    this.#recent.setLast(topic, id, { sequence, digest: digestOf(submitted) });
   }
 
   /** The sequence that this submission was given, if any. Throws a `Rejection` if its id was used for other data. */
   sequenceOf(topic: string, id: string, submitted: unknown): number | undefined {
-    const last = this.#lastByTopic.get(topic);
-    const receipt = last?.id === id ? last : this.#recent.get(`${topic} ${id}`);
+    const receipt = this.#recent.get(topic, id);
     if (receipt === undefined || receipt.digest === digestOf(submitted)) return receipt?.sequence;
     throw new Rejection('id', `This id was used for other data, at sequence ${receipt.sequence}.`, 409);
   }

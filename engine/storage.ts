@@ -1,5 +1,12 @@
 import { once } from 'node:events';
-import type { JetStreamManager } from '@nats-io/jetstream';
+import {
+  JetStreamApiCodes,
+  JetStreamApiError,
+  type JetStreamManager,
+  jetstreamManager,
+  StorageType,
+  type StreamConfig,
+} from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 import type { Redis } from 'ioredis';
 import type { Log, Store } from '../stack-api/service.ts';
@@ -7,9 +14,8 @@ import type { WireEvent } from '../stack-api/wire.ts';
 import { consumeDurably } from './durable-consumer.ts';
 import { type Entry, follows, STREAM } from './event-log.ts';
 import { LogUnavailable, orUnavailable } from './log-unavailable.ts';
-import { connectAndStay } from './nats-connection.ts';
+import { connectAndStay, retryUntilDone, TIMEOUT_MS } from './nats-connection.ts';
 import { replay } from './replay.ts';
-import { ensureStream, managerOf, retryUntilDone } from './streams.ts';
 
 const STORE = 'STORE';
 /** This is long enough for a busy machine. A caller that would wait longer is better off asking again. */
@@ -31,7 +37,7 @@ export class Storage {
   /** Waits for as long as NATS is away. */
   static async connect(addresses: StorageAddresses): Promise<Storage> {
     const nats = await connectAndStay(addresses.natsUrls);
-    return new Storage(nats, await managerOf(nats), addresses);
+    return new Storage(nats, await jetstreamManager(nats, { timeout: TIMEOUT_MS, checkAPI: false }), addresses);
   }
 
   private constructor(nats: NatsConnection, manager: JetStreamManager, addresses: StorageAddresses) {
@@ -43,7 +49,7 @@ export class Storage {
   async log<Value>(name: string): Promise<Log<Value>> {
     const { nats, manager } = this;
     const [stream, subject] = [`LOG-${name}`, `logs.${name}`];
-    await this.#ensure({ name: stream, subjects: [subject] });
+    await this.ensureStream({ name: stream, subjects: [subject] });
     const client = manager.jetstream();
     return {
       async append(value, id) {
@@ -61,7 +67,7 @@ export class Storage {
 
   async store(): Promise<Store> {
     const { nats, manager } = this;
-    await this.#ensure({ name: STORE, subjects: ['store.*'], max_msgs_per_subject: 1 });
+    await this.ensureStream({ name: STORE, subjects: ['store.*'], max_msgs_per_subject: 1 });
     const client = manager.jetstream();
     return {
       async get<Value>(key: string) {
@@ -100,9 +106,14 @@ export class Storage {
     await this.nats.close();
   }
 
-  #ensure(config: Parameters<typeof ensureStream>[1]): Promise<void> {
+  /** Creates a file-backed stream if there is none. It waits for as long as JetStream has no leader. */
+  ensureStream(config: Partial<StreamConfig> & { name: string }): Promise<unknown> {
+    const { streams } = this.manager;
     return retryUntilDone(this.nats, () =>
-      ensureStream(this.manager, { ...config, num_replicas: this.#addresses.replicas }),
+      streams.info(config.name).catch((error: unknown) => {
+        if (!(error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound)) throw error;
+        return streams.add({ storage: StorageType.File, ...config, num_replicas: this.#addresses.replicas });
+      }),
     );
   }
 }

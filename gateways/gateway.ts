@@ -2,11 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from 'prom-client';
 import { StartError } from '../contract/errors.ts';
 import type { ComponentReport } from '../stack-api/component-report.ts';
-import { GATEWAY_PATHS } from '../stack-api/wire.ts';
 import type { GatewayDesign, UnreadBound } from '../stack-api/workload.ts';
 import { AwakeClock } from './awake-clock.ts';
-import { MAX_MESSAGE_BYTES } from './client-messages.ts';
-import { httpRoutes, NOT_FOUND, type SnapshotCounts } from './http-routes.ts';
+import { httpRoutes, type SnapshotCounts } from './http-routes.ts';
 import { GatewayMetrics } from './metrics.ts';
 import { outboxPolicy } from './outbox-policy.ts';
 import { Reporter } from './reporter.ts';
@@ -100,15 +98,8 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const { host, port } = options;
   const { name, notice, listen } = chooseServerBuild();
   const isHealthy = (): boolean => upstream.isConnected;
-  const listener = await listen({
-    host,
-    port,
-    streamPath: GATEWAY_PATHS.stream,
-    maxMessageBytes: MAX_MESSAGE_BYTES,
-    sockets: viewers.handlers,
-    routes: httpRoutes({ snapshots, snapshotCounts, registry: metrics.registry, isHealthy }),
-    notFound: NOT_FOUND,
-  });
+  const routes = httpRoutes({ snapshots, snapshotCounts, registry: metrics.registry, isHealthy });
+  const listener = await listen({ host, port, sockets: viewers.handlers, routes });
   if (listener === undefined) {
     await shutDown();
     throw new StartError(`Cannot listen on ${host}:${port}. Is another process using the port?`);

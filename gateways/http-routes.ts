@@ -23,8 +23,6 @@ function text(status: number, body: string, type: string = 'text/plain'): Reply 
   return { status, headers: { 'content-type': type }, body };
 }
 
-export const NOT_FOUND: Reply = text(404, 'not found\n');
-
 function failure(error: unknown): Reply {
   const body = `${messageOf(error instanceof AggregateError ? error.errors[0] : error)}\n`;
   return text(error instanceof SnapshotAhead ? 409 : 503, body);

@@ -25,19 +25,18 @@ export interface Reply {
   readonly body: Uint8Array | string;
 }
 
+export const NOT_FOUND: Reply = { status: 404, headers: { 'content-type': 'text/plain' }, body: 'not found\n' };
+
 /** Answers a GET, and never rejects. `header` gives '' for a missing one, and works only until the first `await`. */
 export type Route = (header: (name: string) => string) => Promise<Reply>;
 
 export interface ServerOptions {
   readonly host: string;
   readonly port: number;
-  readonly streamPath: string;
-  /** A client that sends a longer message is disconnected. */
-  readonly maxMessageBytes: number;
+  /** These handle the WebSockets at `GATEWAY_PATHS.stream`. */
   readonly sockets: SocketHandlers;
-  /** Each route is listed under its exact path. Any other request gets `notFound`. */
+  /** Each route is listed under its exact path. Any other request gets `NOT_FOUND`. */
   readonly routes: ReadonlyMap<string, Route>;
-  readonly notFound: Reply;
 }
 
 export interface Listener {

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, type Msg, type NatsConnection } from '@nats-io/transport-node';
-import { SUBJECTS, type WireSnapshot } from '../stack-api/wire.ts';
+import { STAY_CONNECTED, SUBJECTS, type WireSnapshot } from '../stack-api/wire.ts';
 import type { CachedSnapshot } from '../stack-api/workload.ts';
 
 const SNAPSHOT_REQUEST = { attempts: 4, repeatAfterMs: 400, timeoutMs: 1500 } as const;
@@ -13,21 +13,8 @@ export class Upstream extends EventEmitter<{ reconnect: [] }> {
 
   /** Waits for as long as NATS is away. */
   static async connect(urls: readonly string[]): Promise<Upstream> {
-    const nats = await connect({
-      servers: [...urls],
-      waitOnFirstConnect: true,
-      maxReconnectAttempts: -1,
-      reconnectTimeWait: 100,
-      reconnectJitter: 100,
-      timeout: 2000,
-      // An address that the cluster advertises would bypass whatever the given ones go through, such as a fault proxy.
-      ignoreClusterUpdates: true,
-      // A frozen server is left after 2 s. The client counts pings and not time, so its own stall costs one at most.
-      pingInterval: 500,
-      maxPingOut: 3,
-      noAsyncTraces: true,
-    });
-    return new Upstream(nats);
+    // A frozen server is left after 2 s. The client counts pings and not time, so its own stall costs one at most.
+    return new Upstream(await connect({ ...STAY_CONNECTED, servers: [...urls], maxPingOut: 3, timeout: 2000 }));
   }
 
   private constructor(nats: NatsConnection) {

@@ -1,6 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import type * as UWebSockets from '@trufflesuite/uws-js-unofficial';
-import type { Listener, Reply, ServerOptions } from './server.ts';
+import { GATEWAY_PATHS } from '../stack-api/wire.ts';
+import { MAX_MESSAGE_BYTES } from './client-messages.ts';
+import { type Listener, NOT_FOUND, type Reply, type ServerOptions } from './server.ts';
 
 /** Without it the port is shared, and a leftover gateway silently takes part of the traffic. */
 const EXCLUSIVE_PORT = 1;
@@ -25,11 +27,11 @@ function write(response: UWebSockets.HttpResponse, { status, headers, body }: Re
 
 export async function listenOnUWebSockets(
   uws: typeof UWebSockets,
-  { host, port, streamPath, maxMessageBytes, sockets, routes, notFound }: ServerOptions,
+  { host, port, sockets, routes }: ServerOptions,
 ): Promise<Listener | undefined> {
   const app = uws.App() as UWebSockets.TemplatedApp & UntypedMethods;
-  app.ws(streamPath, {
-    maxPayloadLength: maxMessageBytes,
+  app.ws(GATEWAY_PATHS.stream, {
+    maxPayloadLength: MAX_MESSAGE_BYTES,
     // The library's own limits are off. It would skip messages in silence, and it cannot see the kernel's buffer.
     maxBackpressure: 0,
     idleTimeout: 0,
@@ -50,7 +52,7 @@ export async function listenOnUWebSockets(
       if (!isAborted) response.cork(() => write(response, reply));
     });
   }
-  app.any('/*', (response) => write(response, notFound));
+  app.any('/*', (response) => write(response, NOT_FOUND));
 
   const token = await listenExclusively(app, host, port);
   if (!token) return undefined;

@@ -2,7 +2,9 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
-import type { Listen, Socket } from './server.ts';
+import { GATEWAY_PATHS } from '../stack-api/wire.ts';
+import { MAX_MESSAGE_BYTES } from './client-messages.ts';
+import { type Listen, NOT_FOUND, type Socket } from './server.ts';
 
 /** uWebSockets.js keeps an idle HTTP connection for this long. */
 const KEEP_ALIVE_MS = 10_000;
@@ -43,14 +45,14 @@ class WsSocket implements Socket {
   }
 }
 
-export const listenOnWs: Listen = async ({ host, port, streamPath, maxMessageBytes, sockets, routes, notFound }) => {
+export const listenOnWs: Listen = async ({ host, port, sockets, routes }) => {
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async ({ method, url = '', headers }, response) => {
     const route = method === 'GET' ? routes.get(url.split('?', 1)[0] ?? '') : undefined;
-    const reply = route ? await route((name) => String(headers[name] ?? '')) : notFound;
+    const reply = route ? await route((name) => String(headers[name] ?? '')) : NOT_FOUND;
     response.writeHead(reply.status, { ...reply.headers, 'content-length': Buffer.byteLength(reply.body) });
     response.end(reply.body);
   });
-  const webSockets = new WebSocketServer({ noServer: true, path: streamPath, maxPayload: maxMessageBytes });
+  const webSockets = new WebSocketServer({ noServer: true, path: GATEWAY_PATHS.stream, maxPayload: MAX_MESSAGE_BYTES });
   server.on('upgrade', (request, tcp, head) =>
     webSockets.handleUpgrade(request, tcp, head, (webSocket) => {
       const socket = new WsSocket(webSocket, tcp);

@@ -102,3 +102,16 @@ export type CatchUpReply = Record<string, { head: number; events: string[] }>;
 
 /** A client should come back after a code from 4000 to 4099, and should not after one from 4100. */
 export const CLOSE_CODES = { restarting: 4000, tooSlow: 4001, badMessage: 4100 } as const;
+
+/** The options with which the engine and the gateways connect to NATS. The client's defaults give up after ten tries. */
+export const STAY_CONNECTED = {
+  waitOnFirstConnect: true,
+  maxReconnectAttempts: -1,
+  reconnectTimeWait: 100,
+  reconnectJitter: 100,
+  pingInterval: 500,
+  // The given URLs may be fault proxies, which the addresses that a cluster advertises would bypass.
+  ignoreClusterUpdates: true,
+  // Each request would otherwise capture stack traces, in case it fails.
+  noAsyncTraces: true,
+} as const;

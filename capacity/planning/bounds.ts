@@ -60,7 +60,7 @@ export function runModel(model: Model, { budgets }: Scenario): ModelOutcome {
  */
 export function joinedInTimeTest(
   scenario: Scenario,
-  { modelOf }: Modeller,
+  modelOf: Modeller,
   gateways: number,
 ): (outcome: ModelOutcome) => boolean {
   const model = modelOf(SAMPLE_VIEWERS, { kind: 'dedicated', gateways, bytesPerSecond: Infinity });
@@ -71,14 +71,14 @@ export function joinedInTimeTest(
 /** The model's bound for one resource, with the other unlimited. It is undefined if no audience keeps the budgets. */
 export function modelledBound(
   { scenario, capacity, deployment }: Planning,
-  modeller: Modeller,
+  modelOf: Modeller,
   resource: 'cpu' | 'bandwidth',
   level: CostLevel = 'value',
 ): Bound | undefined {
   const { gateways } = capacity.conditions;
   const bytesPerSecond = resource === 'cpu' ? Infinity : deployment.gatewayBytesPerSecond;
   const modelAt = (viewers: number): Model => {
-    const model = modeller.modelOf(viewers * gateways, { kind: 'dedicated', gateways, bytesPerSecond }, level);
+    const model = modelOf(viewers * gateways, { kind: 'dedicated', gateways, bytesPerSecond }, level);
     return resource === 'cpu' ? model : withFreeCpu(model);
   };
   const least = scenario.viewers.length;
@@ -87,7 +87,7 @@ export function modelledBound(
   const secondsEach = Math.max(cpuSeconds, withPacketHeaders(costs.eventBytes) / bytesPerSecond);
   // Past this a gateway falls further behind with each event, though a short scenario may end before that shows.
   const most = Math.max(least, Math.floor(Math.min(MOST_PER_GATEWAY, 1 / eventsPerSecond / secondsEach)));
-  const hasJoinedInTime = joinedInTimeTest(scenario, modeller, gateways);
+  const hasJoinedInTime = joinedInTimeTest(scenario, modelOf, gateways);
   const troubleAt = new Map<number, string>();
   const { held, gaveOut } = searchOnce({ least, start: most, most }, (viewers) => {
     const outcome = runModel(modelAt(viewers), scenario);

@@ -7,7 +7,7 @@ import { workersFor } from '../../runner/machine/sizing.ts';
 import { scaleViewers } from '../../runner/scenario-file/scale.ts';
 import { sumOf } from '../sum.ts';
 import { KERNEL_BYTES_PER_SOCKET, type Planning } from './bounds.ts';
-import { plannedGroupsOf } from './script.ts';
+import { plannedGroupsOf } from './waves.ts';
 
 /** A generator that is busier than this blurs what it measures. */
 export const GENERATOR_LOAD = 0.5;

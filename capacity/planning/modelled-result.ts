@@ -75,7 +75,7 @@ function doubtsFromTrials(model: Model, peakViewers: number, capacity: Capacity)
 export async function modelledResult(loaded: ResolvedScenario, capacity: Capacity, layout: Layout): Promise<Result> {
   const { scenario } = loaded;
   const viewers = audienceOf(scenario);
-  const { modelOf } = await modellerFor(loaded, capacity);
+  const modelOf = await modellerFor(loaded, capacity);
   const model = modelOf(viewers, layout);
   const { measurements, elapsedMs, ...details } = simulate(model);
   const found: Doubt[] = [];

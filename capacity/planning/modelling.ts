@@ -11,9 +11,7 @@ import { whatCannotBeModelled } from '../simulation/refusals.ts';
 import { type CostLevel, unitCostsOf } from '../simulation/unit-costs.ts';
 
 /** Makes models of one scenario, for any audience and layout. */
-export interface Modeller {
-  modelOf(viewers: number, layout: Layout, level?: CostLevel): Model;
-}
+export type Modeller = (viewers: number, layout: Layout, level?: CostLevel) => Model;
 
 /** The same gateways that a real run with this seed would kill. */
 function outagesOf(scenario: Scenario, gateways: number): Outage[] {
@@ -42,25 +40,24 @@ export async function modellerFor(
   const rules = outline.gatewayRules;
   const eventsPerSecond = scenario.publish?.rate ?? 0;
   const needs = { size: scenario.publish?.size, eventsPerSecond, pingWithinMs: rules?.pingWithinMs };
+  // This throws now, and not at the first model, if the calibration lacks a cost.
   unitCostsOf(calibration, 'value', { ...needs, generator: false });
   const script = await kind.script(scenario);
-  return {
-    modelOf: (viewers, layout, level = 'value') => ({
-      plan: {
-        groups: planGroups(scaleViewers(scenario, viewers), script.tagTimes),
-        seed: scenario.seed,
-        durationMs: scenario.duration,
-        drainMs: scenario.drain,
-        joinTimeoutMs: scenario.joinTimeout,
-      },
-      scenario,
-      events: script.events,
-      eventsPerSecond,
-      outages: outagesOf(scenario, layout.gateways),
-      layout,
-      costs: unitCostsOf(calibration, level, { ...needs, generator: layout.kind === 'shared' }),
-      hasSnapshots: outline.snapshots !== undefined,
-      rules,
-    }),
-  };
+  return (viewers, layout, level = 'value') => ({
+    plan: {
+      groups: planGroups(scaleViewers(scenario, viewers), script.tagTimes),
+      seed: scenario.seed,
+      durationMs: scenario.duration,
+      drainMs: scenario.drain,
+      joinTimeoutMs: scenario.joinTimeout,
+    },
+    scenario,
+    events: script.events,
+    eventsPerSecond,
+    outages: outagesOf(scenario, layout.gateways),
+    layout,
+    costs: unitCostsOf(calibration, level, { ...needs, generator: layout.kind === 'shared' }),
+    hasSnapshots: outline.snapshots !== undefined,
+    rules,
+  });
 }

@@ -21,7 +21,7 @@ import {
 } from './bounds.ts';
 import { generatorMachinesFor } from './generator-machines.ts';
 import { type Modeller, modellerFor } from './modelling.ts';
-import { wavesOf } from './script.ts';
+import { wavesOf } from './waves.ts';
 
 const CURVE_POINTS = 12;
 const LOSS_AT_SHARE = 0.75;
@@ -36,22 +36,22 @@ const dedicated = ({ deployment }: Pick<Planning, 'deployment'>, gateways: numbe
  * Models the ages from the smallest trial to a little past the limit, evenly on a logarithmic axis. An audience that
  * has not all joined is left out, since its ages are those of fewer viewers than the axis says.
  */
-function curveOf(planning: Planning, modeller: Modeller, limit: number): CapacityPlan['curve'] {
+function curveOf(planning: Planning, modelOf: Modeller, limit: number): CapacityPlan['curve'] {
   const { scenario, capacity } = planning;
   const { gateways } = capacity.conditions;
   const tried = capacity.trials.flatMap(({ kind, viewers }) => (kind === 'viewers' ? viewers : []));
   const from = Math.max(scenario.viewers.length, Math.min(...tried, (limit * gateways) / 4));
   const to = Math.max(...tried, 1.5 * limit * gateways);
-  const hasJoinedInTime = joinedInTimeTest(scenario, modeller, gateways);
+  const hasJoinedInTime = joinedInTimeTest(scenario, modelOf, gateways);
   return Array.from({ length: CURVE_POINTS }, (_, index) => {
     const viewers = Math.round(from * (to / from) ** (index / (CURVE_POINTS - 1)));
-    const outcome = runModel(modeller.modelOf(viewers, dedicated(planning, gateways)), scenario);
+    const outcome = runModel(modelOf(viewers, dedicated(planning, gateways)), scenario);
     const { p50, p99 } = outcome.measurements.deliveryAge;
     return p50 && p99 && hasJoinedInTime(outcome) ? { viewers: viewers / gateways, ageP50Ms: p50, ageP99Ms: p99 } : [];
   }).flat();
 }
 
-function modelFleet(planning: Planning, { modelOf }: Modeller, fleet: Omit<Fleet, 'modelled'>): ModelOutcome {
+function modelFleet(planning: Planning, modelOf: Modeller, fleet: Omit<Fleet, 'modelled'>): ModelOutcome {
   const { scenario, deployment } = planning;
   const model = modelOf(deployment.audience, dedicated(planning, fleet.gateways));
   const atMs = Math.round(LOSS_AT_SHARE * scenario.duration);
@@ -77,18 +77,18 @@ async function fitOf(planning: Planning): Promise<CapacityPlan['fit']> {
     loopback && calibration.generator.deliveryUs && calibration.generator.joinUs
       ? { kind: 'shared', gateways, workers: workersFor(targeted, machine), cores: machine.cores }
       : dedicated(planning, gateways);
-  const { modelOf } = await modellerFor(targeted, capacity);
+  const modelOf = await modellerFor(targeted, capacity);
   const modelledMs = runModel(modelOf(maxViewers, layout), asRun).measurements.deliveryAge.p99;
   const measuredMs = median(trials.flatMap(({ ageP99Ms }) => ageP99Ms ?? []));
   return modelledMs && measuredMs ? { measuredMs, modelledMs } : null;
 }
 
 /** The model and its bound on CPU, or why there is none. */
-async function modelFor(planning: Planning): Promise<{ modeller: Modeller; cpu: Bound } | string> {
+async function modelFor(planning: Planning): Promise<{ modelOf: Modeller; cpu: Bound } | string> {
   try {
-    const modeller = await modellerFor(planning, planning.capacity);
-    const cpu = modelledBound(planning, modeller, 'cpu');
-    return cpu ? { modeller, cpu } : 'The model holds the budgets at no audience.';
+    const modelOf = await modellerFor(planning, planning.capacity);
+    const cpu = modelledBound(planning, modelOf, 'cpu');
+    return cpu ? { modelOf, cpu } : 'The model holds the budgets at no audience.';
   } catch (error) {
     if (error instanceof UsageError) return error.message;
     throw error;
@@ -110,7 +110,7 @@ export async function planCapacity(
   const nobody = (resource: Bound['resource']): Bound => ({ resource, viewers: 0, note: '' });
   const fixed = [
     ...measuredBounds(planning, model !== undefined),
-    model && (modelledBound(planning, model.modeller, 'bandwidth') ?? nobody('bandwidth')),
+    model && (modelledBound(planning, model.modelOf, 'bandwidth') ?? nobody('bandwidth')),
   ];
   const boundsAt = (level: CostLevel, cpu: Bound | undefined): Bound[] =>
     [...fixed, cpu, memoryBound(planning, level)]
@@ -126,7 +126,7 @@ export async function planCapacity(
     );
   }
   const fewestAt = (level: CostLevel): number => {
-    const cpu = model && (modelledBound(planning, model.modeller, 'cpu', level) ?? nobody('cpu'));
+    const cpu = model && (modelledBound(planning, model.modelOf, 'cpu', level) ?? nobody('cpu'));
     return Math.ceil(deployment.audience / Math.max(1, boundsAt(level, cpu)[0]?.viewers ?? 0));
   };
   const fewest = Math.ceil(deployment.audience / limit);
@@ -140,7 +140,7 @@ export async function planCapacity(
     deployment.audience * withPacketHeaders(bytesPerDelivery.value) * eventsPerSecond.value;
   const memoryBytes = memory ? memory.idleBytes + Math.min(viewers, deployment.audience) * memory.eachBytes : null;
   const fleets = fleetsFor(deployment, { viewers, cores: model ? 1 : null, memoryBytes }, bytesPerSecond);
-  const outcomes = fleets.map((fleet) => model && modelFleet(planning, model.modeller, fleet));
+  const outcomes = fleets.map((fleet) => model && modelFleet(planning, model.modelOf, fleet));
   return {
     wishes: deployment,
     bounds,
@@ -156,7 +156,7 @@ export async function planCapacity(
     }),
     bytesPerSecond,
     generatorMachines: await generatorMachinesFor(planning),
-    curve: model ? curveOf(planning, model.modeller, limit) : [],
+    curve: model ? curveOf(planning, model.modelOf, limit) : [],
     fit: model ? await fitOf(planning) : null,
     unknown: unknownsOf(planning, typeof modelled === 'string' ? modelled : undefined, outcomes[0]?.unchecked ?? []),
     assumptions: assumptionsOf(planning, model !== undefined),

@@ -19,8 +19,8 @@ import {
   sizeTrial,
   steadyTrial,
 } from '../search/trial-shapes.ts';
-import { wavesOf } from './script.ts';
 import type { TrialRunner } from './trial-runner.ts';
+import { wavesOf } from './waves.ts';
 
 export interface SearchLimits {
   readonly maxViewers: number | undefined;

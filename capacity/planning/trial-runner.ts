@@ -18,7 +18,7 @@ import { calibrate } from '../search/calibrate.ts';
 import { peakJoinRate, type Reshape } from '../search/trial-shapes.ts';
 import type { TrialRun } from '../search/usage.ts';
 import { saveCapacity } from './capacity-file.ts';
-import { wavesOf } from './script.ts';
+import { wavesOf } from './waves.ts';
 
 export interface TrialSetup {
   readonly loaded: RunnableScenario;

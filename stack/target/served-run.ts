@@ -1,5 +1,5 @@
+import { retryUntilDone } from '../../engine/nats-connection.ts';
 import { Storage } from '../../engine/storage.ts';
-import { retryUntilDone } from '../../engine/streams.ts';
 import { Pictures } from '../../loadgen/reading/pictures.ts';
 import type { WireEvent } from '../../stack-api/wire.ts';
 import type { ServedWorkload } from '../../stack-api/workload.ts';

@@ -4,6 +4,7 @@ import { messageOf } from '../contract/errors.ts';
 import { RESULT_FORMAT_VERSION, type Result } from '../contract/result.ts';
 import { hasSteps } from '../faults/table.ts';
 import { cohortOf, type Plan } from '../loadgen/plan/plan.ts';
+import type { Feed } from '../loadgen/publishing/feed.ts';
 import { countCheck } from '../loadgen/tally/checks.ts';
 import { judge } from '../reports/verdict.ts';
 import { Run } from './controller/run.ts';
@@ -33,6 +34,8 @@ export interface RunOptions {
   readonly workers?: WorkerSource | undefined;
   /** The caller's own parts, such as one that shows progress. */
   readonly watchers?: readonly PartStarter[] | undefined;
+  /** Makes it a traced run, in which one of the `watchers` must `lead`. */
+  readonly tracer?: { wrapFeed(feed: Feed): Feed } | undefined;
 }
 
 const CROWDED_WORKERS_PER_CORE = 4;
@@ -95,9 +98,11 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
   defer(() => targetClosed ?? target.close());
   if (hasSteps(scenario.faults)) await supervisor.faultExecutor.start();
   const crowded = options.workers === undefined && workers.length > CROWDED_WORKERS_PER_CORE * machine.cores;
-  const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded };
+  const { tracer } = options;
+  const plan: Plan = { ...planOf(context, target), workers: workers.length, crowded, traced: tracer !== undefined };
   const run = new Run({
     ...target,
+    feed: target.feed && (tracer?.wrapFeed(target.feed) ?? target.feed),
     scenario,
     plan,
     workers,

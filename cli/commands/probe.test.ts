@@ -14,7 +14,7 @@ afterAll(() => {
 });
 
 /** Relays each POST to /publish, and greets a joiner with all that it has relayed so far. */
-async function relay(options: { greeting?: () => string[]; status?: number; mute?: boolean } = {}) {
+async function relay(options: { greeting?: () => string[]; status?: number; mute?: boolean; isLive?: boolean } = {}) {
   const history: string[] = [];
   const server = createServer(async (request, response) => {
     if (request.url === '/state') {
@@ -30,6 +30,9 @@ async function relay(options: { greeting?: () => string[]; status?: number; mute
   });
   const sockets = new WebSocketServer({ server }).on('connection', (socket) => {
     for (const message of options.greeting?.() ?? history) socket.send(message);
+    let sequence = 0;
+    const events = options.isLive ? setInterval(() => socket.send(event(++sequence)), 200) : undefined;
+    socket.on('close', () => clearInterval(events));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   closers.push(() => server.close().closeAllConnections());
@@ -120,8 +123,8 @@ describe.concurrent('probe', () => {
   });
 
   test('prints no secret and no control character', async () => {
-    const greeting = () => ['\x1b[2J hello', `${'x'.repeat(230)} s3cr3t-of-the-env ${'y'.repeat(500)}`, event(7)];
-    const { watched } = await relay({ greeting });
+    const greeting = () => ['\x1b[2J hello', `${'x'.repeat(230)} s3cr3t-of-the-env ${'y'.repeat(500)}`];
+    const { watched } = await relay({ greeting, isLive: true });
     const scenario = { ...watched, target: { ...watched.target, headers: { 'x-key': `\${FEED_KEY}` } } };
     const args = ['--messages', '1', '--timeout', '60s'];
     const { code, output } = await probe(scenario, args, { FEED_KEY: 's3cr3t-of-the-env' });

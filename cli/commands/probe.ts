@@ -1,18 +1,16 @@
-import { EXIT_CODES, StartError } from '../../contract/errors.ts';
+import { EXIT_CODES } from '../../contract/errors.ts';
+import { eventBodyOf, eventWritesOf } from '../../contract/loads.ts';
 import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import type { Scenario } from '../../contract/scenario.ts';
-import { topicName } from '../../loadgen/plan/plan.ts';
-import { describeMachine } from '../../runner/machine/machine.ts';
-import { planOf } from '../../runner/plan-of.ts';
-import { type Conclusion, counted } from '../../runner/probe/findings.ts';
+import { topicNames } from '../../loadgen/plan/plan.ts';
+import type { LiveRun } from '../../runner/live-run.ts';
+import { type Conclusion, counted } from '../../runner/probe/conclusion.ts';
+import { forOneViewer, type ProbeLimits } from '../../runner/probe/one-viewer.ts';
 import { runProbe } from '../../runner/probe/probe.ts';
 import { printable } from '../../runner/probe/transcript.ts';
 import { Supervisor } from '../../runner/processes/supervisor.ts';
-import { newRunId } from '../../runner/run-scenario.ts';
 import type { Overrides } from '../../runner/scenario-file/load.ts';
 import type { OwnScenario } from '../../runner/targets/own-scenario.ts';
-import type { Target, TargetContext } from '../../runner/targets/target.ts';
-import { loadViewerCode } from '../../runner/workers/viewer-code.ts';
 import { usesStack } from '../../stack/scenario/stack-scenario.ts';
 import { loadScenario } from '../scenarios.ts';
 import { readFlag } from './flags.ts';
@@ -31,72 +29,69 @@ const EXIT_CODE_OF: Record<Conclusion['outcome'], number> = {
   unreachable: EXIT_CODES.crash,
 };
 
-/** The first topic alone, with nothing that would break or load the target. */
-function forOneViewer(scenario: Scenario): Scenario {
-  const quiet = { topics: { ...scenario.topics, count: 1 }, faults: [] };
-  if (!usesStack(scenario)) return { ...scenario, ...quiet };
-  return { ...scenario, ...quiet, chaos: undefined, target: { ...scenario.target, gateways: 1, natsServers: 1 } };
-}
-
-/** If publishing cannot start, what the viewer sees is still worth showing, and may say why. */
-async function openEvenIfMute(context: TargetContext): Promise<{ target: Target; obstacle?: string }> {
-  try {
-    return { target: await context.kind.open(context.scenario, context) };
-  } catch (error) {
-    const { scenario } = context;
-    if (!(error instanceof StartError) || usesStack(scenario)) throw error;
-    const target = await context.kind.open({ ...scenario, publish: undefined }, context);
-    return { target, obstacle: error.message };
+/** The user's own system gets only events. The bundled one also gets the requests that its workloads publish for. */
+function probeScenario(scenario: Scenario, limits: ProbeLimits): Scenario {
+  if (usesStack(scenario)) {
+    const small = { ...scenario, chaos: undefined, target: { ...scenario.target, gateways: 1, natsServers: 1 } };
+    return forOneViewer(small, { requests: scenario.requests, makes: () => true, isWatched: false }, limits);
   }
+  const own = scenario as OwnScenario;
+  // `state.expected` and an audit speak of the whole run, and a probe makes only a few of its events.
+  const target = { ...own.target, state: own.target.state?.expected ? undefined : own.target.state };
+  const isWatched = own.publish === undefined && eventWritesOf(own.viewers).length === 0;
+  // Where the run makes the events, the time before and after its few is no silence of the target's.
+  if (!isWatched) target.maxSilence = undefined;
+  const quiet = { ...own, target, audit: undefined, amplification: undefined };
+  return forOneViewer(quiet, { requests: [], makes: (write) => eventBodyOf(write) !== undefined, isWatched }, limits);
 }
 
-/** Connects one viewer, and shows each message and how it was read. */
+/** Says what the probe is about to do. */
+function introduction({ loaded, plan, target }: LiveRun, events: number, obstacle: string | undefined): string[] {
+  const { count, topics: held = 1, writes = [] } = plan.groups[0] ?? {};
+  const topics = topicNames(plan);
+  const where = usesStack(loaded.scenario) ? 'the bundled system' : target.gatewayNames[0];
+  const lines = [`${count === 1 ? 'One viewer' : 'Two viewers'} of ${topics.slice(0, held).join(', ')} on ${where}.`];
+  if (obstacle !== undefined) return [...lines, `Nothing can be published. ${obstacle}`];
+  const real = counted(events, 'real event');
+  const each =
+    topics.length > 1
+      ? ` on each of ${topics.join(', ')}, which all who watch them get`
+      : `, which all who watch ${topics[0]} get`;
+  if (target.feed) lines.push(`It will publish ${real}${each}.`);
+  if (plan.origin === 'log')
+    lines.push(`It will make the scenario's requests until it has ${counted(events, 'event')}.`);
+  else
+    for (const { name } of writes)
+      lines.push(`Each viewer will write ${real} as "${name}", which its whole topic gets.`);
+  return lines;
+}
+
+/** Runs the scenario with one viewer, and shows each message and how it was read. */
 export async function probe(nameOrFile: string, flags: ProbeFlags): Promise<number> {
-  const events = readFlag('--messages', flags.messages ?? '3', eventCount);
-  const timeoutMs = readFlag('--timeout', flags.timeout ?? '5s', waitMs);
-  const loaded = await loadScenario(nameOrFile, flags);
-  const { redact } = loaded;
-  const scenario = forOneViewer(loaded.scenario);
-  const supervisor = new Supervisor();
-  const context: TargetContext = {
-    ...loaded,
-    scenario,
-    runId: newRunId(),
-    machine: describeMachine(),
-    supervisor,
-    logDir: supervisor.scratchDir(),
-    flaw: undefined,
-    onSlowDrop: () => undefined,
+  const limits = {
+    events: readFlag('--messages', flags.messages ?? '3', eventCount),
+    timeoutMs: readFlag('--timeout', flags.timeout ?? '5s', waitMs),
   };
-  const say = (text: string): void => console.log(printable(text, redact, Infinity));
-  let target: Target | undefined;
+  const loaded = await loadScenario(nameOrFile, flags);
+  const say = (text: string): void => console.log(printable(text, loaded.redact, Infinity));
+  const supervisor = new Supervisor();
   try {
-    const opened = await openEvenIfMute(context);
-    const { obstacle } = opened;
-    target = opened.target;
-    const plan = planOf(context, target);
-    const topic = topicName(plan, 0);
-    say(`One viewer of ${topic} on ${usesStack(scenario) ? 'the bundled system' : target.gatewayNames[0]}.`);
-    if (obstacle !== undefined) say(`Nothing can be published. ${obstacle}`);
-    else if (target.feed) say(`It will publish ${counted(events, 'real event')}, which all who watch ${topic} get.`);
-    else if (target.prompter) say(`It will make the scenario's requests until it has ${counted(events, 'event')}.`);
-    console.log();
-    const { outcome, text } = await runProbe({
-      plan,
-      code: plan.code === undefined ? {} : await loadViewerCode(plan.code),
-      feed: target.feed,
-      prompt: await target.prompter?.(),
-      ackPath: usesStack(scenario) ? undefined : (scenario as OwnScenario).publish?.ack?.sequence,
-      obstacle,
-      events,
-      timeoutMs,
-      terminal: { print: console.log, redact },
-    });
+    const { outcome, text } = await runProbe(
+      { ...loaded, scenario: probeScenario(loaded.scenario, limits) },
+      {
+        ...limits,
+        outDir: supervisor.scratchDir(),
+        publish: usesStack(loaded.scenario) ? undefined : (loaded.scenario as OwnScenario).publish,
+        print: console.log,
+        introduce(live, obstacle) {
+          for (const line of [...introduction(live, limits.events, obstacle), '']) say(line);
+        },
+      },
+    );
     console.log();
     say(`${outcome === 'read' ? 'OK' : 'NOT READY'}: ${text}`);
     return EXIT_CODE_OF[outcome];
   } finally {
-    await target?.close();
     await supervisor.close();
   }
 }

@@ -66,6 +66,8 @@ export interface Plan {
    * they take their viewers one worker after another, each on one URL, and look up from their work less often.
    */
   readonly crowded?: boolean;
+  /** Workers tell the controller of each step and message, and it tells them when the load begins and ends. */
+  readonly traced?: boolean;
   /** Local addresses that viewers take turns to connect from. With none, the kernel chooses. */
   readonly sourceAddresses: readonly string[];
   readonly groups: readonly PlannedGroup[];

@@ -16,7 +16,7 @@ export interface FeedEvent {
 /** What a run publishes, and how. */
 export interface Feed {
   readonly publisher: Publisher;
-  readonly schedule: Schedule;
+  readonly schedule: Pick<Schedule, 'topics' | 'count' | 'dueAtMs'>;
   /** The numbers of each topic's authors, who take its items in turn. */
   readonly authors: readonly number[];
   /** The NATS subject or MQTT topic, with `{{topic}}` in it. */

@@ -4,6 +4,7 @@ import { headerLines } from '../http/request-head.ts';
 import type { Tally } from '../tally/tally.ts';
 import type { Dialer } from '../worker/dialer.ts';
 import { type PoolLimits, RequestPool } from '../worker/request-pool.ts';
+import type { Traced } from '../worker/trace.ts';
 import type { WorkerClock } from '../worker/worker-clock.ts';
 import { isExpected, methodAndBodyOf } from './driver-request.ts';
 
@@ -16,7 +17,7 @@ export interface Account {
   readonly lagMs: number;
 }
 
-export interface CallerParts {
+export interface CallerParts extends Traced {
   readonly clock: WorkerClock;
   readonly tally: Tally;
   readonly dialer: Dialer;
@@ -53,10 +54,14 @@ export class Caller {
   }
 
   send(request: DriverRequest, account: Account): Promise<DriverReply> {
-    const { clock, tally } = this.#parts;
+    const { clock, tally, trace } = this.#parts;
     const url = new URL(request.url, this.#baseUrl);
     const { method, body } = methodAndBodyOf(request);
     const expiresAtMs = clock.now() + this.#limits.timeoutMs;
+    const traceReply =
+      trace &&
+      ((ok: boolean, reply: string): void =>
+        trace({ type: 'request', route: `${method} ${request.url}`, body: body ?? '', reply, ok }));
     return new Promise((resolve) => {
       const unanswered = (): void =>
         resolve({ ok: false, status: 0, body: '', latencyMs: clock.now() - account.dueAtMs });
@@ -75,9 +80,11 @@ export class Caller {
           const ok = isExpected(request, status);
           const latencyMs = clock.atMs - account.dueAtMs;
           countRequest(tally, account, latencyMs, queuedMs + clock.lagMs, ok ? undefined : `HTTP ${status}`);
+          traceReply?.(ok, `HTTP ${status} ${bytes}`);
           resolve({ ok, status, body: bytes.toString(), latencyMs });
         },
         failed(cause) {
+          traceReply?.(false, `no answer (${cause})`);
           if (isShortage(cause)) unsent(cause);
           else countRequest(tally, account, clock.now() - account.dueAtMs, 0, cause);
           unanswered();

@@ -9,6 +9,7 @@ import type { Timetable } from '../scheduler.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { NO_COHORT } from '../tally/tally.ts';
 import type { Placeholders } from '../template.ts';
+import type { LoadSpan } from '../worker/messages.ts';
 import { JOIN, PHASE, STAGE } from '../worker/viewer-table.ts';
 import { type Account, Caller } from './caller.ts';
 import { OwnWrites } from './own-writes.ts';
@@ -18,7 +19,7 @@ import { type AuthorParts, ViewerAuthors } from './viewer-authors.ts';
 import { isLookedFor, writtenRequest, writtenWrite } from './written-actions.ts';
 
 export interface LoadParts
-  extends Pick<TurnParts, 'plan' | 'viewerPlan' | 'table' | 'clock' | 'tally' | 'dialer' | 'links'>,
+  extends Pick<TurnParts, 'plan' | 'viewerPlan' | 'table' | 'clock' | 'tally' | 'dialer' | 'links' | 'trace'>,
     Pick<AuthorParts, 'ledger' | 'tell'> {
   readonly planned: PlannedLoad;
   readonly placeholders: Placeholders<number>;
@@ -47,6 +48,7 @@ export class Load {
   readonly #written: Uint32Array;
   /** Timetables and turns that are not over. */
   #busy = 0;
+  #span: LoadSpan;
 
   static async prepare(parts: LoadParts, factory: DriverFactory | undefined): Promise<Load> {
     const { plan, worker, planned } = parts;
@@ -57,6 +59,7 @@ export class Load {
   private constructor(parts: LoadParts, driver: Driver) {
     this.#parts = parts;
     this.#driver = driver;
+    this.#span = { fromMs: parts.plan.traced ? Infinity : -Infinity, untilMs: Infinity };
     this.#writing = new Uint32Array(parts.viewerPlan.size);
     this.#written = new Uint32Array(parts.viewerPlan.size);
     this.authors = hasViewerAuthors(parts.plan) ? new ViewerAuthors(parts) : undefined;
@@ -126,7 +129,11 @@ export class Load {
   start(startEpochMs: number, protocol: Protocol): void {
     const { planned, clock } = this.#parts;
     const parts = { ...this.#parts, checks: planned.checks, ownWrites: this.#ownWrites, protocol, startEpochMs };
-    for (const timetable of this.#timetables) void this.#track(() => clock.run(timetable(parts)));
+    for (const timetable of this.#timetables) void this.#track(() => clock.run(this.#withinSpan(timetable(parts))));
+  }
+
+  limitTo(span: LoadSpan): void {
+    this.#span = span;
   }
 
   sweep(nowMs: number): void {
@@ -136,6 +143,16 @@ export class Load {
 
   notes(): unknown {
     return this.#driver.notes?.();
+  }
+
+  #withinSpan({ dueAtMs, fire }: Timetable): Timetable {
+    return {
+      dueAtMs: (slot) => {
+        const atMs = dueAtMs(slot);
+        return atMs < this.#span.untilMs ? atMs : Infinity;
+      },
+      fire: (slot, atMs, lagMs) => atMs >= this.#span.fromMs && fire(slot, atMs, lagMs),
+    };
   }
 
   #requests(load: RequestLoad, label: string): (parts: TurnParts) => Timetable {

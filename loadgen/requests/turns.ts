@@ -76,6 +76,7 @@ export function viewerTurnOf(
     sendOnSocket(text) {
       if (protocol.sendMessage === undefined) throw new Error("the scenario's protocol has no sendMessage");
       const isConnected = table.phase[place] === PHASE.subscribed && !parts.links[viewerPlan.group[place]!]?.isSilent;
+      parts.trace?.({ type: 'write', viewer: place, text });
       if (isConnected) protocol.sendMessage(place, text);
       countRequest(tally, account, undefined, 0, isConnected ? undefined : 'not connected');
       return isConnected;

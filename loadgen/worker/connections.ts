@@ -7,6 +7,7 @@ import { compileTemplate, type Placeholders } from '../template.ts';
 import { BareSocket, type BareSocketListener } from './bare-socket.ts';
 import { causeOf, type Dialer } from './dialer.ts';
 import { ReadAhead } from './read-ahead.ts';
+import type { Traced } from './trace.ts';
 import type { WorkerClock } from './worker-clock.ts';
 
 /** Told of each connection's life. `WorkerClock` holds the time and the lag of whatever is being told. */
@@ -20,7 +21,7 @@ export interface ConnectionListener {
   ended(viewer: number, cause: string): void;
 }
 
-export interface ConnectionParts {
+export interface ConnectionParts extends Traced {
   readonly plan: Plan;
   readonly viewerPlan: ViewerPlan;
   readonly clock: WorkerClock;
@@ -125,6 +126,7 @@ export class Connections {
   #start(viewer: number): void {
     this.#parts.clock.read();
     this.#listener.progressed(viewer);
+    this.#parts.trace?.({ type: 'connected', viewer });
     this.protocol.start(viewer);
   }
 

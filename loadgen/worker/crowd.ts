@@ -6,12 +6,13 @@ import { keepsOneTopic } from '../plan/plan.ts';
 import type { MessageReader } from '../reading/message-reader.ts';
 import type { CauseKind } from '../tally/tally.ts';
 import { type ConnectionListener, type ConnectionParts, Connections } from './connections.ts';
-import { MessageRouter, type RouterParts } from './message-router.ts';
+import { MessageRouter } from './message-router.ts';
 import { Snapshots } from './snapshots.ts';
+import { TracedRouter, type TracedRouterParts } from './trace.ts';
 import type { MeterParts, ViewerMeter } from './viewer-meter.ts';
 import { JOIN, PHASE, STAGE, type ViewerTable } from './viewer-table.ts';
 
-export interface CrowdParts extends ConnectionParts, MeterParts, RouterParts {
+export interface CrowdParts extends ConnectionParts, MeterParts, TracedRouterParts {
   readonly meter: ViewerMeter;
   readonly initial: Picture;
   readonly sync: SyncFactory;
@@ -60,7 +61,7 @@ export class Crowd implements ConnectionListener {
       throw new Error("viewers switch topics, and the scenario's protocol has no unsubscribe function");
     this.#awaitsConfirmation = protocol.confirms || plan.target.subscribed !== undefined;
     const reader = parts.reader(this.connections);
-    this.#router = new MessageRouter(parts, reader, protocol);
+    this.#router = new (parts.trace ? TracedRouter : MessageRouter)(parts, reader, protocol);
     this.#snapshots = plan.target.snapshot && new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader });
     this.#sync = parts.sync(this.#syncHost());
   }
@@ -117,6 +118,7 @@ export class Crowd implements ConnectionListener {
     const { viewerPlan, ledger } = this.#parts;
     const table = this.#table;
     table.phase[viewer] = PHASE.open;
+    this.#parts.trace?.({ type: 'opened', viewer });
     this.progressed(viewer);
     ledger.reconnected(viewer, table.attemptAtMs[viewer]!);
     // The protocol has asked for the first topic by itself.
@@ -189,6 +191,7 @@ export class Crowd implements ConnectionListener {
     if (subscription < 0 || table.stage[subscription] !== STAGE.asked) return;
     const viewer = viewerPlan.viewerOf[subscription]!;
     table.stage[subscription] = STAGE.confirmed;
+    this.#parts.trace?.({ type: 'subscribed', viewer, topic: viewerPlan.topic[subscription]!, isConfirmed, head });
     ledger.subscribed(subscription, clock.atMs, isConfirmed);
     this.#meter.listen(subscription, 1);
     if (

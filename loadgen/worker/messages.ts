@@ -5,6 +5,13 @@ import type { LedgerReport } from '../ledger/ledger.ts';
 import type { Range } from '../ledger/range-sets.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Cell } from '../tally/tally.ts';
+import type { TraceStep } from './trace.ts';
+
+/** Only the requests and writes that are due in this time are made. A watched stream is followed until its end. */
+export interface LoadSpan {
+  readonly fromMs: number;
+  readonly untilMs: number;
+}
 
 export type ToWorker =
   | { readonly type: 'plan'; readonly plan: Plan; readonly worker: number }
@@ -13,6 +20,8 @@ export type ToWorker =
   /** How far this worker's clock may be from the controller's. Only a worker on another machine is told. */
   | { readonly type: 'clockError'; readonly errorMs: number }
   | { readonly type: 'news'; readonly news: EventNews }
+  /** A traced worker makes no request or write until it has been told this. */
+  | { readonly type: 'loadSpan'; readonly span: LoadSpan }
   | { readonly type: 'faultBegins' }
   | { readonly type: 'faultHealed'; readonly fault: number; readonly beganAtMs: number; readonly endedAtMs: number }
   /** The worker says `loadFinished` once every request and write of its own has had its outcome. */
@@ -80,6 +89,7 @@ export type FromWorker =
   | { readonly type: 'tick'; readonly tick: Tick }
   /** How to know the tokens that the scenario's function has made, so that they can be hidden. */
   | { readonly type: 'tokensMade'; readonly prints: readonly (readonly [number, number, number])[] }
+  | { readonly type: 'trace'; readonly atMs: number; readonly step: TraceStep }
   | { readonly type: 'written'; readonly written: Written }
   | { readonly type: 'recovery'; readonly recovery: Recovery }
   /** With its driver's notes for the audit. */

@@ -10,6 +10,7 @@ import { streamSync } from '../sync/stream-sync.ts';
 import { Tally } from '../tally/tally.ts';
 import { Dialer } from './dialer.ts';
 import type { Channel, FromWorker, ToWorker, Written } from './messages.ts';
+import type { TraceStep } from './trace.ts';
 import { type CodeLoader, protocolOf, viewerTexts } from './viewer-code.ts';
 import { ViewerMeter } from './viewer-meter.ts';
 import { ViewerTable } from './viewer-table.ts';
@@ -53,7 +54,10 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     (viewer) => cohortOf(plan, viewerPlan.group[viewer]!, viewerPlan.endpoint[viewer]!),
     (viewer) => cohortOf(plan, viewerPlan.group[viewer]!, table.fellBehindAt[viewer]!),
   );
-  const measuring = { plan, viewerPlan, table, clock, recorder, ledger: ledgerFor(plan, viewerPlan, recorder) };
+  const trace = plan.traced
+    ? (step: TraceStep): void => channel.send({ type: 'trace', atMs: clock.now(), step })
+    : undefined;
+  const measuring = { trace, plan, viewerPlan, table, clock, recorder, ledger: ledgerFor(plan, viewerPlan, recorder) };
   const shared = {
     ...measuring,
     ...(await viewerTexts(plan, viewerPlan, code)),
@@ -74,6 +78,7 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
   return new Worker({
     ...shared,
     meter: new ViewerMeter(measuring),
+    hasDecoder: code.decode !== undefined,
     initial: pictures.initial,
     protocol: load?.watchMessages(protocol) ?? protocol,
     sync: load?.watchStates(sync) ?? sync,

@@ -9,6 +9,7 @@ import type { Counter, Recorder } from '../tally/tally.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
 import type { Dialer } from './dialer.ts';
 import { type PoolLimits, RequestPool } from './request-pool.ts';
+import type { Traced } from './trace.ts';
 import type { WorkerClock } from './worker-clock.ts';
 
 export interface SnapshotWaiter {
@@ -18,7 +19,7 @@ export interface SnapshotWaiter {
   failed(cause: string): void;
 }
 
-export interface SnapshotParts {
+export interface SnapshotParts extends Traced {
   readonly viewerPlan: ViewerPlan;
   readonly clock: WorkerClock;
   readonly dialer: Dialer;
@@ -62,7 +63,7 @@ export class Snapshots {
   }
 
   fetch(viewer: number, topic: number, atLeast: number, waiter: SnapshotWaiter): void {
-    const { names, clock, recorder } = this.#parts;
+    const { names, clock, recorder, trace } = this.#parts;
     const name = names.nameOf(topic);
     this.#atLeast = atLeast;
     const { url, pool } = this.#destination(viewer, name);
@@ -73,11 +74,13 @@ export class Snapshots {
       failed: waiter.failed,
       answered: (head, body, queuedMs) => {
         const snapshot = head.status === 200 ? this.#cacheOf(topic).get(body, 0, body.length) : undefined;
+        const counter = cacheCounter(head.header(this.#cacheHeader));
+        trace?.({ type: 'snapshot', viewer, text: body.toString(), sequence: snapshot?.sequence, counter });
         if (snapshot === undefined) {
           waiter.failed(head.status === 200 ? 'no readable sequence at snapshot.sequence' : `HTTP ${head.status}`);
           return;
         }
-        recorder.count(viewer, cacheCounter(head.header(this.#cacheHeader)), clock.atMs, 1);
+        recorder.count(viewer, counter, clock.atMs, 1);
         recorder.count(viewer, 'bytes:snapshots', clock.atMs, body.length);
         if (waiter.isWanted()) waiter.got(snapshot, clock.lagMs + queuedMs);
       },

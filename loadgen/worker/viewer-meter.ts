@@ -4,10 +4,11 @@ import { cohortOf, type Plan } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import type { CauseKind, Recorder } from '../tally/tally.ts';
 import type { Listening } from './messages.ts';
+import type { Traced } from './trace.ts';
 import { JOIN, type ViewerTable } from './viewer-table.ts';
 import type { WorkerClock } from './worker-clock.ts';
 
-export interface MeterParts {
+export interface MeterParts extends Traced {
   readonly plan: Plan;
   readonly viewerPlan: ViewerPlan;
   readonly table: ViewerTable;
@@ -94,6 +95,7 @@ export class ViewerMeter {
     if (kind === 'snapshotFailures') recorder.count(viewer, 'snapshot:failed', nowMs, 1);
     recorder.count(viewer, `cause:${kind}:${cause}`, nowMs, 1);
     table.failedAtMs[viewer] = nowMs;
+    this.#parts.trace?.({ type: 'failed', viewer, kind, cause });
   }
 
   resync(viewer: number, cause: ResyncCause): void {
@@ -125,6 +127,7 @@ export class ViewerMeter {
     const { viewerPlan, table, recorder } = this.#parts;
     const dueAtMs = viewerPlan.dueAtMs[viewer]!;
     table.join[viewer] = outcome;
+    if (outcome === JOIN.joined) this.#parts.trace?.({ type: 'joined', viewer });
     this.pendingJoins.delete(viewer);
     recorder.count(viewer, outcome === JOIN.joined ? 'joined' : 'failedJoins', dueAtMs, 1);
     recorder.sample(viewer, 'joinTime', dueAtMs, atMs - dueAtMs, table.waitedMs[viewer]!);

@@ -85,6 +85,11 @@ export class Worker {
         this.#switches.start();
         load?.start(message.atEpochMs, this.#crowd.connections.protocol);
         break;
+      case 'loadSpan':
+        load?.limitTo(message.span);
+        if (plan.origin === 'sightings')
+          for (const at of viewerPlan.topic.keys()) ledger.endBy(at, message.span.untilMs);
+        break;
       case 'finishLoad':
         this.#isFinishingLoad = true;
         break;

@@ -24,11 +24,11 @@ function longestTurnMs({ load, groups }: Plan): number {
   return 4 * Math.max(0, ...loads.map(({ timeout }) => timeout));
 }
 
-/** Gives a doubt for each load whose turns were not all taken. */
-function shortfalls({ load, groups, durationMs }: Plan, counts: Counts): Doubt[] {
+/** Gives a doubt for each load whose turns were not all taken. Writes, and a traced run's requests, need only one. */
+function shortfalls({ load, groups, durationMs, traced }: Plan, counts: Counts): Doubt[] {
   const least = new Map(groups.flatMap(({ writes = [] }) => writes.map(({ name }) => [name, 1])));
   for (const each of load?.requests ?? [])
-    least.set(each.name, (least.get(each.name) ?? 0) + new Schedule(each, 1, durationMs).count);
+    least.set(each.name, (least.get(each.name) ?? 0) + (traced ? 1 : new Schedule(each, 1, durationMs).count));
   return [...least].flatMap(([name, planned]) => {
     const taken = counts.of(`request:${name}:turns`);
     return taken >= planned ? [] : { kind: 'loadShort', load: name, taken, planned };

@@ -2,7 +2,7 @@ import type { Doubt, FailedStepKind } from '../../contract/doubt.ts';
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { RunClock } from '../../loadgen/run-clock.ts';
 import type { Tallied } from '../../loadgen/tally/totals.ts';
-import type { FromWorker } from '../../loadgen/worker/messages.ts';
+import type { FromWorker, LoadSpan } from '../../loadgen/worker/messages.ts';
 
 export interface WatchedProcess {
   /** Processes of one name are added together. */
@@ -10,8 +10,10 @@ export interface WatchedProcess {
   pid(): number | undefined;
 }
 
-/** One job of a run, such as publishing or an audit. The run calls the steps from `load` to `close` in this order. */
+/** One job of a run, such as publishing or an audit. The run calls the steps from `lead` to `close` in this order. */
 export interface RunPart {
+  /** In a traced run, one part decides when the load begins and ends. The load is over when this resolves. */
+  lead?(clock: RunClock, limitLoad: (span: LoadSpan) => void): Promise<void>;
   /** Works beside the viewers, from the start of the clock. The drain waits for it. It must end once the clock stops. */
   load?(clock: RunClock): Promise<void>;
   /** Comes between the load and the drain, unless the run was cut short. */

@@ -113,6 +113,10 @@ export class Run implements DoubtSink {
     return this.#clock?.startEpochMs;
   }
 
+  get isStopped(): boolean {
+    return this.#stop.signal.aborted;
+  }
+
   get isInterrupted(): boolean {
     return this.#isInterrupted;
   }
@@ -163,8 +167,10 @@ export class Run implements DoubtSink {
     const clock = await this.#start();
     const beat = setInterval(() => this.#beat(), cadenceOf(this.#setup.plan).newsMs);
     const loads = this.#parts.map((part) => part.load?.(clock));
+    const leader = this.#parts.find(({ lead }) => lead !== undefined);
+    const led = leader?.lead?.(clock, (span) => this.#pool.broadcast({ type: 'loadSpan', span }));
     try {
-      await Promise.all([clock.until(this.#setup.plan.durationMs), ...loads]);
+      await Promise.all([led ?? clock.until(this.#setup.plan.durationMs), ...loads]);
       for (const part of this.#parts) if (!clock.isStopped) await part.afterLoad?.(clock);
       if (!clock.isStopped) await Promise.race([this.#drain(), clock.stopped]);
       const interrupted = clock.isStopped;

@@ -1,22 +1,25 @@
 import { formatMs } from '../../contract/format.ts';
-import type { Plan } from '../../loadgen/plan/plan.ts';
+import { topicName } from '../../loadgen/plan/plan.ts';
+import type { PublishOutcome } from '../../loadgen/publishers/publisher.ts';
+import type { FeedEvent } from '../../loadgen/publishing/feed.ts';
 import { parseJson } from '../../loadgen/reading/fields.ts';
-import { type Arrival, counted, type Evidence, isHistory } from './findings.ts';
+import type { TracedEvent, TracedMessage, TraceStep } from '../../loadgen/worker/trace.ts';
+import type { LiveRun } from '../live-run.ts';
+import { counted, type Reading } from './conclusion.ts';
 import { fieldHints, mismatchHints, sequenceHints } from './hints.ts';
-import type { Exchange } from './prompter.ts';
-import type { SeenMessage, SeenSnapshot } from './viewer.ts';
 
-export interface Terminal {
-  print(line: string): void;
-  redact(text: string): string;
-}
+type Line = readonly [name: string, text: string, notes?: readonly string[]];
+/** `atMs` is an epoch time. */
+type Arrival = TracedEvent & { readonly atMs: number };
 
 const MAX_LINE_CHARACTERS = 240;
-/** Scrubbing all of a huge message would hold up the next. This is far enough for any secret that starts in view. */
+/** Hiding secrets in all of a huge message would be slow. This reaches the end of any secret that starts in view. */
 const SCRUBBED_PAST_LIMIT = 32_000;
 const MAX_EVENTS_OF_BATCH = 5;
-/** So many of each kind of message that does not count, or a busy socket would bury those that do. */
+/** Only this many are shown of each kind of message that does not count, or they would bury those that do. */
 const MAX_ALIKE = 3;
+/** Later requests are like the first ones, and are shown only if they fail. */
+const MAX_REQUESTS = 5;
 const CACHE_READINGS: Record<string, string> = {
   'snapshot:hit': 'reads as a hit',
   'snapshot:miss': 'reads as a miss',
@@ -24,7 +27,7 @@ const CACHE_READINGS: Record<string, string> = {
 };
 
 /** Secrets go first, since one that was cut short or escaped would no longer be recognised. */
-export function printable(text: string, redact: Terminal['redact'], limit: number = MAX_LINE_CHARACTERS): string {
+export function printable(text: string, redact: (text: string) => string, limit: number = MAX_LINE_CHARACTERS): string {
   const scrubbed = redact(text.slice(0, limit + SCRUBBED_PAST_LIMIT));
   const shown = scrubbed
     .slice(0, limit)
@@ -33,70 +36,171 @@ export function printable(text: string, redact: Terminal['redact'], limit: numbe
   return cut > 0 ? `${shown}… (${counted(cut, 'more character')})` : shown;
 }
 
-/** Says what the probe sees, as it happens. */
+/** Prints the steps of a traced run as they happen. It only shows them: the run's own ledger judges them. */
 export class Transcript {
-  readonly #plan: Plan;
-  readonly #evidence: Evidence;
-  readonly #terminal: Terminal;
+  readonly #live: LiveRun;
+  readonly #print: (line: string) => void;
+  /** How many of each kind of message or request there have been. */
   readonly #alike = new Map<string, number>();
+  readonly #arrivals: Arrival[] = [];
+  /** The events that the target accepted. */
+  readonly #sent: FeedEvent[] = [];
+  #events = 0;
+  #passedOver = 0;
 
-  constructor(plan: Plan, evidence: Evidence, terminal: Terminal) {
-    this.#plan = plan;
-    this.#evidence = evidence;
-    this.#terminal = terminal;
+  constructor(live: LiveRun, print: (line: string) => void) {
+    this.#live = live;
+    this.#print = print;
   }
 
-  step(name: string, text: string, notes: readonly string[] = []): void {
-    const { print, redact } = this.#terminal;
-    const time = formatMs(Date.now() - this.#evidence.startedAtMs).padStart(8);
-    print(`${time}  ${name.padEnd(12)}${printable(text, redact)}`.trimEnd());
-    for (const note of notes) print(`${' '.repeat(24)}${printable(note, redact)}`);
+  /** `isAwaited` is false for what comes before any event can be owed. */
+  show(step: TraceStep, atMs: number, isAwaited: boolean): void {
+    const [name, text, notes] = this.#describe(step, this.#startEpochMs + atMs, isAwaited) ?? [];
+    const who = this.#live.plan.groups[0]!.count > 1 && step.viewer !== undefined ? `[viewer ${step.viewer}] ` : '';
+    if (name !== undefined) this.#line(name, who + text, notes, atMs);
   }
 
-  /** `isAwaited` is false for what comes before the probe has published anything. */
-  message({ text, id, payload, read }: SeenMessage, arrivals: readonly Arrival[], isAwaited: boolean): void {
-    const isOld = arrivals.every((arrival) => isHistory(arrival, this.#evidence));
-    const kind =
-      read.passedOver ?? (read.confirms === undefined && (!isAwaited || isOld) ? 'earlier event' : undefined);
-    const alike = kind === undefined ? 0 : (this.#alike.get(`${isAwaited} ${kind}`) ?? 0) + 1;
-    this.#alike.set(`${isAwaited} ${kind}`, alike);
-    if (alike === MAX_ALIKE + 1) this.step('message', `(more like those are not shown: ${kind})`);
-    if (alike > MAX_ALIKE) return;
+  /** Undefined for a step that is not shown. */
+  #describe(step: TraceStep, atEpochMs: number, isAwaited: boolean): Line | undefined {
+    switch (step.type) {
+      case 'connected':
+        return ['connected', ''];
+      case 'opened':
+        return ['open', 'the handshake is done'];
+      case 'subscribed': {
+        const how = step.isConfirmed
+          ? 'confirmed'
+          : 'nothing confirms it, so events are owed from half a second after this';
+        return [
+          'subscribed',
+          this.#label(step.topic) + (Number.isNaN(step.head) ? how : `${how}, at sequence ${step.head}`),
+        ];
+      }
+      case 'message':
+        return this.#message(step, atEpochMs, isAwaited);
+      case 'snapshot': {
+        const { sequence: path, cacheHeader } = this.#live.plan.target.snapshot!;
+        if (step.sequence === undefined)
+          return ['snapshot', step.text, sequenceHints('snapshot.sequence', path, parseJson(step.text), Date.now())];
+        const cache = `the header ${cacheHeader} ${CACHE_READINGS[step.counter]}`;
+        return ['snapshot', step.text, [`sequence ${step.sequence} from "${path}"`, cache]];
+      }
+      case 'write':
+        return ['write', step.text];
+      case 'request':
+        if (step.ok && this.#countAlike('request') > MAX_REQUESTS) return undefined;
+        return ['request', `${step.route} ${step.body}`, [step.reply]];
+      case 'joined':
+        return undefined;
+      case 'failed':
+        return step.kind === 'snapshotFailures' ? ['snapshot', `failed: ${step.cause}`] : ['ended', step.cause];
+    }
+  }
 
-    const notes = arrivals.slice(0, MAX_EVENTS_OF_BATCH).map((arrival) => this.#reading(arrival));
+  publishing({ topic, item }: FeedEvent, body: string): void {
+    this.#line(`publish ${item + 1}`, this.#label(topic) + body);
+  }
+
+  /** Gives the event's sequence, which is NaN if it has none. `path` is `publish.ack.sequence`. */
+  published(event: FeedEvent, outcome: PublishOutcome, path: string | undefined): number {
+    if (outcome.fate !== 'accepted') {
+      this.#line(outcome.fate, outcome.cause);
+      return NaN;
+    }
+    const { target } = this.#live;
+    const { reply = '' } = outcome;
+    const sequence = target.feed?.sequenceIn?.(reply) ?? event.sequence;
+    this.#line(
+      'accepted',
+      reply,
+      path === undefined ? [] : sequenceHints('publish.ack.sequence', path, parseJson(reply), Date.now()),
+    );
+    this.#sent.push({ ...event, sequence });
+    return sequence;
+  }
+
+  /** Says whether each event that was published on a topic that the viewer holds came back. */
+  fates(): void {
+    const held = this.#live.plan.groups[0]!.topics ?? 1;
+    for (const sent of this.#sent.filter(({ topic }) => topic < held)) {
+      const echo = this.#arrivals.find((arrival) => this.#isEcho(arrival, sent));
+      const fate = echo ? `came back after ${formatMs(echo.atMs - sent.sentAtEpochMs)}` : 'did not come back';
+      this.#line(`event ${sent.item + 1}`, this.#label(sent.topic) + fate);
+    }
+  }
+
+  reading(): Reading {
+    return { awaited: this.#arrivals, events: this.#events, passedOver: this.#passedOver };
+  }
+
+  get #startEpochMs(): number {
+    return this.#live.run.startEpochMs ?? 0;
+  }
+
+  /** Topics and authors each count from 1, so an equal sequence is not enough where the message says more. */
+  #isEcho({ sequence, sentAt, topic, atMs }: Arrival, sent: FeedEvent): boolean {
+    if (atMs + 1 < sent.sentAtEpochMs || (topic >= 0 && topic !== sent.topic)) return false;
+    const stamped = this.#sent.find(({ sentAtEpochMs }) => Math.abs(sentAt - sentAtEpochMs) < 1);
+    return this.#live.plan.sequenced ? sequence === sent.sequence && (stamped ?? sent) === sent : stamped === sent;
+  }
+
+  #isHistory({ sentAt, stampErrorMs }: Arrival): boolean {
+    return sentAt + stampErrorMs < this.#startEpochMs;
+  }
+
+  #label(topic: number): string {
+    const { plan } = this.#live;
+    return plan.topics.count > 1 ? `[${topicName(plan, topic)}] ` : '';
+  }
+
+  #countAlike(kind: string): number {
+    const alike = (this.#alike.get(kind) ?? 0) + 1;
+    this.#alike.set(kind, alike);
+    return alike;
+  }
+
+  #line(name: string, text: string, notes: readonly string[] = [], atMs: number = this.#live.run.nowMs): void {
+    const { redact } = this.#live.loaded;
+    this.#print(`${formatMs(atMs).padStart(8)}  ${name.padEnd(12)}${printable(text, redact)}`.trimEnd());
+    for (const note of notes) this.#print(`${' '.repeat(24)}${printable(note, redact)}`);
+  }
+
+  #message(
+    { text, id, payload, events, isConfirmation, passedOver }: TracedMessage,
+    atMs: number,
+    isAwaited: boolean,
+  ): Line | undefined {
+    const arrivals = events.map((event) => ({ ...event, atMs }));
+    if (isAwaited) for (const arrival of arrivals) this.#arrivals.push(arrival);
+    this.#events += events.length;
+    if (passedOver !== undefined) this.#passedOver++;
+    const isOld = arrivals.every((arrival) => this.#isHistory(arrival));
+    const kind = passedOver ?? (!isConfirmation && (!isAwaited || isOld) ? 'earlier event' : undefined);
+    const alike = kind === undefined ? 0 : this.#countAlike(`${isAwaited} ${kind}`);
+    if (alike === MAX_ALIKE + 1) return ['message', `(more like those are not shown: ${kind})`];
+    if (alike > MAX_ALIKE) return undefined;
+
+    const notes = arrivals.slice(0, MAX_EVENTS_OF_BATCH).map((arrival) => this.#noteOn(arrival));
     if (arrivals.length > notes.length) notes.push(`and ${counted(arrivals.length - notes.length, 'more event')}`);
-    if (read.passedOver !== undefined) notes.push(`passed over: ${read.passedOver}`);
-    const { fields, subscribed } = this.#plan.target;
-    if (payload !== undefined && read.confirms === undefined) {
+    if (passedOver !== undefined) notes.push(`passed over: ${passedOver}`);
+    const { fields, subscribed } = this.#live.plan.target;
+    if (payload !== undefined && !isConfirmation) {
       notes.push(...fieldHints(fields, payload, Date.now(), id));
-      if (subscribed !== undefined && read.passedOver !== undefined && !isAwaited)
+      if (subscribed !== undefined && passedOver !== undefined && !isAwaited)
         notes.push(...mismatchHints(subscribed.where, payload).map((hint) => `no confirmation: ${hint}`));
     }
-    this.step('message', id === undefined ? text : `[id ${id}] ${text}`, notes);
+    return ['message', id === undefined ? text : `[id ${id}] ${text}`, notes];
   }
 
-  exchange({ route, body = '', reply }: Exchange): void {
-    this.step('request', `${route} ${body}`, reply.status === 0 ? [] : [`HTTP ${reply.status} ${reply.body}`]);
-  }
-
-  snapshot(seen: SeenSnapshot): void {
-    const { sequence: path, cacheHeader } = this.#plan.target.snapshot!;
-    const notes =
-      'cause' in seen
-        ? [`failed: ${seen.cause}`, ...sequenceHints('snapshot.sequence', path, parseJson(seen.text ?? ''), Date.now())]
-        : [`sequence ${seen.sequence} from "${path}"`, `the header ${cacheHeader} ${CACHE_READINGS[seen.counter]}`];
-    this.step('snapshot', seen.text ?? '', notes);
-  }
-
-  #reading(arrival: Arrival): string {
+  #noteOn(arrival: Arrival): string {
     const { sequence, sentAt, stampErrorMs, atMs } = arrival;
-    const { fields } = this.#plan.target;
+    const { fields } = this.#live.plan.target;
     const from = (path: string | undefined): string => `from ${path === undefined ? 'the decoder' : `"${path}"`}`;
     const parts = [Number.isNaN(sequence) ? 'no sequence' : `sequence ${sequence} ${from(fields.sequence)}`];
     if (Number.isNaN(sentAt)) parts.push('no timestamp');
     else parts.push(`sent ${new Date(sentAt).toJSON()} ${from(fields.sentAt)}`, `age ${formatMs(atMs - sentAt)}`);
     if (stampErrorMs > 0) parts.push(`whole seconds add up to ${formatMs(stampErrorMs)} to it`);
-    if (isHistory(arrival, this.#evidence)) parts.push('from before the join');
+    if (this.#isHistory(arrival)) parts.push('from before the join');
     return `event: ${parts.join(', ')}`;
   }
 }

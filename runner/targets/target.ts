@@ -9,7 +9,6 @@ import type { CodeReference, PlannedGroup, PlannedLoad, PlannedTarget } from '..
 import type { Feed } from '../../loadgen/publishing/feed.ts';
 import type { LoadAudit } from '../controller/load-ending.ts';
 import type { TruthSource } from '../controller/state-audit.ts';
-import type { Prompter } from '../probe/prompter.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
 import type { Instrument } from '../profiling/instrument.ts';
 import type { Redact, Secrets } from '../secrets/secrets.ts';
@@ -92,8 +91,6 @@ export interface Target {
   readonly load?: PlannedLoad | undefined;
   /** Whether it publishes by itself and has a log, of which `auditLoad` gives every event. */
   readonly logged?: boolean;
-  /** For a probe, which runs no load, where the target publishes only when requests come. */
-  prompter?(): Promise<Prompter>;
   readonly auditLoad?: LoadAudit | undefined;
   onPublished(record: EventRecord): void;
   readonly amplification: AmplificationMeter | undefined;

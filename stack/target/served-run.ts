@@ -6,7 +6,7 @@ import type { ServedWorkload } from '../../stack-api/workload.ts';
 import type { Stack } from '../processes/launcher.ts';
 import { outlineOf, settingOf } from '../processes/workload-setting.ts';
 import type { StackScenario } from '../scenario/stack-scenario.ts';
-import { loneDriver } from './lone-driver.ts';
+
 import type { WorkloadRun } from './workload-run.ts';
 
 /**
@@ -49,7 +49,6 @@ export async function openServedRun(
       heldMs: workload.holdsChanges ? setting.publishEveryMs : 0,
     },
     logged: true,
-    prompter: () => loneDriver(scenario, workload, stack, runId),
     onPublished: () => undefined,
     async auditLoad(audit, startEpochMs) {
       await workload.audit({

@@ -4,7 +4,7 @@ import type { Target } from '../../runner/targets/target.ts';
 export interface WorkloadRun
   extends Pick<
     Target,
-    'feed' | 'bodies' | 'truth' | 'load' | 'logged' | 'prompter' | 'auditLoad' | 'onPublished' | 'auditLog' | 'close'
+    'feed' | 'bodies' | 'truth' | 'load' | 'logged' | 'auditLoad' | 'onPublished' | 'auditLog' | 'close'
   > {
   logMismatches(): number | null;
 }

@@ -19,7 +19,7 @@ export type Checks = Readonly<Record<string, Check>>;
 export type RecordCheck = (name: string, value: boolean | number, times?: number) => void;
 
 export interface DriverRequest {
-  /** Whole, or for the bundled system a path on the engine. */
+  /** A whole URL, or a path if the target has an API of its own, as a bundled workload does. */
   readonly url: string;
   /** POST with a body and GET without, when left out. */
   readonly method?: string | undefined;

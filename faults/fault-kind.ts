@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { FaultSpec } from '../contract/fault-schema.ts';
-import type { Component } from '../contract/stack.ts';
+import type { Component } from './component.ts';
 import type { FaultAction } from './fault.ts';
 import type { Link } from './proxy/link.ts';
 import type { Step } from './step.ts';

@@ -1,4 +1,4 @@
-import type { Component } from '../contract/stack.ts';
+import type { Component } from './component.ts';
 
 /** Unlike `Promise.all`, it leaves nothing under way when it rejects. */
 async function allDone(steps: readonly Promise<unknown>[]): Promise<void> {

@@ -1,8 +1,8 @@
 import type { FaultSpec } from '../contract/fault-schema.ts';
 import { deriveSeed, drawAt } from '../contract/random.ts';
 import type { Scenario } from '../contract/scenario.ts';
-import type { Component } from '../contract/stack.ts';
 import { drawChaos } from './chaos.ts';
+import type { Component } from './component.ts';
 import type { Fault, FaultAction } from './fault.ts';
 import { type FaultCatalog, kindOf } from './fault-kind.ts';
 import { type OwnFaultHost, ownFault } from './own-fault.ts';

@@ -4,6 +4,7 @@ import { compareRuns } from '../../reports/comparison/compare.ts';
 import { comparisonSummary } from '../../reports/comparison/comparison-summary.ts';
 import type { NamedRun } from '../../reports/comparison/likeness.ts';
 import { readResultFile } from '../../runner/outputs/saved-file.ts';
+import { STACK_TARGET_KEYS } from '../../stack/scenario/stack-scenario.ts';
 
 export interface CompareFlags {
   readonly baseline: string[];
@@ -27,7 +28,7 @@ function readRuns(files: readonly string[]): Promise<NamedRun[]> {
 export async function compare(flags: CompareFlags): Promise<number> {
   const tolerance = flags.tolerance === undefined ? undefined : readTolerance(flags.tolerance);
   const sides = { baseline: await readRuns(flags.baseline), candidate: await readRuns(flags.candidate) };
-  const comparison = compareRuns(sides, { tolerance, figures: flags.figure });
+  const comparison = compareRuns(sides, { tolerance, figures: flags.figure, targetKeys: STACK_TARGET_KEYS });
   console.log(comparisonSummary(comparison));
   return EXIT_CODES[comparison.verdict];
 }

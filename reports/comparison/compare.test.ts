@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { UsageError } from '../../contract/errors.ts';
+import { STACK_TARGET_KEYS } from '../../stack/scenario/stack-scenario.ts';
 import { HOSTILE, resultWith, withInterrupt } from '../result.fixture.ts';
 import { compareRuns } from './compare.ts';
 import { comparisonSummary } from './comparison-summary.ts';
@@ -23,7 +24,7 @@ const against = (change, options = {}, both = unchanged) =>
       baseline: side('old', both),
       candidate: side('new', (result, index) => [both, change].map((one) => one(result, index))),
     },
-    options,
+    { targetKeys: STACK_TARGET_KEYS, ...options },
   );
 
 function slower({ deliveryAge }) {

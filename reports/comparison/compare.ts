@@ -6,7 +6,7 @@ import type { Result, Verdict } from '../../contract/result.ts';
 import { judgeBudget } from '../budget.ts';
 import { appliesToRun, formatFigure, readFigure } from '../figures.ts';
 import { assertComparable, type Change, changeOf, isDefect, LEAST_RUNS, type Strictness } from './figure-change.ts';
-import { hardwareDifferences, type NamedRun, otherDifferences, refuseUnlike } from './likeness.ts';
+import { hardwareDifferences, type NamedRun, otherDifferences, refuseUnlike, type TargetKeys } from './likeness.ts';
 
 export const USUAL_TOLERANCE = 0.1;
 
@@ -20,6 +20,7 @@ export interface Sides {
 }
 
 export interface CompareOptions {
+  readonly targetKeys?: TargetKeys;
   readonly tolerance?: number | undefined;
   readonly figures?: readonly string[] | undefined;
 }
@@ -87,11 +88,11 @@ function judgeFigure(path: string, sides: Sides, strictness: Strictness): Change
 
 /** Throws a `UsageError` for runs or figures that cannot be compared. */
 export function compareRuns(sides: Sides, options: CompareOptions = {}): RunComparison {
-  const { tolerance = USUAL_TOLERANCE } = options;
+  const { tolerance = USUAL_TOLERANCE, targetKeys = { settings: [], addresses: [] } } = options;
   const runs = [...sides.baseline, ...sides.candidate];
   const figures = [...new Set(options.figures ?? usualFigures(runs))];
   figures.forEach(assertComparable);
-  refuseUnlike(runs, figures);
+  refuseUnlike(runs, figures, targetKeys);
 
   const fewest = Math.min(sides.baseline.length, sides.candidate.length);
   // Each of these could cause a regression or hide one, so any of them makes every figure inconclusive.
@@ -130,7 +131,7 @@ export function compareRuns(sides: Sides, options: CompareOptions = {}): RunComp
     reasons: [...failures, ...doubts],
     notCompared,
     notes: [
-      ...otherDifferences(runs),
+      ...otherDifferences(runs, targetKeys),
       ...runs.filter(({ result }) => result.verdict === 'fail').map(({ name }) => `${name} missed its own budgets`),
     ],
     changes,

@@ -9,13 +9,19 @@ export interface NamedRun {
   readonly result: Result;
 }
 
+/** Dotted scenario keys that a kind of target adds, and that do not change the load on it. */
+export interface TargetKeys {
+  /** These set up the target itself, so they may be the very change that is being compared. */
+  readonly settings: readonly string[];
+  /** These say where it is. */
+  readonly addresses: readonly string[];
+}
+
 type Settings = ReadonlyMap<string, string>;
 
 /** These scenario keys describe it, set limits or say how to reach the target. None changes the load on the target. */
 const NOT_LOAD =
-  /^(\$schema|name|description|budgets|designTargets|generator)(\.|$)|\.(urls?|engine|headers|auth|tls|tokens)(\.|$)/;
-/** These scenario keys set up the target itself, so they may be the very change that is being compared. */
-const UNDER_TEST = /^target\.(gateways|natsServers|maxUnreadBytes|maxUnreadTime)$/;
+  /^(\$schema|name|description|budgets|designTargets|generator)(\.|$)|\.(urls?|headers|auth|tls|tokens)(\.|$)/;
 const MAX_SHOWN = 5;
 
 function leavesOf(value: unknown, path: string): [string, string][] {
@@ -34,18 +40,22 @@ function differences(runs: readonly NamedRun[], read: (result: Result) => [strin
   });
 }
 
-function loadOf({ scenario }: Result, figures: readonly string[]): [string, string][] {
+function loadOf(
+  { scenario }: Result,
+  figures: readonly string[],
+  { settings, addresses }: TargetKeys,
+): [string, string][] {
   const readsWindows = figures.some((path) => path.startsWith('windows.'));
   return leavesOf(scenario, '').filter(([key]) => {
     // Another seed is another draw of the same load, unless it also chooses the faults.
     if (key === 'seed') return scenario.chaos !== undefined;
     if (key.startsWith('windows.')) return readsWindows;
-    return !NOT_LOAD.test(key) && !UNDER_TEST.test(key);
+    return !NOT_LOAD.test(key) && !settings.includes(key) && !addresses.includes(key);
   });
 }
 
 /** Throws a `UsageError` where a comparison would mean nothing. */
-export function refuseUnlike(runs: readonly NamedRun[], figures: readonly string[]): void {
+export function refuseUnlike(runs: readonly NamedRun[], figures: readonly string[], targetKeys: TargetKeys): void {
   const seen = new Map<string, string>();
   for (const { name, result } of runs) {
     const identity = `${result.run.id} ${result.run.startedAt}`;
@@ -55,7 +65,7 @@ export function refuseUnlike(runs: readonly NamedRun[], figures: readonly string
   }
   const [mixed] = differences(runs, ({ mode }) => [['mode', mode]]);
   if (mixed !== undefined) throw new UsageError(`Modelled runs cannot be compared with measured ones: ${mixed}.`);
-  const unlike = differences(runs, (result) => loadOf(result, figures));
+  const unlike = differences(runs, (result) => loadOf(result, figures, targetKeys));
   if (unlike.length > 0) {
     const lines = [...unlike.slice(0, MAX_SHOWN), ...(unlike.length > MAX_SHOWN ? ['and more'] : [])];
     throw new UsageError(['These runs are not of the same load:', ...lines].join('\n  '));
@@ -75,9 +85,9 @@ export function hardwareDifferences(runs: readonly NamedRun[]): string[] {
 }
 
 /** Differences that may be the very change under test, and so are only pointed out. */
-export function otherDifferences(runs: readonly NamedRun[]): string[] {
+export function otherDifferences(runs: readonly NamedRun[], { settings }: TargetKeys): string[] {
   return differences(runs, ({ scenario, versions, run }) => [
-    ...leavesOf(scenario, '').filter(([key]) => key === 'seed' || UNDER_TEST.test(key)),
+    ...leavesOf(scenario, '').filter(([key]) => key === 'seed' || settings.includes(key)),
     ...leavesOf({ versions, flaw: run.flaw ?? 'none' }, ''),
   ]);
 }

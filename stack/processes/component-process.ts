@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, StartError } from '../../contract/errors.ts';
-import type { Component } from '../../contract/stack.ts';
+import type { Component } from '../../faults/component.ts';
 
 /** Long, because dozens of gateways may be starting on two cores. A process that fails says so at once, by exiting. */
 const START_TIMEOUT_MS = 60_000;

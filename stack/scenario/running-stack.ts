@@ -3,8 +3,8 @@ import { type KeyPath, type Problem, problemAt } from '../../runner/validation/p
 import { urlProblems } from '../../runner/validation/requests.ts';
 import { STACK_FAULTS } from '../faults/table.ts';
 import type { StackScenario } from './stack-scenario.ts';
+import { STACK_TARGET_KEYS } from './stack-scenario.ts';
 
-const LAUNCH_KEYS = ['gateways', 'natsServers', 'maxUnreadBytes', 'maxUnreadTime'] as const;
 const ONLY_LAUNCHED = 'works only on a stack that the run starts, and target.engine names one that is already running';
 
 /** What is wrong with a scenario that names a bundled system that is already running. */
@@ -21,7 +21,7 @@ export function* runningStackProblems(
 
   if (topics.name !== '' && !topics.name.includes('{{runId}}'))
     yield problemAt('topics.name', "needs {{runId}} on a running stack, so that each run's log starts empty");
-  for (const key of LAUNCH_KEYS) if (isWritten(['target', key])) yield problemAt(['target', key], ONLY_LAUNCHED);
+  for (const key of STACK_TARGET_KEYS.settings) if (isWritten(key.split('.'))) yield problemAt(key, ONLY_LAUNCHED);
   if (chaos !== undefined) yield problemAt('chaos', ONLY_LAUNCHED);
   for (const [index, fault] of faults.entries()) {
     const kind = kindsIn(fault, STACK_FAULTS).find(({ kind }) => kind.on !== 'steps')?.key;

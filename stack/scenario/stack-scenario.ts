@@ -3,6 +3,7 @@ import { bytes, count, positiveTimeMs, startMs } from '../../contract/quantity-s
 import { commonKeys, type Scenario, scheduleKeys } from '../../contract/scenario.ts';
 import { oneOrMore } from '../../contract/target-schema.ts';
 import { chaosKey, faultsKey } from '../../faults/fault-keys.ts';
+import type { TargetKeys } from '../../reports/comparison/likeness.ts';
 import { STACK_FAULTS, type StackFaultInput } from '../faults/table.ts';
 
 /** This is loose because a workload adds keys. `stackSchema` makes it strict. */
@@ -44,6 +45,12 @@ export const stackScenarioSchema = z.strictObject({
 
 export type StackTarget = z.output<typeof stackTargetSchema>;
 export type StackScenario = z.output<typeof stackScenarioSchema>;
+
+/** The keys of `target` that set up a system that the run starts, and those that name one that is running. */
+export const STACK_TARGET_KEYS: TargetKeys = {
+  settings: ['target.gateways', 'target.natsServers', 'target.maxUnreadBytes', 'target.maxUnreadTime'],
+  addresses: ['target.engine', 'target.urls'],
+};
 
 export function usesStack(scenario: Scenario): scenario is StackScenario {
   return 'stack' in scenario.target;

@@ -1,6 +1,6 @@
-/** One process of the bundled system. It keeps its ports and its data through a restart. */
+/** One process of a target, which a fault can stop or pause. It keeps its ports and its data through a restart. */
 export interface Component {
-  /** Such as `gateway-2`, `engine` or `nats-1`. */
+  /** Its kind, followed by a number if there are several of that kind, such as `cache-2`. */
   readonly name: string;
   readonly kind: string;
   /** Resolves once it has exited. SIGKILL is a crash; SIGTERM lets it say goodbye. Rejects if it is not running. */

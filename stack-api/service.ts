@@ -18,7 +18,7 @@ export interface RouteRequest {
 export type Route = (request: RouteRequest) => unknown;
 
 export interface LogEntry<Value> {
-  /** Dense, from 1. */
+  /** Positions count from 1, with no gaps. */
   readonly position: number;
   readonly value: Value;
 }
@@ -31,7 +31,7 @@ export interface LogReader<Value> {
   replay(after: number, handle: BatchHandler<Value>): Promise<number>;
 }
 
-/** A file-backed JetStream stream of JSON values. While it cannot be reached, calls reject with what makes a 503. */
+/** A file-backed JetStream stream of JSON values. While it cannot be reached, calls reject and routes answer 503. */
 export interface Log<Value> extends LogReader<Value> {
   /**
    * An `id` that was appended in the last two minutes is not appended again, and gets its first position. If NATS has
@@ -63,12 +63,12 @@ export interface LiveTopics<State> {
 export interface ServiceHost {
   /** `path` is exact but for parts such as `:id`. */
   route(method: 'GET' | 'POST' | 'PUT' | 'DELETE', path: string, route: Route): void;
-  /** Made on first use. A name holds letters, digits, `-` and `_`. */
+  /** The log is created on first use. A name holds letters, digits, `-` and `_`. */
   log<Value>(name: string): Promise<Log<Value>>;
   store(): Promise<Store>;
   /** Rebuilds the topics from their log. Only one service of a workload may call it, and only once. */
   openTopics<State, Data>(rules: Rules<State, Data>): Promise<LiveTopics<State>>;
-  /** Connected, and reconnects for ever. While Redis is away commands reject at once. `ready` is emitted on its return. */
+  /** Gives a client that reconnects for ever. While Redis is away commands reject at once, until `ready` is emitted. */
   redis(): Promise<Redis>;
   /** The HTTP origin of one of the workload's services. */
   urlOf(service: string): string;

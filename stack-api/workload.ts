@@ -123,7 +123,7 @@ export interface ScriptedWorkload<State = unknown, Data = unknown> extends Workl
 export interface Setting<Options> {
   readonly seed: number;
   readonly topics: readonly string[];
-  /** From `publish.rate`: how often a topic that is published on a timer is. */
+  /** The period of a topic that publishes on a timer, which comes from `publish.rate`. */
   readonly publishEveryMs: number;
   /** The scenario's `target`, which has the workload's own keys. */
   readonly options: Options;
@@ -157,13 +157,13 @@ export interface ServedWorkload<State = unknown, Data = unknown, Options = unkno
   /** The choices that its flaws replace. */
   readonly design: Design;
   readonly needsRedis: boolean;
-  /** Its changes wait for the next beat of `publish.rate`, so after a fault viewers are not behind for that long. */
+  /** Whether changes wait for the next period of `publish.rate`. That wait is not counted as recovery from a fault. */
   readonly holdsChanges?: boolean;
   /** Whether each event holds its topic's whole state, so that only the newest counts. */
   readonly latestOnly: boolean;
   readonly viewer: WorkloadViewer<State, Data>;
   readonly checks: Checks;
-  /** The names of the driver's functions, which scenarios are checked against. */
+  /** The names of the driver's functions, which scenarios are validated against. */
   readonly requests?: readonly string[];
   readonly writes?: readonly string[];
   driver(host: DriverHost<Options>, design: Design): Driver<State, Notes> | Promise<Driver<State, Notes>>;

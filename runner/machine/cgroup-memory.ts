@@ -20,7 +20,7 @@ function roomIn(folder: string): MemoryRoom | undefined {
   const chargedBytes = Number.parseInt(readOrEmpty(join(folder, 'memory.current')), 10);
   const stat = readOrEmpty(join(folder, 'memory.stat'));
   const bytesOf = (key: string): number => Number(new RegExp(`^${key} (\\d+)$`, 'm').exec(stat)?.[1]);
-  // Not `file`, which includes tmpfs, nor `slab_reclaimable`, which includes the inodes of open sockets.
+  // `file` would count tmpfs as free, and `slab_reclaimable` would count the inodes of open sockets as free.
   const leftBytes = limitBytes - chargedBytes + bytesOf('active_file') + bytesOf('inactive_file');
   return Number.isNaN(leftBytes) ? undefined : { limitBytes, leftBytes };
 }

@@ -10,7 +10,7 @@ export interface Need {
   readonly what: string;
   readonly needed: string;
   readonly available: string;
-  /** Set if it does not fit: what to change. */
+  /** What to change, if the need is not met. */
   readonly remedy: string | undefined;
 }
 

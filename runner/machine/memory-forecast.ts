@@ -8,16 +8,16 @@ import type { TargetOutline } from '../targets/target-outline.ts';
 
 /** The memory that each process has to itself. With `SOCKET_BYTES`, it forecasts a tenth more than `million` uses. */
 export const PROCESS_BYTES = 30e6;
-/** For one end of a connection: the process's share and the kernel's. */
+/** The memory for one end of a connection, in the process and in the kernel. */
 const SOCKET_BYTES = 5000;
 /** What TLS adds to each connection. */
 const TLS_BYTES = 45_000;
 /** Node's own code, which processes share, and the controller's libraries. */
 const BASE_BYTES = 90e6;
-/** For a viewer that is still leaving, or whose place is kept for one. */
+/** The memory for a viewer that has no connection, because it is leaving or has left. */
 const PLACE_BYTES = 250;
 const SUBSCRIPTION_BYTES = 90;
-/** In each worker: for a subscription's cursor in each further stream of its topic, for each stream, and for each event. */
+/** In each worker, a subscription has a cursor in each stream of its topic. The first is in `SUBSCRIPTION_BYTES`. */
 const CURSOR_BYTES = 10;
 const STREAM_BYTES = 500;
 const EVENT_BYTES = 400;
@@ -27,7 +27,7 @@ const BUSY_BYTES = { each: 3000, most: 30e6 };
 /** The processes and the share of the crowd that fall to one machine. */
 export interface MachineShare {
   readonly workers: number;
-  /** Of all the scenario's viewers. */
+  /** The fraction of the scenario's viewers that are on this machine. */
   readonly share: number;
   readonly gateways: number;
   readonly isAgent: boolean;

@@ -3,13 +3,13 @@ import type { TargetedScenario } from '../targets/target.ts';
 
 export interface MachineLimits {
   readonly cores: number;
-  /** For each process. */
+  /** The limit for each process. */
   readonly openFiles: number;
 }
 
-/** More than this and one broadcast keeps a worker busy long enough to blur what it measures. */
+/** With more viewers than this, one broadcast keeps a worker busy long enough to blur what it measures. */
 const MOST_PER_WORKER = 20_000;
-/** Fewer than this do not repay a process of their own. */
+/** Fewer viewers than this are not worth the cost of another process. */
 const LEAST_PER_WORKER = 2500;
 /** Linux hands out every other source port first, and `connect` slows sharply once those of an address pair are gone. */
 export const MOST_PER_ADDRESS_PAIR = 13_000;

@@ -15,7 +15,7 @@ export interface Filled {
 
 export interface Interpreted {
   readonly input: unknown;
-  /** The paths of the scenario's free texts. A quantity or a fixed word can hold no secret, and is not one. */
+  /** The paths of the scenario's free texts. Quantities and fixed words are left out, since they hold no secret. */
   readonly texts: readonly KeyPath[];
   readonly filled: readonly Filled[];
   readonly problems: readonly Problem[];
@@ -101,7 +101,7 @@ export function interpret(
       const childSchema = childOf(container, key);
       if (!childSchema) return [];
       if (key !== typed && !containerFor(childSchema, child)) return [[key, REPORTED]];
-      // A section whose lines are all commented out.
+      // A section whose lines are all commented out reads as null, and counts as left out.
       if (child === null && choicesOf(childSchema).every(isContainer) && path.length === 0) return [];
       return [[key, visit(child, childSchema, otherContainer && childOf(otherContainer, key), [...path, key])]];
     });

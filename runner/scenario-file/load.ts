@@ -19,7 +19,7 @@ import { yamlSource } from './yaml-source.ts';
 export type { Overrides } from './overrides.ts';
 
 export interface LoadedScenario extends ResolvedScenario {
-  /** Absolute. */
+  /** The absolute path of the scenario's file. */
   file: string;
 }
 

@@ -92,7 +92,7 @@ export function applyOverrides(written: unknown, overrides: Overrides): Overridd
   };
 }
 
-/** The load beside the viewers grows with them, except where a `--set` gives it. One rate of `requests` fixes their mix. */
+/** Scales other load with the viewers, unless `--set` gives it. If it gives any request's rate, no request is scaled. */
 function withLoadScaled({ scenario, kind }: TargetedScenario, factor: number, { flags }: Overridden): Scenario {
   const { requests, httpLoad, topics } = scenario;
   const isSet = (...path: KeyPath): boolean => flags.some((flag) => isWithin(path, flag.path));

@@ -21,7 +21,7 @@ export interface ResolveOptions {
   /** The folder that the scenario's file names are relative to. */
   baseDir: string;
   overrides?: Overrides | undefined;
-  /** For a scenario that gives none. */
+  /** The name for a scenario that has none. */
   name?: string | undefined;
   /** What the code that built the scenario took from the environment. */
   variables?: readonly Variable[] | undefined;
@@ -127,7 +127,7 @@ export async function resolveSource(
     }
 
   const texts = new Set(interpreted.texts);
-  // In a scenario that is wrong, what was meant to be a budget or a number may be anything.
+  // In an invalid scenario even a budget or a number may hold a secret, so every variable is hidden.
   const secret = interpreted.filled.filter(
     ({ path }) => findings.length > 0 || (texts.has(path) && !isAlwaysShown(path)),
   );

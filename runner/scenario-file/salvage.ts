@@ -74,7 +74,7 @@ export function salvage<T>(rootSchema: z.ZodType<T>, root: unknown): Salvaged<T>
       });
       parts = Object.fromEntries(entries);
     }
-    // A mapping or list that could have been text is transformed once whole, so its parts are of no use.
+    // A mapping or list that could have been text is turned into text only as a whole, so a partial one is of no use.
     return takesText(schema) ? replace(schema, path) : parts;
   }
 

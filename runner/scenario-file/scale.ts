@@ -48,8 +48,8 @@ function keepsArriving(scenario: Scenario, { at, over, stay, after }: Group): bo
 
 /**
  * Scales when things start and how long ramps take. Rates, budgets and the length of a fault or stall stay as they
- * are, so these may no longer fit, which validation reports. A ramp that only brings a crowd in grows by `mostStretch` at
- * most, since slower joins are another load: a burst is no burst, and too few share each fetch of a cache.
+ * are, so validation may find that they no longer fit. A ramp that only brings a crowd in grows by `mostStretch` at
+ * most, since slower joins are a different load: a burst stops being one, and fewer joins share each fetch of a cache.
  */
 export function scaleDuration<S extends Scenario>(scenario: S, durationMs: number, mostStretch: number = Infinity): S {
   if (durationMs === scenario.duration) return scenario;

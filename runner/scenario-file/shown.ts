@@ -19,7 +19,7 @@ export function blankScenario(scenario: Scenario): { shown: Result['scenario']; 
   const credentials: string[] = [];
 
   function copy(value: unknown, path: KeyPath, previous?: unknown): unknown {
-    // A state check is code with data of any kind attached.
+    // `target.state` is code with arbitrary data attached, so it is hidden as a function is.
     if (typeof value === 'function' || path.join('.') === 'target.state') return '[function]';
     if (Array.isArray(value)) return value.map((item, index) => copy(item, [...path, index], value[index - 1]));
     if (isMapping(value))

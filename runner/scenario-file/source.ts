@@ -29,7 +29,7 @@ export interface Finding {
 export interface Source {
   readonly origin: string;
   readonly input: unknown;
-  /** Slips in the text that still left it readable. */
+  /** Mistakes in the text that still left it readable. */
   readonly findings: readonly Finding[];
   lineOf(path: KeyPath): number | undefined;
 }
@@ -52,7 +52,7 @@ export function valueAt(root: unknown, path: KeyPath): unknown {
   return value;
 }
 
-/** `undefined` removes. It copies what it changes, as YAML aliases and a caller's own objects are shared. */
+/** Sets a value, or removes it if undefined. It changes copies, since YAML aliases and a caller's objects are shared. */
 export function withValueAt(root: unknown, [key, ...rest]: KeyPath, value: unknown): unknown {
   if (key === undefined) return value;
   const child = withValueAt(valueAt(root, [key]), rest, value);

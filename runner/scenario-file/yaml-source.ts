@@ -85,7 +85,7 @@ export function yamlSource(written: string, origin: string, isJson = false): Sou
       node.value = role === 'key' ? typed : new Bare(node.value, typed);
     },
     Alias(_, node) {
-      // Resolving one walks the whole document.
+      // Aliases are limited in number, because resolving each one walks the whole document.
       if (++aliases > MOST_ALIAS_USES) throw new UsageError(`${origin}: ${tooManyAliases}`);
       if (!node.resolve(document))
         report(node.range?.[0] ?? 0, 'a value that starts with * needs quotes, or an &anchor');

@@ -123,7 +123,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
   };
 }
 
-/** A cache may still hold a snapshot from before the last event, against which every right viewer would look wrong. */
+/** A cache may still hold a snapshot from before the last event, against which every correct viewer would look wrong. */
 async function freshSnapshot(
   fetch: () => Promise<FetchedSnapshot>,
   head: number,

@@ -11,7 +11,7 @@ export const LIMITS = {
   topics: 1e6,
   topicsOfViewer: 1000,
   subscriptions: 100e6,
-  /** Of the publisher: its authors on all topics. */
+  /** The publisher's authors, multiplied by the topics. */
   streams: 1e6,
   faults: 100,
   headerBytes: 16e3,

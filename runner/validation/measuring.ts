@@ -3,7 +3,7 @@ import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
 import { protocolOf } from './protocols.ts';
 
-/** As `fields.sequence`: the protocol's own id for a message, in place of a path into it. */
+/** This value of `fields.sequence` means the protocol's own id for a message, and not a path into the message. */
 const PROTOCOL_ID = '@id';
 
 /** Whether the scenario gives the ledger enough to tell a working target from a broken one. */

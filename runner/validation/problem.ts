@@ -20,7 +20,7 @@ export function* textsIn(value: unknown, path: KeyPath): Generator<[path: KeyPat
   if (typeof value === 'string') yield [path, value];
   else if (typeof value === 'object' && value !== null)
     for (const [key, child] of Object.entries(value)) {
-      // A text that may be a list is always one once read, though it was probably not written as one.
+      // The schema turns a lone text into a list of one, so its path is given without the index that it never had.
       yield* textsIn(child, Array.isArray(value) && value.length === 1 ? path : [...path, key]);
     }
 }

@@ -17,7 +17,7 @@ export interface Display<State> {
   status(isLive: boolean, text: string): void;
 }
 
-/** The sync serves a crowd, and this is a crowd of one. */
+/** The load generator's sync numbers its viewers, and the page has only this one. */
 const ME = 0;
 const BACKOFF = { baseMs: 500, maxMs: 10_000 } as const;
 const ANSWER_WITHIN_MS = 5000;

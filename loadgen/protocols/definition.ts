@@ -8,6 +8,9 @@ import type { Schemes } from './schemes.ts';
 /** What a definition builds the schemas of its options from, since it may not import them. */
 export type SchemaTools = typeof quantities & { readonly z: typeof z };
 
+/** Every scenario is read with every protocol's options, so each must be optional or have a default. */
+type OptionSchema<Read, Written> = z.ZodType<Read, Written> & { _zod: { optin: 'optional' | 'defaulted' } };
+
 /**
  * What a protocol and a publisher both say about the keys of their section of a scenario. `Options` are the keys that
  * it adds, once read, and `Written` the same keys as a TypeScript scenario writes them.
@@ -23,8 +26,8 @@ export interface Definition<Settings, Options, Written> {
   readonly authKeys?: readonly string[] | undefined;
   /** Set where messages are routed by subject, and a topic's name is its subject by default. */
   readonly isBroker?: true;
-  /** The schemas of the keys that only it reads. Each needs a description, and must be optional or have a default. */
-  options?(tools: SchemaTools): { [Key in keyof Options & keyof Written]-?: z.ZodType<Options[Key], Written[Key]> };
+  /** The schemas of the keys that only it reads. Each needs a description. */
+  options?(tools: SchemaTools): { [Key in keyof Options & keyof Written]-?: OptionSchema<Options[Key], Written[Key]> };
   /** What is wrong between its keys. Each key is a dotted path within its section. */
   problems?(settings: Settings & Options): Iterable<[key: string, message: string]>;
 }

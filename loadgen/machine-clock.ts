@@ -8,8 +8,8 @@ export function machineClockMs(): number {
 }
 
 /**
- * What to add to the machine clock to get `performance.now()`. The core may be lost between two readings, so the pair
- * that is closest together counts. An error here would make events seem to arrive before they were published.
+ * What to add to the machine clock to get `performance.now()`. The process may be descheduled between two readings,
+ * so the closest pair counts. An error here would make events seem to arrive before they were published.
  */
 export function performanceOffsetMs(): number {
   let best = { offsetMs: 0, spanMs: Infinity };

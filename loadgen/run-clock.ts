@@ -2,13 +2,13 @@ import { setMaxListeners } from 'node:events';
 import { machineClockMs, performanceOffsetMs } from './machine-clock.ts';
 import { atTimes, runTimetable, type Timetable } from './scheduler.ts';
 
-/** Time enough for the workers to hear of the start before it comes. */
+/** The run starts this far ahead, so that the workers hear of the start before it comes. */
 const LEAD_MS = 100;
 
 const MOST_TICKS = 20;
 const PINNED_WITHIN_MS = 0.1;
 
-/** Waiting for the wall clock to tick pins it to the machine clock, unless the core is lost just then. */
+/** Reads both clocks just as the wall clock ticks. It tries again if the process was descheduled just then. */
 function wallClockTick(): { epochMs: number; machineMs: number } {
   for (let ticks = 1; ; ticks++) {
     let beforeMs = machineClockMs();

@@ -12,7 +12,7 @@ interface Line {
   busyTimer?: NodeJS.Timeout | undefined;
 }
 
-/** A capped link reads a tenth of a second's worth at a time, so that the rest stays where the server feels it. */
+/** A capped link reads a tenth of a second's worth at a time, so that the rest stays in the socket as back-pressure. */
 const READS_PER_SECOND = 10;
 const WAKES_AT_ONCE = 16;
 const WAKE_EVERY_MS = 5;

@@ -22,9 +22,9 @@ interface Flight {
 }
 
 const RETRY_AFTER_MS = 100;
-/** Where each publish waits for its answer, it has a connection to itself. */
+/** The most publishes in flight where each waits for its answer, and so has a connection to itself. */
 export const MOST_CONNECTIONS = 1024;
-/** Where publishes share a connection and do not wait. */
+/** The most publishes in flight where they share a connection and do not wait for answers. */
 const MOST_UNANSWERED = 16_384;
 /** Answers are read between turns, so that a backlog of the schedule does not hold them up. */
 const SLOTS_PER_TURN = 1024;
@@ -136,7 +136,7 @@ export class Publishing {
     if (isDue && !(this.#feed.publisher.serial && this.#begun[stream] !== this.#ended[stream])) this.#ready.add(stream);
   }
 
-  /** `freshSlot` is one whose timer has only just fired. */
+  /** Sends what there is room for. `freshSlot` has only just fallen due, and so has not waited in the queue. */
   #sendReady(freshSlot?: number): void {
     const most = this.#feed.publisher.serial ? MOST_CONNECTIONS : MOST_UNANSWERED;
     for (const stream of this.#ready) {

@@ -1,7 +1,7 @@
 import type { RunClock } from '../run-clock.ts';
 
 const BEAT_MS = 20;
-/** A timer is up to this late with nothing wrong. */
+/** A timer may fire this late even in an idle process. */
 const TIMER_SLACK_MS = 5;
 /** An answer is a stall if it takes this much longer than twice the quickest of the run. */
 const STALL_MS = 100;

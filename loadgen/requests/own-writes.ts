@@ -7,7 +7,7 @@ import type { Account } from './caller.ts';
 export interface AwaitedWrite {
   readonly account: Account;
   readonly timeoutMs: number;
-  /** It is known by a state that has it, or by a text in a message. */
+  /** How the write is recognised: by a test of the viewer's state, or by a text in a message. */
   readonly sign: string | ((state: unknown) => boolean);
   /** Set if the write itself reads like an error, so that an error which quotes it cannot be told from it. */
   readonly readsAsError?: boolean;

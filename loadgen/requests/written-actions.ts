@@ -7,7 +7,7 @@ import { isErrorText } from '../reading/error-reply.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
 import type { ViewerAuthors, WriteFate } from './viewer-authors.ts';
 
-/** What a written write can do that a driver's cannot. */
+/** What a write that the scenario spells out can do, beyond what a driver's write can. */
 export interface SocketTurn extends ViewerTurn {
   /** The viewer's place in its worker. */
   readonly place: number;
@@ -15,7 +15,7 @@ export interface SocketTurn extends ViewerTurn {
   readonly topic: number;
   /** False if the viewer was not connected. */
   sendOnSocket(text: string): boolean;
-  /** Gives what to call if the write fails. Unless the write itself `readsAsError`, an error that has the text is not it. */
+  /** Gives what to call if the write fails. An error reply that quotes the text is no echo, unless `readsAsError`. */
   expectMessage(text: string, readsAsError: boolean): () => void;
 }
 
@@ -28,7 +28,7 @@ function compileRequest<T>(load: RequestLoad | WriteLoad, placeholders: Placehol
 
 const OF_TURN: Placeholders<Turn> = { index: ({ index }) => index, sentAt: ({ dueAtEpochMs }) => dueAtEpochMs };
 
-/** `label` tells this load from the run's others. An id ends in a letter, so that none is the start of another. */
+/** `label` tells this load from the run's others. An id ends in a letter, so that no id is a prefix of another. */
 export function writtenRequest(load: RequestLoad, label: string, plan: Plan): (turn: Turn) => Promise<void> {
   const placeholders: Placeholders<Turn> = {
     ...OF_TURN,

@@ -92,7 +92,7 @@ export class BareSocket {
       const written = writeNow(this.descriptor, bytes);
       if (written === bytes.length) return;
       bytes = bytes.subarray(written);
-      // From here on the handle's queue keeps the order.
+      // Once one write has been queued on the handle, all later ones must be too, or they could overtake it.
       this.#isQueueing = true;
     }
     const request = new WriteWrap();
@@ -138,7 +138,7 @@ export class BareSocket {
     else if (length < 0) socket.#fail(length);
   }
 
-  /** The caller may be in the middle of setting this socket up, or of reading from it. */
+  /** This is deferred, because the caller may be in the middle of setting this socket up, or of reading from it. */
   #failSoon(status: number): void {
     process.nextTick(() => this.#fail(status));
   }

@@ -32,7 +32,7 @@ export interface ConnectionParts extends Traced {
   readonly links: readonly (ImpairedLink | undefined)[];
 }
 
-/** For TLS and for impaired links, which need Node's stream. */
+/** TLS and impaired links need Node's stream, and so cannot use a `BareSocket`. */
 type StreamSocket = net.Socket & { viewer: number };
 type ViewerSocket = BareSocket | StreamSocket;
 
@@ -42,7 +42,7 @@ const ENDED = 'connection ended';
 /** One real connection for each viewer, with its protocol on top. All share one read buffer and one set of callbacks. */
 export class Connections {
   readonly protocol: Protocol;
-  /** Since whoever tallies them last set it to zero. */
+  /** The worker sets this to zero each time that it tallies it. */
   bytesRead = 0;
   readonly #parts: ConnectionParts;
   readonly #listener: ConnectionListener;

@@ -20,7 +20,7 @@ export interface CrowdParts extends ConnectionParts, MeterParts, TracedRouterPar
   reader(connections: Connections): MessageReader;
 }
 
-/** Told of what the crowd's own bookkeeping does not need. */
+/** Lets other parts of the worker know of changes to a viewer. */
 export interface CrowdListener {
   /** The viewer's connection ended when it had not chosen to leave. */
   cut(viewer: number): void;
@@ -28,7 +28,7 @@ export interface CrowdListener {
   shown(subscription: number): void;
 }
 
-/** For snapshot retries in a group that never reconnects. */
+/** The backoff for snapshot retries in a group that never reconnects. */
 const SNAPSHOT_BACKOFF = { base: 500, max: 10_000, jitter: 1 };
 
 /** What a worker's viewers do: connect, subscribe, read, keep their pictures through their `Sync`, and come back when cut off. */
@@ -66,7 +66,7 @@ export class Crowd implements ConnectionListener {
     this.#sync = parts.sync(this.#syncHost());
   }
 
-  /** At the viewer's join, and after each backoff. */
+  /** Starts the viewer's subscriptions, at its join and after each backoff. */
   begin(viewer: number): void {
     this.#table.phase[viewer] = PHASE.away;
     for (const subscription of this.#parts.viewerPlan.subscriptionsOf(viewer)) this.#sync.begin(subscription);

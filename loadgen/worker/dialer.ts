@@ -37,7 +37,7 @@ export class Dialer {
     return socket.once('connect', () => this.#learn(url.hostname, socket.remoteAddress));
   }
 
-  /** Where a connection with no TLS goes. For a name, that is known once one has got through to one of its addresses. */
+  /** The address for a connection with no TLS. For a host name, it is known once some connection has reached it. */
   plainAddressOf(url: URL): Address | undefined {
     const { port, tls: whenTls } = this.#schemeOf(url);
     if (whenTls === 'atOnce' || whenTls === 'afterGreeting') return undefined;
@@ -71,7 +71,7 @@ export class Dialer {
     };
   }
 
-  /** One look-up serves a crowd. One for each viewer would queue on the thread pool, and count as the target's time. */
+  /** Viewers share one DNS look-up. One each would queue on the thread pool, and count as the target's time. */
   readonly #lookup: net.LookupFunction = (host, options, done) => {
     let found = this.#lookups.get(host);
     if (found === undefined) {

@@ -19,9 +19,9 @@ export class ReadAhead {
   readonly #buffer: Buffer;
   readonly #listener: ReadAheadListener;
   readonly #next: Int32Array;
-  // By URL, since each server has its own order.
+  // These are kept by URL, since each server has its own order.
   readonly #last: Int32Array;
-  /** Whether the last read was the one foreseen. */
+  /** Whether the last read was of the viewer that the learned order predicted. */
   readonly #isOnTrack: Uint8Array;
 
   constructor(viewers: number, endpoints: number, buffer: Buffer, listener: ReadAheadListener) {
@@ -56,7 +56,7 @@ export class ReadAhead {
 
   #followOne(endpoint: number): number {
     let reads = 0;
-    // Once round the crowd at most, so that a busy stream cannot keep the event loop from its turn.
+    // Each viewer is read once at most, so that a busy stream cannot starve the event loop.
     for (; reads < this.#next.length; reads++) {
       const viewer = this.#next[this.#last[endpoint]!]!;
       const length = viewer === NOBODY ? 0 : this.#read(viewer);
@@ -67,7 +67,7 @@ export class ReadAhead {
     return reads;
   }
 
-  /** The end of a stream reads as 0 too, and stays for the event loop to see. An error would not stay. */
+  /** The end of a stream reads as 0, and the event loop still sees it. Reading clears an error, so this reports it. */
   #read(viewer: number): number {
     const descriptor = this.descriptors[viewer]!;
     if (descriptor === NOBODY) return 0;

@@ -53,7 +53,7 @@ export class RecoveryWatch {
     }
   }
 
-  /** What goes wrong from now on is the next fault's doing. */
+  /** Ends each watch whose viewers are all right, since what goes wrong from now on is the next fault's doing. */
   nextFaultBegins(nowMs: number): void {
     for (const watch of this.#watches) if (watch.rightSinceMs !== undefined) this.#end(watch, nowMs);
   }

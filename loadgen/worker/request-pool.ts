@@ -45,7 +45,7 @@ export class RequestPool {
   #queueAt = 0;
   #opening = 0;
   #answeredAtMs = -Infinity;
-  /** Since when answers have come without a pause. */
+  /** The start of the current period in which answers have come without a pause. */
   #flowingSinceMs = 0;
 
   constructor(dialer: Dialer, clock: WorkerClock, limits: PoolLimits) {
@@ -126,7 +126,7 @@ export class RequestPool {
     return true;
   }
 
-  /** A long wait for a connection while the target answered all along means that the pool is too small: our own lag. */
+  /** A long wait for a connection while the target kept answering shows too small a pool, and counts as our lag. */
   #noteAnswer(job: Queued, queuedMs: number): void {
     const { atMs } = this.#clock;
     if (atMs - this.#answeredAtMs > PAUSE_MS) this.#flowingSinceMs = atMs;

@@ -4,7 +4,7 @@ import tls from 'node:tls';
 const NO_DETAILS = (): tls.DetailedPeerCertificate => ({}) as tls.DetailedPeerCertificate;
 
 /**
- * `tls.connect`, with the same checks of the server's chain and name. Node would first turn the whole chain into
+ * `tls.connect`, with the same verification of the server's chain and name. Node would first turn the whole chain into
  * objects, only to read the names from one of them. OpenSSL is asked directly instead.
  */
 export function connectTls(options: tls.ConnectionOptions, onSecure?: () => void): tls.TLSSocket {

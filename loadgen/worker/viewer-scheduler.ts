@@ -11,7 +11,7 @@ import { JOIN, PHASE } from './viewer-table.ts';
 const JOIN_GRAIN_MS = 2;
 /** Sockets are read after this many, so that a burst of joins does not hold up the viewers that have joined. */
 const JOINS_PER_TURN = 128;
-/** Time for another worker to tell of an event that it alone saw, before a leaver's account is closed. */
+/** A leaver's account stays open this long, so that another worker can tell of an event that it alone saw. */
 const CLOSE_AFTER_MS = 2500;
 
 export interface SchedulerParts extends CrowdParts, Pick<ViewerTexts, 'makeToken'> {
@@ -30,7 +30,7 @@ export interface SchedulerParts extends CrowdParts, Pick<ViewerTexts, 'makeToken
 export class ViewerScheduler {
   readonly #parts: SchedulerParts;
   readonly #leavers: Heap<number>;
-  /** Those that are due and have no place yet. */
+  /** The replacements for viewers that have left, which are due but have no place in the tables yet. */
   readonly #successors: Successor[] = [];
   /** Viewers that are due to leave, and when they must have. */
   readonly #draining = new Map<number, number>();

@@ -37,7 +37,7 @@ export class ViewerTable {
   /** Whether its picture is current. */
   readonly isShown: Uint8Array;
   readonly sequence: Float64Array;
-  /** Undefined while all have the initial picture, as they always do where no state is checked. */
+  /** Undefined while all have the initial picture, as they always do where no state is audited. */
   #pictures: Picture[] | undefined;
 
   readonly #first: Uint32Array;

@@ -3,12 +3,12 @@ import { performanceOffsetMs } from '../machine-clock.ts';
 import { runTimetable, type Timetable } from '../scheduler.ts';
 import type { Tally } from '../tally/tally.ts';
 
-/** A timer is up to this late with nothing wrong. */
+/** A timer may fire this late even in an idle process. */
 const TIMER_GRAIN_MS = 2;
 const NAP_MS = 0.5;
-/** A batch this large means that the worker is behind already. */
+/** A worker does not pause after a batch this large, since it is already behind. */
 const NAP_BELOW_READS = 256;
-/** A broadcast that has come this far is several milliseconds old, and a longer nap blurs its ages less. */
+/** After this many reads a broadcast is several milliseconds old, so a longer pause adds little to its ages. */
 const LONG_BROADCAST_READS = 1000;
 const LONG_NAP_MS = 1;
 
@@ -90,13 +90,13 @@ export class WorkerClock {
     this.lagMs = nowMs - this.#waitingSinceMs;
   }
 
-  /** Call before handling each of `afterNap`'s reads. Reads cannot share a time: the core may be lost between two. */
+  /** Call before handling each of `afterNap`'s reads. Reads cannot share a time: the process may be descheduled. */
   readAhead(): void {
     this.atMs = this.now();
     this.lagMs = this.atMs - this.#batchAtMs;
   }
 
-  /** For bytes that were held on purpose, and are handed on `lagMs` later than that purpose called for. */
+  /** Call before handling bytes that were delayed on purpose. `lagMs` is how much later than planned they come. */
   stamp(lagMs: number): void {
     this.atMs = this.now();
     this.lagMs = lagMs;

@@ -103,7 +103,8 @@ describe.concurrent('a target that stalls', () => {
 
 test('{{sequence}} beside publish.ack is refused before anything is sent', async ({ serve, expect }) => {
   const server = await serve();
-  const { code, output } = await runCli(server.scenario({ publish: { ack: { sequence: 'id' } } }));
+  const publish = { ack: { sequence: 'id' }, body: '{"seq":{{sequence}},"ts":{{sentAt}}}' };
+  const { code, output } = await runCli(server.scenario({ publish }));
   expect(code, output).toBe(2);
   expect(output).toContain('cannot have {{sequence}} beside publish.ack');
   expect(server.published).toEqual([]);

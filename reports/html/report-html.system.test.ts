@@ -62,7 +62,7 @@ test('the charts share one cursor and one zoom', async () => {
 
 test('it reads with scripts off', async () => {
   const { page } = await open(withTrouble, { javaScriptEnabled: false });
-  expect(await page.innerText('main')).toMatch(/missed 2 of 15 budgets.*missed sequence 7, 9 to 12.*need JavaScript/s);
+  expect(await page.innerText('main')).toMatch(/missed 2 of 17 budgets.*missed sequence 7, 9 to 12.*need JavaScript/s);
 });
 
 test('it is dark on a dark screen, and light on paper', async () => {

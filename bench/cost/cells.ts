@@ -1,4 +1,4 @@
-import type { ProtocolName } from '../../contract/target-schema.ts';
+import type { ProtocolName } from '../../loadgen/protocols/table.ts';
 
 export type Suite = 'peers' | 'topics' | 'protocols' | 'gateway';
 export type ClientName = 'grandstand' | 'ws' | 'artillery' | 'tsung' | 'k6' | 'floor';

@@ -70,7 +70,7 @@ export function openLedger({
     },
     tell: (sequence: number, atMs: number, more = {}) => learn([recordOf(sequence, atMs, more)], atMs),
     arrive(sequence: number, sentAt: number, atMs: number, { viewer = 0, ...more } = {}) {
-      const received = claimOf(sequence, sentAt, more);
+      const received = receivedEventOf(sequence, sentAt, more);
       ledger.event(viewer, received, received.topic, false, atMs, 0);
     },
     settle(atMs: number, subscription = 0) {
@@ -92,7 +92,7 @@ export const recordOf = (sequence: number, atMs: number, more = {}) => ({
   ...more,
 });
 
-export const claimOf = (sequence: number, sentAt: number, more = {}) => ({
+export const receivedEventOf = (sequence: number, sentAt: number, more = {}) => ({
   sequence,
   sentAt,
   stampErrorMs: 0,

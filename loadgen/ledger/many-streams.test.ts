@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { claimOf, openLedger, recordOf } from './ledger.fixture.ts';
+import { openLedger, receivedEventOf, recordOf } from './ledger.fixture.ts';
 
 const [VIEWERS, HELD, TOPICS] = [4, 2, 5];
 const AUTHORS = ['publisher -1', 'publisher -2', 'viewer 0', 'viewer 1'];
@@ -136,7 +136,7 @@ it('agrees with a checker that keeps sets, for any subscriptions, authors, switc
           lastSequences.set(`${topic} ${author}`, sequence);
           const event = recordOf(sequence, atMs, { topic, author });
           // Viewers that get the same bytes share one object.
-          const received = claimOf(sequenced ? sequence : NaN, names.includes('stamp') ? atMs : NaN, {
+          const received = receivedEventOf(sequenced ? sequence : NaN, names.includes('stamp') ? atMs : NaN, {
             ...(names.includes('topic') && { topic }),
             ...(names.includes('author') && { author: author.split(' ')[1] }),
           });

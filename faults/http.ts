@@ -1,5 +1,6 @@
 import type { HttpCall } from '../contract/fault-schema.ts';
-import { call, isSuccess } from '../loadgen/http/call.ts';
+import { call } from '../loadgen/http/call.ts';
+import { isSuccess } from '../loadgen/http/status.ts';
 import { parseJson } from '../loadgen/reading/fields.ts';
 
 /** Makes one call, and follows no redirect. Its errors never quote the URL or a body, which may hold secrets. */

@@ -2,6 +2,7 @@ import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { type ConnectionOptions, TLSSocket } from 'node:tls';
 import { causeOf } from '../publishers/cause.ts';
+import { isSuccess } from './status.ts';
 
 export interface CallOptions {
   readonly method?: string | undefined;
@@ -39,8 +40,6 @@ const FAILURES_IN_WORDS: Record<string, string> = {
   [TIMEOUT]: 'no answer in time',
   [TOO_LARGE]: 'the reply is larger than target.maxMessageSize',
 };
-
-export const isSuccess = (status: number): boolean => status >= 200 && status < 300;
 
 function send(url: string | URL, { method, headers, body, tls, agents, signal }: CallOptions): ClientRequest {
   const target = new URL(url);

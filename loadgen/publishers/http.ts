@@ -4,7 +4,8 @@ import https from 'node:https';
 import net, { type Socket } from 'node:net';
 import tls from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
-import { type CallOptions, call, isSuccess } from '../http/call.ts';
+import { type CallOptions, call } from '../http/call.ts';
+import { isSuccess, mayHaveBeenApplied } from '../http/status.ts';
 import { HTTP_SCHEMES } from '../protocols/schemes.ts';
 import { PublishError, unreachable } from './cause.ts';
 import {
@@ -47,10 +48,9 @@ class HttpPublisher implements Publisher {
     });
     const { status, failure } = reply;
     if (status === 0) return { fate: reply.mayHaveLeft ? 'unknown' : 'refused', cause: failure! };
-    // The status decides the fate, even if the rest of the reply is lost. A proxy gives 502 or 504 when it has passed
-    // the request on and had no useful answer.
+    // The status decides the fate, even if the rest of the reply is lost.
     if (!isSuccess(status))
-      return { fate: status === 502 || status === 504 ? 'unknown' : 'refused', cause: `HTTP ${status}` };
+      return { fate: mayHaveBeenApplied(status) ? 'unknown' : 'refused', cause: `HTTP ${status}` };
     return wantsReply && failure === undefined
       ? { fate: 'accepted', reply: reply.body.toString() }
       : { fate: 'accepted' };

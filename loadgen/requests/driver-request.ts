@@ -1,4 +1,5 @@
 import type { DriverRequest } from '../../contract/driver.ts';
+import { isSuccess } from '../http/status.ts';
 
 /** A driver's request as it goes on the wire. */
 export function methodAndBodyOf(request: DriverRequest): { method: string; body: string | undefined } {
@@ -7,5 +8,5 @@ export function methodAndBodyOf(request: DriverRequest): { method: string; body:
 }
 
 export function isExpected({ expect }: DriverRequest, status: number): boolean {
-  return expect?.includes(status) ?? (status >= 200 && status < 300);
+  return expect?.includes(status) ?? isSuccess(status);
 }

@@ -2,6 +2,7 @@
 
 import type { DriverReply, DriverRequest, Turn, ViewerTurn } from '../../contract/driver.ts';
 import type { RequestLoad, WriteLoad } from '../../contract/load-schema.ts';
+import { mayHaveBeenApplied } from '../http/status.ts';
 import { type Plan, topicName } from '../plan/plan.ts';
 import { isErrorText } from '../reading/error-reply.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
@@ -49,9 +50,8 @@ export function writtenRequest(load: RequestLoad, label: string, plan: Plan): (t
   };
 }
 
-/** A proxy gives 502 and 504 when it has passed the request on and heard nothing useful back. */
 function fateOf({ ok, status }: DriverReply): WriteFate {
-  return ok ? 'accepted' : [0, 502, 504].includes(status) ? 'unknown' : 'refused';
+  return ok ? 'accepted' : status === 0 || mayHaveBeenApplied(status) ? 'unknown' : 'refused';
 }
 
 /** `event` is set for a write with `{{sequence}}`. Its `shape` is its place in the plan's `bodies`. */

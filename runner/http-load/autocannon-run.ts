@@ -2,7 +2,7 @@ import type { EventEmitter } from 'node:events';
 import autocannon from 'autocannon';
 import { isShortage } from '../../contract/doubt.ts';
 import type { Measurements } from '../../contract/result.ts';
-import { isSuccess } from '../../loadgen/http/call.ts';
+import { isSuccess } from '../../loadgen/http/status.ts';
 import type { TlsMaterial } from '../../loadgen/plan/plan.ts';
 import { Counts, newHistogram, percentilesOf } from '../../loadgen/tally/scope.ts';
 import { type Counter, TICK_MS } from '../../loadgen/tally/tally.ts';

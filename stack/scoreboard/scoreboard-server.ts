@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
-import { call, isSuccess } from '../../loadgen/http/call.ts';
+import { call } from '../../loadgen/http/call.ts';
+import { isSuccess } from '../../loadgen/http/status.ts';
 import { type HttpServer, NOT_FOUND, type Reply, serveHttp } from '../../runner/http-server.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
 import { GATEWAY_PATHS, SNAPSHOT_HEADERS } from '../../stack-api/wire.ts';

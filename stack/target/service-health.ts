@@ -1,4 +1,5 @@
-import { call, isSuccess } from '../../loadgen/http/call.ts';
+import { call } from '../../loadgen/http/call.ts';
+import { isSuccess } from '../../loadgen/http/status.ts';
 import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 
 const ANSWER_WITHIN_MS = 2000;

@@ -99,7 +99,7 @@ program
 
 scenarioCommand('probe', 'connect one viewer, and show each message and how it was read')
   .option('--messages <N>', 'stop after this many events')
-  .option('--timeout <D>', 'stop after this long')
+  .option('--timeout <D>', 'the longest wait for each of the subscription, the snapshot and the events')
   .action(action(async () => (await import('./commands/probe.ts')).probe));
 
 program

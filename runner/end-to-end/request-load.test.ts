@@ -104,7 +104,8 @@ test.concurrent('a counter that cannot be had never passes', async (context) => 
   const misspelt = await runCli(scenario({ amplification: { url, betweenServers: 'snet' }, budgets }));
   context.expect(misspelt.result).toMatchObject({ verdict: 'inconclusive', amplification: { betweenServers: null } });
   const unnamed = await runCli(scenario({ amplification: { url }, budgets }));
-  context.expect(unnamed.output).toMatch(/no counter is named.*needs amplification.betweenServers/s);
+  context.expect(unnamed.output).toContain('no counter is named');
+  context.expect(unnamed.output).toContain('needs amplification.betweenServers');
   const down = await startCounting(context);
   down.close();
   const unread = await runCli(scenario({ amplification: { url: down.url, betweenServers: 'sent' } }));

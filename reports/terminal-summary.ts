@@ -18,22 +18,22 @@ const listed = (counts: Record<string, number | null>): string =>
 
 function signalRows(result: Result): string[][] {
   const { resyncs, snapshots } = result;
-  const targets = (key: string): string => {
+  const budgetsOn = (key: string): string => {
     const rules = result.budgets.map(({ rule }) => rule.replace(/ when .*/, '')).filter((rule) => rule.includes(key));
-    return rules.length > 0 ? `target: ${rules.join(', ')}` : '';
+    return rules.length > 0 ? `budget: ${rules.join(', ')}` : '';
   };
   const times = latenciesOf(result).filter((time) => time.declaration.isHeadline && isWorthShowing(result, time));
   const resyncRate =
     resyncs.perViewerMinute === null ? 'n/a' : `${formatCount(resyncs.perViewerMinute)} per viewer-minute`;
   return [
-    ...times.map(({ path, label, latency }) => [label, percentiles(latency), targets(path)]),
-    ['Resync rate', `${resyncRate} (${formatCount(resyncs.total)} in all)`, targets('resyncs')],
+    ...times.map(({ path, label, latency }) => [label, percentiles(latency), budgetsOn(path)]),
+    ['Resync rate', `${resyncRate} (${formatCount(resyncs.total)} in all)`, budgetsOn('resyncs')],
     [
       'Snapshot hit rate',
       `${formatShare(snapshots.hitRate)} of ${formatCount(snapshots.requests)} requests`,
-      targets('snapshots'),
+      budgetsOn('snapshots'),
     ],
-    ['Slow drops', formatCount(result.slowDrops), targets('slowDrops')],
+    ['Slow drops', formatCount(result.slowDrops), budgetsOn('slowDrops')],
   ];
 }
 

@@ -69,6 +69,22 @@ test("a rise that is the generator's own is not held against the target", () => 
   expect(comparison).toMatchObject({ verdict: 'inconclusive', reasons: [expect.stringMatching(/own lag/)] });
 });
 
+test("the generator's lag excuses a slower request, unless the request's floor rose too", () => {
+  const withRequests = (p99, floorP99, lagMs) => (result) => {
+    result.requests = { vote: { count: 500, latency: { count: 500, p99, floor: { p99: floorP99 } } } };
+    result.generator.lag.p99 += lagMs;
+  };
+  const compared = (change, path = 'requests.vote.latency.p99') =>
+    against(change, { figures: [path] }, withRequests(20, 20, 0));
+  expect(compared(withRequests(50, 20, 30))).toMatchObject({
+    verdict: 'inconclusive',
+    reasons: [expect.stringMatching(/own lag/)],
+  });
+  expect(compared(withRequests(80, 50, 30)).verdict).toBe('fail');
+  expect(compared(withRequests(50, 20, 0)).verdict).toBe('fail');
+  expect(compared(withRequests(50, 20, 30), 'generator.lag.p99').verdict).toBe('fail');
+});
+
 test('a figure that no run has is listed, and one that was asked for or went missing is a doubt', () => {
   const unmeasured = (result) => Object.assign(result, { wrongState: null });
   expect(against(unchanged, {}, unmeasured)).toMatchObject({ verdict: 'pass', notCompared: [expect.any(String)] });

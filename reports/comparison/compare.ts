@@ -1,7 +1,7 @@
 import { type Rule, unitOf } from '../../contract/budget-rule.ts';
 import type { Declaration } from '../../contract/figure-declaration.ts';
 import { findFigure } from '../../contract/figure-path.ts';
-import { declarationsIn, FIGURES, VIEWER_FIGURES } from '../../contract/figures.ts';
+import { declarationsIn, FIGURES } from '../../contract/figures.ts';
 import type { Result, Verdict } from '../../contract/result.ts';
 import { judgeBudget } from '../budget.ts';
 import { appliesToRun, formatFigure, readFigure } from '../figures.ts';
@@ -75,9 +75,10 @@ function judgeFigure(path: string, sides: Sides, strictness: Strictness): Change
     return changeOf(figure, read(sides.baseline), read(sides.candidate), strictness);
   };
   const change = changeIn(path);
-  const { name, declaration, statistic: percentile } = findFigure(path);
-  const isTimeOfViewers = declaration.error === 'age' || (declaration.error === 'lag' && name in VIEWER_FIGURES);
-  if (change.verdict !== 'fail' || !isTimeOfViewers || percentile.startsWith('floor.')) return change;
+  const { declaration, statistic: percentile } = findFigure(path);
+  const holdsLag =
+    declaration.error === 'age' || (declaration.error === 'lag' && declaration.excuse !== 'generatorsOwn');
+  if (change.verdict !== 'fail' || !holdsLag || percentile.startsWith('floor.')) return change;
   // What the generator caused is never counted against the target. The floor has its lag taken off.
   const floor = changeIn(path.replace(/\w+$/, 'floor.$&'));
   const lag = changeIn(`generator.lag.${percentile}`);

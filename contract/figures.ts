@@ -150,12 +150,16 @@ export const VIEWER_FIGURES = {
     metric: 'resync_duration_seconds',
   }),
 
-  wrongState: optionalCount('Viewers with a wrong picture', 'Viewers whose final state was not that of the log.', {
-    ...DEFECT,
-    atEnd: 'only',
-    isHeadline: true,
-    metric: 'wrong_state_viewers',
-  }),
+  wrongState: optionalCount(
+    'Subscriptions with a wrong picture',
+    'Subscriptions, one for each topic of a viewer, whose final state was not that of the log.',
+    {
+      ...DEFECT,
+      atEnd: 'only',
+      isHeadline: true,
+      metric: 'wrong_state_viewers',
+    },
+  ),
   silences: optionalCount('Silences', "Times that a viewer's topic was quiet for longer than target.maxSilence.", {
     counter: 'silences',
     requires: 'silences',

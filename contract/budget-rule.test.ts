@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { holds, parseRule, unitOf } from './budget-rule.ts';
+import { holds, parseRule } from './budget-rule.ts';
 import { UsageError } from './errors.ts';
 import { findFigure } from './figure-path.ts';
 
@@ -38,7 +38,7 @@ test.each([
 test("a gateway's name may hold dots", () => {
   const path = 'gateways.127.0.0.1:8080.deliveryAge.p99';
   expect(findFigure(path).keys).toEqual(['gateways', '127.0.0.1:8080', 'deliveryAge', 'p99']);
-  expect(unitOf(path)).toBe('ms');
+  expect(findFigure(path).unit).toBe('ms');
 });
 
 test('a rule holds exactly when its comparison does, however it is spaced', () => {

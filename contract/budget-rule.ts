@@ -5,7 +5,7 @@ import { readBytes, readDurationMs, readNumber, readShare, UnitError } from './u
 
 export interface Comparison {
   path: string;
-  operator: '<' | '<=' | '==' | '>=' | '>';
+  operator: keyof typeof OPERATORS;
   /** In the figure's own unit: milliseconds, a fraction, bytes or a plain number. */
   limit: number;
   unit: Unit;
@@ -17,15 +17,15 @@ export interface Rule extends Comparison {
   when?: Comparison | undefined;
 }
 
-const OPERATORS = new Map<string, Comparison['operator']>([
-  ['<', '<'],
-  ['<=', '<='],
-  ['≤', '<='],
-  ['==', '=='],
-  ['>=', '>='],
-  ['≥', '>='],
-  ['>', '>'],
-]);
+const OPERATORS = {
+  '<': (value: number, limit: number) => value < limit,
+  '<=': (value: number, limit: number) => value <= limit,
+  '==': (value: number, limit: number) => value === limit,
+  '>=': (value: number, limit: number) => value >= limit,
+  '>': (value: number, limit: number) => value > limit,
+};
+
+const isOperator = (text: string): text is keyof typeof OPERATORS => Object.hasOwn(OPERATORS, text);
 
 const MEANT_OPERATORS: Record<string, string> = { '=': '==', '===': '==', '=<': '<=', '=>': '>=' };
 
@@ -36,19 +36,14 @@ const LIMIT_READERS: Record<Unit, (text: string) => number> = {
   count: readNumber,
 };
 
-/** Throws a `UsageError` if the path is not a figure. */
-export function unitOf(path: string): Unit {
-  return findFigure(path).unit;
-}
-
 function parseComparison(text: string): Comparison {
   const [path = '', typed, limit, ...more] = text.split(/([<>=!≤≥≠]+)/).map((part) => part.trim());
   if (!path || typed === undefined || !limit)
     throw new UsageError(`"${text}" needs a figure, an operator and a limit, such as deliveryAge.p99 < 1s`);
   if (more.length > 0) throw new UsageError(`"${text}" has more than one operator: write one comparison to a budget`);
-  const unit = unitOf(path);
-  const operator = OPERATORS.get(typed);
-  if (operator === undefined)
+  const { unit } = findFigure(path);
+  const operator = typed.replace('≤', '<=').replace('≥', '>=');
+  if (!isOperator(operator))
     throw new UsageError(`${typed} is not an operator: use ${MEANT_OPERATORS[typed] ?? 'one of < <= == >= >'}`);
   try {
     // An earlier release took this time's limit as a plain number, and its scenarios and results must still open.
@@ -69,16 +64,5 @@ export function parseRule(text: string): Rule {
 }
 
 export function holds(value: number, { operator, limit }: Comparison): boolean {
-  switch (operator) {
-    case '<':
-      return value < limit;
-    case '<=':
-      return value <= limit;
-    case '==':
-      return value === limit;
-    case '>=':
-      return value >= limit;
-    case '>':
-      return value > limit;
-  }
+  return OPERATORS[operator](value, limit);
 }

@@ -11,11 +11,10 @@ const percentiles = { p50: time, p90: time, p99: time, p999: time, max: time };
 
 /** `floor` is the same figure with the generator's own lag taken off each sample. The truth lies between the two. */
 const latency = z.object({ count, ...percentiles, floor: z.object(percentiles) });
-export type Latency = z.infer<typeof latency>;
 
 const SCHEMAS = { number: count, nullable: measured, latency, percentiles: z.object({ count, ...percentiles }) };
 const NO_PERCENTILES = { p50: null, p90: null, p99: null, p999: null, max: null };
-const NO_LATENCY: Latency = { count: 0, ...NO_PERCENTILES, floor: NO_PERCENTILES };
+const NO_LATENCY: z.infer<typeof latency> = { count: 0, ...NO_PERCENTILES, floor: NO_PERCENTILES };
 
 type FirstKey<Path> = Path extends `${infer Key}.${string}` ? Key : Path;
 type Below<Table, Prefix extends string> = {

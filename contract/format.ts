@@ -1,5 +1,7 @@
 /** Figures as people read them. `null` is a figure with no samples. */
 
+import type { Unit } from './figure-declaration.ts';
+
 const NONE = 'n/a';
 const threeDigits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat('en-US', { maximumFractionDigits: 2 });
@@ -23,6 +25,12 @@ export function formatBytes(bytes: number | null): string {
   if (bytes === null) return NONE;
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, Math.abs(bytes))) / 3));
   return `${threeDigits.format(bytes / 1000 ** power)} ${['B', 'KB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+const FORMATS = { ms: formatMs, share: formatShare, bytes: formatBytes, count: formatCount };
+
+export function formatFigure(value: number | null, unit: Unit): string {
+  return FORMATS[unit](value);
 }
 
 /** Quoted, if a shell would not take it as it is. */

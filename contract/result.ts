@@ -205,5 +205,3 @@ export type FaultRecord = z.infer<typeof fault>;
 export type AgentRecord = z.infer<typeof agent>;
 export type TimelinePoint = z.infer<typeof timelinePoint>;
 export type Judgement = Pick<Result, 'verdict' | 'reasons' | 'doubts' | 'notChecked' | 'budgets'>;
-/** A result before it is judged. */
-export type Observation = Omit<Result, keyof Judgement>;

@@ -167,6 +167,5 @@ export interface Cue {
 
 export type Group = z.output<typeof group>;
 export type Link = z.output<typeof link>;
-export type Backoff = z.output<typeof backoff>;
 export type Topics = z.output<typeof topics>;
 export type HttpLoad = z.output<typeof httpLoad>;

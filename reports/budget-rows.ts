@@ -1,8 +1,8 @@
 import { parseRule, type Rule } from '../contract/budget-rule.ts';
 import { type Figure, findFigure } from '../contract/figure-path.ts';
+import { formatFigure } from '../contract/format.ts';
 import type { Result, Verdict } from '../contract/result.ts';
-import { nameWithScope } from './figure-names.ts';
-import { formatFigure, readFloor } from './figures.ts';
+import { nameWithScope, readFloor } from './figures.ts';
 
 /** A budget as every report shows it. */
 export interface BudgetRow {

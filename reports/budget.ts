@@ -1,8 +1,8 @@
 import { holds, type Rule } from '../contract/budget-rule.ts';
 import { type Figure, findFigure } from '../contract/figure-path.ts';
-import { formatCount, formatMs } from '../contract/format.ts';
+import { formatCount, formatFigure, formatMs } from '../contract/format.ts';
 import type { Measurements, Verdict } from '../contract/result.ts';
-import { formatFigure, readFigure, readFloor } from './figures.ts';
+import { readFigure, readFloor } from './figures.ts';
 import { whyEmpty, whyTooFew, whyUnmeasured } from './lack-of-samples.ts';
 import { hasResumed } from './recovery.ts';
 
@@ -88,27 +88,22 @@ export function judgeBudget(measurements: Measurements, rule: Rule, byDefault: b
   const { path, unit, operator, limit } = rule;
   const figure = findFigure(path);
   const value = readFigure(measurements, path);
+  const unsure = (reason: string): Finding => ({ value, verdict: 'inconclusive', reason });
   const unchecked = (lead: string, why: string): Finding =>
-    byDefault
-      ? { value, verdict: null, reason: why }
-      : { value, verdict: 'inconclusive', reason: `${path} ${lead} ${why}.` };
+    byDefault ? { value, verdict: null, reason: why } : unsure(`${path} ${lead} ${why}.`);
   if (value === null) return unchecked('has no value:', whyUnmeasured(measurements, figure));
   const [low, high] = trueRange(measurements, figure, value);
   const stated = `${path} was ${formatFigure(value, unit)}, and the budget is ${operator} ${formatFigure(limit, unit)}`;
   const mayHold = holds(low, rule) || holds(high, rule) || (low < limit && limit < high);
   if (!mayHold) {
     if (mayBeCausedByGenerator(measurements, figure, rule, value <= limit))
-      return { value, verdict: 'inconclusive', reason: `${stated}, but the generator may have caused that.` };
+      return unsure(`${stated}, but the generator may have caused that.`);
     return { value, verdict: 'fail', reason: `${stated}.${aboutMiss(measurements, figure)}` };
   }
   const empty = whyEmpty(measurements, figure, value);
   if (empty !== undefined) return unchecked('says nothing, since', empty);
   const tooFew = whyTooFew(measurements, figure);
-  if (tooFew !== undefined) return { value, verdict: 'inconclusive', reason: tooFew };
+  if (tooFew !== undefined) return unsure(tooFew);
   if (holds(low, rule) && holds(high, rule)) return { value, verdict: 'pass' };
-  return {
-    value,
-    verdict: 'inconclusive',
-    reason: `${stated}, but ${aboutRange(measurements, rule, value, [low, high])}`,
-  };
+  return unsure(`${stated}, but ${aboutRange(measurements, rule, value, [low, high])}`);
 }

@@ -97,13 +97,10 @@ function budgetsFor(measurements: Measurements, zeroFigure: ZeroFigure, own: rea
     return [waived(path, ofUndisturbed, ` ${parts.join(' and ')}`, outside)];
   }
 
-  const byGroup = groups.map((group) => {
-    const [ofGroup, rules] = [
-      `${scope}groups.${group}.${figure}`,
-      ownIn(`groups.${group}.`, `${scope}groups.${group}.`),
-    ];
-    return { ofGroup, rules };
-  });
+  const byGroup = groups.map((group) => ({
+    ofGroup: `${scope}groups.${group}.${figure}`,
+    rules: ownIn(`groups.${group}.`, `${scope}groups.${group}.`),
+  }));
   if (byGroup.some(({ rules }) => isLooser(rules))) {
     return byGroup.flatMap(({ ofGroup, rules }) => {
       if (rules.length === 0) return zero(ofGroup);

@@ -1,6 +1,7 @@
-import type { Declaration, Unit } from '../contract/figure-declaration.ts';
+/** Reads figures from a result, and names them for a reader who has never seen a scenario. */
+
+import type { Declaration } from '../contract/figure-declaration.ts';
 import type { Figure } from '../contract/figure-path.ts';
-import { formatBytes, formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { Figures, Measurements } from '../contract/result.ts';
 
 /** The figure at a budget's path, or null where the run has none. */
@@ -28,8 +29,24 @@ export function appliesToRun(measurements: Measurements, { shownWith }: Declarat
   return shownWith === undefined || readFigure(measurements, shownWith) !== null;
 }
 
-const FORMATS = { ms: formatMs, share: formatShare, bytes: formatBytes, count: formatCount };
+const SCOPE_NAMES: Record<string, string> = { gateways: '', windows: 'window ', faults: 'fault ' };
+const FAULT_WINDOWS = /^(before|during|after)$/;
 
-export function formatFigure(value: number | null, unit: Unit): string {
-  return FORMATS[unit](value);
+export const lowerFirst = (text: string): string => text.replace(/^[A-Z](?![A-Z])/, (first) => first.toLowerCase());
+
+/** Names a figure without saying which group, gateway, window or fault it is of. */
+export function nameOfFigure({ declaration, subject = '', statistic }: Figure): string {
+  const label = declaration.label.split('*').join(subject);
+  if (statistic === 'max') return `Worst ${lowerFirst(label)}`;
+  return `${label} ${statistic.replace('.', ' ').replace('p999', 'p99.9')}`.trimEnd();
+}
+
+export function nameWithScope(figure: Figure): string {
+  const { section, owner } = figure;
+  if (section === 'windows' && FAULT_WINDOWS.test(owner ?? '')) return `${nameOfFigure(figure)} ${owner} faults`;
+  const scopes = [
+    ...(owner === undefined ? [] : [`${SCOPE_NAMES[section] ?? 'group '}${owner}`]),
+    ...(section === 'undisturbed' ? ['undisturbed'] : []),
+  ];
+  return nameOfFigure(figure) + (scopes.length > 0 ? ` (${scopes.join(', ')})` : '');
 }

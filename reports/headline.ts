@@ -1,11 +1,10 @@
 /** What every report opens with. */
 
 import { holds, parseRule } from '../contract/budget-rule.ts';
-import { formatCount, formatMs, formatShare } from '../contract/format.ts';
+import { formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
-import { lowerFirst } from './figure-names.ts';
-import { formatFigure, readFigure } from './figures.ts';
+import { lowerFirst, readFigure } from './figures.ts';
 
 const MAX_NAMED = 3;
 

@@ -2,10 +2,9 @@
 
 import { findFigure } from '../contract/figure-path.ts';
 import { declarationsIn, FIGURES, type FigureName } from '../contract/figures.ts';
-import { formatCount, formatMs } from '../contract/format.ts';
+import { formatCount, formatFigure, formatMs } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
-import { nameOfFigure } from './figure-names.ts';
-import { formatFigure, readFigure } from './figures.ts';
+import { nameOfFigure, readFigure } from './figures.ts';
 import { counted } from './headline.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
 

@@ -1,8 +1,7 @@
 import { parseRule } from '../contract/budget-rule.ts';
-import { formatCount, formatMs, formatShare } from '../contract/format.ts';
+import { formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
 import { VERDICT_MARKS } from './budget-rows.ts';
-import { formatFigure } from './figures.ts';
 import { missedTargets } from './headline.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
 import { loadRows } from './load-rows.ts';
@@ -15,6 +14,9 @@ const listed = (counts: Record<string, number | null>): string =>
   Object.entries(counts)
     .flatMap(([name, count]) => (count === null ? [] : `${formatCount(count)} ${name}`))
     .join(', ');
+
+const httpLoadWords = ({ requests, errors, latency, hitRate }: NonNullable<Result['httpLoad']>): string =>
+  `${formatCount(requests)} requests, ${formatCount(errors)} errors, p99 ${formatMs(latency.p99)}, hit rate ${formatShare(hitRate)}`;
 
 function signalRows(result: Result): string[][] {
   const { resyncs, snapshots } = result;
@@ -58,14 +60,7 @@ function accountRows(result: Result): string[][] {
       Object.keys(counts).length > 0 ? [[name, listed(counts)]] : [],
     ),
     ...(result.chatter > 0 ? [['Passed over', `${formatCount(result.chatter)} other messages`]] : []),
-    ...(httpLoad
-      ? [
-          [
-            'HTTP load',
-            `${formatCount(httpLoad.requests)} requests, ${formatCount(httpLoad.errors)} errors, p99 ${formatMs(httpLoad.latency.p99)}, hit rate ${formatShare(httpLoad.hitRate)}`,
-          ],
-        ]
-      : []),
+    ...(httpLoad ? [['HTTP load', httpLoadWords(httpLoad)]] : []),
     ...result.faults.map((fault) => [
       'Fault',
       fault.beganAt === null

@@ -1,11 +1,11 @@
 import { holds, parseRule, type Rule } from '../contract/budget-rule.ts';
 import type { Doubt } from '../contract/doubt.ts';
-import { formatCount } from '../contract/format.ts';
+import { formatCount, formatFigure } from '../contract/format.ts';
 import type { Judgement, Measurements, StatedDoubt } from '../contract/result.ts';
 import { type Finding, judgeBudget } from './budget.ts';
 import { defaultBudgets } from './default-budgets.ts';
 import { stateDoubt } from './doubts.ts';
-import { formatFigure, readFigure } from './figures.ts';
+import { readFigure } from './figures.ts';
 import { hasResumed, isUntimed } from './recovery.ts';
 
 /** Why a budget's `when` does not hold, if it does not. */

@@ -2,11 +2,10 @@
 
 import { isSuccessShare } from '../contract/figure-declaration.ts';
 import { findFigure } from '../contract/figure-path.ts';
-import { formatCount, formatMs } from '../contract/format.ts';
+import { formatCount, formatFigure, formatMs } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { type BudgetRow, budgetRows } from './budget-rows.ts';
-import { nameOfFigure } from './figure-names.ts';
-import { formatFigure, readFigure } from './figures.ts';
+import { nameOfFigure, readFigure } from './figures.ts';
 import { onTimeline } from './timeline-columns.ts';
 
 export interface Lead {
@@ -24,10 +23,8 @@ function worstFirst<Item>(
 ): [Item, number][] {
   const sign = isSuccessShare(row.figure.declaration) ? 1 : -1;
   return items
-    .flatMap((item): [Item, number][] => {
-      const value = read(item);
-      return value === null ? [] : [[item, value]];
-    })
+    .map((item) => [item, read(item)])
+    .filter((pair): pair is [Item, number] => pair[1] !== null)
     .sort(([, a], [, b]) => sign * (a - b));
 }
 

@@ -1,10 +1,11 @@
-import { type Rule, unitOf } from '../../contract/budget-rule.ts';
+import type { Rule } from '../../contract/budget-rule.ts';
 import type { Declaration } from '../../contract/figure-declaration.ts';
 import { findFigure } from '../../contract/figure-path.ts';
 import { declarationsIn, FIGURES } from '../../contract/figures.ts';
+import { formatFigure } from '../../contract/format.ts';
 import type { Result, Verdict } from '../../contract/result.ts';
 import { judgeBudget } from '../budget.ts';
-import { appliesToRun, formatFigure, readFigure } from '../figures.ts';
+import { appliesToRun, readFigure } from '../figures.ts';
 import { assertComparable, type Change, changeOf, isDefect, LEAST_RUNS, type Strictness } from './figure-change.ts';
 import { hardwareDifferences, type NamedRun, otherDifferences, refuseUnlike, type TargetKeys } from './likeness.ts';
 
@@ -46,7 +47,7 @@ function usualFigures(runs: readonly NamedRun[]): string[] {
 
 /** The runs with too few samples of a figure. They are found with a budget that any value meets, which only they cannot pass. */
 function lacksOfSamples(runs: readonly NamedRun[], path: string): { name: string; lack: string }[] {
-  const rule: Rule = { text: path, path, unit: unitOf(path), operator: '>', limit: -Infinity };
+  const rule: Rule = { text: path, path, unit: findFigure(path).unit, operator: '>', limit: -Infinity };
   return runs.flatMap(({ name, result }) => {
     const { reason } = judgeBudget(result, rule, false);
     return reason === undefined ? [] : { name, lack: reason };

@@ -1,8 +1,7 @@
 import { isSuccessShare } from '../../contract/figure-declaration.ts';
 import { findFigure } from '../../contract/figure-path.ts';
-import { formatShare } from '../../contract/format.ts';
+import { formatFigure, formatShare } from '../../contract/format.ts';
 import { VERDICT_MARKS } from '../budget-rows.ts';
-import { formatFigure } from '../figures.ts';
 import { printable } from '../markup.ts';
 import { textTable } from '../text-table.ts';
 import type { RunComparison } from './compare.ts';

@@ -17,8 +17,6 @@ export interface TargetKeys {
   readonly addresses: readonly string[];
 }
 
-type Settings = ReadonlyMap<string, string>;
-
 /** These scenario keys describe it, set limits or say how to reach the target. None changes the load on the target. */
 const NOT_LOAD =
   /^(\$schema|name|description|budgets|designTargets|generator)(\.|$)|\.(urls?|headers|auth|tls|tokens)(\.|$)/;
@@ -31,7 +29,7 @@ function leavesOf(value: unknown, path: string): [string, string][] {
 
 /** Each setting on which the runs disagree, with the first run that differs from the first of all. */
 function differences(runs: readonly NamedRun[], read: (result: Result) => [string, string][]): string[] {
-  const settings: Settings[] = runs.map(({ result }) => new Map(read(result)));
+  const settings = runs.map(({ result }) => new Map(read(result)));
   const keys = new Set(settings.flatMap((one) => [...one.keys()]));
   return [...keys].flatMap((key) => {
     const values = settings.map((one) => one.get(key) ?? 'not set');

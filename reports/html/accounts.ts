@@ -2,10 +2,9 @@
 
 import { findFigure } from '../../contract/figure-path.ts';
 import { declarationsIn, FIGURES, PUBLISH_FIGURES, VIEWER_FIGURES } from '../../contract/figures.ts';
-import { formatCount, formatMs } from '../../contract/format.ts';
+import { formatCount, formatFigure, formatMs } from '../../contract/format.ts';
 import type { FaultRecord, Figures, Latency, Result } from '../../contract/result.ts';
-import { nameOfFigure } from '../figure-names.ts';
-import { appliesToRun, formatFigure, readFigure } from '../figures.ts';
+import { appliesToRun, nameOfFigure, readFigure } from '../figures.ts';
 import { latenciesOf } from '../latencies.ts';
 import { loadRows } from '../load-rows.ts';
 import { type Content, type Markup, markup } from '../markup.ts';

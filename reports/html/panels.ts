@@ -3,9 +3,10 @@
 import type { Unit } from '../../contract/figure-declaration.ts';
 import type { Result, TimelinePoint } from '../../contract/result.ts';
 import { percentileCurves } from '../percentile-curves.ts';
+import type { StepReader } from '../timeline-columns.ts';
 import { componentsOf } from '../timeline-csv.ts';
 import type { Chart, LineChart } from './browser/chart-spec.ts';
-import type { Reader, ThinnedTimeline } from './thinned-timeline.ts';
+import { heatChart, worstOfEachPoint } from './thinned-timeline.ts';
 
 export interface Panel {
   readonly title: string;
@@ -14,7 +15,7 @@ export interface Panel {
   readonly chart: Chart | string;
 }
 
-type Line = readonly [label: string, read: Reader, colour?: string];
+type Line = readonly [label: string, read: StepReader, colour?: string];
 
 const [BLUE, TEAL, AMBER, RED, GREY] = ['#2f81e6', '#1fa896', '#d9910f', '#e5534b', '#8b95a3'];
 const PALETTE = [BLUE, AMBER, TEAL, '#d264a8', GREY, '#7b6fe0', '#7fa527', RED];
@@ -36,27 +37,30 @@ function componentLines({ timeline }: Result, figure: 'cpu' | 'memoryBytes'): Li
   });
 }
 
-export function timePanels(result: Result, timeline: ThinnedTimeline): Panel[] {
+export function timePanels(result: Result): Panel[] {
   const perSecond =
-    (count: (point: TimelinePoint) => number): Reader =>
+    (count: (point: TimelinePoint) => number): StepReader =>
     (point) =>
       (count(point) * 1000) / result.timeline.step;
   const ifMeasured = (total: number | null, line: Line): Line[] => (total === null ? [] : [line]);
 
-  function chart(
+  function panel(
+    title: string,
+    note: string,
     kind: LineChart['kind'],
     unit: Unit,
     lines: readonly Line[],
     whenEmpty = 'No samples.',
-  ): Chart | string {
+  ): Panel {
     const series = lines.map(([label, read, colour], index) => ({
       label,
-      values: timeline.worst(read, unit === 'share' ? Math.min : Math.max),
+      values: worstOfEachPoint(result, read, unit === 'share' ? Math.min : Math.max),
       colour: colour ?? colourAt(index),
     }));
-    if (series.length === 0) return NOT_MEASURED;
+    if (series.length === 0) return { title, note, chart: NOT_MEASURED };
     const isShown = (value: number | null): boolean => value !== null && (kind !== 'bars' || value > 0);
-    return series.some(({ values }) => values.some(isShown)) ? { kind, unit, series } : whenEmpty;
+    const hasValues = series.some(({ values }) => values.some(isShown));
+    return { title, note, chart: hasValues ? { kind, unit, series } : whenEmpty };
   }
 
   const resyncs: Line[] = [
@@ -68,68 +72,36 @@ export function timePanels(result: Result, timeline: ThinnedTimeline): Panel[] {
     ['Disconnects', perSecond((point) => point.disconnects), AMBER],
     ...ifMeasured(result.slowDrops, ['Slow drops', perSecond((point) => point.slowDrops), RED]),
   ];
+  const hitRate = ifMeasured(result.snapshots.hitRate, ['Hit rate', (point) => point.snapshots.hitRate, TEAL]);
+  const lost = ifMeasured(result.deliveries.lost, ['Lost', perSecond((point) => point.lost), RED]);
+  const dropsTitle = result.slowDrops === null ? 'Disconnects' : 'Slow drops and disconnects';
   return [
-    { title: 'Viewers', note: 'connected', chart: chart('area', 'count', [['Viewers', (point) => point.viewers]]) },
-    {
-      title: 'Joins',
-      note: 'a second',
-      chart: chart('bars', 'count', [
-        ['Joined', perSecond((point) => point.joins)],
-        ['Failed', perSecond((point) => point.failedJoins), RED],
-      ]),
-    },
-    {
-      title: 'Delivery age',
-      note: 'from when an event was due until a viewer had it',
-      chart: chart('lines', 'ms', [
-        ['Worst', (point) => point.deliveryAge.max, GREY],
-        ['p99', (point) => point.deliveryAge.p99, AMBER],
-        ['p90', (point) => point.deliveryAge.p90, TEAL],
-        ['p50', (point) => point.deliveryAge.p50, BLUE],
-      ]),
-    },
+    panel('Viewers', 'connected', 'area', 'count', [['Viewers', (point) => point.viewers]]),
+    panel('Joins', 'a second', 'bars', 'count', [
+      ['Joined', perSecond((point) => point.joins)],
+      ['Failed', perSecond((point) => point.failedJoins), RED],
+    ]),
+    panel('Delivery age', 'from when an event was due until a viewer had it', 'lines', 'ms', [
+      ['Worst', (point) => point.deliveryAge.max, GREY],
+      ['p99', (point) => point.deliveryAge.p99, AMBER],
+      ['p90', (point) => point.deliveryAge.p90, TEAL],
+      ['p50', (point) => point.deliveryAge.p50, BLUE],
+    ]),
     {
       title: 'Every delivery',
       note: 'by age; a stronger blue is more deliveries',
-      chart: timeline.heat() ?? 'No samples.',
+      chart: heatChart(result) ?? 'No samples.',
     },
-    {
-      title: 'Join time',
-      note: 'until a new viewer was live',
-      chart: chart('lines', 'ms', [['p99', (point) => point.joinTimeP99]]),
-    },
-    {
-      title: 'Snapshot hit rate',
-      note: 'requests that spared the origin',
-      chart: chart(
-        'lines',
-        'share',
-        ifMeasured(result.snapshots.hitRate, ['Hit rate', (point) => point.snapshots.hitRate, TEAL]),
-      ),
-    },
-    { title: 'Resyncs', note: 'a second, by cause', chart: chart('bars', 'count', resyncs, 'None.') },
-    {
-      title: result.slowDrops === null ? 'Disconnects' : 'Slow drops and disconnects',
-      note: 'a second',
-      chart: chart('bars', 'count', drops, 'None.'),
-    },
-    {
-      title: 'Lost deliveries',
-      note: 'a second',
-      chart: chart(
-        'bars',
-        'count',
-        ifMeasured(result.deliveries.lost, ['Lost', perSecond((point) => point.lost), RED]),
-        'None.',
-      ),
-    },
-    { title: 'CPU', note: 'cores in use', chart: chart('lines', 'count', componentLines(result, 'cpu')) },
-    { title: 'Memory', note: 'resident', chart: chart('lines', 'bytes', componentLines(result, 'memoryBytes')) },
-    {
-      title: 'Generator lag',
-      note: 'how late the harness itself was',
-      chart: chart('lines', 'ms', [['Worst', (point) => point.generatorLag, GREY]]),
-    },
+    panel('Join time', 'until a new viewer was live', 'lines', 'ms', [['p99', (point) => point.joinTimeP99]]),
+    panel('Snapshot hit rate', 'requests that spared the origin', 'lines', 'share', hitRate),
+    panel('Resyncs', 'a second, by cause', 'bars', 'count', resyncs, 'None.'),
+    panel(dropsTitle, 'a second', 'bars', 'count', drops, 'None.'),
+    panel('Lost deliveries', 'a second', 'bars', 'count', lost, 'None.'),
+    panel('CPU', 'cores in use', 'lines', 'count', componentLines(result, 'cpu')),
+    panel('Memory', 'resident', 'lines', 'bytes', componentLines(result, 'memoryBytes')),
+    panel('Generator lag', 'how late the harness itself was', 'lines', 'ms', [
+      ['Worst', (point) => point.generatorLag, GREY],
+    ]),
   ];
 }
 

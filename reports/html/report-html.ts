@@ -10,7 +10,7 @@ import { opening } from './opening.ts';
 import { pageHtml } from './page.ts';
 import { curvePanel, type Panel, timePanels } from './panels.ts';
 import { STYLE } from './style.ts';
-import { ThinnedTimeline } from './thinned-timeline.ts';
+import { stepsPerPoint, timeAxis } from './thinned-timeline.ts';
 
 /** The built modules that run in the report, each after those that it imports. Their top-level names must differ. */
 export const BROWSER_MODULES: readonly string[] = [
@@ -39,7 +39,8 @@ function figure({ title, note, chart }: Panel): Markup {
     : markup`<figure>${caption}<div class="plot" role="img" aria-label="Chart: ${title}"></div></figure>\n`;
 }
 
-function timeSection(result: Result, { factor }: ThinnedTimeline, panels: readonly Panel[]): Content {
+function timeSection(result: Result, panels: readonly Panel[]): Content {
+  const factor = stepsPerPoint(result);
   const tags = [...new Set(result.timeline.marks.map(({ tag }) => tag))];
   const intro = [
     tags.length > 0 && `Dashed lines mark each ${tags.join(' or ')}. `,
@@ -53,18 +54,17 @@ function timeSection(result: Result, { factor }: ThinnedTimeline, panels: readon
 
 /** One file that needs no network. Only the charts need its script. */
 export function reportHtml(result: Result, code: ChartCode): string {
-  const timeline = new ThinnedTimeline(result);
   const isModelled = result.mode === 'modelled';
   const labelled = (panel: Panel): Panel => (isModelled ? { ...panel, title: `${panel.title} (modelled)` } : panel);
-  const panels = timePanels(result, timeline).map(labelled);
+  const panels = timePanels(result).map(labelled);
   const curve = labelled(curvePanel(result));
   const chartData: ChartData = {
-    time: timeline.axis(),
+    time: timeAxis(result),
     charts: [...panels, curve].flatMap(({ chart }) => (typeof chart === 'string' ? [] : chart)),
   };
   const body = [
     opening(result),
-    timeSection(result, timeline, panels),
+    timeSection(result, panels),
     faultTable(result),
     section('Latency', '', [markup`<div class="card charts">${figure(curve)}</div>`, latencyTable(result)]),
     loadTable(result),

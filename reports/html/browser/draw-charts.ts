@@ -3,7 +3,7 @@
 /** The report's script. It draws each chart into its place, and ties their cursors and zooms together. */
 
 import uPlot from 'uplot';
-import { formatBytes, formatCount, formatMs, formatShare } from '../../../contract/format.ts';
+import { formatCount, formatFigure, formatMs } from '../../../contract/format.ts';
 import type { Chart, ChartData, CurveChart, HeatChart, LineChart, Series } from './chart-spec.ts';
 import { paintEvents, paintHeat } from './paint.ts';
 
@@ -13,7 +13,6 @@ interface Plan {
 }
 
 const { time, charts }: ChartData = JSON.parse(document.getElementById('chart-data')?.textContent ?? '');
-const FORMATS = { ms: formatMs, share: formatShare, bytes: formatBytes, count: formatCount };
 const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 21_600, 86_400];
 /** More would be too thin to see, so they are drawn as a line. */
 const MOST_BARS = 100;
@@ -87,7 +86,7 @@ function barsOf(colour: string, place: number, places: number): uPlot.Series {
 }
 
 function planLines({ kind, unit, series }: LineChart): Plan {
-  const format = FORMATS[unit];
+  const format = (value: number): string => formatFigure(value, unit);
   const barred = series.filter(({ values }) => kind === 'bars' && time.steps <= MOST_BARS && values.some(Boolean));
   const look = (one: Series): uPlot.Series => {
     const { colour, values } = one;

@@ -9,42 +9,35 @@ import type { Query } from './queries.ts';
 const DATASOURCE = { type: 'prometheus', uid: '${datasource}' };
 const GRID_WIDTH = 24;
 
-export interface Panel {
-  readonly title: string;
-  readonly description: string;
-  /** Grafana's name for the unit. */
-  readonly unit: 's' | 'short' | 'cps' | 'percentunit' | 'bytes';
-  readonly queries: readonly Query[];
-}
+/** Grafana's name for a unit. */
+type Unit = 's' | 'short' | 'cps' | 'percentunit' | 'bytes';
+export type Panel = StatBuilder | ChartBuilder;
 
-export function panel(title: string, description: string, unit: Panel['unit'], queries: readonly Query[]): Panel {
-  return { title, description, unit, queries };
-}
-
-export interface Section {
-  readonly title: string;
-  /** A stat shows the last value in the time range, so it outlasts the run. */
-  readonly kind: 'stat' | 'chart';
-  /** These panels share one row. */
-  readonly panels: readonly Panel[];
-}
-
-function stat(): StatBuilder {
+/** A stat shows the last value in the time range, so it outlasts the run. */
+export function stat(title: string, description: string, expr: string): Panel {
   return new StatBuilder()
     .height(4)
     .colorMode(common.BigValueColorMode.None)
     .graphMode(common.BigValueGraphMode.None)
     .noValue('not known')
-    .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(['lastNotNull']));
+    .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(['lastNotNull']))
+    .title(title)
+    .description(description)
+    .unit('short')
+    .targets([targetOf({ expr, legend: title }, 0)]);
 }
 
-function chart(): ChartBuilder {
+export function chart(title: string, description: string, unit: Unit, queries: readonly Query[]): Panel {
   return new ChartBuilder()
     .height(8)
     .min(0)
     .fillOpacity(8)
     .legend(new common.VizLegendOptionsBuilder().showLegend(true).placement(common.LegendPlacement.Bottom))
-    .tooltip(new common.VizTooltipOptionsBuilder().mode(common.TooltipDisplayMode.Multi));
+    .tooltip(new common.VizTooltipOptionsBuilder().mode(common.TooltipDisplayMode.Multi))
+    .title(title)
+    .description(description)
+    .unit(unit)
+    .targets(queries.map(targetOf));
 }
 
 function targetOf({ expr, legend }: Query, index: number): DataqueryBuilder {
@@ -60,7 +53,7 @@ export function buildDashboard(
   uid: string,
   title: string,
   job: string,
-  sections: readonly Section[],
+  rows: Record<string, Panel[]>,
 ): grafana.Dashboard {
   const dashboard = new grafana.DashboardBuilder(title)
     .uid(uid)
@@ -79,20 +72,10 @@ export function buildDashboard(
         .allValue('.*'),
     );
   let id = 0;
-  for (const { title, kind, panels } of sections) {
+  for (const [title, panels] of Object.entries(rows)) {
     dashboard.withRow(new grafana.RowBuilder(title).id(++id));
-    for (const { title, description, unit, queries } of panels) {
-      dashboard.withPanel(
-        (kind === 'stat' ? stat() : chart())
-          .id(++id)
-          .title(title)
-          .description(description)
-          .unit(unit)
-          .span(GRID_WIDTH / panels.length)
-          .datasource(DATASOURCE)
-          .targets(queries.map(targetOf)),
-      );
-    }
+    const span = GRID_WIDTH / panels.length;
+    for (const panel of panels) dashboard.withPanel(panel.id(++id).span(span).datasource(DATASOURCE));
   }
   return dashboard.build();
 }

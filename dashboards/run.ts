@@ -1,12 +1,11 @@
 import type { Dashboard } from '@grafana/grafana-foundation-sdk/dashboard';
-import { buildDashboard, type Panel, panel } from './panels.ts';
+import { buildDashboard, chart, type Panel, stat } from './panels.ts';
 import { p99By, perSecond, quantile, ratesBy, series, sumOf } from './queries.ts';
 
 const run = (name: string, ...matchers: string[]): string => series(`grandstand_run_${name}`, ...matchers);
 
-function total(title: string, description: string, selector: string): Panel {
-  return panel(title, description, 'short', [{ expr: sumOf(selector), legend: title }]);
-}
+const total = (title: string, description: string, selector: string): Panel =>
+  stat(title, description, sumOf(selector));
 
 const standing: Panel[] = [
   total('Budgets failing', 'On the figures so far.', run('budget_state', 'state="fail"')),
@@ -24,25 +23,25 @@ const standing: Panel[] = [
 ];
 
 const crowd: Panel[] = [
-  panel('Viewers', 'Connected now.', 'short', [{ expr: sumOf(run('viewers')), legend: 'viewers' }]),
-  panel('Joins', 'By group.', 'cps', [ratesBy('group', run('joins_total', 'outcome="joined"'))]),
-  panel('Join time, p99', 'From when a join was due until the viewer was live. Interpolated from buckets.', 's', [
+  chart('Viewers', 'Connected now.', 'short', [{ expr: sumOf(run('viewers')), legend: 'viewers' }]),
+  chart('Joins', 'By group.', 'cps', [ratesBy('group', run('joins_total', 'outcome="joined"'))]),
+  chart('Join time, p99', 'From when a join was due until the viewer was live. Interpolated from buckets.', 's', [
     p99By('group', 'grandstand_run_join_duration_seconds'),
   ]),
 ];
 
 const switching: Panel[] = [
-  panel('Switches', 'Changes of topic, in a scenario with switchEvery.', 'cps', [
+  chart('Switches', 'Changes of topic, in a scenario with switchEvery.', 'cps', [
     { expr: perSecond(run('switches_total')), legend: 'switches' },
     { expr: perSecond(run('switch_failures_total')), legend: 'failed' },
   ]),
-  panel('Switch time, p99', 'From asking for a new topic until the viewer was live on it.', 's', [
+  chart('Switch time, p99', 'From asking for a new topic until the viewer was live on it.', 's', [
     p99By('group', 'grandstand_run_switch_duration_seconds'),
   ]),
 ];
 
 const delivery: Panel[] = [
-  panel(
+  chart(
     'Delivery age',
     'From when an event was due until a viewer had it. Interpolated: the result has the exact figures.',
     's',
@@ -54,10 +53,10 @@ const delivery: Panel[] = [
       { expr: quantile(0.99, 'grandstand_run_arrived_age_seconds'), legend: 'p99 of what arrived' },
     ],
   ),
-  panel('Delivery age by group, p99', 'Slow viewers should cost the others nothing.', 's', [
+  chart('Delivery age by group, p99', 'Slow viewers should cost the others nothing.', 's', [
     p99By('group', 'grandstand_run_delivery_age_seconds'),
   ]),
-  panel(
+  chart(
     'Deliveries',
     'By how each ended, with those that came twice, out of order, to the wrong viewer or changed.',
     'cps',
@@ -66,28 +65,28 @@ const delivery: Panel[] = [
 ];
 
 const recovery: Panel[] = [
-  panel('Resyncs', 'By cause.', 'cps', [ratesBy('cause', run('resyncs_total'))]),
-  panel('Snapshot hit rate', 'The share of requests that caused no fetch from the origin.', 'percentunit', [
+  chart('Resyncs', 'By cause.', 'cps', [ratesBy('cause', run('resyncs_total'))]),
+  chart('Snapshot hit rate', 'The share of requests that caused no fetch from the origin.', 'percentunit', [
     {
       expr: `1 - ${perSecond(run('snapshot_origin_fetches_total'))} / ${perSecond(run('snapshot_requests_total'))}`,
       legend: 'hit rate',
     },
   ]),
-  panel('Disconnects', 'Unplanned ones, and evictions of slow viewers.', 'cps', [
+  chart('Disconnects', 'Unplanned ones, and evictions of slow viewers.', 'cps', [
     { expr: perSecond(run('disconnects_total')), legend: 'disconnects' },
     { expr: perSecond(run('slow_drops_total')), legend: 'slow drops' },
   ]),
 ];
 
 const harness: Panel[] = [
-  panel('Budgets failing, and faults', 'A budget appears here once it has failed.', 'short', [
+  chart('Budgets failing, and faults', 'A budget appears here once it has failed.', 'short', [
     {
       expr: `${sumOf(run('budget_state', 'state="fail"'), 'rule')} > 0 or label_replace(${sumOf(run('active_faults'))}, "rule", "faults in force", "", "")`,
       legend: '{{rule}}',
     },
   ]),
-  panel('Publishes', 'By fate.', 'cps', [ratesBy('outcome', run('events_total'))]),
-  panel(
+  chart('Publishes', 'By fate.', 'cps', [ratesBy('outcome', run('events_total'))]),
+  chart(
     'Generator lag and publish wait, p99',
     "Both are part of delivery age. The lag is the generator's own doing.",
     's',
@@ -99,11 +98,11 @@ const harness: Panel[] = [
 ];
 
 /** What the viewers saw. It works for any target. */
-export const runDashboard: Dashboard = buildDashboard('grandstand-run', 'Grandstand: run', 'grandstand-run', [
-  { title: 'Standing', kind: 'stat', panels: standing },
-  { title: 'Crowd', kind: 'chart', panels: crowd },
-  { title: 'Switching', kind: 'chart', panels: switching },
-  { title: 'Delivery', kind: 'chart', panels: delivery },
-  { title: 'Recovery', kind: 'chart', panels: recovery },
-  { title: 'Harness', kind: 'chart', panels: harness },
-]);
+export const runDashboard: Dashboard = buildDashboard('grandstand-run', 'Grandstand: run', 'grandstand-run', {
+  Standing: standing,
+  Crowd: crowd,
+  Switching: switching,
+  Delivery: delivery,
+  Recovery: recovery,
+  Harness: harness,
+});

@@ -1,5 +1,5 @@
 import type { Dashboard } from '@grafana/grafana-foundation-sdk/dashboard';
-import { buildDashboard, type Panel, panel } from '../dashboards/panels.ts';
+import { buildDashboard, chart, type Panel } from '../dashboards/panels.ts';
 import { p99By, perSecond, type Query, ratesBy, series, sumOf } from '../dashboards/queries.ts';
 
 const gateway = (name: string, ...matchers: string[]): string => series(`grandstand_gateway_${name}`, ...matchers);
@@ -8,25 +8,25 @@ const byInstance = (selector: string): Query => ({ expr: `max by (instance) (${s
 const COMPONENTS = 'job=~"grandstand-(gateway|engine)"';
 
 const age: Panel[] = [
-  panel(
+  chart(
     'Delivery age at the gateway, p99',
     'From when an event was sent until the gateway had written it to its last viewer.',
     's',
     [p99By('instance', 'grandstand_gateway_fanout_age_seconds')],
   ),
-  panel(
+  chart(
     'Delivery age at the viewers, p99',
     "Measured by a run's viewers, so it is empty under grandstand stack.",
     's',
     [p99By('gateway', 'grandstand_run_gateway_delivery_age_seconds')],
   ),
-  panel(
+  chart(
     'Oldest undelivered',
     'The longest that any viewer has left something unread. It does not grow between events.',
     's',
     [byInstance(gateway('oldest_undelivered_seconds'))],
   ),
-  panel(
+  chart(
     'Backlog',
     'Bytes that viewers have not acknowledged. Each healthy viewer holds up to about 4 s of events.',
     'bytes',
@@ -35,37 +35,37 @@ const age: Panel[] = [
 ];
 
 const signals: Panel[] = [
-  panel('Resync rate', "Counted by a run's viewers, so it is empty under grandstand stack.", 'cps', [
+  chart('Resync rate', "Counted by a run's viewers, so it is empty under grandstand stack.", 'cps', [
     ratesBy('gateway', series('grandstand_run_gateway_resyncs_total')),
   ]),
-  panel('Snapshot hit rate', 'The share of answered requests that caused no fetch from the engine.', 'percentunit', [
+  chart('Snapshot hit rate', 'The share of answered requests that caused no fetch from the engine.', 'percentunit', [
     {
       expr: `${perSecond(gateway('snapshot_requests_total', 'cache="hit"'), 'instance')} / ${perSecond(gateway('snapshot_requests_total', 'cache=~"hit|miss"'), 'instance')}`,
       legend: '{{instance}}',
     },
   ]),
-  panel('Slow drops', 'Viewers evicted for leaving too much unread.', 'cps', [
+  chart('Slow drops', 'Viewers evicted for leaving too much unread.', 'cps', [
     ratesBy('instance', gateway('slow_drops_total')),
   ]),
 ];
 
 const work: Panel[] = [
-  panel('Viewers', 'Open connections.', 'short', [byInstance(gateway('viewers'))]),
-  panel("The engine's work", 'It should be the same at any audience.', 'cps', [
+  chart('Viewers', 'Open connections.', 'short', [byInstance(gateway('viewers'))]),
+  chart("The engine's work", 'It should be the same at any audience.', 'cps', [
     { expr: perSecond(engine('events_total')), legend: 'events' },
     ratesBy('kind', engine('gateway_requests_total')),
   ]),
-  panel('Fold divergences', 'Times that the incremental fold differed from the full one. Any is a bug.', 'short', [
+  chart('Fold divergences', 'Times that the incremental fold differed from the full one. Any is a bug.', 'short', [
     { expr: sumOf(engine('fold_divergences_total')), legend: 'divergences' },
   ]),
 ];
 
 const processes: Panel[] = [
-  panel('CPU', 'As a share of one core.', 'percentunit', [
+  chart('CPU', 'As a share of one core.', 'percentunit', [
     ratesBy('instance', series('process_cpu_seconds_total', COMPONENTS)),
   ]),
-  panel('Memory', 'Resident.', 'bytes', [byInstance(series('process_resident_memory_bytes', COMPONENTS))]),
-  panel('Link to NATS', '1 while it is up. A gateway that is down has no line.', 'short', [
+  chart('Memory', 'Resident.', 'bytes', [byInstance(series('process_resident_memory_bytes', COMPONENTS))]),
+  chart('Link to NATS', '1 while it is up. A gateway that is down has no line.', 'short', [
     byInstance(gateway('upstream_connected')),
   ]),
 ];
@@ -75,10 +75,10 @@ export const systemDashboard: Dashboard = buildDashboard(
   'grandstand-system',
   'Grandstand: system',
   'grandstand-engine',
-  [
-    { title: 'Delivery age and backlog', kind: 'chart', panels: age },
-    { title: 'Resyncs, snapshots and slow drops', kind: 'chart', panels: signals },
-    { title: 'Work', kind: 'chart', panels: work },
-    { title: 'Processes', kind: 'chart', panels: processes },
-  ],
+  {
+    'Delivery age and backlog': age,
+    'Resyncs, snapshots and slow drops': signals,
+    Work: work,
+    Processes: processes,
+  },
 );

@@ -7,7 +7,6 @@ import type { Fault, FaultAction } from './fault.ts';
 import { type FaultCatalog, kindOf } from './fault-kind.ts';
 import { type OwnFaultHost, ownFault } from './own-fault.ts';
 import type { Link } from './proxy/link.ts';
-import { SubjectLocks } from './subject-locks.ts';
 
 /** How to tell that a kind of component is back, where that takes more than its processes having started. */
 interface Readiness {
@@ -63,21 +62,42 @@ function listed(subjects: readonly (Component | Link)[]): string {
   return subjects.map(({ name }) => name).join(', ');
 }
 
-function healedOnceServing(action: FaultAction, readiness: Readiness | undefined): FaultAction {
-  let runStopped: AbortSignal;
+/**
+ * Keeps two faults off one component or link at a time, where the healing of one would undo the other. `holders` has
+ * the name of the fault on each subject. A fault keeps its subjects until they serve again.
+ */
+function exclusive(
+  action: FaultAction,
+  subjects: readonly object[],
+  holders: Map<object, string>,
+  readiness?: Readiness,
+): FaultAction {
+  /** This is undefined until the fault has its subjects. */
+  let runStopped: AbortSignal | undefined;
   return {
     name: action.name,
-    apply(stopped) {
+    async apply(stopped) {
+      const holder = subjects.map((subject) => holders.get(subject)).find((name) => name !== undefined);
+      if (holder !== undefined) throw new Error(`"${holder}" was not over yet`);
+      for (const subject of subjects) holders.set(subject, action.name);
       runStopped = stopped;
-      return action.apply(stopped);
+      await action.apply(stopped);
     },
-    heal: () => action.heal().then(() => readiness?.untilServes?.(runStopped)),
+    async heal() {
+      if (runStopped === undefined) return;
+      try {
+        await action.heal();
+        await readiness?.untilServes?.(runStopped);
+      } finally {
+        for (const subject of subjects) holders.delete(subject);
+      }
+    },
   };
 }
 
 /** A scenario's faults, ready to be applied. The same scenario and seed give the same ones. */
 export function planFaults(scenario: Scenario, site: FaultSite): Fault[] {
-  const locks = new SubjectLocks();
+  const holders = new Map<object, string>();
   return specsOf(scenario, site.catalog).map((spec, index) => {
     const { key, kind } = kindOf(spec, site.catalog);
     const timing = { kind: key, atMs: spec.at, forMs: spec.for, latestAtMs: scenario.duration - spec.for };
@@ -93,16 +113,16 @@ export function planFaults(scenario: Scenario, site: FaultSite): Fault[] {
       const links = choose(site.links, which, seed);
       const action = kind.action(links, spec[key], seed);
       const name = `${action.name} ${links[0]?.route} of ${listed(links)}`;
-      return { ...locks.guard({ ...action, name }, links), ...timing };
+      return { ...exclusive({ ...action, name }, links, holders), ...timing };
     }
 
     const ofKind = site.components.filter((component) => component.kind === spec[key]);
     const components = choose(ofKind, which, seed);
     const readiness = site.readiness?.[String(spec[key])];
-    const action = healedOnceServing(kind.action(components, spec), readiness);
+    const action = kind.action(components, spec);
     const name = `${action.name} ${listed(components)}`;
     const isDone = readiness?.isRebuilt;
     const rebuild = isDone && { isDone, giveUpAtMs: scenario.duration + scenario.drain };
-    return { ...locks.guard({ ...action, name }, components), ...timing, rebuild };
+    return { ...exclusive({ ...action, name }, components, holders, readiness), ...timing, rebuild };
   });
 }

@@ -1,7 +1,7 @@
 import { UsageError } from '../contract/errors.ts';
 import { suggestName } from '../contract/nearest-name.ts';
 import { PACKAGE_ROOT } from '../runner/package-root.ts';
-import type { Workload, WorkloadViewer } from '../stack-api/workload.ts';
+import type { Flaw, Workload, WorkloadViewer } from '../stack-api/workload.ts';
 
 /** Lazy, so that each process loads only the one that it runs. */
 export const WORKLOADS: Readonly<Record<string, () => Promise<Workload>>> = {
@@ -18,6 +18,14 @@ export async function loadWorkload(name: string): Promise<Workload> {
   const load = WORKLOAD_NAMES.includes(name) ? WORKLOADS[name] : undefined;
   if (load === undefined) throw new UsageError(`No workload is named "${name}": ${suggestName(name, WORKLOAD_NAMES)}`);
   return load();
+}
+
+/** Loads the workload only if there is a flaw to look up, since a gateway needs nothing else from it. */
+export async function loadFlaw(workload: string, flaw: string | undefined): Promise<Flaw | undefined> {
+  if (flaw === undefined) return undefined;
+  const { flaws } = await loadWorkload(workload);
+  if (Object.hasOwn(flaws, flaw)) return flaws[flaw];
+  throw new UsageError(`${workload} has no flaw "${flaw}". It has: ${Object.keys(flaws).join(', ')}`);
 }
 
 /** All that a worker needs of a scripted workload. Leaving the rest unloaded keeps the workers of a huge crowd small. */

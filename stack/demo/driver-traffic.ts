@@ -11,6 +11,7 @@ import { outlineOf, settingOf } from '../processes/workload-setting.ts';
 import type { StackScenario } from '../scenario/stack-scenario.ts';
 
 const TIMEOUT_MS = 10_000;
+const UNMEASURED = { readBack() {}, record() {}, expectShown() {} };
 
 export function loadNamesOf(scenario: StackScenario): string[] {
   return [...new Set(loadsOf(scenario).map(({ load }) => load.name))];
@@ -57,17 +58,9 @@ export async function playDriverTraffic(
   async function round(index: number): Promise<void> {
     for (const name of loadNamesOf(scenario)) {
       const dueAtEpochMs = Date.now();
-      const ignore = (): void => undefined;
-      const turn = {
-        index,
-        dueAtMs: dueAtEpochMs - startEpochMs,
-        dueAtEpochMs,
-        send,
-        readBack: ignore,
-        record: ignore,
-      };
+      const turn = { index, dueAtMs: dueAtEpochMs - startEpochMs, dueAtEpochMs, send, ...UNMEASURED };
       await driver.requests?.[name]?.(turn);
-      await driver.writes?.[name]?.({ ...turn, viewer: await firstViewer(), expectShown: ignore });
+      await driver.writes?.[name]?.({ ...turn, viewer: await firstViewer() });
     }
   }
 

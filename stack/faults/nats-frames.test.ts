@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { NatsFrames } from './nats-frames.ts';
+import { natsFrameReader } from './nats-frames.ts';
 
 const FRAMES = [
   ['INFO {"server_name":"MSG a 1 5"}\r\n', undefined],
@@ -14,9 +14,9 @@ test('frames come out whole wherever the bytes are cut, also when a body looks l
   const stream = Buffer.from(FRAMES.map(([text]) => text).join(''));
   fc.assert(
     fc.property(fc.array(fc.nat(stream.length)), (cuts) => {
-      const frames = new NatsFrames();
+      const framesIn = natsFrameReader();
       const ends = [...cuts.sort((a, b) => a - b), stream.length];
-      const read = ends.flatMap((end, index) => frames.read(stream.subarray(ends[index - 1] ?? 0, end)));
+      const read = ends.flatMap((end, index) => framesIn(stream.subarray(ends[index - 1] ?? 0, end)));
       expect(read.map(({ bytes, subject }) => [String(bytes), subject])).toEqual(FRAMES);
     }),
   );

@@ -1,7 +1,7 @@
 import type { Impairment } from '../../faults/proxy/impairment.ts';
 import { Link } from '../../faults/proxy/link.ts';
 import { SUBJECTS } from '../../stack-api/wire.ts';
-import { NatsFrames } from './nats-frames.ts';
+import { natsFrameReader } from './nats-frames.ts';
 
 const LIVE_PREFIX = SUBJECTS.live('');
 
@@ -31,9 +31,9 @@ export class NatsLink extends Link {
 
   protected override serverReader(send: (bytes: Buffer) => void): (chunk: Buffer) => void {
     // Frames are followed all the time, since a fault may begin in the middle of one.
-    const frames = new NatsFrames();
+    const framesIn = natsFrameReader();
     return (chunk) => {
-      for (const { bytes, subject } of frames.read(chunk)) {
+      for (const { bytes, subject } of framesIn(chunk)) {
         if (subject === undefined || this.impairment?.handle === undefined) send(bytes);
         else this.impairment.handle({ isLive: subject.startsWith(LIVE_PREFIX), forward: () => send(bytes) });
       }

@@ -1,7 +1,5 @@
-import { EXIT_CODES, StartError, UsageError } from '../../contract/errors.ts';
+import { EXIT_CODES, StartError } from '../../contract/errors.ts';
 import type { ComponentReport } from '../../stack-api/component-report.ts';
-import type { Flaw } from '../../stack-api/workload.ts';
-import { loadWorkload } from '../workloads.ts';
 import type { ComponentMessage, ComponentSettings } from './component-messages.ts';
 
 /** The process exits after this even if a library has failed to close a handle, such as a half-made connection to a frozen server. */
@@ -11,17 +9,6 @@ export interface Service {
   readonly uWebSockets?: string;
   readonly notice?: string | undefined;
   close(): Promise<void>;
-}
-
-/** Loads the workload only if there is a flaw to look up, since a gateway needs nothing else from it. */
-export async function loadFlaw({
-  workload,
-  flaw,
-}: Pick<ComponentSettings, 'workload' | 'flaw'>): Promise<Flaw | undefined> {
-  if (flaw === undefined) return undefined;
-  const { flaws } = await loadWorkload(workload);
-  if (Object.hasOwn(flaws, flaw)) return flaws[flaw];
-  throw new UsageError(`${workload} has no flaw "${flaw}". It has: ${Object.keys(flaws).join(', ')}`);
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, StartError } from '../../contract/errors.ts';
 import type { Component } from '../../faults/component.ts';
 
@@ -54,15 +55,11 @@ export class ComponentProcess implements Component {
     if (this.#current) throw new Error(`${this.name} is already running`);
     const started = this.#spawn();
     const waiting = new AbortController();
-    let timer: NodeJS.Timeout | undefined;
     const failure = await Promise.race([
       this.#spec.ready(started.child, waiting.signal).then(() => undefined, messageOf),
       started.ended,
-      new Promise<string>((resolve) => {
-        timer = setTimeout(resolve, START_TIMEOUT_MS, `was not ready after ${START_TIMEOUT_MS / 1000} s`);
-      }),
+      sleep(START_TIMEOUT_MS, `was not ready after ${START_TIMEOUT_MS / 1000} s`, { signal: waiting.signal }),
     ]);
-    clearTimeout(timer);
     waiting.abort();
     if (failure === undefined) {
       if (started.state === 'starting') started.state = 'serving';
@@ -122,13 +119,12 @@ export class ComponentProcess implements Component {
   }
 
   #logTail(): string {
-    let log: string;
     try {
-      log = readFileSync(this.#logPath, 'utf8').trimEnd();
+      const log = readFileSync(this.#logPath, 'utf8').trimEnd();
+      return log && ` The end of ${this.#logPath}:\n${log.split('\n').slice(-LOG_TAIL_LINES).join('\n')}`;
     } catch (error) {
       return ` Its log could not be read: ${messageOf(error)}`;
     }
-    return log && ` The end of ${this.#logPath}:\n${log.split('\n').slice(-LOG_TAIL_LINES).join('\n')}`;
   }
 }
 

@@ -7,8 +7,7 @@ import { type Instrument, uninstrumented } from '../../runner/profiling/instrume
 import type { ComponentReport } from '../../stack-api/component-report.ts';
 import { isServed } from '../../stack-api/workload.ts';
 import type { StackTarget } from '../scenario/stack-scenario.ts';
-import { loadWorkload } from '../workloads.ts';
-import { loadFlaw } from './component-main.ts';
+import { loadFlaw, loadWorkload } from '../workloads.ts';
 import type { ComponentMessage, ComponentSettings, EngineSettings, GatewaySettings } from './component-messages.ts';
 import { ComponentProcess } from './component-process.ts';
 import { prepareNats, untilClusterFormed } from './nats-servers.ts';
@@ -29,7 +28,7 @@ export interface StackOptions {
   /** Each component appends to `<name>.log` in it. */
   readonly logDir: string;
   /** The NATS URLs that a gateway, counted from 0, is to use in place of the real ones. */
-  readonly upstream?: ((gatewayIndex: number, natsUrls: string[]) => Promise<string[]>) | undefined;
+  upstream?(gatewayIndex: number, natsUrls: string[]): Promise<string[]> | undefined;
   onReport(component: string, report: ComponentReport): void;
   /** This is called when a component exits without being told to. */
   onCrash(component: string, detail: string): void;
@@ -42,7 +41,7 @@ export interface Stack {
   readonly inside?: Pick<EngineSettings, 'natsUrls' | 'replicas' | 'redisUrl' | 'urls'>;
   /** The gateways, then the engine and any other services, then the NATS servers and any Redis. */
   readonly components: ComponentProcess[];
-  readonly versions: { readonly nats: string; readonly uWebSockets: string; readonly redis?: string };
+  readonly versions: Readonly<Record<string, string>>;
   /** Resolves once every process has exited and its last report has been handed on. */
   close(): Promise<void>;
 }
@@ -53,7 +52,7 @@ const originOf = ({ host, port }: ComponentSettings): string => `http://${host}:
 export async function launchStack(options: StackOptions): Promise<Stack> {
   const { supervisor, target, flaw, logDir, onCrash } = options;
   const shared = { host: LOOPBACK, workload: target.stack, flaw };
-  await loadFlaw(shared);
+  await loadFlaw(target.stack, flaw);
   const workload = await loadWorkload(target.stack);
   const served = isServed(workload) ? workload : undefined;
   await mkdir(logDir, { recursive: true });
@@ -77,16 +76,11 @@ export async function launchStack(options: StackOptions): Promise<Stack> {
     };
 
     const unread = { bytes: target.maxUnreadBytes, ms: target.maxUnreadTime };
+    const latestOnly = served?.latestOnly ?? false;
     const gatewayUrls: string[] = [];
     for (let index = 0; index < options.gateways; index++) {
       const natsUrls = (await options.upstream?.(index, nats.urls)) ?? nats.urls;
-      const settings = {
-        ...shared,
-        port: await ports.claim(),
-        natsUrls,
-        unread,
-        latestOnly: served?.latestOnly ?? false,
-      };
+      const settings = { ...shared, port: await ports.claim(), natsUrls, unread, latestOnly };
       gatewayUrls.push(add('gateway', `gateway-${index + 1}`, settings));
     }
     const replicas = target.natsServers;

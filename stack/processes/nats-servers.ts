@@ -10,6 +10,8 @@ import { LOOPBACK, type PortClaims, untilAnswering } from './ports.ts';
 const POLL_MS = 15;
 const ELECTION_TIMEOUT_MS = 30_000;
 
+const natsUrl = (port: number): string => `nats://${LOOPBACK}:${port}`;
+
 export interface NatsOptions extends Pick<ComponentSpec, 'logDir' | 'onCrash'> {
   readonly supervisor: Supervisor;
   readonly ports: PortClaims;
@@ -68,8 +70,4 @@ export async function untilClusterFormed(urls: string[]): Promise<void> {
   } finally {
     await connection.close();
   }
-}
-
-function natsUrl(port: number): string {
-  return `nats://${LOOPBACK}:${port}`;
 }

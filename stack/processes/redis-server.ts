@@ -8,23 +8,17 @@ import { defaultSearch, environmentFor, findProgram, type Program, type ProgramS
 export const REDIS_SERVER: Program = { name: 'redis-server', homebrewFormula: 'redis', oldest: { major: 6, minor: 2 } };
 
 /** Debian's server is a link to a program of `redis-tools`, which acts as the server when it is run by that name. */
-export const REDIS_SOURCES: ProgramSearch['sources'] = aptPackage({
+const REDIS_SOURCES = aptPackage({
   program: REDIS_SERVER.name,
   packages: ['redis-tools', 'libjemalloc2', 'liblzf1', 'libatomic1'],
   file: 'redis-check-rdb',
 });
 
-export interface RedisServer {
-  readonly url: string;
-  readonly server: ComponentProcess;
-  readonly version: string;
-}
-
 /** A Redis that saves nothing, so that a kill loses all it held. It has its port, but is not yet started. */
 export async function prepareRedis(
   { supervisor, ports, logDir, onCrash }: Omit<NatsOptions, 'count'>,
   search: ProgramSearch = defaultSearch(REDIS_SOURCES),
-): Promise<RedisServer> {
+): Promise<{ url: string; server: ComponentProcess; version: string }> {
   const { path, version } = await findProgram(REDIS_SERVER, search);
   const port = await ports.claim();
   const args = ['--bind', LOOPBACK, '--port', `${port}`, '--save', '', '--appendonly', 'no'];

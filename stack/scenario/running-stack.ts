@@ -2,8 +2,7 @@ import { kindsIn } from '../../faults/fault-kind.ts';
 import { type KeyPath, type Problem, problemAt } from '../../runner/validation/problem.ts';
 import { urlProblems } from '../../runner/validation/requests.ts';
 import { STACK_FAULTS } from '../faults/table.ts';
-import type { StackScenario } from './stack-scenario.ts';
-import { STACK_TARGET_KEYS } from './stack-scenario.ts';
+import { STACK_TARGET_KEYS, type StackScenario } from './stack-scenario.ts';
 
 const ONLY_LAUNCHED = 'works only on a stack that the run starts, and target.engine names one that is already running';
 

@@ -6,7 +6,6 @@ import type { ServedWorkload } from '../../stack-api/workload.ts';
 import type { Stack } from '../processes/launcher.ts';
 import { outlineOf, settingOf } from '../processes/workload-setting.ts';
 import type { StackScenario } from '../scenario/stack-scenario.ts';
-
 import type { WorkloadRun } from './workload-run.ts';
 
 /**
@@ -16,10 +15,9 @@ import type { WorkloadRun } from './workload-run.ts';
 export async function openServedRun(
   scenario: StackScenario,
   workload: ServedWorkload,
-  stack: Pick<Stack, 'engineUrl' | 'gatewayUrls' | 'inside'>,
+  { engineUrl, inside }: Stack,
   runId: string,
 ): Promise<WorkloadRun> {
-  const { engineUrl, inside } = stack;
   if (inside === undefined) throw new Error('This workload needs a stack that the run starts itself.');
   const setting = settingOf(outlineOf(scenario, runId));
   const storage = await Storage.connect(inside);
@@ -31,12 +29,10 @@ export async function openServedRun(
     position = await retryUntilDone(storage.nats, () => storage.readTopics(position, events));
   }
   const eventsOf = (topic = ''): WireEvent[] => events.get(topic) ?? [];
-  const stateOf = (topic: string | undefined, through?: number): unknown =>
-    workload.rules.fold(
-      eventsOf(topic)
-        .slice(0, through)
-        .map(({ data }) => data),
-    );
+  const stateOf = (topic: string | undefined, through?: number): unknown => {
+    const history = eventsOf(topic).slice(0, through);
+    return workload.rules.fold(history.map(({ data }) => data));
+  };
 
   return {
     feed: undefined,
@@ -67,16 +63,8 @@ export async function openServedRun(
       return setting.topics.flatMap((name, topic) =>
         eventsOf(name).map(({ sequence, sentAt }) => {
           const atMs = sentAt - startEpochMs;
-          return {
-            topic,
-            author: '',
-            sequence,
-            dueAtMs: atMs,
-            publishedAtMs: atMs,
-            acceptedAtMs: atMs,
-            lagMs: 0,
-            certain: true,
-          };
+          const times = { dueAtMs: atMs, publishedAtMs: atMs, acceptedAtMs: atMs, lagMs: 0 };
+          return { topic, author: '', sequence, ...times, certain: true };
         }),
       );
     },

@@ -5,6 +5,7 @@ import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { ALL_SCHEMES } from '../../loadgen/protocols/catalog.ts';
 import { counted } from '../../reports/headline.ts';
 import { gatewaysFor, snapshotConnections } from '../../runner/machine/sizing.ts';
+import { amplificationOf } from '../../runner/targets/amplification.ts';
 import type { Target, TargetContext } from '../../runner/targets/target.ts';
 import { faultsOf } from '../../runner/targets/target-faults.ts';
 import {
@@ -21,13 +22,11 @@ import { outlineOf } from '../processes/workload-setting.ts';
 import { SNAPSHOT_CONNECTIONS } from '../scenario/stack-outline.ts';
 import { launchesStack, type StackScenario } from '../scenario/stack-scenario.ts';
 import { loadWorkload, VIEWER_CODE_URL } from '../workloads.ts';
-import { untilLogServes } from './log-leader.ts';
+import { areHealthy, untilLogServes } from './readiness.ts';
 import { attachToStack } from './running-stack.ts';
 import { openScriptedRun } from './scripted-run.ts';
 import { openServedRun } from './served-run.ts';
-import { areHealthy } from './service-health.ts';
 import { planTraffic } from './stack-traffic.ts';
-import { SystemReports } from './system-reports.ts';
 
 /** A component reports these only to the process that started it. */
 const UNSEEN = { peakUnreadBytes: null, foldDivergences: null, crashes: null } as const;
@@ -60,9 +59,9 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
   const groups = planGroups(scenario, traffic.tagTimes);
   const gateways = gatewaysFor(context, machine);
   const gatewayNames = Array.from({ length: gateways }, (_, index) => `gateway-${index + 1}`);
-  const reports = new SystemReports();
+  const reported = { peakUnreadBytes: 0, foldDivergences: 0, crashes: 0 };
+  const messages = { inputs: 0, betweenServers: 0, toViewers: 0 };
   const links = needsLinks(scenario, STACK_FAULTS) ? gatewayNames.map((name) => new NatsLink(name)) : [];
-  let natsUrls: string[] = [];
   const closeLinks = (): void => {
     for (const link of links) link.close();
   };
@@ -75,16 +74,15 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
     run: isServed(workload) ? outlineOf(scenario, runId) : undefined,
     logDir,
     instrument: context.instrument,
-    async upstream(gateway, urls) {
-      natsUrls = urls;
-      return (await links[gateway]?.open(urls)) ?? urls;
-    },
+    upstream: (gateway, urls) => links[gateway]?.open(urls),
     onReport(component, report) {
       for (const group of report.evicted ?? []) context.onSlowDrop(group, gatewayNames.indexOf(component));
       if (report.checks) context.onChecks?.(report.checks);
-      reports.add(report);
+      reported.peakUnreadBytes = Math.max(reported.peakUnreadBytes, report.peakUnreadBytes ?? 0);
+      reported.foldDivergences += report.foldDivergences ?? 0;
+      for (const stage of ['inputs', 'betweenServers', 'toViewers'] as const) messages[stage] += report[stage] ?? 0;
     },
-    onCrash: () => reports.figures.crashes++,
+    onCrash: () => reported.crashes++,
   };
   const isLaunched = launchesStack(scenario);
   const opening = isLaunched ? launchStack(launch) : attachToStack(scenario.target, flaw);
@@ -95,6 +93,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
   const { logMismatches, ...work } = isServed(workload)
     ? await openServedRun(scenario, workload, stack, runId)
     : await openScriptedRun(scenario, workload.rules, traffic, stack.engineUrl);
+  const { natsUrls = [], urls = {} } = stack.inside ?? {};
 
   return {
     ...work,
@@ -110,18 +109,18 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
       links,
       readiness: {
         nats: { untilServes: (stopped) => untilLogServes(natsUrls, stopped, isServed(workload) ? 'all' : 'events') },
-        redis: { isRebuilt: () => areHealthy(Object.values(stack.inside?.urls ?? {})) },
+        redis: { isRebuilt: () => areHealthy(Object.values(urls)) },
       },
     }),
     onPublished(record) {
-      reports.add({ inputs: 1 });
+      messages.inputs++;
       work.onPublished(record);
     },
-    amplification: isLaunched ? { figures: (_seen, spanMs) => reports.amplification(spanMs) } : undefined,
+    amplification: isLaunched ? { figures: (_seen, spanMs) => amplificationOf(messages, spanMs) } : undefined,
     processes: stack.components,
     reportsSlowDrops: isLaunched,
     versions: stack.versions,
-    system: () => ({ ...(isLaunched ? reports.figures : UNSEEN), logMismatches: logMismatches() }),
+    system: () => ({ ...(isLaunched ? reported : UNSEEN), logMismatches: logMismatches() }),
     async close() {
       await work.close();
       await stack.close();

@@ -3,11 +3,15 @@ import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { messageOf } from '../../contract/errors.ts';
 import { STREAM } from '../../engine/event-log.ts';
+import { call } from '../../loadgen/http/call.ts';
+import { isSuccess } from '../../loadgen/http/status.ts';
+import { GATEWAY_PATHS } from '../../stack-api/wire.ts';
 
 /** One election on NATS 2.9 takes up to 9 s, and a split vote starts another. */
 const ELECTED_WITHIN_MS = 30_000;
 const ANSWER_WITHIN_MS = 500;
 const ASK_AGAIN_MS = 50;
+const HEALTH_WITHIN_MS = 2000;
 
 /** A workload with services has logs of its own beside the events', and each elects its leader by itself. */
 type Logs = 'events' | 'all';
@@ -29,7 +33,7 @@ async function askLeaders(natsUrls: string[], logs: Logs): Promise<void> {
  * Resolves once NATS serves the logs, which on a cluster can be seconds after its servers greet clients. It asks
  * NATS itself, so whatever the engine and the gateways need after that still counts as their recovery.
  */
-export async function untilLogServes(natsUrls: string[], stopped: AbortSignal, logs: Logs = 'events'): Promise<void> {
+export async function untilLogServes(natsUrls: string[], stopped: AbortSignal, logs: Logs): Promise<void> {
   const deadlineMs = performance.now() + ELECTED_WITHIN_MS;
   while (!stopped.aborted) {
     try {
@@ -39,4 +43,10 @@ export async function untilLogServes(natsUrls: string[], stopped: AbortSignal, l
       await sleep(ASK_AGAIN_MS);
     }
   }
+}
+
+/** A service that is still rebuilding what a store lost says so on its health route. */
+export async function areHealthy(origins: readonly string[]): Promise<boolean> {
+  const asked = origins.map((origin) => call(origin + GATEWAY_PATHS.health, { timeoutMs: HEALTH_WITHIN_MS }));
+  return (await Promise.all(asked)).every(({ status, failure }) => failure === undefined && isSuccess(status));
 }

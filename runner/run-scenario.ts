@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../contract/errors.ts';
 import { RESULT_FORMAT_VERSION, type Result } from '../contract/result.ts';
 import { hasSteps } from '../faults/table.ts';
-import { cohortOf, type Plan } from '../loadgen/plan/plan.ts';
+import { cohortOf, hasViewerAuthors, type Plan } from '../loadgen/plan/plan.ts';
 import type { Feed } from '../loadgen/publishing/feed.ts';
 import { countCheck } from '../loadgen/tally/checks.ts';
 import { judge } from '../reports/verdict.ts';
@@ -13,14 +13,14 @@ import { httpLoadPart } from './http-load/http-load.ts';
 import type { LiveRun, PartStarter, RunnableScenario } from './live-run.ts';
 import { describeMachine } from './machine/machine.ts';
 import { resourcesPart } from './machine/resource-watch.ts';
+import { sourceAddressesFor } from './machine/source-addresses.ts';
 import { VERSION } from './package-root.ts';
-import { planOf } from './plan-of.ts';
 import { Supervisor } from './processes/supervisor.ts';
 import type { Instrument } from './profiling/instrument.ts';
 import { redacted } from './secrets/redacted.ts';
 import { redactError } from './secrets/secrets.ts';
-import { amplificationPart } from './targets/amplification-part.ts';
-import type { TargetContext } from './targets/target.ts';
+import { amplificationPart } from './targets/amplification.ts';
+import type { Target, TargetContext } from './targets/target.ts';
 import { localWorkers, type WorkerSource } from './workers/worker-set.ts';
 
 export interface RunOptions {
@@ -42,6 +42,28 @@ const CROWDED_WORKERS_PER_CORE = 4;
 
 export function newRunId(): string {
   return randomBytes(4).toString('hex');
+}
+
+function planOf(context: TargetContext, target: Target): Omit<Plan, 'workers'> {
+  const { scenario, runId, machine } = context;
+  const { feed } = target;
+  return {
+    runId,
+    seed: scenario.seed,
+    durationMs: scenario.duration,
+    drainMs: scenario.drain,
+    joinTimeoutMs: scenario.joinTimeout,
+    sourceAddresses: sourceAddressesFor(context, target.gatewayNames.length, machine.platform, runId),
+    groups: target.groups,
+    topics: scenario.topics,
+    target: target.planned,
+    origin: feed !== undefined || hasViewerAuthors(target) ? 'authors' : target.logged ? 'log' : 'sightings',
+    publisher: feed && { authors: feed.authors.length, subject: feed.subject },
+    bodies: target.bodies,
+    sequenced: target.sequenced,
+    code: target.code,
+    load: target.load,
+  };
 }
 
 /** Runs a scenario from start to verdict, and leaves nothing running. */
@@ -87,8 +109,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
     },
   };
 
-  const workerSet = await (options.workers ?? localWorkers)(context);
-  defer(() => workerSet.close?.());
+  const workerSet = await (options.workers ?? localWorkers)(context, defer);
   const { workers, agents } = workerSet;
   for (const worker of workers)
     worker.onMessage((message) => message.type === 'tokensMade' && loaded.secrets.addTokenPrints(message.prints));

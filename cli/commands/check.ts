@@ -1,7 +1,6 @@
-import { StartError } from '../../contract/errors.ts';
 import { formatCount } from '../../contract/format.ts';
 import { textTable } from '../../reports/text-table.ts';
-import { misfitOf, needsOf } from '../../runner/machine/fit.ts';
+import { needsOf, refuseMisfit } from '../../runner/machine/fit.ts';
 import { describeMachine } from '../../runner/machine/machine.ts';
 import { audienceOf, gatewaysFor, workersFor } from '../../runner/machine/sizing.ts';
 import type { Overrides } from '../../runner/scenario-file/load.ts';
@@ -19,13 +18,9 @@ export async function check(nameOrFile: string, overrides: Overrides): Promise<n
   await kind.dryRun(scenario, { file, machine });
 
   const rows = needs.map(({ what, needed, available }) => [what, needed, available]);
-  console.log(
-    [`${shown.name} is valid (${sizes.join(', ')}).`, '', ...textTable([['', 'Needs', 'Can have'], ...rows]), ''].join(
-      '\n',
-    ),
-  );
-  const misfit = misfitOf(needs);
-  if (misfit !== undefined) throw new StartError(misfit);
+  const table = textTable([['', 'Needs', 'Can have'], ...rows]).join('\n');
+  console.log(`${shown.name} is valid (${sizes.join(', ')}).\n\n${table}\n`);
+  refuseMisfit(needs);
   console.log('It fits this machine.');
   return 0;
 }

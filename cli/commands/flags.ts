@@ -6,7 +6,7 @@ import { wholeNumber } from '../../contract/quantity-schemas.ts';
 export const portNumber: z.ZodType<number> = wholeNumber.refine((port) => port <= 65_535, 'must be from 0 to 65535');
 
 /** Throws a `UsageError` that names the flag. */
-export function readFlag<Value>(flag: string, text: string, schema: z.ZodType<Value>): Value {
+export function readFlag<Value>(flag: string, text: string | undefined, schema: z.ZodType<Value>): Value {
   const parsed = schema.safeParse(text);
   if (parsed.success) return parsed.data;
   throw new UsageError(`${flag}: ${parsed.error.issues[0]?.message ?? parsed.error.message}`);

@@ -3,6 +3,7 @@ import { dirname, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parse as parseYaml, stringify } from 'yaml';
 import { messageOf, UsageError } from '../../contract/errors.ts';
+import { shellWord } from '../../contract/format.ts';
 import { suggestName } from '../../contract/nearest-name.ts';
 import { PROTOCOL_NAMES, PROTOCOLS } from '../../loadgen/protocols/catalog.ts';
 import type { ProtocolDefinition } from '../../loadgen/protocols/definition.ts';
@@ -94,7 +95,7 @@ export async function init(named: string | undefined, flags: InitFlags): Promise
         : `${file} could not be written: ${messageOf(error)}`,
     );
   }
-  const argument = /^[\w./-]+$/.test(file) ? file : `'${file.replaceAll("'", "'\\''")}'`;
+  const argument = shellWord(file);
   console.log(`Wrote ${file}, a starter for ${protocol}. Next:
 
   1. Edit its two URLs, and its fields and body to match your messages.

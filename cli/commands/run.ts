@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
+import { EXIT_CODES } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { type Defer, withDisposers } from '../../runner/disposers.ts';
@@ -10,30 +10,17 @@ import { showProgress } from '../../runner/outputs/progress.ts';
 import type { Profiler } from '../../runner/profiling/profiler.ts';
 import { runScenario } from '../../runner/run-scenario.ts';
 import type { LoadedScenario } from '../../runner/scenario-file/load.ts';
-import { LOOPBACK } from '../../stack/processes/ports.ts';
 import { loadScenario } from '../scenarios.ts';
-import { type AgentFlags, workersFromFlags } from './agent-flags.ts';
-import { type FitFlags, withFittedViewers } from './fit-flag.ts';
-import { portNumber, readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 import { outDirOfRun } from './out-dirs.ts';
-import { type ProfileFlags, profilerFromFlags } from './profile-flags.ts';
 import { repeatCommand } from './repeat-command.ts';
-
-export interface RunFlags extends FitFlags, AgentFlags, ProfileFlags {
-  readonly out?: string;
-  readonly flaw?: string;
-  readonly metricsPort?: string;
-  readonly metricsHost?: string;
-}
-
-function metricsAddressOf({ metricsPort, metricsHost }: RunFlags): { host: string; port: number } | undefined {
-  // To Node an empty host means every address, and an unset shell variable must not.
-  if (metricsPort !== undefined)
-    return { host: metricsHost || LOOPBACK, port: readFlag('--metrics-port', metricsPort, portNumber) };
-  if (metricsHost !== undefined) throw new UsageError('--metrics-host needs --metrics-port.');
-  return undefined;
-}
+import {
+  metricsAddressOf,
+  profilerFromFlags,
+  type RunFlags,
+  withFittedViewers,
+  workersFromFlags,
+} from './run-flags.ts';
 
 /** Chaos is drawn from the seed, so a failure is only of use together with the command that brings it back. */
 function sayHowToRepeat(nameOrFile: string, flags: RunFlags, { scenario, redact }: LoadedScenario): void {

@@ -27,11 +27,6 @@ interface Addresses {
   readonly natsUrls: string[];
 }
 
-interface Served {
-  readonly port: number;
-  close(): Promise<void>;
-}
-
 const { shape } = stackTargetSchema;
 const replicaCount = wholeNumber.refine((replicas) => replicas >= 1 && replicas <= 5, 'must be from 1 to 5');
 const natsUrlList = z
@@ -48,14 +43,12 @@ const DEFAULT_PORTS: Readonly<Record<string, string>> = { engine: '8080', gatewa
 /** No run launched this process, so there is nobody to report to, and its figures are only on `/metrics`. */
 const figures = { report: (): void => undefined, addMetrics: addProcessMetrics };
 
-type Starter = (addresses: Addresses) => Promise<Served>;
+type Starter = (addresses: Addresses) => Promise<{ readonly port: number; close(): Promise<void> }>;
 
 async function prepareGateway(workload: Workload, { maxUnreadBytes, maxUnreadTime }: ServeFlags): Promise<Starter> {
-  const read = (flag: string, text: string | undefined, schema: z.ZodType<number>): number =>
-    text === undefined ? schema.parse(undefined) : readFlag(flag, text, schema);
   const unread = {
-    bytes: read('--max-unread-bytes', maxUnreadBytes, shape.maxUnreadBytes),
-    ms: read('--max-unread-time', maxUnreadTime, shape.maxUnreadTime),
+    bytes: readFlag('--max-unread-bytes', maxUnreadBytes, shape.maxUnreadBytes),
+    ms: readFlag('--max-unread-time', maxUnreadTime, shape.maxUnreadTime),
   };
   const latestOnly = isServed(workload) && workload.latestOnly;
   const { startGateway } = await import('../../gateways/gateway.ts');

@@ -78,14 +78,9 @@ export async function stack(flags: StackFlags): Promise<number> {
     const discovery = await announce(system.components, newRunId(), outDir);
     defer(discovery.withdraw);
     const facts = [...(await demo.open(system)), ['Discovery', discovery.file], ['Logs', logDir]];
+    const factLines = facts.map(([label = '', text]) => label.padEnd(12) + text);
     console.log(
-      [
-        ...componentLines(system, demo.enginePath),
-        '',
-        ...facts.map(([label = '', text]) => label.padEnd(12) + text),
-        '',
-        'Ready. Ctrl-C stops it.',
-      ].join('\n'),
+      [...componentLines(system, demo.enginePath), '', ...factLines, '', 'Ready. Ctrl-C stops it.'].join('\n'),
     );
     await Promise.all([demo.play(system, signal), interrupted]);
     return EXIT_CODES.pass;

@@ -6,7 +6,7 @@ import type { Run } from '../controller/run.ts';
 import type { PartStarter } from '../live-run.ts';
 import { SAMPLE_EVERY_MS } from '../machine/resource-watch.ts';
 import { VERSION } from '../package-root.ts';
-import { type WorkerSet, type WorkerSource, workerLog } from '../workers/worker-set.ts';
+import { type WorkerSource, workerLog } from '../workers/worker-set.ts';
 import { type ControlAccess, closeControl, connectControl } from './control-connection.ts';
 import { hostIdentity } from './offer.ts';
 import { type AgentRequest, reserveAgents } from './reserve-agents.ts';
@@ -59,38 +59,24 @@ function agentsPart(agents: readonly ReservedAgent[]): PartStarter {
 
 /** A run's workers, on other machines. */
 export function agentWorkers(access: ControlAccess, request: Omit<AgentRequest, 'version'>): WorkerSource {
-  return async (context): Promise<WorkerSet> => {
-    const { scenario, machine, logDir, redact } = context;
+  return async (context, defer) => {
+    const { scenario, machine } = context;
     requireWorkFor(scenario, request.agents);
     const nats = await connectControl(access, 'grandstand controller');
-    let agents: ReservedAgent[] = [];
-    async function close(): Promise<void> {
-      for (const agent of agents) agent.release();
-      await closeControl(nats);
-    }
-
-    try {
-      agents = await reserveAgents(nats, { ...request, version: VERSION });
-      const offers = agents.map(({ offer }) => offer);
-      const shares = shareWorkers(context, offers);
-      requireReach(context, offers, hostIdentity());
-      requireFit(context, machine, offers, shares);
-      const workers = agents
-        .flatMap((agent, index) => new Array<ReservedAgent>(shares[index] ?? 0).fill(agent))
-        .map((agent, worker) => ({
-          ...agent.addWorker(worker, workerLog(logDir, `worker-${worker + 1}`, redact)),
-          pid: () => undefined,
-        }));
-      return {
-        workers,
-        openFiles: pooledLimits(offers).openFiles,
-        part: agentsPart(agents),
-        agents: () => agents.map((agent) => agent.record()),
-        close,
-      };
-    } catch (error) {
-      await close();
-      throw error;
-    }
+    defer(() => closeControl(nats));
+    const agents = await reserveAgents(nats, { ...request, version: VERSION });
+    for (const agent of agents) defer(() => agent.release());
+    const offers = agents.map(({ offer }) => offer);
+    const shares = shareWorkers(context, offers);
+    requireReach(context, offers, hostIdentity());
+    requireFit(context, machine, offers, shares);
+    return {
+      workers: agents
+        .flatMap((agent, index) => new Array<ReservedAgent>(shares[index]!).fill(agent))
+        .map((agent, worker) => ({ ...agent.addWorker(worker, workerLog(context, worker)), pid: () => undefined })),
+      openFiles: pooledLimits(offers).openFiles,
+      part: agentsPart(agents),
+      agents: () => agents.map((agent) => agent.record()),
+    };
   };
 }

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { describeMachine } from '../machine/machine.ts';
-import { sourcePorts } from '../machine/source-ports.ts';
+import { describeMachine, sourcePorts } from '../machine/machine.ts';
 import { VERSION } from '../package-root.ts';
 import type { Offer } from './messages.ts';
 

@@ -1,7 +1,7 @@
 import { StartError } from '../../contract/errors.ts';
 import { loadsOf } from '../../contract/loads.ts';
 import type { Result } from '../../contract/result.ts';
-import { misfitOf, needsOf } from '../machine/fit.ts';
+import { needsOf, refuseMisfit } from '../machine/fit.ts';
 import type { TargetedScenario } from '../targets/target.ts';
 import { isLoopback } from './loopback.ts';
 import type { Offer } from './messages.ts';
@@ -45,10 +45,8 @@ export function requireFit(
     // Agents on one host draw from one range of ports.
     const sourcePorts = Math.floor((offer.sourcePorts * workers) / workersWhere(({ host }) => host === offer.host));
     const needs = needsOf(whole, { ...controller, ...offer }, { workers, sourcePorts });
-    const misfit = misfitOf(needs, `agent ${offer.name}, one of ${offers.length}`);
-    if (misfit !== undefined) throw new StartError(misfit);
+    refuseMisfit(needs, `agent ${offer.name}, one of ${offers.length}`);
   }
   // A target that the run starts is on this machine, and so are all the agents.
-  const misfit = kind.outline(scenario).launch ? misfitOf(needsOf(whole, controller)) : undefined;
-  if (misfit !== undefined) throw new StartError(misfit);
+  if (kind.outline(scenario).launch) refuseMisfit(needsOf(whole, controller));
 }

@@ -23,21 +23,25 @@ import { stateAuditPart, type TruthSource } from './state-audit.ts';
 import { type WorkerLine, WorkerPool } from './worker-pool.ts';
 import { WorkerVitals } from './worker-vitals.ts';
 
-export interface RunSetup {
-  readonly scenario: Pick<Scenario, 'windows' | 'generator'>;
-  readonly plan: Plan;
+/** What a run takes from its target. */
+export interface TargetSetup {
   /** One for each of the target's URLs. */
   readonly gatewayNames: readonly string[];
-  readonly workers: readonly WorkerLine[];
   readonly feed: Feed | undefined;
   readonly faults: readonly Fault[];
   readonly truth: TruthSource | undefined;
-  /** Whether the target says which viewers it evicted, through `Run.count`. */
+  /** Whether the target says which viewers it evicted. If it does not, an eviction looks like any other disconnect. */
   readonly reportsSlowDrops: boolean;
-  /** How far the workers' clocks may be from the controller's, where they are on other machines. */
-  clockErrorMs?(): number;
   readonly auditLoad?: LoadAudit | undefined;
   onPublished?(record: EventRecord): void;
+}
+
+export interface RunSetup extends TargetSetup {
+  readonly scenario: Pick<Scenario, 'windows' | 'generator'>;
+  readonly plan: Plan;
+  readonly workers: readonly WorkerLine[];
+  /** How far the workers' clocks may be from the controller's, where they are on other machines. */
+  clockErrorMs?(): number;
 }
 
 const PREPARE_WITHIN_MS = 300_000;
@@ -199,7 +203,10 @@ export class Run implements DoubtSink {
     const tallied = this.#totals.tallied(this.#events.measurable);
     const lag = this.#totals.all.latency('lag');
     const ofParts = this.#parts.flatMap((part) => part.doubts?.(tallied) ?? []);
-    const doubts = [...this.#doubts, ...this.#countedDoubts(), ...ofParts].map(stateDoubt);
+    const counted = COUNTED_DOUBTS.flatMap((kind) =>
+      Object.entries(this.#totals.causes(kind)).map(([detail, count]) => ({ kind, detail, count })),
+    );
+    const doubts = [...this.#doubts, ...counted, ...ofParts].map(stateDoubt);
     return {
       ...tallied,
       ...this.#parts.reduce((figures, part) => Object.assign(figures, part.figures?.(tallied)), { ...UNMEASURED }),
@@ -241,11 +248,8 @@ export class Run implements DoubtSink {
     if (first?.kind === 'workerLost') throw new StartError(`Worker ${first.worker + 1} could not start: ${first.how}`);
     if (first !== undefined) throw new StartError(stateDoubt(first).text);
     this.#clock = new RunClock(signal);
-    this.#pool.broadcast({
-      type: 'start',
-      atMachineMs: this.#clock.startMachineMs,
-      atEpochMs: this.#clock.startEpochMs,
-    });
+    const { startMachineMs, startEpochMs } = this.#clock;
+    this.#pool.broadcast({ type: 'start', atMachineMs: startMachineMs, atEpochMs: startEpochMs });
     return this.#clock;
   }
 
@@ -253,12 +257,6 @@ export class Run implements DoubtSink {
     const { origin, drainMs, joinTimeoutMs } = this.#setup.plan;
     if (origin !== 'sightings') this.#events.relay.seal();
     return this.#pool.ask(() => ({ type: 'drain' }), 'drained', drainMs + joinTimeoutMs + this.#patienceMs);
-  }
-
-  #countedDoubts(): Doubt[] {
-    return COUNTED_DOUBTS.flatMap((kind) =>
-      Object.entries(this.#totals.causes(kind)).map(([detail, count]) => ({ kind, detail, count })),
-    );
   }
 
   #merge(): void {

@@ -1,10 +1,11 @@
+import { StartError } from '../../contract/errors.ts';
 import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import type { TargetedScenario } from '../targets/target.ts';
+import { sourcePorts } from './machine.ts';
 import { forecastMemory } from './memory-forecast.ts';
 import { audienceOf, gatewaysFor, snapshotConnections, viewersPerProcess, workersFor } from './sizing.ts';
 import { destinationsOf, sourceAddressesFor } from './source-addresses.ts';
-import { sourcePorts } from './source-ports.ts';
 
 export interface Need {
   readonly what: string;
@@ -49,19 +50,12 @@ export function needsOf(
     `set ${key} to ${Math.ceil(audience / room)} or more, or raise the open-file limit (ulimit -n)`;
   const sources = sourceAddressesFor(targeted, gateways, machine.platform, '').length;
   const share = { workers: workersHere, share: workersHere / workers, gateways, isAgent: agent !== undefined };
-  const connectsByTopic = outline.publisherConnectsByTopic && agent === undefined;
+  const fewerSockets = 'take {{topic}} out of its url and headers, or use fewer topics';
   return [
     need('Sockets for each worker', audience / workers, room, moreFiles('generator.workers')),
     ...(launch ? [need('Sockets for each gateway', audience / gateways, room, moreFiles(launch.gatewaysKey))] : []),
-    ...(connectsByTopic
-      ? [
-          need(
-            'Sockets for the publisher',
-            scenario.topics.count,
-            room,
-            'take {{topic}} out of its url and headers, or use fewer topics',
-          ),
-        ]
+    ...(outline.publisherConnectsByTopic && agent === undefined
+      ? [need('Sockets for the publisher', scenario.topics.count, room, fewerSockets)]
       : []),
     // Linux uses a port again for each destination. macOS gives a port to one socket, wherever that connects to.
     machine.platform === 'darwin'
@@ -100,4 +94,9 @@ export function shortfallsOf(needs: readonly Need[]): string[] {
 export function misfitOf(needs: readonly Need[], where = 'this machine'): string | undefined {
   const lines = shortfallsOf(needs);
   return lines.length > 0 ? [`This scenario does not fit ${where}.`, ...lines].join('\n') : undefined;
+}
+
+export function refuseMisfit(needs: readonly Need[], where?: string): void {
+  const misfit = misfitOf(needs, where);
+  if (misfit !== undefined) throw new StartError(misfit);
 }

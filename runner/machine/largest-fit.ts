@@ -21,11 +21,8 @@ export function largestFit(scenario: Scenario, needsOf: (scenario: Scenario) => 
   const shortfalls = shortfallsOf(needsOf(scenario));
   if (shortfalls.length === 0) return undefined;
   const audience = audienceOf(scenario);
-  for (
-    let viewers = roundNumberBelow(audience);
-    viewers >= scenario.viewers.length;
-    viewers = roundNumberBelow(viewers)
-  ) {
+  const least = scenario.viewers.length;
+  for (let viewers = roundNumberBelow(audience); viewers >= least; viewers = roundNumberBelow(viewers)) {
     if (shortfallsOf(needsOf(scaleViewers(scenario, viewers))).length > 0) continue;
     const change = `${formatCount(audience)} viewers do not fit this machine, so this run has ${formatCount(viewers)}.`;
     return { viewers, notice: [change, ...shortfalls].join('\n') };

@@ -5,6 +5,7 @@ import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { placesFor } from '../../loadgen/plan/viewer-plan.ts';
 import { usesTls } from '../../loadgen/protocols/catalog.ts';
 import type { TargetOutline } from '../targets/target-outline.ts';
+import { audienceOf } from './sizing.ts';
 
 /** The memory that each process has to itself. With `SOCKET_BYTES`, it forecasts a tenth more than `million` uses. */
 export const PROCESS_BYTES = 30e6;
@@ -69,7 +70,7 @@ export function forecastMemory(
   const isSecure = outline.urls.some(usesTls);
   const hasFaultExecutor = hasSteps(scenario.faults) && !isAgent;
   const processes = 1 + workers + (launch ? gateways + launch.processesBesideGateways : 0) + (hasFaultExecutor ? 1 : 0);
-  const audience = viewers.reduce((sum, { count }) => sum + count, 0);
+  const audience = audienceOf(scenario);
   const { places, subscriptions } = placesOf(scenario, outline);
   const writerStreams = viewers.reduce(
     (sum, group) => sum + (eventWritesOf([group]).length > 0 ? group.count * (group.topics ?? 1) : 0),

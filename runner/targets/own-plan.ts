@@ -2,10 +2,11 @@ import { readFile } from 'node:fs/promises';
 import { UsageError } from '../../contract/errors.ts';
 import { loadsOf } from '../../contract/loads.ts';
 import type { TlsFiles } from '../../contract/target-schema.ts';
-import type { CodeReference, PlannedLoad, PlannedTarget, TlsMaterial } from '../../loadgen/plan/plan.ts';
+import type { TlsMaterial } from '../../loadgen/plan/plan.ts';
 import { ALL_SCHEMES } from '../../loadgen/protocols/catalog.ts';
 import { type MachineLimits, snapshotConnections } from '../machine/sizing.ts';
 import type { OwnScenario } from './own-scenario.ts';
+import type { Target } from './target.ts';
 
 const readText = async (file: string): Promise<string> => new TextDecoder().decode(await readFile(file));
 
@@ -23,19 +24,12 @@ async function readTokens(file: string): Promise<string[]> {
   return tokens;
 }
 
-export interface OwnPlan {
-  readonly planned: PlannedTarget;
-  readonly sequenced: boolean;
-  readonly code: CodeReference | undefined;
-  readonly load: PlannedLoad | undefined;
-}
-
 /** Splits the user's target into plain data, with its files read, and a reference to the module with its functions. */
 export async function planOwnTarget(
   scenario: OwnScenario,
   file: string | undefined,
   limits: MachineLimits,
-): Promise<OwnPlan> {
+): Promise<Pick<Target, 'planned' | 'sequenced' | 'code' | 'load'>> {
   const { protocol, tls, tokens, decode, state, ...plain } = scenario.target;
   const hasCode = [protocol, tokens, decode, state?.apply, scenario.driver].some((part) => typeof part === 'function');
   if (hasCode && file === undefined) {

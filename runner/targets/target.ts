@@ -2,13 +2,10 @@ import type { z } from 'zod';
 import type { Doubt } from '../../contract/doubt.ts';
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
-import type { Fault } from '../../faults/fault.ts';
-import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
-import type { CodeReference, PlannedGroup, PlannedLoad, PlannedTarget } from '../../loadgen/plan/plan.ts';
-import type { Feed } from '../../loadgen/publishing/feed.ts';
-import type { LoadAudit } from '../controller/load-ending.ts';
-import type { TruthSource } from '../controller/state-audit.ts';
+import type { Plan, PlannedTarget } from '../../loadgen/plan/plan.ts';
+import type { WatchedProcess } from '../controller/part.ts';
+import type { TargetSetup } from '../controller/run.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
 import type { Instrument } from '../profiling/instrument.ts';
 import type { Redact, Secrets } from '../secrets/secrets.ts';
@@ -75,29 +72,16 @@ export interface TargetContext extends ResolvedScenario {
 }
 
 /** A system that is ready for viewers. */
-export interface Target {
+export interface Target extends TargetSetup, Pick<Plan, 'groups' | 'sequenced' | 'bodies' | 'code' | 'load'> {
   /** How the plan that is printed before a run refers to it. */
   readonly description: string;
   readonly planned: PlannedTarget;
-  readonly groups: readonly PlannedGroup[];
-  readonly sequenced: boolean;
-  readonly bodies: readonly BodyShape[];
-  readonly code: CodeReference | undefined;
-  /** One for each URL. */
-  readonly gatewayNames: readonly string[];
-  readonly feed: Feed | undefined;
-  readonly faults: readonly Fault[];
-  readonly truth: TruthSource | undefined;
-  readonly load?: PlannedLoad | undefined;
   /** Whether it publishes by itself and has a log, of which `auditLoad` gives every event. */
   readonly logged?: boolean;
-  readonly auditLoad?: LoadAudit | undefined;
   onPublished(record: EventRecord): void;
   readonly amplification: AmplificationMeter | undefined;
   /** The processes that the run started for it. */
   readonly processes: readonly TargetProcess[];
-  /** Whether it calls `onSlowDrop`. If it does not, an eviction looks like any other disconnect. */
-  readonly reportsSlowDrops: boolean;
   readonly versions?: Readonly<Record<string, string>>;
   /** Reads its log afresh and compares that with what it acknowledged. Gives the final state of the first topic. */
   auditLog?(startEpochMs: number): Promise<unknown>;
@@ -106,11 +90,9 @@ export interface Target {
   close(): Promise<void>;
 }
 
-export interface TargetProcess {
-  readonly name: string;
+interface TargetProcess extends WatchedProcess {
   /** The HTTP origin of a process that serves `/metrics`. */
   readonly url: string | undefined;
-  pid(): number | undefined;
 }
 
 /** Counts a target's inputs, and the messages that it sends for them. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { StartError } from '../../contract/errors.ts';
 import type { AgentRecord } from '../../contract/result.ts';
+import type { Defer } from '../disposers.ts';
 import type { PartStarter } from '../live-run.ts';
-import { misfitOf, needsOf } from '../machine/fit.ts';
+import { needsOf, refuseMisfit } from '../machine/fit.ts';
 import { workersFor } from '../machine/sizing.ts';
 import { logTo } from '../outputs/log-file.ts';
 import type { TargetContext } from '../targets/target.ts';
@@ -15,24 +15,21 @@ export interface WorkerSet {
   readonly openFiles: number;
   readonly part?: PartStarter;
   agents(): AgentRecord[];
-  close?(): Promise<void>;
 }
 
 /** Throws a `StartError` if the scenario does not fit the workers' machines. */
-export type WorkerSource = (context: TargetContext) => Promise<WorkerSet>;
+export type WorkerSource = (context: TargetContext, defer: Defer) => Promise<WorkerSet>;
 
 /** What a worker prints, which a scenario's own code may, goes to a log without its secrets. */
-export function workerLog(logDir: string, name: string, redact: (text: string) => string): (line: string) => void {
-  return logTo(join(logDir, `${name}.log`), redact);
+export function workerLog({ logDir, redact }: TargetContext, index: number): (line: string) => void {
+  return logTo(join(logDir, `worker-${index + 1}.log`), redact);
 }
 
 export const localWorkers: WorkerSource = async (context) => {
-  const { machine, supervisor, logDir, redact, instrument } = context;
-  const misfit = misfitOf(needsOf(context, machine));
-  if (misfit !== undefined) throw new StartError(misfit);
-  const workers = Array.from({ length: workersFor(context, machine) }, (_, index) => {
-    const name = `worker-${index + 1}`;
-    return startLocalWorker(supervisor, name, workerLog(logDir, name, redact), instrument);
-  });
+  const { machine, supervisor, instrument } = context;
+  refuseMisfit(needsOf(context, machine));
+  const workers = Array.from({ length: workersFor(context, machine) }, (_, index) =>
+    startLocalWorker(supervisor, `worker-${index + 1}`, workerLog(context, index), instrument),
+  );
   return { workers, openFiles: machine.openFiles, agents: () => [] };
 };

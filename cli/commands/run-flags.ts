@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { UsageError } from '../../contract/errors.ts';
 import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import type { Scenario } from '../../contract/scenario.ts';
+import type { Defer } from '../../runner/disposers.ts';
 import { needsOf } from '../../runner/machine/fit.ts';
 import { largestFit } from '../../runner/machine/largest-fit.ts';
 import { describeMachine } from '../../runner/machine/machine.ts';
-import { Profiler } from '../../runner/profiling/profiler.ts';
+import { openProfiler, type Profiler } from '../../runner/profiling/profiler.ts';
 import { TOOLS } from '../../runner/profiling/tools.ts';
 import type { Overrides } from '../../runner/scenario-file/load.ts';
 import type { WorkerSource } from '../../runner/workers/worker-set.ts';
@@ -35,7 +36,8 @@ function choiceOf<Choice extends string>(table: Readonly<Record<Choice, unknown>
   return z.enum(choices, { error: `must be one of ${choices.join(', ')}` });
 }
 
-export function profilerFromFlags({ profile, profileComponent }: RunFlags, scenario: Scenario): Profiler | undefined {
+export function profilerFromFlags(flags: RunFlags, scenario: Scenario, defer: Defer): Profiler | undefined {
+  const { profile, profileComponent } = flags;
   if (profile === undefined) {
     if (profileComponent !== undefined) throw new UsageError('--profile-component needs --profile.');
     return undefined;
@@ -44,7 +46,7 @@ export function profilerFromFlags({ profile, profileComponent }: RunFlags, scena
   const kind = readFlag('--profile-component', profileComponent ?? 'gateway', choiceOf(FIRST_OF_KIND));
   if (kind !== 'worker' && !usesStack(scenario))
     throw new UsageError(`Only the bundled system has a ${kind} process to profile. Use --profile-component worker.`);
-  return new Profiler(tool, FIRST_OF_KIND[kind]);
+  return openProfiler(tool, FIRST_OF_KIND[kind], defer);
 }
 
 /** The workers that `run`'s flags ask for, or none for a run on this machine, which then loads no NATS client. */

@@ -45,15 +45,14 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   const flags = await withFittedViewers(nameOrFile, typed);
   const loaded = await loadScenario(nameOrFile, flags);
   const metricsAt = metricsAddressOf(flags);
-  const profiler = profilerFromFlags(flags, loaded.scenario);
-  defer(() => profiler?.close());
+  const profiler = profilerFromFlags(flags, loaded.scenario, defer);
   const signal = interruptSignal();
   const workers = await workersFromFlags(flags, signal);
   const outDir = await openOutDir(loaded.shown.name);
   // prom-client is loaded only for a run that asks for it.
   const metrics =
-    metricsAt && (await (await import('../../runner/metrics/run-metrics.ts')).serveRunMetrics(metricsAt, outDir));
-  defer(() => metrics?.close());
+    metricsAt &&
+    (await (await import('../../runner/metrics/run-metrics.ts')).serveRunMetrics(metricsAt, outDir, defer));
   sayHowToRepeat(nameOrFile, flags, loaded);
   let live: LiveRun | undefined;
   const progress: PartStarter = (started) => {

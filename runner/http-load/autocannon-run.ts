@@ -27,80 +27,36 @@ const SHORTEST_TIMEOUT_MS = 2000;
 /** A server may close a kept-alive connection just as it is reused, so a request may go twice and not have failed. */
 const MAX_SENDS = 2;
 
-const timeoutOf = ({ timeoutMs }: AutocannonJob): number => Math.max(timeoutMs, SHORTEST_TIMEOUT_MS);
+export interface AutocannonRun {
+  readonly done: Promise<unknown>;
+  /** The figures so far. `shortage` is set if this machine ran out of something. */
+  report(): { readonly figures: HttpLoadFigures; readonly shortage: string | undefined };
+}
 
 /**
  * Runs autocannon once. The figures are taken from its events, since its own summary leaves out the requests that were
  * waiting at the end or timed out, times the wrong request after a reconnect, and has whole milliseconds only.
  */
-export class AutocannonRun {
-  /** Set if this machine ran out of something. */
-  shortage: string | undefined;
-  readonly #job: AutocannonJob;
-  readonly #counts = new Counts();
-  readonly #latency = newHistogram(3);
-  #startedAtMs = 0;
-  #lastReplyAtMs = 0;
+export function startAutocannon(job: AutocannonJob): AutocannonRun {
+  const { requests, forMs, rate, tls } = job;
+  const timeoutMs = Math.max(job.timeoutMs, SHORTEST_TIMEOUT_MS);
+  const markName = job.cacheHeader.toLowerCase();
+  const counts = new Counts();
+  const latency = newHistogram(3);
+  const clients: autocannon.Client[] = [];
+  const startedAtMs = performance.now();
+  let lastReplyAtMs = 0;
+  let shortage: string | undefined;
+  const count = (counter: Counter): void => void counts.all.set(counter, counts.of(counter) + 1);
+  const time = (ms: number): void => latency.recordValue(Math.ceil(ms / TICK_MS));
 
-  constructor(job: AutocannonJob) {
-    this.#job = job;
-  }
-
-  async run(): Promise<void> {
-    const { requests, forMs, rate, tls, cacheHeader } = this.#job;
-    const timeoutMs = timeoutOf(this.#job);
-    const clients: autocannon.Client[] = [];
-    const markName = cacheHeader.toLowerCase();
-    const onResponse = (status: number, _body: string, _context: object, headers: object = {}): void => {
-      const mark = Object.entries(headers).find(([name]) => name.toLowerCase() === markName)?.[1];
-      this.#count(isSuccess(status) ? cacheCounter(mark?.toString()) : 'snapshot:failed');
-    };
-    this.#startedAtMs = performance.now();
-    // A client that has reached its limit ends once its request is answered, where `stop` would abandon the request.
-    setTimeout(() => {
-      for (const client of clients) Object.assign(client, { responseMax: 1 });
-    }, forMs);
-    await autocannon({
-      // Its types leave out a list of URLs and the TLS options, which it documents.
-      url: requests.map(({ url }) => url) as unknown as string,
-      ...{ tlsOptions: tls, servername: tls?.servername, sampleInt: 100 },
-      connections: requests.length,
-      duration: (forMs + 2 * timeoutMs) / 1000,
-      timeout: timeoutMs / 1000,
-      overallRate: rate,
-      requests: [{ onResponse }],
-      setupClient: (client) => {
-        client.setHeaders(requests[clients.length]!.headers);
-        clients.push(client);
-        this.#watch(client);
-      },
-    });
-  }
-
-  figures(): HttpLoadFigures {
-    const { requests, failed, originFetches, hitRate } = this.#counts.snapshots();
-    const soFarMs = Math.min(performance.now() - this.#startedAtMs, this.#job.forMs);
-    const spanMs = Math.max(soFarMs, this.#lastReplyAtMs - this.#startedAtMs);
-    return {
-      requests,
-      perSecond: requests / (spanMs / 1000),
-      errors: failed,
-      originFetches,
-      hitRate,
-      latency: { count: this.#latency.totalCount, ...percentilesOf(this.#latency) },
-    };
-  }
-
-  #count(counter: Counter): void {
-    this.#counts.all.set(counter, this.#counts.of(counter) + 1);
-  }
-
-  #time(sinceMs: number): void {
-    this.#latency.recordValue(Math.ceil((performance.now() - sinceMs) / TICK_MS));
+  function onResponse(status: number, _body: string, _context: object, headers: object = {}): void {
+    const mark = Object.entries(headers).find(([name]) => name.toLowerCase() === markName)?.[1];
+    count(isSuccess(status) ? cacheCounter(mark?.toString()) : 'snapshot:failed');
   }
 
   /** A quick refusal would flatter the percentiles and is left out of them. A timeout is in them. */
-  #watch(client: EventEmitter): void {
+  function watch(client: EventEmitter): void {
     let sentAtMs = 0;
     let sends = 0;
     let isClosing = false;
@@ -109,7 +65,7 @@ export class AutocannonRun {
     });
     client.on('request', () => {
       if (sends === MAX_SENDS) {
-        this.#count('snapshot:failed');
+        count('snapshot:failed');
         sends = 0;
       }
       if (sends++ <= 0) sentAtMs = performance.now();
@@ -118,20 +74,49 @@ export class AutocannonRun {
       // autocannon writes the next request even to a connection that the server said it would close.
       sends = isClosing ? -1 : 0;
       if (!isSuccess(status)) return;
-      this.#lastReplyAtMs = performance.now();
-      this.#time(sentAtMs);
+      lastReplyAtMs = performance.now();
+      time(performance.now() - sentAtMs);
     });
     client.on('connError', (error: Error) => {
       sends = 0;
-      if (isShortage(causeOf(error))) this.shortage = causeOf(error);
-      else this.#count('snapshot:failed');
+      if (isShortage(causeOf(error))) shortage = causeOf(error);
+      else count('snapshot:failed');
     });
     // By now autocannon has sent the next request, unless it is resting or done.
     client.on('timeout', () => {
-      this.#count('snapshot:failed');
-      this.#latency.recordValue(Math.ceil(timeoutOf(this.#job) / TICK_MS));
+      count('snapshot:failed');
+      time(timeoutMs);
       sends = sends > 1 ? 1 : 0;
       sentAtMs = performance.now();
     });
   }
+
+  function report(): ReturnType<AutocannonRun['report']> {
+    const { requests, failed, originFetches, hitRate } = counts.snapshots();
+    const spanMs = Math.max(Math.min(performance.now() - startedAtMs, forMs), lastReplyAtMs - startedAtMs);
+    const perSecond = requests / (spanMs / 1000);
+    const timed = { count: latency.totalCount, ...percentilesOf(latency) };
+    return { figures: { requests, perSecond, errors: failed, originFetches, hitRate, latency: timed }, shortage };
+  }
+
+  // A client that has reached its limit ends once its request is answered, where `stop` would abandon the request.
+  setTimeout(() => {
+    for (const client of clients) Object.assign(client, { responseMax: 1 });
+  }, forMs);
+  const done = autocannon({
+    // Its types leave out a list of URLs and the TLS options, which it documents.
+    url: requests.map(({ url }) => url) as unknown as string,
+    ...{ tlsOptions: tls, servername: tls?.servername, sampleInt: 100 },
+    connections: requests.length,
+    duration: (forMs + 2 * timeoutMs) / 1000,
+    timeout: timeoutMs / 1000,
+    overallRate: rate,
+    requests: [{ onResponse }],
+    setupClient: (client) => {
+      client.setHeaders(requests[clients.length]!.headers);
+      clients.push(client);
+      watch(client);
+    },
+  });
+  return { done, report };
 }

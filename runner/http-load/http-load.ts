@@ -1,4 +1,3 @@
-import { fileURLToPath } from 'node:url';
 import type { Doubt } from '../../contract/doubt.ts';
 import { StartError } from '../../contract/errors.ts';
 import type { HttpLoad } from '../../contract/scenario.ts';
@@ -10,13 +9,13 @@ import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import { viewerTexts } from '../../loadgen/worker/viewer-code.ts';
 import type { RunPart } from '../controller/part.ts';
 import type { LiveRun } from '../live-run.ts';
-import { PACKAGE_ROOT } from '../package-root.ts';
+import { builtFile } from '../package-root.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
 import { loadViewerCode } from '../workers/viewer-code.ts';
 import type { FromAutocannon } from './autocannon-process.ts';
 import type { AutocannonJob, HttpLoadFigures } from './autocannon-run.ts';
 
-const ENTRY_POINT = fileURLToPath(new URL('dist/runner/http-load/autocannon-process.js', PACKAGE_ROOT));
+const ENTRY_POINT = builtFile('runner/http-load/autocannon-process.js');
 const START_WITHIN_MS = 60_000;
 const PATIENCE_MS = 20_000;
 const LEAST_SHARE_OF_RATE = 0.9;

@@ -39,13 +39,8 @@ function linesOf<View>(family: Family<View>, name: string, view: View): Line[] {
  * Registers a collector, which is read at each scrape and holds nothing. prom-client's own classes will not do: its
  * histogram takes one sample at a time, and a gauge with no labels cannot be absent.
  */
-export function register<View>(
-  registry: Registry,
-  prefix: string,
-  family: Family<View>,
-  currentView: () => View | undefined,
-): void {
-  const name = prefix + family.name;
+export function register<View>(registry: Registry, family: Family<View>, currentView: () => View | undefined): void {
+  const name = `grandstand_run_${family.name}`;
   const description = { name, help: family.help, type: family.type };
   const get = async (): Promise<object> => {
     const view = currentView();

@@ -5,8 +5,6 @@ import { figureFamilies, type RunView } from './figure-families.ts';
 
 type Read = (view: RunView) => Sample[];
 
-export const RUN_PREFIX = 'grandstand_run_';
-
 const BY_GATEWAY = ['gateway_delivery_age_seconds', 'gateway_resyncs_total'];
 const VERDICTS = ['pass', 'fail', 'inconclusive'] as const;
 const BUDGET_STATES = [...VERDICTS, 'pending', 'not_checked'] as const;

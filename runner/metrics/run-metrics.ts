@@ -4,20 +4,20 @@ import { formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import type { Scope } from '../../loadgen/tally/scope.ts';
 import { judge } from '../../reports/verdict.ts';
+import type { Defer } from '../disposers.ts';
 import { NOT_FOUND, serveHttp } from '../http-server.ts';
 import type { LiveRun, PartStarter } from '../live-run.ts';
-import { announce, type Discovery } from './discovery.ts';
+import { announce } from './discovery.ts';
 import { register } from './family.ts';
 import type { RunView } from './figure-families.ts';
 import { addProcessMetrics } from './process-metrics.ts';
-import { RUN_FAMILIES, RUN_PREFIX } from './run-families.ts';
+import { RUN_FAMILIES } from './run-families.ts';
 import { ScrapeIntervals } from './scrape-intervals.ts';
 
 export interface RunMetrics {
   readonly watcher: PartStarter;
   /** Serves the final figures until they have been scraped, if anyone is scraping, or until the signal. */
   linger(signal: AbortSignal): Promise<void>;
-  close(): Promise<void>;
 }
 
 const METRICS_PATH = '/metrics';
@@ -29,6 +29,7 @@ function byName(names: readonly string[], scopes: readonly Scope[]): Map<string,
 
 function viewOf({ loaded, plan, target, run }: LiveRun, result: Result | undefined): RunView {
   const { totals } = run;
+  const groupNames = plan.groups.map(({ name }) => name);
   const figures = result ?? run.measure();
   return {
     scenarioName: loaded.shown.name,
@@ -37,16 +38,17 @@ function viewOf({ loaded, plan, target, run }: LiveRun, result: Result | undefin
     judgement: result ?? judge(figures, loaded.scenario.budgets),
     connected: totals.connected,
     all: totals.all,
-    groups: byName(
-      plan.groups.map(({ name }) => name),
-      totals.groups,
-    ),
+    groups: byName(groupNames, totals.groups),
     gateways: byName(target.gatewayNames, totals.gateways),
   };
 }
 
 /** Takes the port at once, so that a busy one is a `StartError` before anything else has started. */
-export async function serveRunMetrics(at: { host: string; port: number }, outDir: string): Promise<RunMetrics> {
+export async function serveRunMetrics(
+  at: { host: string; port: number },
+  outDir: string,
+  defer: Defer,
+): Promise<RunMetrics> {
   const registry = new Registry();
   addProcessMetrics(registry);
   const intervals = new ScrapeIntervals();
@@ -54,8 +56,7 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
   let live: LiveRun | undefined;
   let result: Result | undefined;
   let view: RunView | undefined;
-  let discovery: Discovery | undefined;
-  for (const family of RUN_FAMILIES) register(registry, RUN_PREFIX, family, () => view);
+  for (const family of RUN_FAMILIES) register(registry, family, () => view);
 
   const server = await serveHttp('The metrics', at, async (path) => {
     if (path !== METRICS_PATH) return NOT_FOUND;
@@ -66,6 +67,7 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
     const body = (await registry.metrics()).replace(LABEL_VALUE, (value) => live?.loaded.redact(value) ?? value);
     return { type: 'text/plain; version=0.0.4', body, onSent };
   });
+  defer(server.close);
 
   return {
     async watcher(started) {
@@ -74,7 +76,8 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
       view = viewOf(live, undefined);
       await registry.metrics();
       const sources = [{ name: 'run', url: server.url }, ...started.target.processes];
-      discovery = await announce(sources, started.plan.runId, outDir);
+      const discovery = await announce(sources, started.plan.runId, outDir);
+      defer(discovery.withdraw);
       console.log(`Metrics at ${server.url}${METRICS_PATH}, with all targets listed in ${discovery.file}`);
       return {
         close(ended) {
@@ -88,10 +91,6 @@ export async function serveRunMetrics(at: { host: string; port: number }, outDir
       if (signal.aborted || waitMs === 0) return;
       console.log(`Waiting up to ${formatMs(waitMs)} for a scrape of the final figures. Ctrl-C skips that.`);
       await sleep(waitMs, undefined, { signal }).catch(() => undefined);
-    },
-    async close() {
-      await discovery?.withdraw();
-      await server.close();
     },
   };
 }

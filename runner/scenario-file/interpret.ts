@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { nearestName, suggestName } from '../../contract/nearest-name.ts';
-import type { Variable } from '../secrets/variables.ts';
+import { referenceTo, type Variable } from '../secrets/variables.ts';
 import { type KeyPath, type Problem, problemAt } from '../validation/problem.ts';
-import { type Environment, substitute } from './environment.ts';
 import { childOf, choicesOf, containerFor, isContainer, literalsOf, type Schema, takesText } from './schema-choices.ts';
 import { Bare, REPORTED } from './source.ts';
 
@@ -29,16 +28,41 @@ const YAML_WORDS = new Map([
   ['off', 'false'],
 ]);
 
+const REFERENCE = /\$\$\{|\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}|\$\{/g;
+
+function whyMissing(name: string): string {
+  // CI systems turn a secret that was never set into an empty one.
+  if (process.env[name] === '') return `the environment variable ${name} is empty: write \${${name}:-} to allow that`;
+  const nearest = nearestName(name, Object.keys(process.env));
+  return `the environment variable ${name} is not set${nearest ? `: did you mean ${nearest}?` : ''}`;
+}
+
+/** Fills in `${NAME}` and `${NAME:-fallback}`, once: a value that itself holds `${` stays as it is. */
+function substitute(template: string): { text: string; variables: Variable[]; errors: string[] } {
+  const variables: Variable[] = [];
+  const errors: string[] = [];
+  const text = template.replace(REFERENCE, (match, name?: string, fallback?: string, offset = 0): string => {
+    if (match === '$${') return '${';
+    if (name === undefined) {
+      errors.push(`\${ must start a variable such as ${referenceTo('NAME')}: write $\${ for the characters themselves`);
+      return match;
+    }
+    const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+    if (value) {
+      const before = /[^{}]*$/.exec(template.slice(Math.max(0, offset - 8), offset))?.[0] ?? '';
+      const after = /^[^${}]{0,8}/.exec(template.slice(offset + match.length))?.[0] ?? '';
+      variables.push({ name, value, before, after });
+    } else if (fallback === undefined) errors.push(whyMissing(name));
+    return value || (fallback ?? match);
+  });
+  return { text, variables, errors };
+}
+
 /**
  * Gives each written value the type that the schema asks for there, fills in the environment, and reports keys that
  * the schema lacks. A key that `otherKind.schema` has in that place is reported with `otherKind.message`.
  */
-export function interpret(
-  root: unknown,
-  schema: Schema,
-  environment: Environment,
-  otherKind?: { schema: Schema; message: string },
-): Interpreted {
+export function interpret(root: unknown, schema: Schema, otherKind?: { schema: Schema; message: string }): Interpreted {
   const problems: Problem[] = [];
   const filled: Filled[] = [];
   const texts: KeyPath[] = [];
@@ -62,7 +86,7 @@ export function interpret(
       return isExact ? value.value : refuse(path, 'this number would not be kept as typed: put quotes round it');
     }
     const template = value instanceof Bare ? value.text : value;
-    const { text, variables, errors } = substitute(template, environment);
+    const { text, variables, errors } = substitute(template);
     if (errors.length > 0) return refuse(path, ...errors);
     if (variables.length > 0) filled.push({ path, template, variables });
     if (takesText(schema)) {

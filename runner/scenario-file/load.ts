@@ -7,13 +7,14 @@ import { formatBytes } from '../../contract/format.ts';
 import { nearestName, suggestName } from '../../contract/nearest-name.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
 import { secretsForScenario } from '../secrets/process-output.ts';
+import type { Secrets } from '../secrets/secrets.ts';
 import type { ResolvedScenario, TargetKindLoader } from '../targets/target.ts';
 import { LIMITS } from '../validation/limits.ts';
-import { isScenarioModule } from './import-module.ts';
-import { moduleSource } from './module-source.ts';
+import { importScenarioModule, isScenarioModule } from './import-module.ts';
 import { isReadableFile } from './named-files.ts';
 import type { Overrides } from './overrides.ts';
 import { resolveSource } from './resolve.ts';
+import { describeFindings, isMapping, objectSource } from './source.ts';
 import { yamlSource } from './yaml-source.ts';
 
 export type { Overrides } from './overrides.ts';
@@ -75,6 +76,21 @@ async function readText(file: string, origin: string): Promise<string> {
     throw new UsageError(
       `${origin}: ${error instanceof TypeError ? 'is not UTF-8: save it as that' : messageOf(error)}`,
     );
+  }
+}
+
+/** Runs a TypeScript or JavaScript scenario, and notes what it takes from the environment. */
+async function moduleSource(file: string, origin: string, secrets: Secrets) {
+  try {
+    const { input, variables } = await importScenarioModule(file, secrets);
+    if (!isMapping(input) || !('target' in input || 'viewers' in input))
+      throw new UsageError('must have a default export: export default defineScenario({ ... })');
+    return { source: objectSource(origin, input), variables };
+  } catch (error) {
+    const trace = error instanceof Error ? `${error.message}${error.stack}` : '';
+    const line = Number.parseInt(trace.split(`${file}:`)[1] ?? '', 10) || undefined;
+    const message = secrets.redact(messageOf(error)).split('\n')[0]?.trim() ?? '';
+    throw new UsageError(describeFindings([{ origin, line, message }]));
   }
 }
 

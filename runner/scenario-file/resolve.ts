@@ -1,12 +1,10 @@
-import type { z } from 'zod';
 import { UsageError } from '../../contract/errors.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import type { TokenSource } from '../../contract/viewer.ts';
-import { secretsForScenario } from '../secrets/process-output.ts';
 import { Secrets } from '../secrets/secrets.ts';
 import { referenceTo, type Variable } from '../secrets/variables.ts';
 import { watchedTokens } from '../secrets/watched-tokens.ts';
-import type { ResolvedScenario, TargetKind, TargetKindLoader } from '../targets/target.ts';
+import type { ResolvedScenario, TargetKindLoader } from '../targets/target.ts';
 import { isWithin, type KeyPath, type Problem, problemAt } from '../validation/problem.ts';
 import { type Interpreted, interpret } from './interpret.ts';
 import { resolveNamedFiles } from './named-files.ts';
@@ -28,21 +26,18 @@ export interface ResolveOptions {
 }
 
 /** Interprets the input by the schema of the first kind of target that claims it. */
-async function interpretByKind(
-  input: unknown,
-  loaders: readonly TargetKindLoader[],
-): Promise<{ kind: TargetKind; schema: z.ZodType<Scenario>; interpreted: Interpreted }> {
+async function interpretByKind(input: unknown, loaders: readonly TargetKindLoader[]) {
   const target = valueAt(input, ['target']) ?? valueAt(input, [keyLike('target', input) ?? 'target']);
   const loader = loaders.find(({ claims }) => claims(target));
   if (loader === undefined) throw new Error('No kind of target claims this scenario.');
   const kind = await loader.load();
   const schema = kind.schemaFor(target);
-  const interpreted = interpret(input, schema, process.env);
+  const interpreted = interpret(input, schema);
   // Another kind is loaded only to explain a mistake, since a key that this schema lacks may be one of its keys.
   const other = interpreted.problems.length > 0 ? await loaders.find((each) => each !== loader)?.load() : undefined;
   if (other === undefined) return { kind, schema, interpreted };
   const otherKind = { schema: other.schemaFor(target), message: kind.otherKindsKeyMessage };
-  return { kind, schema, interpreted: interpret(input, schema, process.env, otherKind) };
+  return { kind, schema, interpreted: interpret(input, schema, otherKind) };
 }
 
 /** A message about a value from the environment names the variable, and says nothing of the value. */
@@ -140,13 +135,4 @@ export async function resolveSource(
   const referenced = schema.parse(withReferences(interpreted, options.variables ?? []));
   const { shown } = blankScenario(withFlags({ scenario: referenced, kind }, overridden));
   return { scenario: withWatchedTokens(scenario, secrets), kind, shown, redact, secrets };
-}
-
-/** Validates and resolves a scenario that a program built. */
-export function resolveObject(input: unknown, options: ResolveOptions): Promise<ResolvedScenario> {
-  return resolveSource(
-    { origin: 'scenario', input, findings: [], lineOf: () => undefined },
-    options,
-    secretsForScenario(),
-  );
 }

@@ -28,10 +28,8 @@ export function scaleViewers<S extends Scenario>(scenario: S, total: number): S 
   const groups = scenario.viewers;
   if (total < groups.length)
     throw new UsageError(`the scenario has ${groups.length} groups, so it needs at least ${groups.length} viewers`);
-  const counts = apportion(
-    groups.map((group) => group.count),
-    total,
-  );
+  const weights = groups.map((group) => group.count);
+  const counts = apportion(weights, total);
   return { ...scenario, viewers: groups.map((group, index) => ({ ...group, count: counts[index] })) };
 }
 

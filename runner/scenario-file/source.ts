@@ -34,6 +34,11 @@ export interface Source {
   lineOf(path: KeyPath): number | undefined;
 }
 
+/** A scenario that code built, which has no lines. */
+export function objectSource(origin: string, input: unknown): Source {
+  return { origin, input, findings: [], lineOf: () => undefined };
+}
+
 export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Bare);
 }

@@ -42,13 +42,8 @@ export function* limitProblems(scenario: Scenario): Generator<Problem> {
 }
 
 export function* ownLimitProblems(scenario: OwnScenario): Generator<Problem> {
-  const { authors } = scenario.publish ?? {};
-  yield* counted(
-    'publish.authors',
-    authors && authors * scenario.topics.count,
-    LIMITS.streams,
-    'authors on all topics',
-  );
+  const streams = (scenario.publish?.authors ?? 0) * scenario.topics.count;
+  yield* counted('publish.authors', streams, LIMITS.streams, 'authors on all topics');
   const { maxMessageSize } = scenario.target;
   yield* sizeProblems('target.maxMessageSize', maxMessageSize, LIMITS.messageBytes);
   yield* atMost(

@@ -1,6 +1,6 @@
+import { inputLoadsOf } from '../../contract/amplification-schema.ts';
 import { OWN_FAULTS } from '../../faults/table.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
-import { amplificationProblems } from './amplification.ts';
 import { authorProblems } from './authors.ts';
 import { commonProblems } from './common-problems.ts';
 import { ownLimitProblems } from './limits.ts';
@@ -9,7 +9,7 @@ import { measuringProblems } from './measuring.ts';
 import { unusedPlaceholderProblems } from './placeholders.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
 import { protocolProblems } from './protocols.ts';
-import { ownRequestProblems } from './requests.ts';
+import { ownRequestProblems, urlProblems } from './requests.ts';
 import { ownSubscriptionProblems } from './subscriptions.ts';
 
 function whyNoFigure(keys: string[], { amplification }: OwnScenario): string | undefined {
@@ -20,6 +20,19 @@ function whyNoFigure(keys: string[], { amplification }: OwnScenario): string | u
   return name.startsWith('betweenServers') && amplification.betweenServers === undefined
     ? 'needs amplification.betweenServers, a counter of your own: viewers cannot see these messages'
     : undefined;
+}
+
+/** Whether the scenario says where each count of `amplification` comes from. */
+function* amplificationProblems(scenario: OwnScenario): Generator<Problem> {
+  if (scenario.amplification === undefined) return;
+  const { url, ...counters } = scenario.amplification;
+  const named = Object.entries(counters).flatMap(([key, counter]) => (counter === undefined ? [] : key));
+  if (url === undefined)
+    for (const key of named) yield problemAt(['amplification', key], 'needs amplification.url, where it can be read');
+  else if (named.length === 0) yield problemAt('amplification.url', 'would be ignored, as no counter is named');
+  else yield* urlProblems(['amplification', 'url'], url, ['http', 'https']);
+  if (counters.inputs === undefined && scenario.publish === undefined && inputLoadsOf(scenario).length === 0)
+    yield problemAt('amplification.inputs', 'is needed, as the run has no publish, writes or requests with a body');
 }
 
 /** Everything that is wrong between the keys of a scenario for the user's own system. */

@@ -74,7 +74,7 @@ describe.concurrent('--metrics-port', () => {
     expect(Object.fromEntries(found)).toEqual(expected);
     const telling = [checks.resumesAskedFor!.failed, checks.offlinePlays!.mean, requests.command!.ownWrites.checked];
     for (const figure of [...telling, amplification!.betweenServers]) expect(figure).toBeGreaterThan(0);
-    // Each accepted input is one event, so this ties the engine's count to the workers'.
+    // Each accepted input is one event, so this ties the target's count to the workers'.
     const refused = Math.round(checks.heartbeatsRefused!.share! * checks.heartbeatsRefused!.count);
     const succeeded = Object.values(requests).reduce((sum, { count, failed }) => sum + count - failed!, 0);
     expect(amplification!.inputs).toBe(succeeded - refused);

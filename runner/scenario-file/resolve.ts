@@ -97,7 +97,11 @@ export async function resolveSource(
   const isReadable = ({ path }: Problem): boolean => !parsed.standIns.some((standIn) => isWithin(path, standIn));
   const problemsOf = (scenario: Scenario): Problem[] =>
     kind.problems(scenario, (path) => valueAt(interpreted.input, path) !== undefined).filter(isReadable);
-  const asWritten = problemsOf(files.scenario);
+  // A fault of a kind that only another target has was reported and dropped, so it is not also called empty.
+  const emptiedFaults = interpreted.problems
+    .filter(({ path, message }) => path[0] === 'faults' && message === kind.otherKindsKeyMessage)
+    .map(({ path }) => path.slice(0, -1).join());
+  const asWritten = problemsOf(files.scenario).filter(({ path }) => !emptiedFaults.includes(path.join()));
 
   const namesFromEnvironment = interpreted.filled
     .filter(({ path }) => isFigureName(path))

@@ -7,6 +7,7 @@ import { positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import { serveOneController } from '../../runner/agents/agent.ts';
 import { closeControl, connectControl, readControlAccess } from '../../runner/agents/control-connection.ts';
 import { offerOfThisMachine } from '../../runner/agents/offer.ts';
+import { openWorkerHost } from '../../runner/agents/worker-host.ts';
 import { VIEWER_CODE_URL, WORKLOAD_NAMES } from '../../stack/workloads.ts';
 import { readFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
@@ -60,15 +61,20 @@ export async function agent(flags: AgentCommandFlags): Promise<number> {
   console.log(
     `Agent ${name} offers ${offer.cores} cores, ${formatBytes(offer.memoryBytes)} and ${formatCount(offer.openFiles)} open files a process.`,
   );
-  const builtInCode = new Map(WORKLOAD_NAMES.map((workload) => [workload, VIEWER_CODE_URL]));
-  const onRun = ({ runId }: { runId: string }): void => console.log(`Serving run ${runId}.`);
   let waitOver = signalAfter(waitMs);
   try {
     while (!signal.aborted) {
       if (waitOver.aborted)
         throw new StartError(`No run came in ${flags.wait}. Start the controller, or wait longer with --wait.`);
       console.log(`Waiting for a run on ${access.address}.`);
-      const outcome = await serveOneController(nats, { offer, signal, waitOver, builtInCode, onRun });
+      const outcome = await serveOneController(nats, {
+        offer,
+        signal,
+        waitOver,
+        builtInCode: new Map(WORKLOAD_NAMES.map((name) => [name, VIEWER_CODE_URL])),
+        openWorkerHost: (quit) => openWorkerHost(offer.memoryBytes, quit),
+        onRun: ({ runId }) => console.log(`Serving run ${runId}.`),
+      });
       if (outcome?.trouble !== undefined) console.error(`Stopped all workers: ${outcome.trouble}.`);
       else if (outcome?.plan !== undefined) console.log(`Run ${outcome.plan.runId} is over.`);
       if (outcome?.plan !== undefined && flags.once) return outcome.trouble ? EXIT_CODES.crash : EXIT_CODES.pass;

@@ -1,13 +1,14 @@
 import type { NatsConnection } from '@nats-io/transport-node';
 import { StartError } from '../../contract/errors.ts';
 import { parseJson } from '../../loadgen/reading/fields.ts';
-import { type ControllerSession, type Outcome, openSession, type SessionSettings } from './controller-session.ts';
-import { RESERVED, reservationSchema, SUBJECTS } from './messages.ts';
+import { ControllerSession, type Outcome, type SessionSettings } from './controller-session.ts';
+import { type Offer, RESERVED, reservationSchema, SUBJECTS } from './messages.ts';
 
-interface AgentSettings extends SessionSettings {
+export interface AgentSettings extends Pick<SessionSettings, 'builtInCode' | 'openWorkerHost' | 'onRun'> {
+  readonly offer: Offer;
   readonly signal: AbortSignal;
   /** Withdraws the offer. It has no effect once a controller has reserved the agent. */
-  readonly waitOver: AbortSignal;
+  readonly waitOver?: AbortSignal;
 }
 
 /**
@@ -25,7 +26,11 @@ export function serveOneController(nats: NatsConnection, settings: AgentSettings
           if (error) return refused(error);
           const reservation = reservationSchema.safeParse(parseJson(request.string())).data;
           if (session !== undefined || reservation?.version !== offer.version) return void request.respond('refused');
-          session = openSession(nats, reservation.lineId, settings);
+          session = new ControllerSession(nats, {
+            ...settings,
+            lineId: reservation.lineId,
+            allowsCode: offer.allowsCode,
+          });
           session.over.then(finish, reject);
           request.respond(RESERVED);
         },
@@ -40,7 +45,7 @@ export function serveOneController(nats: NatsConnection, settings: AgentSettings
 
     function finish(outcome?: Outcome): void {
       signal.removeEventListener('abort', stop);
-      waitOver.removeEventListener('abort', withdraw);
+      waitOver?.removeEventListener('abort', withdraw);
       for (const subscription of subscriptions) subscription.unsubscribe();
       resolve(outcome);
     }
@@ -54,8 +59,8 @@ export function serveOneController(nats: NatsConnection, settings: AgentSettings
       if (session === undefined) finish();
     }
 
-    waitOver.addEventListener('abort', withdraw);
-    if (waitOver.aborted) withdraw();
+    waitOver?.addEventListener('abort', withdraw);
+    if (waitOver?.aborted) withdraw();
     signal.addEventListener('abort', stop);
     if (signal.aborted) stop();
     void nats.closed().then(stop);

@@ -1,17 +1,20 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { messageOf } from '../../contract/errors.ts';
 import { machineClockMs } from '../../loadgen/machine-clock.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
-import { stateDoubt } from '../../reports/doubts.ts';
 import type { WorkerLine } from '../controller/worker-pool.ts';
-import { guardMemory } from '../machine/memory-guard.ts';
-import { Supervisor } from '../processes/supervisor.ts';
-import { startLocalWorker } from '../workers/local-workers.ts';
-import { type FromAgent, type Offer, SUBJECTS, type ToAgent } from './messages.ts';
+import { type FromAgent, type ModuleSource, SUBJECTS, type ToAgent } from './messages.ts';
 import { NumberedLine } from './numbered-line.ts';
 import { type BuiltInCode, safePlan } from './safe-plan.ts';
+
+/** What an agent needs of its machine for one run. */
+export interface WorkerHost {
+  startWorker(onOutput: (line: string) => void): WorkerLine;
+  /** Saves the scenario's code, and gives the file's path. */
+  saveModule(source: ModuleSource): string;
+  /** Ends every worker, and removes the module. */
+  close(): Promise<void>;
+}
 
 export interface Outcome {
   /** It is undefined if the controller released the agent before any run. */
@@ -20,86 +23,76 @@ export interface Outcome {
 }
 
 export interface SessionSettings {
-  readonly offer: Offer;
+  readonly lineId: string;
+  readonly allowsCode: boolean;
   readonly builtInCode: BuiltInCode;
+  /** `quit` gives up the run, and tells the controller why. */
+  openWorkerHost(quit: (trouble: string) => void): WorkerHost;
   onRun(plan: Plan): void;
 }
 
-export interface ControllerSession {
+/** The agent's end of one controller: it starts the workers that it is sent plans for, and relays what they say. */
+export class ControllerSession {
   /** Resolves once the workers are gone, however the line ended. */
   readonly over: Promise<Outcome>;
-  /** Gives up the run, and tells the controller why. */
-  quit(trouble: string): void;
-}
 
-/**
- * The agent's end of one controller. It starts the workers that it is sent plans for, which are the same processes that
- * a run without agents starts, and relays what they say.
- */
-export function openSession(nats: NatsConnection, lineId: string, settings: SessionSettings): ControllerSession {
-  const { offer } = settings;
-  const supervisor = new Supervisor();
-  const workers = new Map<number, WorkerLine>();
-  const memoryBytes: number[] = [];
-  let moduleFile: string | undefined;
-  let plan: Plan | undefined;
-  let end: (trouble: string | undefined) => void;
-  const endGuard = guardMemory(
-    (why) => quit(stateDoubt(why).text),
-    offer.memoryBytes,
-    () => memoryBytes.reduce((sum, bytes) => sum + bytes, process.memoryUsage.rss()),
-  );
-  const over = new Promise<string | undefined>((resolve) => {
-    end = resolve;
-  }).then(async (trouble) => {
-    endGuard();
-    await supervisor.close();
-    return { plan, trouble };
-  });
-  const line = new NumberedLine<FromAgent, ToAgent>(nats, {
-    sendsOn: SUBJECTS.toController(lineId),
-    listensOn: SUBJECTS.toAgent(lineId),
-    speaksFirst: false,
-    onMessage: hear,
-    onEnd: (trouble) => end(trouble && `the line to the controller broke: ${trouble}`),
-  });
+  readonly #settings: SessionSettings;
+  readonly #line: NumberedLine<FromAgent, ToAgent>;
+  readonly #host: WorkerHost;
+  readonly #workers = new Map<number, WorkerLine>();
+  #moduleFile: string | undefined;
+  #plan: Plan | undefined;
+  #end!: (trouble: string | undefined) => void;
 
-  function quit(trouble: string): void {
-    line.hangUp(trouble);
-    end(trouble);
+  constructor(nats: NatsConnection, settings: SessionSettings) {
+    this.#settings = settings;
+    this.#host = settings.openWorkerHost((trouble) => this.quit(trouble));
+    this.over = new Promise<string | undefined>((end) => {
+      this.#end = end;
+    }).then(async (trouble) => {
+      await this.#host.close();
+      return { plan: this.#plan, trouble };
+    });
+    this.#line = new NumberedLine(nats, {
+      sendsOn: SUBJECTS.toController(settings.lineId),
+      listensOn: SUBJECTS.toAgent(settings.lineId),
+      speaksFirst: false,
+      onMessage: (message) => this.#hear(message),
+      onEnd: (trouble) => this.#end(trouble && `the line to the controller broke: ${trouble}`),
+    });
   }
 
-  function hear(message: ToAgent): void {
-    if (message.type === 'ping') {
-      line.send({ type: 'pong', sentAtMs: message.sentAtMs, machineMs: machineClockMs(), epochMs: Date.now() });
-    } else if (message.type === 'worker') {
-      if (message.message.type === 'plan') start(message.worker, message.message.plan);
-      else workers.get(message.worker)?.send(message.message);
-    } else if (message.type === 'module' && offer.allowsCode) {
-      moduleFile = join(supervisor.scratchDir(), `scenario.${message.source.extension.replace(/\W/g, '')}`);
-      writeFileSync(moduleFile, message.source.text);
+  quit(trouble: string): void {
+    this.#line.hangUp(trouble);
+    this.#end(trouble);
+  }
+
+  #hear(message: ToAgent): void {
+    switch (message.type) {
+      case 'ping':
+        this.#line.send({ type: 'pong', sentAtMs: message.sentAtMs, machineMs: machineClockMs(), epochMs: Date.now() });
+        break;
+      case 'module':
+        if (this.#settings.allowsCode) this.#moduleFile = this.#host.saveModule(message.source);
+        break;
+      case 'worker':
+        if (message.message.type === 'plan') this.#start(message.worker, message.message.plan);
+        else this.#workers.get(message.worker)?.send(message.message);
     }
   }
 
-  function start(worker: number, sent: Plan): void {
+  #start(worker: number, sent: Plan): void {
     try {
-      const safe = safePlan(sent, moduleFile, settings.builtInCode);
-      const index = memoryBytes.push(0) - 1;
-      const onOutput = (text: string): void => line.send({ type: 'output', worker, line: text });
-      const local = startLocalWorker(supervisor, `worker-${index + 1}`, onOutput);
-      workers.set(worker, local);
-      local.onMessage((message) => {
-        if (message.type === 'tick') memoryBytes[index] = message.tick.memoryBytes;
-        line.send({ type: 'worker', worker, message });
-      });
-      local.onLost((how) => line.send({ type: 'ended', worker, how }));
-      local.send({ type: 'plan', plan: safe, worker });
-      if (plan === undefined) settings.onRun(safe);
-      plan = safe;
+      const plan = safePlan(sent, this.#moduleFile, this.#settings.builtInCode);
+      const local = this.#host.startWorker((line) => this.#line.send({ type: 'output', worker, line }));
+      this.#workers.set(worker, local);
+      local.onMessage((message) => this.#line.send({ type: 'worker', worker, message }));
+      local.onLost((how) => this.#line.send({ type: 'ended', worker, how }));
+      local.send({ type: 'plan', plan, worker });
+      if (this.#plan === undefined) this.#settings.onRun(plan);
+      this.#plan = plan;
     } catch (error) {
-      quit(messageOf(error));
+      this.quit(messageOf(error));
     }
   }
-
-  return { over, quit };
 }

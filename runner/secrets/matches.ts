@@ -34,7 +34,7 @@ export function replaceMatches(text: string, matches: readonly Match[]): string 
 /** A shorter value would match all over ordinary text, so it is known only by the text around it. */
 export const SHORTEST_ALONE = 4;
 /** A shorter value is hidden only where it stands as a whole word. */
-export const SHORTEST_INSIDE_WORDS = 8;
+const SHORTEST_INSIDE_WORDS = 8;
 
 export function standsOut(text: string, start: number, end: number): boolean {
   return end - start >= SHORTEST_INSIDE_WORDS || !/[A-Za-z0-9]/.test(text.charAt(start - 1) + text.charAt(end));

@@ -22,7 +22,7 @@ export function secretsForScenario(): Secrets {
 }
 
 /** Leaves nothing that a terminal would obey, other than line ends and tabs. */
-export function withoutControls(text: string): string {
+function withoutControls(text: string): string {
   return text
     .replace(COLOURS_AND_LINE_RETURNS, '')
     .replace(CONTROLS, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);

@@ -110,7 +110,7 @@ describe('a credential written in the file', () => {
 `;
     const { shown, redact } = await load(text);
     expect(JSON.stringify(shown)).not.toContain('s3cret');
-    expect(JSON.stringify(shown)).toMatch(/edge-1.*edge-2.*room=news/);
+    expect(JSON.stringify(shown)).toMatch(/room=news.*edge-1.*edge-2/);
     for (const secret of text.match(/s3cret-\d+/g)!) expect(redact(`refused ${secret}.`)).toBe('refused [hidden].');
     expect(redact('application/json for news')).toBe('application/json for news');
   });

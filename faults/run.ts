@@ -45,7 +45,7 @@ export async function run(
   throw new Error(`the command ${how}${lines > 0 ? ' (see logs/faults.log)' : ''}`);
 }
 
-function killGroup(leaderPid: number): void {
+export function killGroup(leaderPid: number): void {
   try {
     process.kill(-leaderPid, 'SIGKILL');
   } catch {

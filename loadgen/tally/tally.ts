@@ -8,9 +8,11 @@ export type Outcome = 'delivered' | 'recovered' | 'superseded' | 'lost';
 export type CauseKind =
   'connectFailures' | 'disconnects' | 'snapshotFailures' | 'publishFailures' | 'requestFailures' | CountedDoubtKind;
 
+type CounterOf<Figure> = Figure extends { counter: infer Name extends string } ? Name : never;
+
 /** The counters that figures declare, and those that other figures are worked out from. */
 export type Counter =
-  | Extract<Declared, { counter: string }>['counter']
+  | CounterOf<Declared>
   | 'chatter'
   | 'misrouted'
   | `defect:${string}`

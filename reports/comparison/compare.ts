@@ -78,7 +78,9 @@ function judgeFigure(path: string, sides: Sides, strictness: Strictness): Change
   const change = changeIn(path);
   const { declaration, statistic: percentile } = findFigure(path);
   const holdsLag =
-    declaration.error === 'age' || (declaration.error === 'lag' && declaration.excuse !== 'generatorsOwn');
+    declaration.error === 'age' ||
+    declaration.error === 'publish' ||
+    (declaration.error === 'lag' && declaration.excuse !== 'generatorsOwn');
   if (change.verdict !== 'fail' || !holdsLag || percentile.startsWith('floor.')) return change;
   // What the generator caused is never counted against the target. The floor has its lag taken off.
   const floor = changeIn(path.replace(/\w+$/, 'floor.$&'));

@@ -4,6 +4,7 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
+import { killGroup } from '../../faults/run.ts';
 import { Cleaner } from './cleaner.ts';
 import { FaultExecutor } from './fault-executor.ts';
 
@@ -76,12 +77,4 @@ async function killAndWait(leaderPid: number, leader: ChildProcess): Promise<voi
   const exited = once(leader, 'exit');
   killGroup(leaderPid);
   await exited;
-}
-
-function killGroup(leaderPid: number): void {
-  try {
-    process.kill(-leaderPid, 'SIGKILL');
-  } catch {
-    // Its members have all exited.
-  }
 }

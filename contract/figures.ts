@@ -367,9 +367,13 @@ export const FIGURES = {
     { isAdded: true, atEnd: 'only', worse: 'any', metric: 'fault_lost_deliveries' },
   ),
   recoveryTime: time('Recovery time after a fault', "The slowest of the faults' recoveries.", { error: 'recovery' }),
-  chatter: count('Other messages', 'Messages that were not events of this run, and were passed over.', {
-    needs: VIEWERS,
-  }),
+  chatter: count(
+    'Other messages',
+    'Messages that were passed over, such as heartbeats and the last events of a topic just left.',
+    {
+      needs: VIEWERS,
+    },
+  ),
 
   'httpLoad.requests': count('HTTP requests', 'Requests of the plain HTTP load.', { worse: 'less' }),
   'httpLoad.perSecond': count('HTTP requests a second', 'The mean rate of the plain HTTP load.', { worse: 'less' }),

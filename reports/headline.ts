@@ -47,6 +47,10 @@ export function missedTargets(result: Result): string[] {
   });
 }
 
+export function flawNote({ run }: Result): string[] {
+  return run.flaw === null ? [] : [`The flaw "${run.flaw}" was switched on: the system was wrong on purpose.`];
+}
+
 /** What a reader must know before trusting or quoting the figures. */
 export function caveats(result: Result): string[] {
   const { mode, run, budgets, scenario } = result;
@@ -57,7 +61,7 @@ export function caveats(result: Result): string[] {
     ...(run.model ?? []),
     run.interrupted &&
       `Interrupted after ${formatMs(run.elapsed)} of a planned ${formatMs(scenario.duration)}: the figures are partial.`,
-    run.flaw !== null && `The flaw "${run.flaw}" was switched on: the system was wrong on purpose.`,
+    ...flawNote(result),
     run.profile !== null && `${run.profile.component} ran under a profiler, which slows it.`,
     ...missedTargets(result),
     isRejudged && "Judged afterwards, against other budgets than the scenario's own.",

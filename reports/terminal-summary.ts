@@ -2,7 +2,7 @@ import { parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
 import { VERDICT_MARKS } from './budget-rows.ts';
-import { missedTargets } from './headline.ts';
+import { flawNote, missedTargets } from './headline.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
 import { loadRows } from './load-rows.ts';
 import { recoveryWords } from './recovery.ts';
@@ -85,7 +85,7 @@ export function terminalSummary(result: Result): string {
     ...result.notChecked.map((text) => `  not checked: ${text}`),
     '',
     `${result.verdict.toUpperCase()}${result.mode === 'modelled' ? ' (modelled)' : ''}: ${result.scenario.name}`,
-    ...[...result.reasons, ...missedTargets(result)].map((reason) => `  ${reason}`),
+    ...[...result.reasons, ...flawNote(result), ...missedTargets(result)].map((reason) => `  ${reason}`),
   ];
   // A name or a cause may hold a terminal's control codes.
   return lines.map((line) => line.replace(/\p{Cc}/gu, ' ')).join('\n');

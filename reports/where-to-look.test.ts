@@ -17,8 +17,8 @@ test('a loss is traced to its moment, group, gateway and viewers', () => {
   const result = resultWith(withTrouble);
   expect(cluesFor(result, 'Lost deliveries: 40')).toEqual([
     'Worst moment: 6 s to 7 s, around "pause gateway-2". Lost deliveries: 40.',
-    'Worst group: stand-2, with 40. Next is stand-1, with 0.',
-    'Worst gateway: gateway-2, with 40. Next is gateway-1, with 0.',
+    'Worst group: stand-2, with 40. No other had any.',
+    'Worst gateway: gateway-2, with 40. No other had any.',
   ]);
   expect(cluesFor(result, 'Example viewers')).toEqual([
     'Viewer 17 (group stand-2, gateway-2, topic-1) missed sequence 7, 9 to 12.',

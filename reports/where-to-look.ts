@@ -63,6 +63,8 @@ function worstParts(result: Result, row: BudgetRow): string[] {
     const ranked = worstFirst(Object.keys(parts), (name) => readFigure(result, `${prefix}.${name}.${localPath}`), row);
     const [worst, next] = ranked.map(([name, value]) => ({ name, text: formatFigure(value, row.rule.unit) }));
     if (worst === undefined || next === undefined || ranked[0]?.[1] === ranked.at(-1)?.[1]) return [];
+    if (ranked[1]?.[1] === 0 && (ranked[0]?.[1] ?? 0) > 0)
+      return `Worst ${kind}: ${worst.name}, with ${worst.text}. No other had any.`;
     return `Worst ${kind}: ${worst.name}, with ${worst.text}. Next is ${next.name}, with ${next.text}.`;
   });
 }

@@ -22,7 +22,9 @@ export class Subscriptions {
   readonly #fromMs: Float64Array;
   /** How much sooner it was asked for, while nothing has shown that it is in force. */
   readonly #graceMs: Uint16Array;
-  readonly #untilMs: Float64Array;
+  /** Undefined while all end at the same time, which is `#commonUntilMs`. */
+  #untilMs: Float64Array | undefined;
+  #commonUntilMs: number | undefined;
   readonly #members = new Map<number, Members>();
 
   /** A viewer's subscriptions are those from `first[viewer]` up to `first[viewer + 1]`. */
@@ -33,7 +35,6 @@ export class Subscriptions {
     this.#place = new Uint32Array(size);
     this.#graceMs = new Uint16Array(size);
     this.#fromMs = new Float64Array(size).fill(Infinity);
-    this.#untilMs = new Float64Array(size);
   }
 
   /** Gives the viewer's subscription to a topic, or `NO_SUBSCRIPTION`. It allocates nothing. */
@@ -66,11 +67,11 @@ export class Subscriptions {
   }
 
   untilMs(subscription: number): number {
-    return this.#untilMs[subscription]!;
+    return this.#untilMs === undefined ? this.#commonUntilMs! : this.#untilMs[subscription]!;
   }
 
   spans(subscription: number, publishedAtMs: number): boolean {
-    return publishedAtMs >= this.#fromMs[subscription]! && publishedAtMs < this.#untilMs[subscription]!;
+    return publishedAtMs >= this.#fromMs[subscription]! && publishedAtMs < this.untilMs(subscription);
   }
 
   isOwedToAnyone({ topic, publishedAtMs }: EventRecord): boolean {
@@ -82,7 +83,7 @@ export class Subscriptions {
     this.#members.set(topic, members);
     this.#topic[subscription] = topic;
     this.#place[subscription] = members.free.pop() ?? members.places++;
-    this.#untilMs[subscription] = untilMs;
+    this.#setUntil(subscription, untilMs);
   }
 
   /**
@@ -113,7 +114,7 @@ export class Subscriptions {
   }
 
   endBy(subscription: number, atMs: number): void {
-    this.#untilMs[subscription] = Math.min(this.#untilMs[subscription]!, atMs);
+    if (atMs < this.untilMs(subscription)) this.#setUntil(subscription, atMs);
   }
 
   close(subscription: number): void {
@@ -121,5 +122,12 @@ export class Subscriptions {
     if (members.free.push(this.#place[subscription]!) === members.places) members.owedFromMs = Infinity;
     this.#topic[subscription] = UNNAMED;
     this.#fromMs[subscription] = Infinity;
+  }
+
+  #setUntil(subscription: number, untilMs: number): void {
+    this.#commonUntilMs ??= untilMs;
+    if (this.#untilMs === undefined && untilMs === this.#commonUntilMs) return;
+    this.#untilMs ??= new Float64Array(this.#topic.length).fill(this.#commonUntilMs);
+    this.#untilMs[subscription] = untilMs;
   }
 }

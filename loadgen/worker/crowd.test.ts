@@ -40,6 +40,7 @@ function openCrowd() {
     sync: streamSync,
     clock,
     initial,
+    keepsPictures: true,
   };
   const crowd = new Crowd(parts, { shown() {} });
   for (const viewer of [0, 1]) crowd.opened(viewer);

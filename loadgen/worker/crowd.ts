@@ -15,6 +15,8 @@ import { JOIN, PHASE, STAGE, type ViewerTable } from './viewer-table.ts';
 export interface CrowdParts extends ConnectionParts, MeterParts, TracedRouterParts {
   readonly meter: ViewerMeter;
   readonly initial: Picture;
+  /** False where nothing looks at what viewers show, so that events need not be applied to it. */
+  readonly keepsPictures: boolean;
   readonly sync: SyncFactory;
   /** Made once the protocol is, which may have a way to unwrap its messages. */
   reader(connections: Connections): MessageReader;
@@ -152,7 +154,7 @@ export class Crowd implements ConnectionListener {
       const subscription = router.subscriptionTo(viewer, label === UNNAMED ? event.bodyTopic : label);
       const mayBeExtra = subject !== undefined && (subjectTopic === UNNAMED || subscription < 0);
       ledger.event(viewer, event, label, mayBeExtra && router.isByWildcard(viewer, subject), clock.atMs, clock.lagMs);
-      if (subscription >= 0) this.#sync.event(subscription, event);
+      if (subscription >= 0 && this.#parts.keepsPictures) this.#sync.event(subscription, event);
     }
   }
 
@@ -347,11 +349,10 @@ export class Crowd implements ConnectionListener {
         this.#meter.resync(viewer, cause);
       },
       show: (subscription, sequence, picture) => {
-        table.sequence[subscription] = sequence;
-        table.setPicture(subscription, picture);
+        table.show(subscription, sequence, picture);
         if (table.isShown[subscription] === 0) this.#catchUp(subscription, sequence);
       },
-      sequence: (subscription) => table.sequence[subscription]!,
+      sequence: (subscription) => table.sequence(subscription),
       picture: (subscription) => table.picture(subscription),
     };
   }

@@ -80,6 +80,7 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     meter: new ViewerMeter(measuring),
     hasDecoder: code.decode !== undefined,
     initial: pictures.initial,
+    keepsPictures: [plan.target.snapshot, code.state, code.sync, code.driver].some((part) => part !== undefined),
     protocol: load?.watchMessages(protocol) ?? protocol,
     sync: load?.watchStates(sync) ?? sync,
     reader: ({ protocol }) =>

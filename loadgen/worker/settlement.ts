@@ -27,7 +27,7 @@ export class Settlement {
     const topic = viewerPlan.topic[subscription]!;
     const example = { number: viewerPlan.number[viewer]!, cohort, topic, missed: missed.slice(0, MAX_RANGES) };
     if (missed.length > 0 && this.#examples.length < MAX_EXAMPLES) this.#examples.push(example);
-    const sequence = table.sequence[subscription]!;
+    const sequence = table.sequence(subscription);
     // A topic that a viewer has only just switched to has no picture yet, and a failed switch is counted as that.
     const isBlank = plan.target.snapshot !== undefined && Number.isNaN(sequence);
     if (!this.#checksState || table.join[viewer] !== JOIN.joined || isBlank) return;

@@ -36,9 +36,8 @@ export class ViewerTable {
   readonly stage: Uint8Array;
   /** Whether its picture is current. */
   readonly isShown: Uint8Array;
-  readonly sequence: Float64Array;
-  /** Undefined while all have the initial picture, as they always do where no state is audited. */
-  #pictures: Picture[] | undefined;
+  /** Undefined until some subscription shows an event or a snapshot, which none does where viewers keep no picture. */
+  #shown: { readonly sequences: Float64Array; readonly pictures: Picture[] } | undefined;
 
   readonly #first: Uint32Array;
   readonly #initial: Picture;
@@ -60,17 +59,22 @@ export class ViewerTable {
     this.goneAtMs = new Float64Array(size).fill(Infinity);
     this.stage = new Uint8Array(subscriptions);
     this.isShown = new Uint8Array(subscriptions);
-    this.sequence = new Float64Array(subscriptions).fill(NaN);
+  }
+
+  sequence(subscription: number): number {
+    return this.#shown?.sequences[subscription] ?? NaN;
   }
 
   picture(subscription: number): Picture {
-    return this.#pictures?.[subscription] ?? this.#initial;
+    return this.#shown?.pictures[subscription] ?? this.#initial;
   }
 
-  setPicture(subscription: number, picture: Picture): void {
-    if (picture === this.picture(subscription)) return;
-    this.#pictures ??= new Array<Picture>(this.sequence.length).fill(this.#initial);
-    this.#pictures[subscription] = picture;
+  show(subscription: number, sequence: number, picture: Picture): void {
+    if (this.#shown === undefined && Number.isNaN(sequence) && picture === this.#initial) return;
+    const { length } = this.stage;
+    this.#shown ??= { sequences: new Float64Array(length).fill(NaN), pictures: new Array(length).fill(this.#initial) };
+    this.#shown.sequences[subscription] = sequence;
+    if (this.#shown.pictures[subscription] !== picture) this.#shown.pictures[subscription] = picture;
   }
 
   /** The viewer's first subscription at this stage, or -1. */
@@ -100,7 +104,6 @@ export class ViewerTable {
   clearSubscription(subscription: number): void {
     this.stage[subscription] = STAGE.wanted;
     this.isShown[subscription] = 0;
-    this.sequence[subscription] = NaN;
-    this.setPicture(subscription, this.#initial);
+    this.show(subscription, NaN, this.#initial);
   }
 }

@@ -33,7 +33,7 @@ export interface Model {
 
 /** What the model leaves out. The list is shown with every modelled figure. */
 export const LEFT_OUT: readonly string[] = [
-  'The engine, the broker and the load balancer, which are taken to keep up and to spread viewers evenly.',
+  'The origin, the broker and the load balancer, which are taken to keep up and to spread viewers evenly.',
   "The network: distance, packet loss and TCP's own delays. TLS costs only what it cost in the calibration.",
   'Whatever gets dearer with size: garbage collection, cache misses and kernel tables.',
   'The saving when a gateway that is behind sends several events in one write, so overload looks worse than it is.',

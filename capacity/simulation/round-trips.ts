@@ -89,7 +89,7 @@ export function* fetchSnapshot(
   yield atGateway(sim, batch, cost === 'refetchMs' ? 'admit' : 'push', serveMs);
   if (rules === undefined) sim.count(batch, 'snapshot:unmarked');
   else {
-    // A refill goes through the broker to the engine and back. An idle delivery's age is the nearest measure of that.
+    // A refill goes through the broker to the origin and back. An idle delivery's age is the nearest measure of that.
     const times = { refillMs: costs.deliveryDelayMs, lifeMs: rules.cacheLifeMs };
     const { misses, readyAtMs } = sim.poolOf(batch).askCache(batch.size, atLeast, sim.nowMs, times);
     sim.count(batch, 'snapshot:miss', sim.nowMs, misses);

@@ -22,7 +22,7 @@ export interface Traits {
   /** The tally's series that holds a latency's samples. */
   readonly series?: string;
   /** What the run must be able to see. Without that, a counted figure is null. */
-  readonly requires?: 'sequences' | 'switches' | 'publishes' | 'gaps' | 'slowDrops' | 'silences';
+  readonly requires?: 'sequences' | 'switches' | 'publishes' | 'gaps' | 'slowDrops' | 'silences' | 'tls';
   /** Results of earlier releases lack it, and open with it as not measured. */
   readonly isAdded?: true;
   /** The run's end settles it, so a budget on it has not passed before then. With `only`, it has no value until then. */

@@ -290,6 +290,23 @@ export const PUBLISH_FIGURES = {
   }),
 };
 
+const OF_TLS = { requires: 'tls', isAdded: true, whyNull: 'no TLS handshake was completed' } as const;
+
+/** The handshakes of viewers, snapshots and requests. These are given for the whole run. */
+export const TLS_FIGURES = {
+  'tlsHandshakes.full': optionalCount('Full TLS handshakes', 'TLS handshakes that began a new session.', {
+    ...OF_TLS,
+    counter: 'tls:full',
+    metric: 'tls_handshakes_total{kind="full"}',
+  }),
+  'tlsHandshakes.resumed': optionalCount('Resumed TLS handshakes', 'TLS handshakes that resumed an earlier session.', {
+    ...OF_TLS,
+    counter: 'tls:resumed',
+    worse: 'less',
+    metric: 'tls_handshakes_total{kind="resumed"}',
+  }),
+};
+
 const OF_GENERATOR = { excuse: 'generatorsOwn' } as const;
 const OF_CHECK = { atEnd: 'settled' } as const;
 const PER_INPUT = { excuse: 'withUnofferedLoad' } as const;
@@ -297,6 +314,7 @@ const PER_INPUT = { excuse: 'withUnofferedLoad' } as const;
 export const FIGURES = {
   ...VIEWER_FIGURES,
   ...PUBLISH_FIGURES,
+  ...TLS_FIGURES,
   'tags.*.deliveryAge': latency('Delivery age of a *', 'The delivery age of events with one tag.', {
     series: 'tag:*',
     error: 'age',

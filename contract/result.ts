@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from './driver.ts';
 import { shapeBelow, shapeOf, time } from './figure-schema.ts';
-import { FIGURES, PUBLISH_FIGURES, UNDISTURBED_GROUP_FIGURES, VIEWER_FIGURES } from './figures.ts';
+import { FIGURES, PUBLISH_FIGURES, TLS_FIGURES, UNDISTURBED_GROUP_FIGURES, VIEWER_FIGURES } from './figures.ts';
 
 export const RESULT_FORMAT_VERSION = 1;
 
@@ -95,6 +95,7 @@ export const measurementsSchema = figuresWithPublishing.extend({
   }),
   faults: z.array(fault),
   ...shapeOf({ recoveryTime: FIGURES.recoveryTime, chatter: FIGURES.chatter }),
+  ...shapeOf(TLS_FIGURES),
   /** For each key of the body that came back changed or missing, in how many deliveries. */
   corruptedKeys: byCause.default({}),
   /** What the target reports of itself. */
@@ -106,6 +107,10 @@ export const measurementsSchema = figuresWithPublishing.extend({
     ...shapeBelow('generator'),
     /** It fell further behind than the scenario's `generator.maxLag`. */
     saturated: z.boolean(),
+    /** The socket layer that the workers used. It is null in a modelled run, and in older results. */
+    sockets: z.enum(['epoll', 'portable', 'mixed']).nullable().default(null),
+    /** Why a worker on Linux could not use the epoll layer. */
+    socketsNote: z.string().nullable().default(null),
     /** Each way in which the planned load was not offered or not observed, with what to do about it. */
     problems: z.array(z.string()),
   }),

@@ -51,6 +51,13 @@ export function flawNote({ run }: Result): string[] {
   return run.flaw === null ? [] : [`The flaw "${run.flaw}" was switched on: the system was wrong on purpose.`];
 }
 
+export function socketsNote({ generator: { socketsNote: why } }: Result): string[] {
+  if (why === null) return [];
+  return [
+    `The epoll socket layer failed its self-test (${why}). The portable one ran, which takes more CPU and adds more lag.`,
+  ];
+}
+
 /** What a reader must know before trusting or quoting the figures. */
 export function caveats(result: Result): string[] {
   const { mode, run, budgets, scenario } = result;
@@ -62,6 +69,7 @@ export function caveats(result: Result): string[] {
     run.interrupted &&
       `Interrupted after ${formatMs(run.elapsed)} of a planned ${formatMs(scenario.duration)}: the figures are partial.`,
     ...flawNote(result),
+    ...socketsNote(result),
     run.profile !== null && `${run.profile.component} ran under a profiler, which slows it.`,
     ...missedTargets(result),
     isRejudged && "Judged afterwards, against other budgets than the scenario's own.",

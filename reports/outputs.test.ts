@@ -33,6 +33,13 @@ describe.each([
     expect(text).not.toContain('all right');
   });
 
+  test('shows TLS handshakes and the socket layer, where the run has them', () => {
+    const sockets = { 'generator.sockets': 'portable', 'generator.socketsNote': 'no epoll_wait' };
+    const text = write(judged({ tlsHandshakes: { full: 7108, resumed: 7109 }, ...sockets }));
+    for (const shown of [/7,108/, /7,109/, /portable/, /self-test \(no epoll\\?_wait\)/]) expect(text).toMatch(shown);
+    expect(write(parseResult(V1_TEXT))).not.toMatch(/TLS handshakes|self-test|Socket layer|null sockets/);
+  });
+
   test('copes with a write that has no latency, a fault with no recovery time, and a result of the first release', () => {
     const untimed = { count: 0, ...NONE, floor: NONE };
     const chat = {

@@ -1,4 +1,4 @@
-import { formatMs } from '../contract/format.ts';
+import { formatCount, formatMs } from '../contract/format.ts';
 import type { Result, Verdict } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
 import { caveats, headline, scaleSentence, verdictLabel } from './headline.ts';
@@ -39,7 +39,8 @@ function budgetTable(result: Result): string {
 
 /** For a pull request or a job summary. */
 export function summaryMarkdown(result: Result): string {
-  const { scenario, run, machine, notChecked } = result;
+  const { scenario, run, machine, notChecked, tlsHandshakes, generator } = result;
+  const sockets = generator.sockets === null ? '' : `, with ${generator.sockets} sockets`;
   const leads = whereToLook(result).map(({ title, clues }) => `**${text(title)}**\n\n${list(clues)}`);
   const faults = result.faults.map(
     (fault) => `${fault.name}: ${fault.beganAt === null ? 'not reached' : recoveryWords(fault)}`,
@@ -56,13 +57,16 @@ export function summaryMarkdown(result: Result): string {
       ['Figure', result.mode === 'modelled' ? 'Modelled' : 'Measured', 'Detail'],
       signals(result).map(({ name, value, detail }) => [name, `**${value}**`, detail]),
     ),
+    tlsHandshakes.full === null
+      ? ''
+      : `TLS handshakes: ${formatCount(tlsHandshakes.full)} full and ${formatCount(tlsHandshakes.resumed)} resumed.`,
     ...(faults.length > 0 ? ['### Faults', list(faults)] : []),
     ...(leads.length > 0 ? ['### Where to look', ...leads] : []),
     '### Budgets',
     budgetTable(result),
     "A floor is the same figure less the generator's own lag. The truth lies between the two.",
     text(
-      `Run ${run.id}, seed ${scenario.seed}, started ${run.startedAt}, took ${formatMs(run.elapsed)} on ${machine.cores} × ${machine.cpu}.`,
+      `Run ${run.id}, seed ${scenario.seed}, started ${run.startedAt}, took ${formatMs(run.elapsed)} on ${machine.cores} × ${machine.cpu}${sockets}.`,
     ),
   ];
   return `${blocks.filter((block) => block !== '').join('\n\n')}\n`;

@@ -2,7 +2,7 @@ import { parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
 import { VERDICT_MARKS } from './budget-rows.ts';
-import { flawNote, missedTargets } from './headline.ts';
+import { flawNote, missedTargets, socketsNote } from './headline.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
 import { loadRows } from './load-rows.ts';
 import { recoveryWords } from './recovery.ts';
@@ -42,6 +42,7 @@ function signalRows(result: Result): string[][] {
 function accountRows(result: Result): string[][] {
   const { generator, causes, httpLoad } = result;
   const queue = generator.publishQueue ? `; publish queue up to ${formatMs(generator.publishQueue)}` : '';
+  const sockets = generator.sockets === null ? '' : `; ${generator.sockets} sockets`;
   const causeRows = {
     'Failed connects': causes.connectFailures,
     Disconnects: causes.disconnects,
@@ -55,6 +56,7 @@ function accountRows(result: Result): string[][] {
     ...(result.events.planned === null ? [] : [['Events', listed(result.events)]]),
     ['Deliveries', listed(result.deliveries)],
     ...(result.switches.total === null ? [] : [['Switches', listed(result.switches)]]),
+    ...(result.tlsHandshakes.full === null ? [] : [['TLS handshakes', listed(result.tlsHandshakes)]]),
     ...loadRows(result).map(({ name, value }) => [name, value]),
     ...Object.entries(causeRows).flatMap(([name, counts]) =>
       Object.keys(counts).length > 0 ? [[name, listed(counts)]] : [],
@@ -67,7 +69,7 @@ function accountRows(result: Result): string[][] {
         ? `${fault.name}: not reached`
         : `${fault.name} at ${formatMs(fault.beganAt)}: ${formatCount(fault.viewersTouched)} viewers touched, ${recoveryWords(fault)}`,
     ]),
-    ['Generator', `lag ${percentiles(generator.lag)}; ${formatCount(generator.cpuSeconds)} s of CPU${queue}`],
+    ['Generator', `lag ${percentiles(generator.lag)}; ${formatCount(generator.cpuSeconds)} s of CPU${queue}${sockets}`],
   ];
 }
 
@@ -85,7 +87,9 @@ export function terminalSummary(result: Result): string {
     ...result.notChecked.map((text) => `  not checked: ${text}`),
     '',
     `${result.verdict.toUpperCase()}${result.mode === 'modelled' ? ' (modelled)' : ''}: ${result.scenario.name}`,
-    ...[...result.reasons, ...flawNote(result), ...missedTargets(result)].map((reason) => `  ${reason}`),
+    ...[...result.reasons, ...flawNote(result), ...socketsNote(result), ...missedTargets(result)].map(
+      (reason) => `  ${reason}`,
+    ),
   ];
   // A name or a cause may hold a terminal's control codes.
   return lines.map((line) => line.replace(/\p{Cc}/gu, ' ')).join('\n');

@@ -131,6 +131,8 @@ export function simulate(model: Model): Simulated {
         saturated: (lag.max ?? 0) > scenario.generator.maxLag,
         workers,
         publishQueue: null,
+        sockets: null,
+        socketsNote: null,
         clockError: 0,
         problems: [],
       },

@@ -20,6 +20,8 @@ export interface PlannedTarget extends Omit<SharedTarget, 'tls' | 'tokens' | 'de
   readonly protocol: string | undefined;
   /** A worker loads one protocol only, so it is told the ports and TLS of the schemes that it may meet. */
   readonly schemes: Schemes;
+  /** For each `url`, the IP address to connect to, if not any of its name's. Host, SNI and certificate go by the name. */
+  readonly addresses?: readonly (string | undefined)[] | undefined;
   readonly tls: TlsMaterial | undefined;
   readonly tokens: readonly string[] | undefined;
 }

@@ -17,6 +17,7 @@ export interface Measurable {
   /** Set if deliveries were compared with what was written: whether any had this key of this shape of body. */
   readonly wasReturned?: ((shape: number, key: string) => boolean) | undefined;
   readonly switches?: boolean;
+  readonly tls?: boolean;
   readonly publishes: boolean;
   readonly gaps: boolean;
   readonly slowDrops: boolean;

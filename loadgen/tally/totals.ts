@@ -1,6 +1,12 @@
 import hdr from 'hdr-histogram-js';
 import { OTHER_CAUSES } from '../../contract/doubt.ts';
-import { declarationsIn, FIGURES, PUBLISH_FIGURES, UNDISTURBED_GROUP_FIGURES } from '../../contract/figures.ts';
+import {
+  declarationsIn,
+  FIGURES,
+  PUBLISH_FIGURES,
+  TLS_FIGURES,
+  UNDISTURBED_GROUP_FIGURES,
+} from '../../contract/figures.ts';
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { type Plan, splitCohort } from '../plan/plan.ts';
@@ -116,7 +122,8 @@ export class Totals {
   /** `learned` is what the run has found out, as it went, about what it can measure. */
   tallied(learned: Partial<Measurable> = {}): Tallied {
     const { plan, gatewayNames } = this.#layout;
-    const can = { ...this.#layout.can, ...learned };
+    const tls = this.all.counts.of('tls:full') + this.all.counts.of('tls:resumed') > 0;
+    const can = { ...this.#layout.can, ...learned, tls };
     const corruptedKeys = can.wasReturned ? [...corruptionIn(this.all.counts.all, can.wasReturned).byKey] : [];
     const whole = (scope: Scope, planned?: number): Measurements['windows'][string] => ({
       ...scope.figures(can, planned),
@@ -134,6 +141,7 @@ export class Totals {
       gateways: Object.fromEntries(gatewayNames.map((name, index) => [name, this.gateways[index]!.figures(can)])),
       windows: Object.fromEntries([...this.#windows].map(([name, scope]) => [name, whole(scope)])),
       undisturbed: { ...whole(this.#undisturbed), groups: Object.fromEntries(healthyGroups) },
+      ...this.all.valuesOf(TLS_FIGURES, can, {}),
       chatter: this.all.counts.of('chatter'),
       corruptedKeys: Object.fromEntries(corruptedKeys.sort(([, a], [, b]) => b - a).slice(0, MAX_CAUSES)),
     };

@@ -84,8 +84,14 @@ export interface FinalPicture {
 }
 
 export type FromWorker =
-  /** With how many viewers of each group it will bring. */
-  | { readonly type: 'ready'; readonly planned: readonly number[] }
+  | {
+      readonly type: 'ready';
+      /** How many viewers of each group it will bring. */
+      readonly planned: readonly number[];
+      readonly sockets?: 'epoll' | 'portable' | undefined;
+      /** Why the epoll layer failed its self-test, on a system where it should work. */
+      readonly socketsNote?: string | undefined;
+    }
   | { readonly type: 'tick'; readonly tick: Tick }
   /** How to know the tokens that the scenario's function has made, so that they can be hidden. */
   | { readonly type: 'tokensMade'; readonly prints: readonly (readonly [number, number, number])[] }

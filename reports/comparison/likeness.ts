@@ -84,8 +84,9 @@ export function hardwareDifferences(runs: readonly NamedRun[]): string[] {
 
 /** Differences that may be the very change under test, and so are only pointed out. */
 export function otherDifferences(runs: readonly NamedRun[], { settings }: TargetKeys): string[] {
-  return differences(runs, ({ scenario, versions, run }) => [
+  return differences(runs, ({ scenario, versions, run, generator }) => [
     ...leavesOf(scenario, '').filter(([key]) => key === 'seed' || settings.includes(key)),
     ...leavesOf({ versions, flaw: run.flaw ?? 'none' }, ''),
+    ['the socket layer', generator.sockets ?? 'not recorded'],
   ]);
 }

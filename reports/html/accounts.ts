@@ -1,7 +1,7 @@
 /** The report's tables: latencies, the ledger, faults, and the run by group, gateway and window. */
 
 import { findFigure } from '../../contract/figure-path.ts';
-import { declarationsIn, FIGURES, PUBLISH_FIGURES, VIEWER_FIGURES } from '../../contract/figures.ts';
+import { declarationsIn, FIGURES, PUBLISH_FIGURES, TLS_FIGURES, VIEWER_FIGURES } from '../../contract/figures.ts';
 import { formatCount, formatFigure, formatMs } from '../../contract/format.ts';
 import type { FaultRecord, Figures, Latency, Result } from '../../contract/result.ts';
 import { appliesToRun, nameOfFigure, readFigure } from '../figures.ts';
@@ -73,6 +73,7 @@ export function ledger(result: Result): Markup {
   );
   const paths = [
     ...numbers.filter((name) => name in VIEWER_FIGURES || name in PUBLISH_FIGURES),
+    ...(result.tlsHandshakes.full === null ? [] : Object.keys(TLS_FIGURES)),
     'generator.publishQueue',
     'chatter',
     ...(result.httpLoad ? [...numbers.filter((name) => name.startsWith('httpLoad.')), 'httpLoad.latency.p99'] : []),

@@ -43,6 +43,7 @@ export function conditions({ generator, machine, versions, run, scenario, finalS
       ['Lag, worst', formatMs(generator.lag.max)],
       ['Clock error', formatMs(generator.clockError)],
       ['Workers', formatCount(generator.workers)],
+      ...(generator.sockets === null ? [] : [['Socket layer', generator.sockets] as const]),
       ['CPU time', `${formatCount(generator.cpuSeconds)} s`],
       ['Peak memory', formatBytes(generator.peakMemoryBytes)],
     ]),

@@ -218,6 +218,8 @@ export class Run implements DoubtSink {
         workers: this.#setup.workers.length,
         clockError: this.#vitals.clockErrorMs + (this.#setup.clockErrorMs?.() ?? 0),
         publishQueue: this.#events.publishing?.longestOwnWaitMs ?? null,
+        sockets: this.#vitals.sockets,
+        socketsNote: this.#vitals.socketsNote,
         problems: doubts.map(({ text }) => text),
       },
       doubts,
@@ -271,6 +273,7 @@ export class Run implements DoubtSink {
 
   #hear(worker: number, message: FromWorker): void {
     if (message.type === 'ready') {
+      this.#vitals.ready(message);
       for (const [group, count] of message.planned.entries()) this.#totals.planned[group]! += count;
     } else if (message.type === 'tick') {
       this.#vitals.heard(worker, message.tick);

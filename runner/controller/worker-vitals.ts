@@ -1,9 +1,17 @@
-import type { Tick } from '../../loadgen/worker/messages.ts';
+import type { Measurements } from '../../contract/result.ts';
+import type { FromWorker, Tick } from '../../loadgen/worker/messages.ts';
 
 /** What each worker last said of itself, added up with the controller's own use. */
 export class WorkerVitals {
   peakMemoryBytes = 0;
+  sockets: Measurements['generator']['sockets'] = null;
+  socketsNote: string | null = null;
   readonly #ticks = new Map<number, Tick>();
+
+  ready({ sockets, socketsNote }: Extract<FromWorker, { type: 'ready' }>): void {
+    if (sockets !== undefined) this.sockets = (this.sockets ?? sockets) === sockets ? sockets : 'mixed';
+    this.socketsNote ??= socketsNote ?? null;
+  }
 
   heard(worker: number, tick: Tick): void {
     this.#ticks.set(worker, tick);

@@ -26,6 +26,8 @@ export function scrubbedSender(send: (message: FromWorker) => void, secrets: Sec
   return (message) => {
     sendPrints();
     if (message.type === 'broken') return send({ ...message, reason: redactKnown(message.reason) });
+    if (message.type === 'ready' && message.socketsNote)
+      return send({ ...message, socketsNote: redactKnown(message.socketsNote) });
     if (message.type !== 'tick') return send(message);
     const cells = message.tick.cells.map((cell) =>
       Object.keys(cell.counts).some((counter) => counter.startsWith('cause:'))

@@ -10,7 +10,7 @@ test('a reply that is cut short keeps its status, and is no success', async () =
   const url = await serve((_, response) => {
     response.writeHead(200, { 'content-length': 9 }).write('half', () => response.destroy());
   });
-  expect(await call(url, { timeoutMs })).toMatchObject({ status: 200, failure: 'ECONNRESET', mayHaveLeft: true });
+  expect(await call(url, { timeoutMs })).toMatchObject({ status: 200, failure: 'ECONNRESET' });
   await expect(getText(url, { timeoutMs })).rejects.toThrow('ECONNRESET');
 });
 

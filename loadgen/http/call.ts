@@ -1,6 +1,6 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { type ConnectionOptions, TLSSocket } from 'node:tls';
+import type { ConnectionOptions } from 'node:tls';
 import { causeOf } from '../publishers/cause.ts';
 import { isSuccess } from './status.ts';
 
@@ -29,8 +29,6 @@ export interface CallResult {
   readonly body: Buffer;
   /** Why there is no whole reply, in a few fixed words. It never quotes the URL or a body, which may hold secrets. */
   readonly failure: string | undefined;
-  /** False only if the server cannot have read any of the request. */
-  readonly mayHaveLeft: boolean;
 }
 
 const MAX_REDIRECTS = 10;
@@ -60,7 +58,6 @@ export function call(url: string | URL, options: CallOptions): Promise<CallResul
     const chunks: Buffer[] = [];
     let request: ClientRequest | undefined;
     let response: IncomingMessage | undefined;
-    let mayHaveLeft = false;
     let wasStale = false;
     let isOver = false;
     const timer = timeoutMs === undefined ? undefined : setTimeout(end, timeoutMs, TIMEOUT);
@@ -72,13 +69,7 @@ export function call(url: string | URL, options: CallOptions): Promise<CallResul
       clearTimeout(timer);
       if (failure !== undefined) request?.destroy();
       const body = Buffer.concat(failure === undefined ? chunks : []);
-      const result = {
-        status: response?.statusCode ?? 0,
-        location: response?.headers.location,
-        body,
-        failure,
-        mayHaveLeft,
-      };
+      const result = { status: response?.statusCode ?? 0, location: response?.headers.location, body, failure };
       resolve(wasStale ? call(url, options) : result);
     }
 
@@ -98,13 +89,8 @@ export function call(url: string | URL, options: CallOptions): Promise<CallResul
       return fail(error);
     }
     request.on('close', () => response ?? end('connection lost'));
-    request.on('socket', (socket) => {
-      if (request.reusedSocket) {
-        // The server closed a kept connection just before it was picked, so nothing was written to it.
-        wasStale = !socket.writable;
-        mayHaveLeft = socket.writable;
-      } else socket.once(socket instanceof TLSSocket ? 'secureConnect' : 'connect', () => (mayHaveLeft = true));
-    });
+    // The server may have closed a kept connection just before it was picked. Nothing was then written to it.
+    request.on('socket', (socket) => (wasStale = request.reusedSocket && !socket.writable));
   });
 }
 

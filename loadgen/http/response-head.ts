@@ -2,6 +2,8 @@ import { ProtocolError } from './protocol-error.ts';
 
 export interface ResponseHead {
   readonly status: number;
+  /** An HTTP/1.0 server closes the connection after its response, unless it says otherwise. */
+  readonly isVersion10: boolean;
   /** The values of a repeated header are joined with commas. */
   header(lowerCaseName: string): string | undefined;
 }
@@ -21,6 +23,10 @@ export class ParsedHead implements ResponseHead {
     this.status = Number(text.slice(STATUS_AT, STATUS_AT + 3));
     this.text = text;
     this.lowerCase = text.toLowerCase();
+  }
+
+  get isVersion10(): boolean {
+    return this.text.startsWith('HTTP/1.0');
   }
 
   header(lowerCaseName: string): string | undefined {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http, { type RequestListener } from 'node:http';
 import https from 'node:https';
-import type { Socket } from 'node:net';
+import net, { type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { listen, makeCertificate } from '../protocols/servers.fixture.ts';
@@ -83,4 +83,36 @@ test('trusts a private authority only when given it', async () => {
   const url = `https://${await listen(https.createServer({ key, cert }, (_, response) => response.end()))}`;
   await expect(open('http', url)).rejects.toThrow('SELF_SIGNED');
   expect(await (await open('http', url, { tls: { ca: cert } })).send('a', '1')).toEqual(ACCEPTED);
+});
+
+/** A server that gives each request these bytes, and then closes if it is told to. */
+async function serveBytes(response: string, closes = false) {
+  const sockets: Socket[] = [];
+  const server = net.createServer((socket) => {
+    sockets.push(socket);
+    socket.on('error', () => {}).on('data', () => (closes ? socket.end(response) : socket.write(response)));
+  });
+  return { sockets, publisher: await open('http', `http://${await listen(server)}`, { wantsReply: true }) };
+}
+
+test.each([
+  ['HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n7\r\n0\r\n\r\n', 1],
+  ['HTTP/1.0 200 OK\r\nConnection: Keep-Alive\r\nContent-Length: 1\r\n\r\n7', 1],
+  ['HTTP/1.0 200 OK\r\nContent-Length: 1\r\n\r\n7', 2],
+  ['HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 1\r\n\r\n7', 2],
+  ['HTTP/1.1 200 OK\r\nKeep-Alive: timeout=1\r\nContent-Length: 1\r\n\r\n7', 2],
+  ['HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n7HTTP/1.1 500 Again\r\n\r\n', 2],
+])('after %j, two publishes take %i connections', async (response, connections) => {
+  const { sockets, publisher } = await serveBytes(response);
+  for (const body of ['1', '2']) expect(await publisher.send('a', body)).toEqual({ ...ACCEPTED, reply: '7' });
+  expect(sockets.filter(({ bytesRead }) => bytesRead > 0)).toHaveLength(connections);
+});
+
+test.each([
+  ['HTTP/1.1 200 OK\r\n\r\n7', { ...ACCEPTED, reply: '7' }],
+  ['HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n7', ACCEPTED],
+  ['HTTP/1.1 200', { fate: 'unknown', cause: 'ECONNRESET' }],
+  ['SSH-2.0', { fate: 'unknown', cause: 'not HTTP' }],
+])('%j and then a close is %j', async (response, outcome) => {
+  expect(await (await serveBytes(response, true)).publisher.send('a', '1')).toEqual(outcome);
 });

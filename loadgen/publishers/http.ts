@@ -1,15 +1,11 @@
 import { once } from 'node:events';
-import http from 'node:http';
-import https from 'node:https';
-import net, { type Socket } from 'node:net';
-import tls from 'node:tls';
-import { urlToHttpOptions } from 'node:url';
-import { type CallOptions, call } from '../http/call.ts';
-import { isSuccess, mayHaveBeenApplied } from '../http/status.ts';
+import { validateHeaderName, validateHeaderValue } from 'node:http';
+import { isIP, type Socket } from 'node:net';
+import { headerLines, requestHead } from '../http/request-head.ts';
 import { HTTP_SCHEMES } from '../protocols/schemes.ts';
-import { PublishError, unreachable } from './cause.ts';
+import { causeOf, PublishError, unreachable } from './cause.ts';
+import { type ConnectionPool, dial, HttpConnection } from './http-connection.ts';
 import {
-  MAX_REPLY_BYTES,
   type Publisher,
   type PublisherDefinition,
   type PublisherSettings,
@@ -17,61 +13,49 @@ import {
   topicsToOpen,
 } from './publisher.ts';
 
-/**
- * A request that crosses with the server's closing of an idle connection may or may not have been read, and to send
- * it again could publish it twice. So we close first: common servers wait 2 s or more.
- */
-const MAX_IDLE_MS = 1500;
+/** All that the publishes to one topic have in common. */
+interface Route {
+  readonly url: URL;
+  readonly tls: PublisherSettings['tls'];
+  /** The request up to the value of its `Content-Length`. */
+  readonly head: string;
+  readonly pool: ConnectionPool;
+}
 
 class HttpPublisher implements Publisher {
   readonly serial = true;
-  private readonly settings: PublisherSettings;
-  private readonly agents: NonNullable<CallOptions['agents']>;
+  readonly #settings: PublisherSettings;
+  readonly #routes = new Map<string, Route>();
+  readonly #poolsByOrigin = new Map<string, ConnectionPool>();
 
   constructor(settings: PublisherSettings) {
-    const keeping = { keepAlive: true, timeout: MAX_IDLE_MS };
-    this.settings = settings;
-    this.agents = { plain: new http.Agent(keeping), secure: new https.Agent({ ...settings.tls, ...keeping }) };
+    this.#settings = settings;
   }
 
-  async send(topic: string, body: string): Promise<PublishOutcome> {
-    const { settings, agents } = this;
-    const { method, timeoutMs, wantsReply } = settings;
-    const headers = { 'content-type': 'application/json', ...settings.headers(topic) };
-    const reply = await call(settings.url(topic), {
-      method,
-      headers,
-      body,
-      agents,
-      timeoutMs,
-      maxBytes: MAX_REPLY_BYTES,
-    });
-    const { status, failure } = reply;
-    if (status === 0) return { fate: reply.mayHaveLeft ? 'unknown' : 'refused', cause: failure! };
-    // The status decides the fate, even if the rest of the reply is lost.
-    if (!isSuccess(status))
-      return { fate: mayHaveBeenApplied(status) ? 'unknown' : 'refused', cause: `HTTP ${status}` };
-    return wantsReply && failure === undefined
-      ? { fate: 'accepted', reply: reply.body.toString() }
-      : { fate: 'accepted' };
+  send(topic: string, body: string): Promise<PublishOutcome> {
+    try {
+      const { url, tls, head, pool } = this.#routes.get(topic) ?? this.#addRoute(topic);
+      const bodyBytes = Buffer.byteLength(body);
+      const wholeHead = `${head}${bodyBytes}\r\n\r\n`;
+      const request = Buffer.allocUnsafe(wholeHead.length + bodyBytes);
+      request.write(body, request.write(wholeHead, 'latin1'));
+      return (pool.idle.pop() ?? new HttpConnection(url, { ...this.#settings, tls }, pool)).send(request);
+    } catch (error) {
+      return Promise.resolve({ fate: 'refused', cause: causeOf(error) });
+    }
   }
 
   /** Times a TCP handshake. Any request, even an OPTIONS, could be taken for a publish by a simple handler. */
   async roundTripMs(): Promise<number> {
-    const url = this.settings.url(topicsToOpen(this.settings)[0]!);
+    const settings = this.#settings;
+    const url = settings.url(topicsToOpen(settings)[0]!);
     let socket: Socket | undefined;
-    const timer = setTimeout(() => socket?.destroy(new PublishError('timeout')), this.settings.timeoutMs);
+    const timer = setTimeout(() => socket?.destroy(new PublishError('timeout')), settings.timeoutMs);
     try {
-      const { protocol, hostname, port } = urlToHttpOptions(new URL(url));
-      if (protocol !== 'http:' && protocol !== 'https:') throw new PublishError('not an HTTP URL');
-      const isSecure = protocol === 'https:';
-      const address = { host: hostname ?? '', port: Number(port ?? (isSecure ? 443 : 80)) };
-      const servername = net.isIP(address.host) ? undefined : address.host;
       let startMs = performance.now();
       let elapsedMs = 0;
-      socket = isSecure
-        ? tls.connect({ ...address, ...this.settings.tls, servername: this.settings.tls?.servername ?? servername })
-        : net.connect(address);
+      const dialed = dial(new URL(url), settings.tls);
+      socket = dialed.socket;
       socket.on('lookup', () => {
         startMs = performance.now();
       });
@@ -79,7 +63,7 @@ class HttpPublisher implements Publisher {
         elapsedMs = performance.now() - startMs;
       });
       // Waiting for TLS as well finds a bad certificate before the load starts.
-      await once(socket, isSecure ? 'secureConnect' : 'connect');
+      await once(socket, dialed.ready);
       return elapsedMs;
     } catch (error) {
       throw unreachable(url, error);
@@ -90,8 +74,34 @@ class HttpPublisher implements Publisher {
   }
 
   async close(): Promise<void> {
-    this.agents.plain.destroy();
-    this.agents.secure.destroy();
+    for (const { all } of this.#poolsByOrigin.values()) for (const connection of all) connection.close('closed');
+  }
+
+  #addRoute(topic: string): Route {
+    const settings = this.#settings;
+    const url = new URL(settings.url(topic));
+    // Of two names that differ only in case, the later one is sent.
+    const byName = new Map<string, [string, string]>();
+    const given = { 'content-type': 'application/json', connection: 'keep-alive', ...settings.headers(topic) };
+    for (const [name, value] of Object.entries(given)) {
+      validateHeaderName(name);
+      validateHeaderValue(name, value);
+      byName.set(name.toLowerCase(), [name, value]);
+    }
+    byName.delete('content-length');
+    byName.delete('transfer-encoding');
+    const lines = headerLines(Object.fromEntries(byName.values()));
+    const head = `${requestHead(url, lines, settings.method.toUpperCase()).slice(0, -2)}Content-Length: `;
+    // A `Host` header names the server for TLS too.
+    const host = byName.get('host')?.[1].replace(/:\d+$/, '') ?? '';
+    const isName = host !== '' && !host.startsWith('[') && !isIP(host);
+    const tls = { ...settings.tls, servername: settings.tls?.servername ?? (isName ? host : undefined) };
+    const origin = `${url.origin} ${url.protocol === 'https:' ? host : ''}`;
+    const pool = this.#poolsByOrigin.get(origin) ?? { all: new Set(), idle: [] };
+    const route = { url, tls, head, pool };
+    this.#poolsByOrigin.set(origin, pool);
+    this.#routes.set(topic, route);
+    return route;
   }
 }
 

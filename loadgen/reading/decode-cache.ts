@@ -3,11 +3,14 @@ import type { MessagePattern } from './message-pattern.ts';
 const MOST_REMEMBERED = 512;
 /** A cache that serves many topics remembers as much as this many would. */
 const MOST_TOPICS_SHARING = 2;
+/** Each viewer of a fast feed reads many messages at a time, so those of the last moments are remembered besides. */
+const RECENT = { withinMs: 1000, most: 16_384 };
 const MOST_BYTES = 16e6;
 /**
  * Comparing stops while payloads keep differing. One pair in this many is still compared, to notice if that changes.
  */
 const RETRY_EVERY = 64;
+const NO_VIEWER = -1;
 const LONGEST_PATTERN_WAIT = 64;
 /** Messages differ in a sequence or a timestamp, which is near one of their ends. */
 const HASHED_BYTES_AT_EACH_END = 128;
@@ -22,6 +25,10 @@ interface Remembered<Value> {
   readonly bytes: Buffer;
   readonly id: string | undefined;
   readonly value: Value;
+  readonly hash: number;
+  readonly decodedAtMs: number;
+  /** The message that was remembered after it. */
+  newer: Remembered<Value> | undefined;
   /** The message that came after it, which is what a viewer with a backlog reads next. */
   next: Remembered<Value> | undefined;
   /** Set once another viewer's message has fitted it. Until then bytes are compared, which is faster. */
@@ -53,10 +60,16 @@ function isSame(
 export class DecodeCache<Value> {
   readonly #decoding: Decoding<Value>;
   readonly #capacity: number;
-  /** The remembered messages, oldest first. Only a topic with many viewers has this map. */
-  readonly #byHash: Map<number, Remembered<Value>> | undefined;
+  readonly #isShared: boolean;
+  /** The remembered messages. Only a topic with many viewers or a fast feed has this map. */
+  #byHash: Map<number, Remembered<Value>> | undefined;
+  #oldest: Remembered<Value> | undefined;
+  #newest: Remembered<Value> | undefined;
   #last: Remembered<Value> | undefined;
+  #lastViewer = NO_VIEWER;
+  #count = 0;
   #bytes = 0;
+  /** How many viewers in a row have had nothing that was remembered. */
   #misses = 0;
   #chancesSinceFit = 0;
 
@@ -64,18 +77,25 @@ export class DecodeCache<Value> {
   constructor(decoding: Decoding<Value>, viewers: number, topics: number = 1) {
     this.#decoding = decoding;
     this.#capacity = Math.min(MOST_REMEMBERED * Math.min(topics, MOST_TOPICS_SHARING), viewers >> 2);
+    this.#isShared = viewers > 1;
     this.#byHash = this.#capacity > 4 ? new Map() : undefined;
   }
 
   /** A hit allocates nothing. */
-  get(bytes: Buffer, start: number, end: number, id?: string): Value {
+  get(bytes: Buffer, start: number, end: number, id?: string, viewer: number = NO_VIEWER): Value {
+    const readsOn = viewer === this.#lastViewer && viewer !== NO_VIEWER;
+    const missed = readsOn ? 0 : 1;
+    this.#lastViewer = viewer;
     if (this.#misses > RETRY_EVERY + this.#capacity && this.#misses % RETRY_EVERY > 1) {
-      this.#misses++;
+      this.#misses += missed;
       return this.#decoding.decode(bytes, start, end, id);
     }
     const last = this.#last;
-    if (last !== undefined && isSame(last, bytes, start, end, id)) return this.#hit(last);
-    if (last?.next !== undefined && isSame(last.next, bytes, start, end, id)) return this.#hit(last.next);
+    const likely = readsOn ? last?.next : last;
+    if (likely !== undefined && isSame(likely, bytes, start, end, id)) return this.#hit(likely);
+    const other = readsOn ? last : last?.next;
+    if (other !== undefined && isSame(other, bytes, start, end, id)) return this.#hit(other);
+    if (readsOn && this.#isShared) this.#byHash ??= new Map();
     const hash = this.#byHash === undefined ? 0 : hashOf(bytes, start, end);
     const known = this.#byHash?.get(hash);
     if (known !== undefined && isSame(known, bytes, start, end, id)) return this.#hit(known);
@@ -83,12 +103,15 @@ export class DecodeCache<Value> {
     if (this.#misses > 0 && last !== undefined && last.id === id && this.#tryPattern(last, bytes, start, end))
       return this.#hit(last);
 
-    this.#misses++;
+    this.#misses += missed;
     const value = this.#decoding.decode(bytes, start, end, id);
-    this.#last = { bytes: Buffer.from(bytes.subarray(start, end)), id, value, next: undefined, pattern: undefined };
+    const copy = Buffer.from(bytes.subarray(start, end));
+    const decodedAtMs = performance.now();
+    this.#last = { bytes: copy, id, value, hash, decodedAtMs, newer: undefined, next: undefined, pattern: undefined };
     if (this.#byHash !== undefined) {
-      if (last !== undefined) last.next = this.#last;
-      this.#remember(this.#byHash, hash, this.#last);
+      // A forgotten message that stays in use, such as a heartbeat, must not keep all that follow it in memory.
+      if (last !== undefined && this.#byHash.get(last.hash) === last) last.next = this.#last;
+      this.#remember(this.#byHash, this.#last);
     }
     return value;
   }
@@ -111,23 +134,25 @@ export class DecodeCache<Value> {
     return known.value;
   }
 
-  #remember(byHash: Map<number, Remembered<Value>>, hash: number, message: Remembered<Value>): void {
-    this.#forget(byHash, hash);
-    byHash.set(hash, message);
+  #remember(byHash: Map<number, Remembered<Value>>, message: Remembered<Value>): void {
+    byHash.set(message.hash, message);
+    if (this.#newest !== undefined) this.#newest.newer = message;
+    this.#newest = message;
+    this.#count++;
     this.#bytes += message.bytes.length;
-    for (const oldest of byHash.keys()) {
-      if (byHash.size <= this.#capacity && this.#bytes <= MOST_BYTES) break;
-      this.#forget(byHash, oldest);
+    let oldest = this.#oldest ?? message;
+    while (oldest !== message) {
+      const isRecent = message.decodedAtMs - oldest.decodedAtMs < RECENT.withinMs;
+      if (this.#count <= (isRecent ? RECENT.most : this.#capacity) && this.#bytes <= MOST_BYTES) break;
+      if (byHash.get(oldest.hash) === oldest) byHash.delete(oldest.hash);
+      this.#count--;
+      this.#bytes -= oldest.bytes.length;
+      const { newer } = oldest;
+      oldest.next = undefined;
+      oldest.newer = undefined;
+      oldest = newer!;
     }
-  }
-
-  #forget(byHash: Map<number, Remembered<Value>>, hash: number): void {
-    const message = byHash.get(hash);
-    if (message === undefined) return;
-    byHash.delete(hash);
-    this.#bytes -= message.bytes.length;
-    // Without this, a message that stays in use, such as a heartbeat, would keep all that followed it in memory.
-    message.next = undefined;
+    this.#oldest = oldest;
   }
 }
 

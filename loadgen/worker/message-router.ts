@@ -51,7 +51,7 @@ export class MessageRouter {
     const cache = this.#keepsOneTopic[group[viewer]!]
       ? this.#cacheOfTopic(topic[firstSubscription[viewer]!]!)
       : this.#sharedCache;
-    return cache.get(bytes, start, end, id);
+    return cache.get(bytes, start, end, id, viewer);
   }
 
   /** `UNNAMED` for a subject that is no topic's. */

@@ -80,10 +80,12 @@ export class Accounts {
   }
 
   /** Gives how much the subscription needs the event, as `Receiver.need` defines it. */
-  need(subscription: number, { stream, position }: Entry): number {
+  need(subscription: number, { stream, position, publishedAtMs }: Entry): number {
     const cursors = this.#cursorsOf(stream);
     const place = this.#subscriptions.place(subscription);
     if (!cursors.lacks(place, position) || this.#isOwnAndUnsent(subscription, stream)) return 1;
+    if (position === cursors.through(place) + 1 && publishedAtMs >= this.#subscriptions.askedAtMs(subscription))
+      return 3;
     return position === Math.max(cursors.through(place) + 1, this.#firstPosition(subscription, stream)) ? 3 : 2;
   }
 

@@ -14,6 +14,7 @@ import {
 } from './event-source.ts';
 import { kindOf } from './message-kinds.ts';
 import { StampEvidence } from './stamp-evidence.ts';
+import { StampIndex } from './stamp-index.ts';
 import { type Entry, type StreamLog, StreamLogs } from './stream-log.ts';
 import { type Comparison, compareValues } from './written-body.ts';
 
@@ -56,7 +57,7 @@ export class AuthoredSource implements EventSource {
 
   readonly #settings: AuthorSettings;
   readonly #host: SourceHost;
-  readonly #byStamp = new Map<number, Entry | Entry[]>();
+  readonly #byStamp = new StampIndex();
   readonly #stamps = new StampEvidence();
   /**
    * Received events that wait to be identified. Their stamps already show whether the target keeps the run's stamps.
@@ -68,6 +69,7 @@ export class AuthoredSource implements EventSource {
   constructor(settings: AuthorSettings, host: SourceHost) {
     this.#settings = settings;
     this.#host = host;
+    this.logs.packer.onRetired = (block) => this.#byStamp.retire(block);
   }
 
   get isUnnumbered(): boolean {
@@ -85,10 +87,11 @@ export class AuthoredSource implements EventSource {
       const entry = log.add(record);
       if (entry.position === 0 || entry.body?.shape !== log.newestThrough(entry.sequence - 1)?.body?.shape)
         this.#stamps.kinds.wrote(kindOf(entry.body?.values));
-      const others = this.#byStamp.get(entry.dueAtMs);
-      if (Array.isArray(others)) others.push(entry);
-      else this.#byStamp.set(entry.dueAtMs, others === undefined ? entry : [others, entry]);
-      if (this.#stamps.wantsSamples && isOwedToAnyone(entry)) this.#stamps.awaited(entry);
+      this.#byStamp.add(entry);
+      if (this.#stamps.wantsSamples && isOwedToAnyone(entry)) {
+        this.#stamps.awaited(entry);
+        this.logs.packer.kept.add(entry);
+      }
     }
     for (const cut of cuts) this.#markUncertain(cut);
     this.#publishedThroughMs = publishedThroughMs;
@@ -188,7 +191,7 @@ export class AuthoredSource implements EventSource {
       if (stamps.kinds.isForeign(kind)) return true;
     }
     if (stamped.length === 0) stamps.unwritten(stampMs, kind);
-    else if (!this.#hasDenseStamps(stampMs)) for (const entry of stamped) stamps.echoed(entry);
+    else if (stamps.wantsEchoes && !this.#hasDenseStamps(stampMs)) for (const entry of stamped) stamps.echoed(entry);
     return false;
   }
 
@@ -217,13 +220,7 @@ export class AuthoredSource implements EventSource {
   #withStamp({ sequence, bodyTopic }: ReceivedEvent, stampMs: number): Entry[] {
     // A stamp that was converted to fractional seconds and back may be off by a rounding error.
     const wholeMs = Math.round(stampMs);
-    const found = Math.abs(stampMs - wholeMs) < 0.001 ? this.#byStamp.get(wholeMs) : undefined;
-    return [found ?? []]
-      .flat()
-      .filter(
-        (entry) =>
-          (Number.isNaN(sequence) || entry.sequence === sequence) && (bodyTopic < 0 || entry.topic === bodyTopic),
-      );
+    return Math.abs(stampMs - wholeMs) < 0.001 ? this.#byStamp.find(wholeMs, sequence, bodyTopic) : [];
   }
 
   #withSequence(streams: readonly StreamLog[], sequence: number): Entry[] {

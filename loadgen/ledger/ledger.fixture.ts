@@ -1,9 +1,12 @@
 import { AuthoredSource } from './authored-source.ts';
 import { UNNAMED } from './event-source.ts';
 import { Ledger } from './ledger.ts';
+import { PACKING } from './packer.ts';
 import { WatchedSource } from './watched-source.ts';
 
 const PUBLISHER = 'publisher 1';
+/** Packs events as soon as it can, so that a short history opens and packs blocks many times. */
+export const EAGER_PACKING = { afterMs: 0, fewest: 3, most: 4 };
 
 /** A ledger whose viewers each have `topics` subscriptions, with every count and credit kept. */
 export function openLedger({
@@ -15,6 +18,8 @@ export function openLedger({
   latestOnly = false,
   echo = true,
   hasSeveralAuthors = false,
+  packing = PACKING,
+  bodies = [],
 } = {}) {
   const counts: Record<string, number> = {};
   const ages: [string, number, number][] = [];
@@ -41,14 +46,16 @@ export function openLedger({
     hasPoorLink: () => false,
     keepsOneTopic: () => topics === 1 && !switches,
   };
+  let source!: AuthoredSource | WatchedSource;
   const ledger = new Ledger(
     layout,
     (host) =>
-      watched
+      (source = watched
         ? new WatchedSource({ sequenced, durationMs: Infinity, maxSilenceMs: 1000, sharedSequence: false }, host)
-        : new AuthoredSource({ bodies: [], sequenced, hasSeveralAuthors }, host),
+        : new AuthoredSource({ bodies, sequenced, hasSeveralAuthors }, host)),
     recorder,
   );
+  source.logs.packer.settings = packing;
   const learn = (records, throughMs: number, cuts = []) =>
     ledger.learn({
       records,
@@ -61,6 +68,7 @@ export function openLedger({
 
   return {
     ledger,
+    logs: source.logs,
     counts,
     ages,
     learn,

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { openLedger } from './ledger.fixture.ts';
+import { EAGER_PACKING, openLedger } from './ledger.fixture.ts';
+import { PACKING } from './packer.ts';
 
 describe('on a clock that is up to 20 ms behind the publisher', () => {
   it('counts an event that seems to arrive before it was published', () => {
@@ -236,11 +237,12 @@ it('agrees with a ledger that remembers everything, for any history and however 
     toldAfter: fc.nat(40),
     stride: fc.constantFrom(1, 7),
     latestOnly: fc.boolean(),
+    packing: fc.constantFrom(PACKING, EAGER_PACKING),
   });
   fc.assert(
-    fc.property(history, ({ steps, owed, toldAfter, stride, latestOnly }) => {
+    fc.property(history, ({ steps, owed, toldAfter, stride, latestOnly, packing }) => {
       const [from, until] = owed.toSorted((a, b) => a - b);
-      const { ledger, subscribe, tell, arrive, settle, counts } = openLedger({ latestOnly });
+      const { ledger, learn, subscribe, tell, arrive, settle, counts } = openLedger({ latestOnly, packing });
       const sequenceOf = (index: number) => 1000 + index * stride;
       const tellAll = () => {
         for (let index = 0; index < EVENTS; index++) tell(sequenceOf(index), index * 10 + 5);
@@ -265,6 +267,7 @@ it('agrees with a ledger that remembers everything, for any history and however 
       for (const [at, { kind, index }] of steps.entries()) {
         if (at === toldAfter) tellAll();
         const atMs = 1000 + at;
+        if (at > toldAfter) learn([], atMs - 10);
         if (kind === 'reconnect') {
           ledger.reconnected(0, atMs);
           onConnection = [];

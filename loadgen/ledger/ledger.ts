@@ -112,6 +112,7 @@ export class Ledger {
     this.#source.learn({ records, cuts, ...progress }, (record) => this.#subscriptions.isOwedToAnyone(record));
     this.#progress = progress;
     this.#held.release(this.#apply);
+    this.#source.logs.packer.pack(progress.publishedThroughMs, records.length);
     const beforeMs = progress.publishedThroughMs - SKIPPED_NUMBER_MS;
     if (this.#source.owesUnseen || beforeMs < this.#holesDroppedAtMs + 1000 || beforeMs === Infinity) return;
     this.#holesDroppedAtMs = beforeMs;

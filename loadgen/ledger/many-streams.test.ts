@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { openLedger, receivedEventOf, recordOf } from './ledger.fixture.ts';
+import { EAGER_PACKING, openLedger, receivedEventOf, recordOf } from './ledger.fixture.ts';
+import { PACKING } from './packer.ts';
 
 const [VIEWERS, HELD, TOPICS] = [4, 2, 5];
 const AUTHORS = ['publisher -1', 'publisher -2', 'viewer 0', 'viewer 1'];
@@ -27,6 +28,9 @@ const step = fc.oneof(
 const history = fc.record({
   steps: fc.array(step, { maxLength: 60, size: 'max' }),
   echo: fc.boolean(),
+  packing: fc.constantFrom(PACKING, EAGER_PACKING, { afterMs: 0, fewest: 1, most: 3 }),
+  /** With one author on one topic, a stream grows long enough to be packed many times. */
+  isOneStream: fc.boolean(),
   /** What a message says of itself, beside its author's sequence. */
   names: fc.constantFrom('stamp', 'stamp and topic', 'topic and author', 'stamp without sequence'),
 });
@@ -83,7 +87,7 @@ class NaiveChecker {
 it('agrees with a checker that keeps sets, for any subscriptions, authors, switches and faults', () => {
   const seen = new Set<string>();
   fc.assert(
-    fc.property(history, ({ steps, echo, names }) => {
+    fc.property(history, ({ steps, echo, names, packing, isOneStream }) => {
       const sequenced = names !== 'stamp without sequence';
       const { ledger, learn, subscribe, counts } = openLedger({
         viewers: VIEWERS,
@@ -92,6 +96,7 @@ it('agrees with a checker that keeps sets, for any subscriptions, authors, switc
         echo,
         sequenced,
         hasSeveralAuthors: true,
+        packing,
       });
       const naive = new NaiveChecker(echo);
       const topicOf = Array.from({ length: VIEWERS * HELD }, (_, subscription) => subscription % TOPICS);
@@ -131,7 +136,7 @@ it('agrees with a checker that keeps sets, for any subscriptions, authors, switc
           topicOf[subscription] = free[step.skip];
           hold(subscription, atMs);
         } else {
-          const { topic, author, fates, leaksTo } = step;
+          const { topic, author, fates, leaksTo } = isOneStream ? { ...step, topic: 1, author: 'viewer 0' } : step;
           const sequence = (lastSequences.get(`${topic} ${author}`) ?? 0) + 1;
           lastSequences.set(`${topic} ${author}`, sequence);
           const event = recordOf(sequence, atMs, { topic, author });

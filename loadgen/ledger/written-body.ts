@@ -27,11 +27,13 @@ export interface Comparison {
 }
 
 const LONGEST_KEPT_TEXT = 64;
+/** A digest is kept for the whole run, so it is short. One changed text in 2^36 has the digest that it had before. */
+const DIGEST_LETTERS = 6;
 
 /** A server may send a number as a string, or `1.50` as `1.5`. Long text is held as its digest. */
 function textOf(scalar: unknown): string {
   const text = String(scalar);
-  if (text.length > LONGEST_KEPT_TEXT) return hash('sha1', text, 'base64');
+  if (text.length > LONGEST_KEPT_TEXT) return hash('sha1', text, 'base64').slice(0, DIGEST_LETTERS);
   return typeof scalar === 'string' && /^-?\d{1,15}\.\d*0$/.test(text) ? text.replace(/\.?0+$/, '') : text;
 }
 

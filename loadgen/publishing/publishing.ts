@@ -21,6 +21,8 @@ interface Flight {
   readonly sequence: number;
 }
 
+/** Workers keep each event's times for the whole run, and finer ones than this would take many times the room. */
+const STEPS_PER_MS = 16;
 const RETRY_AFTER_MS = 100;
 /** The most publishes in flight where each waits for its answer, and so has a connection to itself. */
 export const MOST_CONNECTIONS = 1024;
@@ -77,7 +79,7 @@ export class Publishing {
   /** Every publish that began before this time has been told of. */
   get publishedThroughMs(): number {
     const [first] = this.#inFlight;
-    return first?.beganAtMs ?? this.#clock.now();
+    return Math.floor((first?.beganAtMs ?? this.#clock.now()) * STEPS_PER_MS) / STEPS_PER_MS;
   }
 
   get dueThroughMs(): number {
@@ -228,9 +230,9 @@ export class Publishing {
       author: publisherAuthor(author),
       sequence,
       dueAtMs,
-      publishedAtMs: beganAtMs,
-      acceptedAtMs: nowMs,
-      lagMs,
+      publishedAtMs: Math.floor(beganAtMs * STEPS_PER_MS) / STEPS_PER_MS,
+      acceptedAtMs: Math.ceil(nowMs * STEPS_PER_MS) / STEPS_PER_MS,
+      lagMs: Math.round(lagMs * STEPS_PER_MS) / STEPS_PER_MS,
       tag,
       certain: outcome.fate === 'accepted',
       body: this.#feed.describe(flight.body),

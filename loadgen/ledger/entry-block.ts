@@ -1,0 +1,155 @@
+import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { EventRecord } from './event-record.ts';
+import type { Packer } from './packer.ts';
+import type { Entry, StreamLog } from './stream-log.ts';
+
+/** The numbers of an entry. Each is packed as a column, in which it differs little from one entry to the next. */
+const COLUMNS = 8;
+const NUMBER_BYTES = 8;
+const CERTAIN = 1;
+const SEEN = 2;
+
+/** Every entry is made here, so that all have one shape. */
+export function entryOf(
+  stream: StreamLog,
+  record: Pick<EventRecord, 'sequence' | 'dueAtMs' | 'lagMs' | 'tag' | 'body' | 'shiftMs' | 'certain'>,
+  position: number,
+  publishedAtMs: number,
+  acceptedAtMs: number,
+): Entry {
+  const { topic, author } = stream;
+  const { sequence, dueAtMs, lagMs, tag, body, shiftMs, certain } = record;
+  return {
+    stream,
+    topic,
+    author,
+    sequence,
+    position,
+    dueAtMs,
+    publishedAtMs,
+    acceptedAtMs,
+    lagMs,
+    tag,
+    body,
+    shiftMs,
+    certain,
+    isSeen: false,
+  };
+}
+
+/** Each number becomes the difference of its bits from those of the one before, and like bytes are put side by side. */
+function pack(entries: readonly Entry[]): string {
+  const count = entries.length;
+  const numbers = new Float64Array(count * COLUMNS);
+  for (const [at, entry] of entries.entries()) {
+    numbers[at] = entry.sequence;
+    numbers[count + at] = entry.position;
+    numbers[2 * count + at] = entry.dueAtMs;
+    numbers[3 * count + at] = entry.publishedAtMs;
+    numbers[4 * count + at] = entry.acceptedAtMs;
+    numbers[5 * count + at] = entry.lagMs;
+    numbers[6 * count + at] = entry.shiftMs ?? NaN;
+    numbers[7 * count + at] = (entry.certain ? CERTAIN : 0) | (entry.isSeen ? SEEN : 0);
+  }
+  const words = new Int32Array(numbers.buffer);
+  for (let at = words.length - 1; at >= 2; at--) words[at]! -= words[at - 2]!;
+  const texts = Buffer.from(JSON.stringify([entries.map(({ tag }) => tag), entries.map(({ body }) => body)]));
+  const planes = transposed(new Uint8Array(numbers.buffer), NUMBER_BYTES);
+  // A string of bytes takes less room than a buffer, which has an allocation of its own.
+  return deflateRawSync(Buffer.concat([planes, texts]), { level: constants.Z_BEST_SPEED }).toString('latin1');
+}
+
+function unpack(packed: string, count: number, stream: StreamLog): Entry[] {
+  const bytes = inflateRawSync(Buffer.from(packed, 'latin1'));
+  const textsAt = count * COLUMNS * NUMBER_BYTES;
+  const numbers = new Float64Array(transposed(bytes.subarray(0, textsAt), count * COLUMNS).buffer);
+  const words = new Int32Array(numbers.buffer);
+  for (let at = 2; at < words.length; at++) words[at]! += words[at - 2]!;
+  const [tags, bodies]: [Entry['tag'][], Entry['body'][]] = JSON.parse(bytes.toString('utf8', textsAt));
+  return Array.from({ length: count }, (_, at) => {
+    const column = (index: number): number => numbers[index * count + at]!;
+    const record = {
+      sequence: column(0),
+      dueAtMs: column(2),
+      lagMs: column(5),
+      tag: tags[at] ?? undefined,
+      body: bodies[at] ?? undefined,
+      shiftMs: Number.isNaN(column(6)) ? undefined : column(6),
+      certain: (column(7) & CERTAIN) !== 0,
+    };
+    const entry = entryOf(stream, record, column(1), column(3), column(4));
+    entry.isSeen = (column(7) & SEEN) !== 0;
+    return entry;
+  });
+}
+
+/** Turns rows of `width` bytes into columns. */
+function transposed(bytes: Uint8Array, width: number): Uint8Array {
+  const turned = new Uint8Array(bytes.length);
+  let to = 0;
+  for (let column = 0; column < width; column++)
+    for (let from = column; from < bytes.length; from += width) turned[to++] = bytes[from]!;
+  return turned;
+}
+
+/**
+ * Consecutive old entries of one stream. Nothing about them is forgotten, since a server may send any event again at
+ * any time, but they are compressed while nothing asks for them.
+ */
+export class EntryBlock {
+  /** The index of its first entry in the stream. */
+  start: number;
+  /** The entries at its ends are always at hand, so that a search opens one block at most. */
+  first: Entry;
+  readonly last: Entry;
+  /** `StampIndex` keeps here the earliest stamp from this block on, and the latest up to this block. */
+  earliestStampMs = Infinity;
+  latestStampMs = -Infinity;
+  usedAtMs = -Infinity;
+  readonly #packer: Packer;
+  #entries: Entry[] | string;
+  #count: number;
+
+  constructor(entries: Entry[], start: number, packer: Packer) {
+    this.start = start;
+    this.first = entries[0]!;
+    this.last = entries.at(-1)!;
+    this.#packer = packer;
+    this.#entries = entries;
+    this.#count = entries.length;
+  }
+
+  /** `index` counts from the start of the stream. */
+  at(index: number): Entry {
+    const at = index - this.start;
+    return at === 0 ? this.first : at === this.#count - 1 ? this.last : this.open()[at]!;
+  }
+
+  /** The entry goes before the one at `index`. */
+  insert(index: number, entry: Entry): void {
+    const entries = this.open();
+    entries.splice(index - this.start, 0, entry);
+    this.first = entries[0]!;
+    this.#count++;
+  }
+
+  open(): Entry[] {
+    this.usedAtMs = this.#packer.nowMs;
+    if (typeof this.#entries !== 'string') return this.#entries;
+    const { stream } = this.first;
+    const entries = unpack(this.#entries, this.#count, stream);
+    for (const kept of [this.first, this.last, ...this.#packer.kept]) {
+      const at = kept.stream === stream ? entries.findIndex(({ sequence }) => sequence === kept.sequence) : -1;
+      if (at >= 0) entries[at] = kept;
+    }
+    this.#entries = entries;
+    this.#packer.opened(this);
+    return entries;
+  }
+
+  /** Gives how many entries it packed. */
+  close(): number {
+    if (typeof this.#entries !== 'string') this.#entries = pack(this.#entries);
+    return this.#count;
+  }
+}

@@ -1,0 +1,61 @@
+import { firstIndex } from '../binary-search.ts';
+import type { EntryBlock } from './entry-block.ts';
+import type { Entry, StreamLog } from './stream-log.ts';
+
+export interface Packing {
+  /** An event is packed once it is this old, and a block is packed again once it has gone unused for this long. */
+  readonly afterMs: number;
+  /** The fewest and the most events in a block. */
+  readonly fewest: number;
+  readonly most: number;
+}
+
+export const PACKING: Packing = { afterMs: 2000, fewest: 64, most: 1024 };
+
+/** Decides when the old events of a worker's streams are compressed. */
+export class Packer {
+  settings = PACKING;
+  /** Entries that are held elsewhere and may still change. An opened block has these, and not copies of them. */
+  readonly kept = new Set<Entry>();
+  /** Called with each new block, before it is packed. */
+  onRetired: ((block: EntryBlock) => void) | undefined;
+  nowMs = -Infinity;
+  /** The streams with enough recent events to make a block. */
+  readonly #long = new Set<StreamLog>();
+  readonly #open = new Set<EntryBlock>();
+
+  grew(stream: StreamLog, recent: number): void {
+    if (recent > this.settings.fewest) this.#long.add(stream);
+  }
+
+  opened(block: EntryBlock): void {
+    this.#open.add(block);
+  }
+
+  /** Packs a little more than the `added` events that have just come, so that it keeps up and never holds up reading. */
+  pack(nowMs: number, added: number): void {
+    if (nowMs === Infinity) return;
+    const { afterMs, fewest, most } = this.settings;
+    const beforeMs = nowMs - afterMs;
+    let allowance = PACKING.most + 2 * added;
+    this.nowMs = nowMs;
+    for (const stream of this.#long) {
+      const { recent } = stream;
+      while (allowance > 0 && recent.length > fewest && recent[fewest - 1]!.acceptedAtMs < beforeMs) {
+        const count = firstIndex(Math.min(most, recent.length - 1), (at) => recent[at]!.acceptedAtMs >= beforeMs);
+        // A fast stream waits a little for a full block, which takes less room for each event.
+        if (count < most && recent[0]!.acceptedAtMs >= beforeMs - afterMs) break;
+        const block = stream.retire(count);
+        this.onRetired?.(block);
+        allowance -= block.close();
+      }
+      if (recent.length <= fewest) this.#long.delete(stream);
+    }
+    for (const block of this.#open) {
+      if (allowance <= 0) return;
+      if (block.usedAtMs >= beforeMs) continue;
+      this.#open.delete(block);
+      allowance -= block.close();
+    }
+  }
+}

@@ -1,7 +1,6 @@
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { EventRecord } from './event-record.ts';
-import type { Packer } from './packer.ts';
-import type { Entry, StreamLog } from './stream-log.ts';
+import { type EntryOf, entryOf } from './entry.ts';
+import type { EventRecord, StreamName } from './event-record.ts';
 
 /** The numbers of an entry. Each is packed as a column, in which it differs little from one entry to the next. */
 const COLUMNS = 8;
@@ -9,36 +8,15 @@ const NUMBER_BYTES = 8;
 const CERTAIN = 1;
 const SEEN = 2;
 
-/** Every entry is made here, so that all have one shape. */
-export function entryOf(
-  stream: StreamLog,
-  record: Pick<EventRecord, 'sequence' | 'dueAtMs' | 'lagMs' | 'tag' | 'body' | 'shiftMs' | 'certain'>,
-  position: number,
-  publishedAtMs: number,
-  acceptedAtMs: number,
-): Entry {
-  const { topic, author } = stream;
-  const { sequence, dueAtMs, lagMs, tag, body, shiftMs, certain } = record;
-  return {
-    stream,
-    topic,
-    author,
-    sequence,
-    position,
-    dueAtMs,
-    publishedAtMs,
-    acceptedAtMs,
-    lagMs,
-    tag,
-    body,
-    shiftMs,
-    certain,
-    isSeen: false,
-  };
+/** What a block asks of whoever packs it. */
+export interface BlockKeeper<Stream extends StreamName> {
+  readonly nowMs: number;
+  readonly kept: ReadonlySet<EntryOf<Stream>>;
+  opened(block: EntryBlock<Stream>): void;
 }
 
 /** Each number becomes the difference of its bits from those of the one before, and like bytes are put side by side. */
-function pack(entries: readonly Entry[]): string {
+function pack(entries: readonly EntryOf<unknown>[]): string {
   const count = entries.length;
   const numbers = new Float64Array(count * COLUMNS);
   for (const [at, entry] of entries.entries()) {
@@ -59,13 +37,13 @@ function pack(entries: readonly Entry[]): string {
   return deflateRawSync(Buffer.concat([planes, texts]), { level: constants.Z_BEST_SPEED }).toString('latin1');
 }
 
-function unpack(packed: string, count: number, stream: StreamLog): Entry[] {
+function unpack<Stream extends StreamName>(packed: string, count: number, stream: Stream): EntryOf<Stream>[] {
   const bytes = inflateRawSync(Buffer.from(packed, 'latin1'));
   const textsAt = count * COLUMNS * NUMBER_BYTES;
   const numbers = new Float64Array(transposed(bytes.subarray(0, textsAt), count * COLUMNS).buffer);
   const words = new Int32Array(numbers.buffer);
   for (let at = 2; at < words.length; at++) words[at]! += words[at - 2]!;
-  const [tags, bodies]: [Entry['tag'][], Entry['body'][]] = JSON.parse(bytes.toString('utf8', textsAt));
+  const [tags, bodies]: [EventRecord['tag'][], EventRecord['body'][]] = JSON.parse(bytes.toString('utf8', textsAt));
   return Array.from({ length: count }, (_, at) => {
     const column = (index: number): number => numbers[index * count + at]!;
     const record = {
@@ -96,21 +74,21 @@ function transposed(bytes: Uint8Array, width: number): Uint8Array {
  * Consecutive old entries of one stream. Nothing about them is forgotten, since a server may send any event again at
  * any time, but they are compressed while nothing asks for them.
  */
-export class EntryBlock {
+export class EntryBlock<Stream extends StreamName> {
   /** The index of its first entry in the stream. */
   start: number;
   /** The entries at its ends are always at hand, so that a search opens one block at most. */
-  first: Entry;
-  readonly last: Entry;
+  first: EntryOf<Stream>;
+  readonly last: EntryOf<Stream>;
   /** `StampIndex` keeps here the earliest stamp from this block on, and the latest up to this block. */
   earliestStampMs = Infinity;
   latestStampMs = -Infinity;
   usedAtMs = -Infinity;
-  readonly #packer: Packer;
-  #entries: Entry[] | string;
+  readonly #packer: BlockKeeper<Stream>;
+  #entries: EntryOf<Stream>[] | string;
   #count: number;
 
-  constructor(entries: Entry[], start: number, packer: Packer) {
+  constructor(entries: EntryOf<Stream>[], start: number, packer: BlockKeeper<Stream>) {
     this.start = start;
     this.first = entries[0]!;
     this.last = entries.at(-1)!;
@@ -120,20 +98,20 @@ export class EntryBlock {
   }
 
   /** `index` counts from the start of the stream. */
-  at(index: number): Entry {
+  at(index: number): EntryOf<Stream> {
     const at = index - this.start;
     return at === 0 ? this.first : at === this.#count - 1 ? this.last : this.open()[at]!;
   }
 
   /** The entry goes before the one at `index`. */
-  insert(index: number, entry: Entry): void {
+  insert(index: number, entry: EntryOf<Stream>): void {
     const entries = this.open();
     entries.splice(index - this.start, 0, entry);
     this.first = entries[0]!;
     this.#count++;
   }
 
-  open(): Entry[] {
+  open(): EntryOf<Stream>[] {
     this.usedAtMs = this.#packer.nowMs;
     if (typeof this.#entries !== 'string') return this.#entries;
     const { stream } = this.first;

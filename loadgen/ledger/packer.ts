@@ -1,6 +1,7 @@
 import { firstIndex } from '../binary-search.ts';
-import type { EntryBlock } from './entry-block.ts';
-import type { Entry, StreamLog } from './stream-log.ts';
+import type { EntryOf } from './entry.ts';
+import type { BlockKeeper, EntryBlock } from './entry-block.ts';
+import type { StreamName } from './event-record.ts';
 
 export interface Packing {
   /** An event is packed once it is this old, and a block is packed again once it has gone unused for this long. */
@@ -12,23 +13,28 @@ export interface Packing {
 
 export const PACKING: Packing = { afterMs: 2000, fewest: 64, most: 1024 };
 
+interface Packable<Stream extends StreamName> extends StreamName {
+  readonly recent: readonly EntryOf<Stream>[];
+  retire(count: number): EntryBlock<Stream>;
+}
+
 /** Decides when the old events of a worker's streams are compressed. */
-export class Packer {
+export class Packer<Stream extends Packable<Stream>> implements BlockKeeper<Stream> {
   settings = PACKING;
   /** Entries that are held elsewhere and may still change. An opened block has these, and not copies of them. */
-  readonly kept = new Set<Entry>();
+  readonly kept = new Set<EntryOf<Stream>>();
   /** Called with each new block, before it is packed. */
-  onRetired: ((block: EntryBlock) => void) | undefined;
+  onRetired: ((block: EntryBlock<Stream>) => void) | undefined;
   nowMs = -Infinity;
   /** The streams with enough recent events to make a block. */
-  readonly #long = new Set<StreamLog>();
-  readonly #open = new Set<EntryBlock>();
+  readonly #long = new Set<Stream>();
+  readonly #open = new Set<EntryBlock<Stream>>();
 
-  grew(stream: StreamLog, recent: number): void {
+  grew(stream: Stream, recent: number): void {
     if (recent > this.settings.fewest) this.#long.add(stream);
   }
 
-  opened(block: EntryBlock): void {
+  opened(block: EntryBlock<Stream>): void {
     this.#open.add(block);
   }
 

@@ -1,7 +1,6 @@
 import { firstIndex } from '../binary-search.ts';
-import type { EntryBlock } from './entry-block.ts';
 import { UNNAMED } from './event-source.ts';
-import type { Entry, StreamLog } from './stream-log.ts';
+import type { Block, Entry, StreamLog } from './stream-log.ts';
 
 /** Finds the run's events by the timestamps that it wrote in them, which are the times when they were due. */
 export class StampIndex {
@@ -17,7 +16,7 @@ export class StampIndex {
   }
 
   /** The block must be its stream's newest. */
-  retire(block: EntryBlock): void {
+  retire(block: Block): void {
     const { stream } = block.first;
     const { blocks, topic } = stream;
     block.latestStampMs = blocks.at(-2)?.latestStampMs ?? -Infinity;

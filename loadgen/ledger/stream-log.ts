@@ -1,18 +1,11 @@
 import { firstIndex } from '../binary-search.ts';
-import { EntryBlock, entryOf } from './entry-block.ts';
+import { type EntryOf, entryOf } from './entry.ts';
+import { EntryBlock } from './entry-block.ts';
 import { type EventRecord, type StreamName, viewerOfAuthor } from './event-record.ts';
 import { Packer } from './packer.ts';
-import type { WrittenBody } from './written-body.ts';
 
-export interface Entry extends EventRecord {
-  readonly stream: StreamLog;
-  /** Its place in its stream. Consecutive events have consecutive positions, even where their sequences skip. */
-  readonly position: number;
-  readonly body: WrittenBody | undefined;
-  certain: boolean;
-  /** Whether a viewer of this worker has had it. */
-  isSeen: boolean;
-}
+export type Entry = EntryOf<StreamLog>;
+export type Block = EntryBlock<StreamLog>;
 
 /**
  * `entry` stands for `weight` events from `sequence` on. If those are not the entry itself, no viewer saw them, and
@@ -28,9 +21,9 @@ export class StreamLog implements StreamName {
   readonly viewer: number;
   /** Counts from 0 across a worker's streams. */
   readonly index: number;
-  readonly #old: EntryBlock[] = [];
+  readonly #old: Block[] = [];
   readonly #recent: Entry[] = [];
-  readonly #packer: Packer;
+  readonly #packer: Packer<StreamLog>;
   readonly #isWhole: boolean;
   #oldCount = 0;
   #lastFound: Entry | undefined;
@@ -38,7 +31,7 @@ export class StreamLog implements StreamName {
   /**
    * An author reports every event, so a whole log counts positions from 0. A watched log has gaps, and uses sequences.
    */
-  constructor({ topic, author }: StreamName, index: number, isWhole: boolean, packer: Packer) {
+  constructor({ topic, author }: StreamName, index: number, isWhole: boolean, packer: Packer<StreamLog>) {
     this.topic = topic;
     this.author = author;
     this.viewer = isWhole ? viewerOfAuthor(author) : NaN;
@@ -122,7 +115,7 @@ export class StreamLog implements StreamName {
   }
 
   /** The events that are no longer recent. */
-  get blocks(): readonly EntryBlock[] {
+  get blocks(): readonly Block[] {
     return this.#old;
   }
 
@@ -132,7 +125,7 @@ export class StreamLog implements StreamName {
   }
 
   /** Moves so many of the recent events into a block. */
-  retire(count: number): EntryBlock {
+  retire(count: number): Block {
     const block = new EntryBlock(this.#recent.splice(0, count), this.#oldCount, this.#packer);
     this.#old.push(block);
     this.#oldCount += count;
@@ -167,7 +160,7 @@ const NONE: readonly StreamLog[] = [];
 /** All the streams that a worker knows of, by topic and author. */
 export class StreamLogs {
   readonly all: StreamLog[] = [];
-  readonly packer = new Packer();
+  readonly packer = new Packer<StreamLog>();
   readonly #byTopic = new Map<number, { list: StreamLog[]; byAuthor: Map<string, StreamLog> | undefined }>();
   readonly #areWhole: boolean;
 

@@ -38,14 +38,15 @@ function textOf(scalar: unknown): string {
 }
 
 function valuesOf(holder: object, prefix: string, ignored: readonly string[]): Values {
-  const length: [string, unknown][] = Array.isArray(holder) && prefix !== '' ? [['length', holder.length]] : [];
-  return Object.fromEntries(
-    [...Object.entries(holder), ...length].flatMap(([key, value]): [string, string | Values][] => {
-      if (ignored.includes(prefix + key)) return [];
-      const inner = structureOf(value);
-      return [[key, inner === undefined ? textOf(value) : valuesOf(inner, `${prefix}${key}.`, ignored)]];
-    }),
-  );
+  const entries: [string, unknown][] = Object.entries(holder);
+  if (Array.isArray(holder) && prefix !== '') entries.push(['length', holder.length]);
+  const values: [string, string | Values][] = [];
+  for (const [key, value] of entries) {
+    if (ignored.includes(prefix + key)) continue;
+    const inner = structureOf(value);
+    values.push([key, inner === undefined ? textOf(value) : valuesOf(inner, `${prefix}${key}.`, ignored)]);
+  }
+  return Object.fromEntries(values);
 }
 
 /** Describes a body for later comparison. It gives undefined where the body has no object to compare. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isShortage, TOO_LATE } from '../../contract/doubt.ts';
 import { type EventRecord, publisherAuthor } from '../ledger/event-record.ts';
+import type { WrittenBody } from '../ledger/written-body.ts';
 import type { PublishOutcome } from '../publishers/publisher.ts';
 import type { RunClock } from '../run-clock.ts';
 import type { Tally } from '../tally/tally.ts';
@@ -183,11 +184,13 @@ export class Publishing {
     };
     this.#inFlight.add(flight);
     const sent = this.#send(flight);
+    // This is done while the answer is awaited, so that the author's next event does not wait for it.
+    const written = feed.describe(body);
     const tail = Promise.all([sent, this.#tails.get(stream)]).then(([outcome]) => {
       if (this.#tails.get(stream) === tail) this.#tails.delete(stream);
       this.#inFlight.delete(flight);
       this.#ended[stream]!++;
-      if (!clock.isStopped) this.#conclude(flight, outcome);
+      if (!clock.isStopped) this.#conclude(flight, outcome, written);
       this.#offer(stream);
       this.#sendReady();
       if (this.#inFlight.size === 0) this.#onIdle?.();
@@ -207,7 +210,7 @@ export class Publishing {
     }
   }
 
-  #conclude(flight: Flight, sent: PublishOutcome): void {
+  #conclude(flight: Flight, sent: PublishOutcome, written: WrittenBody | undefined): void {
     const { stream, topic, author, tag, dueAtMs, beganAtMs } = flight;
     const nowMs = this.#clock.now();
     const times = { dueAtMs, beganAtMs, endedAtMs: nowMs, pausedMs: this.#blame.pausedMs - flight.pausedBeforeMs };
@@ -235,7 +238,7 @@ export class Publishing {
       lagMs: Math.round(lagMs * STEPS_PER_MS) / STEPS_PER_MS,
       tag,
       certain: outcome.fate === 'accepted',
-      body: this.#feed.describe(flight.body),
+      body: written,
     });
   }
 

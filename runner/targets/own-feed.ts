@@ -35,15 +35,19 @@ export function bodyTemplateOf({ body: given, size, ack }: OwnPublish): string {
   return size === undefined ? body : withPadding(body);
 }
 
+/** A round trip that seems shorter than this is mostly the cost of timing it, and says little of the rate. */
+const LEAST_TELLING_MS = 1;
+
 /** An author sends an event only once its previous one is answered, so the round trip caps the rate. */
 async function refuseUncarriableRate(publisher: Publisher, { rate: whole, authors = 1 }: OwnPublish): Promise<void> {
   if (!publisher.serial) return;
   const rate = whole / authors;
+  const allowedMs = Math.max(1000 / rate, LEAST_TELLING_MS);
   let roundTripMs = Infinity;
-  for (let attempt = 0; attempt < 5 && roundTripMs * rate > 1000; attempt++) {
+  for (let attempt = 0; attempt < 5 && roundTripMs > allowedMs; attempt++) {
     roundTripMs = Math.min(roundTripMs, await publisher.roundTripMs());
   }
-  if (roundTripMs * rate <= 1000) return;
+  if (roundTripMs <= allowedMs) return;
   await publisher.close();
   throw new UsageError(
     `publish.rate is ${formatCount(whole)}/s, but each author sends its events one after another and a round trip to the target takes ${formatMs(roundTripMs)}, which allows ${formatCount(Math.floor((authors * 1000) / roundTripMs))}/s at most. Raise publish.authors, lower the rate, or publish by WebSocket, NATS or MQTT with no ack.`,

@@ -1,7 +1,7 @@
 import type { ProtocolName } from '../../loadgen/protocols/table.ts';
 
-export type Suite = 'peers' | 'topics' | 'protocols' | 'gateway';
-export type ClientName = 'grandstand' | 'ws' | 'artillery' | 'tsung' | 'k6' | 'floor';
+export type Suite = 'peers' | 'topics' | 'protocols' | 'churn' | 'gateway';
+export type ClientName = 'grandstand' | 'portable' | 'ws' | 'artillery' | 'tsung' | 'k6' | 'floor';
 
 export interface Cell {
   readonly name: string;
@@ -24,6 +24,8 @@ export interface Cell {
   readonly perViewer?: 'name' | 'stamp';
   readonly snapshots?: boolean;
   readonly storm?: boolean;
+  /** The mean stay of viewers that are replaced when they leave. Such a cell measures joins, and has no events. */
+  readonly churnMs?: number;
   readonly tls?: boolean;
   readonly deflate?: boolean;
   /** For NATS and MQTT. */
@@ -32,7 +34,7 @@ export interface Cell {
 
 type Variation = Partial<Cell> & Pick<Cell, 'name'>;
 
-const BASE: Cell = {
+export const BASE: Cell = {
   name: 'base',
   suite: 'peers',
   clients: ['grandstand', 'ws', 'artillery', 'tsung', 'k6', 'floor'],
@@ -46,8 +48,25 @@ const BASE: Cell = {
   deliveriesPerSecond: 70_000,
 };
 
+/** A handshake costs Node milliseconds. Any faster and a queue of them builds, until the server times some out. */
+const TLS_JOINS_PER_SECOND = 300;
+const TLS = { tls: true, joinsPerSecond: TLS_JOINS_PER_SECOND, deliveriesPerSecond: 50_000 } as const;
+const WITH_PORTABLE: readonly ClientName[] = [...BASE.clients, 'portable'];
+
+/** The cells of `--cells headline`, with the most that Grandstand aims to cost as a multiple of another client. */
+export const HEADLINE_GOALS = [
+  { cell: 'base', figure: 'deliveryUs', against: 'best peer', most: 1 / 3 },
+  { cell: 'base', figure: 'deliveryUs', against: 'floor', most: 1.6 },
+  { cell: 'base', figure: 'joinUs', against: 'best peer', most: 1 / 3 },
+  { cell: 'tls', figure: 'deliveryUs', against: 'best peer', most: 1 / 2 },
+  { cell: 'tls', figure: 'joinUs', against: 'best peer', most: 0.3 },
+  { cell: 'tls', figure: 'joinUs', against: 'best peer that verifies', most: 0.3 },
+  { cell: 'tls', figure: 'viewerBytes', against: 'best peer', most: 2 / 3 },
+] as const;
+
 const PEERS: Variation[] = [
-  BASE,
+  { name: 'base', clients: WITH_PORTABLE },
+  { ...TLS, name: 'tls', clients: WITH_PORTABLE, viewers: 5000 },
   // Linux acknowledges a new connection's first messages on the sender's core, and later ones on the reader's.
   { name: 'long', deliveries: 1_000_000 },
   { name: '1k-viewers', viewers: 1000, deliveriesPerSecond: 25_000 },
@@ -69,8 +88,12 @@ const TOPICS: Variation[] = [
   { name: 'chat', topics: 100, talkers: 500, deliveries: 500_000, deliveriesPerSecond: 50_000 },
 ];
 
-/** A handshake costs Node milliseconds. Any faster and a queue of them builds, until the server times some out. */
-const TLS_JOINS_PER_SECOND = 300;
+/** Once the crowd is in, 2,000 viewers a second come and go, or 200 over TLS. */
+const CHURN: Variation[] = [
+  { name: 'churn-plain', viewers: 4000, churnMs: 2000 },
+  { ...TLS, name: 'churn-tls', viewers: 400, churnMs: 2000 },
+];
+
 const NATS = { server: 'nats', joinsPerSecond: 2500, deliveriesPerSecond: 40_000 } as const;
 const PROTOCOLS: Variation[] = [
   { name: 'websocket', clients: ['grandstand', 'ws'] },
@@ -100,6 +123,15 @@ export const CELLS: readonly Cell[] = [
       { ...plain, name: `${plain.name}-tls`, tls: true, joinsPerSecond: TLS_JOINS_PER_SECOND, deliveriesPerSecond },
     ];
   }),
+  ...CHURN.map(
+    (variation): Cell => ({
+      ...BASE,
+      suite: 'churn',
+      clients: ['grandstand', 'portable', 'ws'],
+      deliveries: 0,
+      ...variation,
+    }),
+  ),
   ...GATEWAY_PACES.flatMap(({ eventsPerSecond, seconds }): Cell[] => {
     const deliveriesPerSecond = BASE.viewers * eventsPerSecond;
     const load = { deliveriesPerSecond, deliveries: deliveriesPerSecond * seconds };
@@ -107,6 +139,11 @@ export const CELLS: readonly Cell[] = [
     return [bare, { ...bare, name: `gateway-${eventsPerSecond}`, server: 'gateway' }];
   }),
 ];
+
+/** The names that choose a cell on the command line. */
+export function namesOf({ name, suite }: Cell): string[] {
+  return [...(HEADLINE_GOALS.some(({ cell }) => cell === name) ? ['headline'] : []), suite, name];
+}
 
 export const WARM_UP_BROADCASTS = 2;
 

@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { messageOf } from '../../contract/errors.ts';
 import { chooseServerBuild } from '../../gateways/server-build.ts';
 import { findNatsServer } from '../../stack/processes/nats-binary.ts';
-import { broadcastsOf, CELLS, type Cell, type ClientName, resized } from './cells.ts';
+import { broadcastsOf, CELLS, type Cell, type ClientName, namesOf, resized } from './cells.ts';
 import type { Presence } from './clients/client.ts';
+import { versionFrom } from './clients/programs.ts';
 import { CLIENT_NAMES, CLIENTS } from './clients/table.ts';
 import { measure } from './measure.ts';
 import { describeHardware, earlierTrials, type Outcome, readTrials, writeTrials } from './records.ts';
@@ -18,6 +20,7 @@ const CLIENT_CORE = 1;
 interface Flags {
   readonly cells: string[];
   readonly clients: string[];
+  readonly clientNode: string[];
   readonly rounds: number;
   readonly viewers?: number;
   readonly list?: boolean;
@@ -36,10 +39,14 @@ const among = (known: readonly string[]) => (text: string) =>
 
 command
   .description('Measures what a viewer costs Grandstand and its peers, and prints Markdown tables.')
-  .option('--cells <names>', 'cells or whole suites', among(CELLS.flatMap(({ suite, name }) => [suite, name])), [
-    'base',
-  ])
+  .option('--cells <names>', 'cells or whole suites', among(CELLS.flatMap(namesOf)), ['base'])
   .option('--clients <names>', 'clients', among(CLIENT_NAMES), CLIENT_NAMES)
+  .option(
+    '--client-node <paths>',
+    'each Node to run the clients on; servers stay on this one',
+    (text) => text.split(',').map((path) => resolve(path)),
+    [process.execPath],
+  )
   .option('--rounds <count>', 'rounds of each client on each cell', positive, 3)
   .option('--viewers <count>', 'shrink the cells, to check that they work', positive)
   .option('--json <file>', 'add each round to this file, and print all that it holds')
@@ -66,13 +73,13 @@ async function serverVersion({ server }: Cell): Promise<string> {
   return chooseServerBuild().name;
 }
 
-async function attempt(cell: Cell, client: ClientName, presence: Presence): Promise<Outcome> {
+async function attempt(cell: Cell, client: ClientName, presence: Presence, nodePath: string): Promise<Outcome> {
   if ('missing' in presence) return { kind: 'not run', reason: presence.missing };
   const reason = CLIENTS[client].cannot?.(cell);
   if (reason !== undefined) return { kind: 'n/a', reason };
   const startMs = performance.now();
   try {
-    const figures = await measure(cell, CLIENTS[client], CLIENT_CORE);
+    const figures = await measure(cell, CLIENTS[client], nodePath, CLIENT_CORE);
     return { kind: 'measured', figures, seconds: (performance.now() - startMs) / 1000 };
   } catch (error) {
     return { kind: 'failed', reason: messageOf(error) };
@@ -82,32 +89,40 @@ async function attempt(cell: Cell, client: ClientName, presence: Presence): Prom
 function progressOf(outcome: Outcome): string {
   if (outcome.kind !== 'measured') return `${outcome.kind}: ${outcome.reason}`;
   const { deliveryUs, joinUs, viewerBytes } = outcome.figures;
-  return `${deliveryUs.toFixed(2)} µs a delivery, ${joinUs.toFixed(0)} µs a join, ${viewerBytes.toFixed(0)} B a viewer (took ${outcome.seconds.toFixed(1)} s)`;
+  return `${deliveryUs === undefined ? '' : `${deliveryUs.toFixed(2)} µs a delivery, `}${joinUs.toFixed(0)} µs a join, ${viewerBytes.toFixed(0)} B a viewer (took ${outcome.seconds.toFixed(1)} s)`;
 }
 
 async function run(flags: Flags): Promise<void> {
   if (process.platform !== 'linux') refuse('The benchmark needs Linux, for taskset, ss and /proc.');
   execFileSync('taskset', ['--all-tasks', '--cpu-list', '--pid', `${SERVER_CORE}`, `${process.pid}`]);
-  const pairs = CELLS.filter(({ name, suite }) => flags.cells.includes(name) || flags.cells.includes(suite))
+  const nodes = flags.clientNode.map((nodePath) => ({ nodePath, node: versionFrom(nodePath, '--version') }));
+  const pairs = CELLS.filter((cell) => namesOf(cell).some((name) => flags.cells.includes(name)))
     .map((cell) => (flags.viewers ? resized(cell, flags.viewers) : cell))
-    .flatMap((cell) => cell.clients.filter((name) => flags.clients.includes(name)).map((client) => ({ cell, client })));
+    .flatMap((cell) => cell.clients.filter((name) => flags.clients.includes(name)).map((client) => ({ cell, client })))
+    .flatMap((pair) => nodes.map((node) => ({ ...pair, ...node })));
   if (pairs.length === 0) refuse('None of those clients runs on those cells.');
   const hardware = describeHardware();
   const trials = earlierTrials(flags.json).filter(
-    (old) => !(flags.replace && pairs.some(({ cell, client }) => cell.name === old.cell.name && client === old.client)),
+    (old) =>
+      !(
+        flags.replace &&
+        pairs.some(
+          ({ cell, client, node }) => cell.name === old.cell.name && client === old.client && node === old.node,
+        )
+      ),
   );
 
   for (let round = 1; round <= flags.rounds; round++) {
     // Every other round runs backwards, so that no client always follows the same one.
-    for (const { cell, client } of round % 2 === 1 ? pairs : pairs.toReversed()) {
+    for (const { cell, client, node, nodePath } of round % 2 === 1 ? pairs : pairs.toReversed()) {
       const presence = CLIENTS[client].find();
-      const outcome = await attempt(cell, client, presence);
-      const versions = [`Node ${process.versions.node}`, await serverVersion(cell)];
+      const outcome = await attempt(cell, client, presence, nodePath);
+      const versions = [`Node ${process.versions.node} for the servers`, await serverVersion(cell)];
       if ('version' in presence) versions.push(`${client} ${presence.version}`);
-      trials.push({ cell, client, hardware, versions, outcome });
+      trials.push({ cell, client, node, hardware, versions, outcome });
       if (flags.json) writeTrials(flags.json, trials);
       if (outcome.kind === 'failed') process.exitCode = 1;
-      console.error(`round ${round}, ${cell.name}, ${client}: ${progressOf(outcome)}`);
+      console.error(`round ${round}, Node ${node}, ${cell.name}, ${client}: ${progressOf(outcome)}`);
     }
   }
   console.log(tablesOf(trials));

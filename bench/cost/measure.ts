@@ -3,9 +3,16 @@ import { Supervisor } from '../../runner/processes/supervisor.ts';
 import { PortClaims } from '../../stack/processes/ports.ts';
 import { broadcastEveryMs, broadcastsOf, type Cell, deliveriesPerBroadcast, WARM_UP_BROADCASTS } from './cells.ts';
 import { makeCertificates } from './certificates.ts';
-import type { Client } from './clients/client.ts';
+import type { Client, Setting } from './clients/client.ts';
 import { launchClient, type RunningClient } from './clients/launch.ts';
-import { anonymousBytesByPid, grownBytes, proportionalBytes, untilQuiet, usageOf } from './process-tree.ts';
+import {
+  anonymousBytesByPid,
+  grownBytes,
+  proportionalBytes,
+  type TreeUsage,
+  untilQuiet,
+  usageOf,
+} from './process-tree.ts';
 import type { Server } from './servers/server.ts';
 import { SERVERS } from './servers/table.ts';
 import { tcpQueuesOf } from './tcp-queues.ts';
@@ -18,16 +25,20 @@ const QUIET_BETWEEN_BROADCASTS_MS = 10;
 const STALL_MS = 60_000;
 const QUEUE_CHECKS = 10;
 
+/** Churn is measured while the crowd is replaced this many times. */
+const TURNOVERS = 4;
+
+/** A cell with churn has no figures of deliveries. */
 export interface Figures {
-  readonly deliveryUs: number;
+  readonly deliveryUs?: number;
   readonly joinUs: number;
   readonly rejoinUs?: number | undefined;
   readonly viewerBytes: number;
   readonly totalBytes: number;
-  readonly serverDeliveryUs: number;
-  readonly serverCores: number;
+  readonly serverDeliveryUs?: number;
+  readonly serverCores?: number;
   /** The share of the cell's delivery rate that was reached. */
-  readonly pace: number;
+  readonly pace?: number;
   /** All the client's CPU before its first connection, which no other figure counts. */
   readonly startUpUs: number;
 }
@@ -44,15 +55,26 @@ interface Rig {
 }
 
 /** One client on one cell, with a fresh server. Throws unless every viewer got every event. */
-export async function measure(cell: Cell, client: Client, clientCore: number): Promise<Figures> {
+export function measure(cell: Cell, client: Client, nodePath: string, clientCore: number): Promise<Figures> {
+  return withServer(cell, nodePath, (setting, supervisor) => {
+    const rig = { ...setting, client: launchClient(client, setting, supervisor, clientCore) };
+    return cell.churnMs ? runChurn(rig) : runPhases(rig);
+  });
+}
+
+/** Starts the cell's server, and afterwards ends it and all else that the supervisor was given. */
+export async function withServer<Value>(
+  cell: Cell,
+  nodePath: string,
+  use: (setting: Setting, supervisor: Supervisor) => Promise<Value>,
+): Promise<Value> {
   const supervisor = new Supervisor();
   const ports = new PortClaims();
   let server: Server | undefined;
   try {
     const certificates = cell.tls ? makeCertificates(supervisor.scratchDir()) : undefined;
     server = await SERVERS[cell.server]({ cell, supervisor, ports, certificates });
-    const setting = { cell, server, caFile: certificates?.caFile };
-    return await runPhases({ cell, server, client: launchClient(client, setting, supervisor, clientCore) });
+    return await use({ cell, server, caFile: certificates?.caFile, nodePath }, supervisor);
   } finally {
     await server?.close?.();
     await supervisor.close();
@@ -82,11 +104,7 @@ async function runPhases(rig: Rig): Promise<Figures> {
   const serverUs = usageOf(server.pids).cpuUs - from.serverUs;
   const deliveryUs = ((await untilAllRead(rig)) - from.clientUs) / deliveries;
 
-  const full = usageOf(client.pids);
-  const memory = {
-    viewerBytes: grownBytes(idle.bytesByPid, full) / cell.viewers,
-    totalBytes: proportionalBytes(full),
-  };
+  const memory = memoryOf(cell, idle, usageOf(client.pids));
   await verify(rig, (WARM_UP_BROADCASTS + broadcasts) * deliveriesPerBroadcast(cell));
   return {
     deliveryUs,
@@ -98,6 +116,25 @@ async function runPhases(rig: Rig): Promise<Figures> {
     pace: deliveries / (elapsedMs / 1000) / cell.deliveriesPerSecond,
     startUpUs: idle.cpuUs,
   };
+}
+
+/** A join here includes the leaving of the viewer that it replaces. The first turnover is a warm-up. */
+async function runChurn(rig: Rig): Promise<Figures> {
+  const { cell, server, client } = rig;
+  const idle = await beforeFirstConnection(rig);
+  const joinsBefore = await awaitJoins(rig, 2 * cell.viewers);
+  const fromUs = usageOf(client.pids).cpuUs;
+  const joins = (await awaitJoins(rig, joinsBefore + TURNOVERS * cell.viewers)) - joinsBefore;
+  const full = usageOf(client.pids);
+  const memory = memoryOf(cell, idle, full);
+  const { connections } = await tcpQueuesOf(server.ports);
+  if (Math.abs(connections / cell.viewers - 1) > 0.2)
+    throw new Error(`held ${connections} connections for ${cell.viewers} viewers`);
+  return { joinUs: (full.cpuUs - fromUs) / joins, ...memory, startUpUs: idle.cpuUs };
+}
+
+function memoryOf({ viewers }: Cell, idle: Baseline, full: TreeUsage): Pick<Figures, 'viewerBytes' | 'totalBytes'> {
+  return { viewerBytes: grownBytes(idle.bytesByPid, full) / viewers, totalBytes: proportionalBytes(full) };
 }
 
 /** The last sample but one at which the server had seen nobody, since it hears of a connection a little late. */
@@ -113,8 +150,8 @@ async function beforeFirstConnection({ server, client }: Rig): Promise<Baseline>
   throw new Error('never connected');
 }
 
-/** Gives the client's CPU time once the server has seen this many joins. */
-async function untilJoined(rig: Rig, joins: number): Promise<number> {
+/** Gives the server's count of joins, once it is at least this. */
+async function awaitJoins(rig: Rig, joins: number): Promise<number> {
   let progress = { joined: 0, atMs: performance.now() };
   while (progress.joined < joins) {
     await sleep(4 * POLL_MS);
@@ -124,6 +161,12 @@ async function untilJoined(rig: Rig, joins: number): Promise<number> {
     if (joined > progress.joined) progress = { joined, atMs: performance.now() };
     if (performance.now() - progress.atMs > STALL_MS) throw new Error(`stopped at ${joined} of ${joins} joins`);
   }
+  return progress.joined;
+}
+
+/** Gives the client's CPU time once the server has seen this many joins. */
+async function untilJoined(rig: Rig, joins: number): Promise<number> {
+  await awaitJoins(rig, joins);
   await sleep(JOIN_TAIL_MS);
   await untilSettled(rig, QUIET_AFTER_PHASE_MS);
   return usageOf(rig.client.pids).cpuUs;

@@ -68,6 +68,19 @@ export function grownBytes(before: ReadonlyMap<number, number>, now: TreeUsage):
   return growths.reduce((sum, bytes) => sum + Math.max(0, bytes), 0);
 }
 
+export function residentBytes(pids: readonly number[]): number {
+  return sumKibibytes(pids, 'status', /^VmRSS:\s+(\d+)/gm);
+}
+
+export function openDescriptors(pids: readonly number[]): number {
+  return pids.reduce((sum, pid) => sum + unlessGone(() => readdirSync(`/proc/${pid}/fd`).length, 0), 0);
+}
+
+/** Those of a process and its descendants whose command line has this text. */
+export function pidsRunning(rootPid: number, text: string): number[] {
+  return usageOf([rootPid]).pids.filter((pid) => readProc(`${pid}/cmdline`).includes(text));
+}
+
 export function proportionalBytes({ pids }: TreeUsage): number {
   return sumKibibytes(pids, 'smaps_rollup', /^Pss:\s+(\d+)/gm);
 }

@@ -12,6 +12,8 @@ export type Outcome =
 export interface Trial {
   readonly cell: Cell;
   readonly client: ClientName;
+  /** The version of Node that the clients were given. */
+  readonly node: string;
   readonly hardware: string;
   readonly versions: readonly string[];
   readonly outcome: Outcome;

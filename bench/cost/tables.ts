@@ -1,11 +1,16 @@
-import { CELLS, type ClientName, type Suite } from './cells.ts';
+import { CELLS, type ClientName, HEADLINE_GOALS, type Suite } from './cells.ts';
 import { CLIENT_NAMES } from './clients/table.ts';
 import type { Figures } from './measure.ts';
 import type { Trial } from './records.ts';
 
 /** Below this share of the cell's rate, the broadcasts were held up. */
 const KEPT_PACE = 0.9;
-const PEERS = CLIENT_NAMES.filter((name) => name !== 'grandstand' && name !== 'floor');
+const PEERS = CLIENT_NAMES.filter((name) => !['grandstand', 'portable', 'floor'].includes(name));
+const RIVALS = {
+  floor: ['floor'],
+  'best peer': PEERS,
+  'best peer that verifies': PEERS.filter((name) => name !== 'tsung'),
+} as const;
 
 interface Column {
   readonly key: keyof Figures;
@@ -63,12 +68,53 @@ function clientsIn(trials: readonly Trial[]): ClientName[] {
   return CLIENT_NAMES.filter((name) => trials.some(({ client }) => client === name));
 }
 
+/** The client among these with the lowest median, and that median. */
+function lowest(
+  trials: readonly Trial[],
+  cell: string,
+  clients: readonly ClientName[],
+  key: keyof Figures,
+): { client: ClientName; value: number } | undefined {
+  return clients
+    .flatMap((client) => {
+      const value = median(pick(trials, cell, client), key);
+      return value === undefined ? [] : [{ client, value }];
+    })
+    .sort((a, b) => a.value - b.value)[0];
+}
+
+/** A goal is not judged against the remaining peers if one of them failed. */
+function goalTable(trials: readonly Trial[]): string[] {
+  const rows = HEADLINE_GOALS.flatMap(({ cell, figure, against, most }) => {
+    const others = RIVALS[against];
+    const own = median(pick(trials, cell, 'grandstand'), figure);
+    const best = lowest(trials, cell, others, figure);
+    if (own === undefined || best === undefined) return [];
+    const hasFailure = others.some((client) =>
+      pick(trials, cell, client).some(({ outcome }) => outcome.kind === 'failed'),
+    );
+    const title = [DELIVERY, JOIN, VIEWER_MEMORY].find(({ key }) => key === figure)?.title.split(',')[0] ?? figure;
+    const met = own / best.value > most ? 'no' : hasFailure ? 'unknown' : 'yes';
+    return [
+      [
+        cell,
+        title,
+        against === 'floor' ? against : `${against} (${best.client})`,
+        (own / best.value).toFixed(3),
+        most.toFixed(3),
+        met,
+      ],
+    ];
+  });
+  return markdown('Goals', ['Cell', 'Figure', 'Against', 'Ratio', 'At most', 'Met'], rows);
+}
+
 function peerTable(all: readonly Trial[], column: Column): string[] {
   const trials = all.filter(({ cell }) => column !== REJOIN || cell.storm);
   const clients = clientsIn(trials);
   const rows = cellNames(trials).map((cell) => {
     const of = (client: ClientName): number | undefined => median(pick(trials, cell, client), column.key);
-    const [best] = PEERS.flatMap((peer) => of(peer) ?? []).sort((a, b) => a - b);
+    const best = lowest(trials, cell, PEERS, column.key)?.value;
     const entries = clients.map((client) => entry(pick(trials, cell, client), column));
     return [cell, ...entries, ratio(of('grandstand'), best), ratio(of('grandstand'), of('floor'))];
   });
@@ -93,8 +139,11 @@ function memorySlopeTable(trials: readonly Trial[]): string[] {
   return markdown('Growth of total memory per viewer between cells, KB', ['Viewers', ...clients], rows);
 }
 
-function cellTable(title: string, trials: readonly Trial[]): string[] {
-  const columns = [DELIVERY, JOIN, VIEWER_MEMORY];
+function cellTable(
+  title: string,
+  trials: readonly Trial[],
+  columns: readonly Column[] = [DELIVERY, JOIN, VIEWER_MEMORY],
+): string[] {
   const rows = cellNames(trials).flatMap((cell) =>
     CLIENT_NAMES.flatMap((client) => {
       const rounds = pick(trials, cell, client);
@@ -150,6 +199,9 @@ function notes(trials: readonly Trial[]): string {
   return unique([
     ...(counts.length > 0 ? [`Medians, with the range in brackets. Rounds: ${rounds}. Ratios are Grandstand's.`] : []),
     ...lines,
+    ...(trials.some(({ cell, client, outcome }) => cell.tls && client === 'tsung' && outcome.kind === 'measured')
+      ? ['Tsung verifies no certificate, and every other client does.']
+      : []),
     ...trials.map(({ hardware }) => `Hardware: ${hardware}.`),
     `Versions: ${unique(trials.flatMap(({ versions }) => versions)).join(', ')}.`,
   ])
@@ -157,16 +209,25 @@ function notes(trials: readonly Trial[]): string {
     .join('\n');
 }
 
+/** Rounds on different versions of Node are never mixed. */
 export function tablesOf(trials: readonly Trial[]): string {
+  return unique(trials.map(({ node }) => node))
+    .map((node) => `## Clients on Node ${node}\n\n${tablesOfOneNode(trials.filter((trial) => trial.node === node))}`)
+    .join('\n\n');
+}
+
+function tablesOfOneNode(trials: readonly Trial[]): string {
   const suite = (name: Suite): Trial[] => trials.filter(({ cell }) => cell.suite === name);
   return [
     ...[DELIVERY, JOIN, REJOIN, VIEWER_MEMORY, TOTAL_MEMORY, SERVER].flatMap((column) =>
       peerTable(suite('peers'), column),
     ),
+    ...goalTable(suite('peers')),
     ...memorySlopeTable(suite('peers')),
     ...cellTable('Many topics, and chat', suite('topics')),
     ...subscriptionTable(suite('topics')),
     ...cellTable('Protocols', suite('protocols')),
+    ...cellTable('Viewers that come and go', suite('churn'), [JOIN, TOTAL_MEMORY]),
     ...gatewayTable(suite('gateway')),
     notes(trials),
   ].join('\n\n');

@@ -28,7 +28,7 @@ export const artillery: Client = {
     };
     writeFileSync(join(job.dir, 'script.json'), JSON.stringify(script));
     return {
-      argv: [process.execPath, program ?? '', 'run', '--quiet', 'script.json'],
+      argv: [job.nodePath, program ?? '', 'run', '--quiet', 'script.json'],
       // It has one core, so more worker threads would only cost it memory.
       env: { ...scriptEnvironment(job), ARTILLERY_DISABLE_TELEMETRY: 'true', WORKERS: '1', HOME: job.dir },
     };

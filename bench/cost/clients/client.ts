@@ -11,6 +11,8 @@ export interface Setting {
   readonly cell: Cell;
   readonly server: Server;
   readonly caFile: string | undefined;
+  /** The Node that runs the client, which need not be the one that runs the server. */
+  readonly nodePath: string;
 }
 
 /** One process's share of a cell. */

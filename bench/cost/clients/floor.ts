@@ -9,7 +9,8 @@ export const floor: Client = {
   find: () =>
     findProgram('cc') ? { version: `cc ${versionFrom('cc', '--version')}` } : { missing: 'apt-get install gcc' },
 
-  cannot: (cell) => (cell.storm || cell.snapshots ? 'it only connects once and reads' : undefined),
+  cannot: (cell) =>
+    cell.storm || cell.snapshots || cell.tls ? 'it only connects once and reads plain bytes' : undefined,
 
   prepare({ cell, server, dir, viewers, leadMs, joinOverMs }) {
     const program = join(dir, 'floor');

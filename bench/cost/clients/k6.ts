@@ -25,6 +25,6 @@ export const k6: Client = {
   prepare: (job) => ({
     // An empty address turns off its REST API, whose one port several processes could not share.
     argv: [program ?? '', 'run', '--quiet', '--address', '', scriptPath('k6.js')],
-    env: { ...scriptEnvironment(job), K6_NO_USAGE_REPORT: 'true' },
+    env: { ...scriptEnvironment(job), K6_NO_USAGE_REPORT: 'true', ...(job.caFile && { SSL_CERT_FILE: job.caFile }) },
   }),
 };

@@ -18,6 +18,7 @@ export function scriptEnvironment(whole: Job): Record<string, string> {
     urls: server.urls,
     topics: cell.topics,
     topicsEach: cell.topicsEach,
+    churnMs: cell.churnMs,
     talk: cell.talkers && { ...talkOf(whole), talkers: cell.talkers },
     snapshotUrl: cell.snapshots && server.snapshotUrls?.[0],
     reconnectWithinMs: RECONNECT_WITHIN_MS,

@@ -19,12 +19,13 @@ function configOf({ cell, server, index, viewers, joinOverMs }: Job): string {
 <!DOCTYPE tsung SYSTEM "${dtd}">
 <tsung loglevel="error">
   <clients><client host="localhost" use_controller_vm="true" maxusers="${viewers + 1}"><ip value="127.0.0.${index + 1}"/></client></clients>
-  <servers>${server.ports.map((port) => `<server host="${LOOPBACK}" port="${port}" type="tcp"/>`).join('')}</servers>
+  <servers>${server.ports.map((port) => `<server host="${LOOPBACK}" port="${port}" type="${cell.tls ? 'ssl' : 'tcp'}"/>`).join('')}</servers>
   <load>
     <arrivalphase phase="1" duration="${STAY_SECONDS}" unit="second">
       <users maxnumber="${viewers}" arrivalrate="${Math.ceil((1000 * viewers) / joinOverMs)}" unit="second"/>
     </arrivalphase>
   </load>
+  <options><option name="ssl_reuse_sessions" value="false"/></options>
   <sessions>
     <session name="viewer" probability="100" type="ts_websocket" bidi="true">
       ${hasTopics ? pickTopic : ''}

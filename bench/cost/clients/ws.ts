@@ -4,6 +4,6 @@ import { askScript, scriptEnvironment, scriptPath } from './script-job.ts';
 
 export const ws: Client = {
   find: () => ({ version: createRequire(import.meta.url)('ws/package.json').version }),
-  prepare: (job) => ({ argv: [process.execPath, scriptPath('ws.js')], env: scriptEnvironment(job) }),
+  prepare: (job) => ({ argv: [job.nodePath, scriptPath('ws.js')], env: scriptEnvironment(job) }),
   count: askScript,
 };

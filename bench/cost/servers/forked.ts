@@ -41,7 +41,7 @@ export async function startForked(file: string, path: string, context: ServerCon
     async counts() {
       const all = await tell({ type: 'counts' });
       const sum = (key: keyof ServerCounts): number => all.reduce((total, counts) => total + (counts[key] ?? 0), 0);
-      return { opened: sum('opened'), snapshots: sum('snapshots'), sent: sum('sent') };
+      return { opened: sum('opened'), snapshots: sum('snapshots'), sent: sum('sent'), published: sum('published') };
     },
     broadcast: (seq, ts) => tell({ type: 'broadcast', seq, ts }),
     dropAll: () => tell({ type: 'dropAll' }),

@@ -15,6 +15,8 @@ export interface ServerCounts {
   opened: number;
   snapshots?: number;
   sent?: number;
+  /** Events that came to `/publish`. */
+  published?: number;
 }
 
 export interface Server {

@@ -2,7 +2,7 @@ import type * as UWebSockets from '@trufflesuite/uws-js-unofficial';
 import { chooseServerBuild } from '../../../gateways/server-build.ts';
 import { listenExclusively } from '../../../gateways/uwebsockets-server.ts';
 import { LOOPBACK } from '../../../stack/processes/ports.ts';
-import { eventText } from './event.ts';
+import { eventText, FIRST_TOPIC } from './event.ts';
 import { processSettings, takeOrders } from './orders.ts';
 
 type Socket = UWebSockets.WebSocket<{ topic: string; joins: number }>;
@@ -11,14 +11,20 @@ type Viewer = Socket | UWebSockets.HttpResponse;
 /** The library wants longer messages corked. */
 const LONGEST_UNCORKED_BYTES = 15_000;
 const SNAPSHOT_BYTES = 1000;
+/** Published events share a write. With one write each, a fast feed would measure only the server. */
+const GATHER_MS = 5;
 
 const { name: build, uws } = chooseServerBuild();
-if (uws === undefined) throw new Error(`The benchmark needs a native uWebSockets.js, not ${build}.`);
+if (uws === undefined)
+  throw new Error(
+    `The benchmark needs a native uWebSockets.js, not ${build}. Run it on Node 20, and give this Node as --client-node.`,
+  );
 
 const { cell, port, certificates } = processSettings();
-const counts = { opened: 0, snapshots: 0, sent: 0 };
+const counts = { opened: 0, snapshots: 0, sent: 0, published: 0 };
 const topics = new Map<string, Set<Viewer>>();
 let head = 0;
+const gathered: Buffer[] = [];
 
 function subscribe(topic: string, viewer: Viewer): void {
   topics.set(topic, (topics.get(topic) ?? new Set()).add(viewer));
@@ -68,6 +74,24 @@ function broadcast(seq: number, ts: number): void {
   }
 }
 
+function publish(payload: Buffer): void {
+  counts.published++;
+  if (gathered.push(payload) === 1) setTimeout(sendGathered, GATHER_MS);
+}
+
+function sendGathered(): void {
+  const payloads = gathered.splice(0);
+  for (const viewer of topics.get(FIRST_TOPIC) ?? []) {
+    viewer.cork(() => {
+      for (const payload of payloads) send(viewer, payload);
+    });
+    counts.sent += payloads.length;
+  }
+}
+
+/** The library takes its bytes back when a handler returns. */
+const copyOf = (bytes: ArrayBuffer): Buffer => Buffer.from(new Uint8Array(bytes));
+
 const app = certificates
   ? uws.SSLApp({ cert_file_name: certificates.certFile, key_file_name: certificates.keyFile })
   : uws.App();
@@ -95,6 +119,17 @@ if (cell.protocol === 'sse') {
     close: forget,
   });
 }
+app.ws('/publish', { idleTimeout: 0, message: (_socket, bytes) => publish(copyOf(bytes)) });
+app.post('/publish', (response) => {
+  const chunks: Buffer[] = [];
+  response.onAborted(() => {});
+  response.onData((bytes, isLast) => {
+    chunks.push(copyOf(bytes));
+    if (!isLast) return;
+    publish(Buffer.concat(chunks));
+    response.cork(() => response.end());
+  });
+});
 app.get('/snapshot', (response) => {
   counts.snapshots++;
   response.writeHeader('content-type', 'application/json').end(eventText({ through: head }, SNAPSHOT_BYTES));

@@ -1,12 +1,16 @@
 // What a careful engineer would do with each message. The ws script and Artillery share it.
+const { readFileSync } = require('node:fs');
 const { Agent, get } = require('node:http');
 const { createServer } = require('node:net');
+const { createSecureContext } = require('node:tls');
 const { build } = require('hdr-histogram-js');
 
 const job = JSON.parse(process.env.BENCH_JOB);
 const agesMs = build({ highestTrackableValue: job.stayMs, numberOfSignificantValueDigits: 3 });
 // As many connections as a Grandstand worker may use.
 const agent = new Agent({ keepAlive: true, maxSockets: 512, maxFreeSockets: 512 });
+// Without a shared context, each connection would build its own. No session is kept, so each handshake is a full one.
+const tlsOptions = job.caFile ? { secureContext: createSecureContext({ ca: readFileSync(job.caFile) }) } : {};
 let faults = 0;
 let viewers = 0;
 
@@ -53,4 +57,4 @@ function watchStreams(socket, topics) {
   });
 }
 
-module.exports = { job, nextUrl, watch, watchStreams };
+module.exports = { job, nextUrl, tlsOptions, watch, watchStreams };

@@ -1,14 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { createSecureContext } from 'node:tls';
 import WebSocket from 'ws';
-import { job, nextUrl, watch, watchStreams } from './watcher.cjs';
+import { job, nextUrl, tlsOptions, watch, watchStreams } from './watcher.cjs';
 
 const options = {
   perMessageDeflate: false,
   // Grandstand does not check it either.
   skipUTF8Validation: true,
-  // Without a shared context, each connection would build its own.
-  ...(job.caFile && { secureContext: createSecureContext({ ca: readFileSync(job.caFile) }) }),
+  ...tlsOptions,
 };
 
 const beganMs = performance.now();
@@ -45,10 +42,12 @@ function opened() {
   if (job.talk) chat(this);
   else if (job.topicsEach) follow(this);
   else watch(this);
+  if (job.churnMs) setTimeout(() => this.close(), -Math.log(1 - Math.random()) * job.churnMs);
 }
 
 function closed() {
-  setTimeout(connect, Math.random() * job.reconnectWithinMs, this.url);
+  if (job.churnMs) connect(this.url);
+  else setTimeout(connect, Math.random() * job.reconnectWithinMs, this.url);
 }
 
 /** A close follows every error. */

@@ -9,14 +9,15 @@ const BARE_CLIENT = fileURLToPath(new URL('bare-publisher.js', import.meta.url))
 const CELL = { ...BASE, viewers: 1 };
 const ROUNDS = 3;
 const WARM_UP_MS = 2000;
-/** Multiples of the bare client's rate. A run refuses a rate that it thinks out of reach, and is then asked for the next. */
-const OFFERS = [3, 1.5, 1, 0.85, 0.75, 0.6, 0.4, 0.2];
+/** The run is asked for this many times the bare client's rate, so that its publisher never waits for an event. */
+const OFFERED = 3;
 const LEAST_RATIO = 0.7;
 
-/** By the server's count, after a warm-up. It is 0 if the client ends without publishing. */
+/** By the server's count, after a warm-up. */
 async function eventsPerSecond(server: Server, seconds: number, isRunning: () => boolean): Promise<number> {
   const published = async (): Promise<number> => (await server.counts()).published ?? 0;
-  for (; (await published()) === 0; await sleep(50)) if (!isRunning()) return 0;
+  for (; (await published()) === 0; await sleep(50))
+    if (!isRunning()) throw new Error('The client ended without publishing.');
   await sleep(WARM_UP_MS);
   const from = { events: await published(), atMs: performance.now() };
   await sleep(1000 * seconds);
@@ -31,17 +32,12 @@ export async function httpRate({ clientNode, seconds = 3 }: TrialFlags): Promise
       const child = supervisor.spawn(clientNode, [BARE_CLIENT, publishUrl(setting, 'http')], { stdio: 'inherit' });
       return eventsPerSecond(setting.server, seconds, () => child.exitCode === null && child.signalCode === null);
     });
-    if (bare === 0) throw new Error('The bare client published nothing.');
-    const highest = await withServer(CELL, clientNode, async (setting, supervisor) => {
-      for (const offered of OFFERS.map((times) => Math.round(times * bare))) {
-        const publish = { url: publishUrl(setting, 'http'), at: '1s', rate: `${offered}/s` };
-        const { isRunning } = startRun(setting, supervisor, { duration: `${seconds + 5}s`, publish });
-        const reached = await eventsPerSecond(setting.server, seconds, isRunning);
-        if (reached > 0) return { offered, reached };
-      }
-      throw new Error('Grandstand published nothing at any rate.');
+    const grandstand = await withServer(CELL, clientNode, (setting, supervisor) => {
+      const publish = { url: publishUrl(setting, 'http'), at: '1s', rate: `${OFFERED * bare}/s` };
+      const { isRunning } = startRun(setting, supervisor, { duration: `${seconds + 5}s`, publish });
+      return eventsPerSecond(setting.server, seconds, isRunning);
     });
-    rounds.push({ bare, ...highest, ratio: Math.floor((100 * highest.reached) / bare) / 100 });
+    rounds.push({ bare, grandstand, ratio: Math.floor((100 * grandstand) / bare) / 100 });
   }
   console.table(rounds);
   const median = rounds.map(({ ratio }) => ratio).sort((a, b) => a - b)[(ROUNDS - 1) / 2] ?? 0;

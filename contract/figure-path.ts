@@ -10,9 +10,9 @@ export interface Figure {
   readonly path: string;
   /** The keys that lead to it. One may hold dots, as the `127.0.0.1:8080` of a gateway does. */
   readonly keys: string[];
-  /** `groups`, `gateways`, `windows`, `faults` or `undisturbed`. Empty for a figure of the whole run. */
+  /** `groups`, `gateways`, `addresses`, `windows`, `faults` or `undisturbed`. Empty for a figure of the whole run. */
   readonly section: string;
-  /** The group, gateway, window or fault. */
+  /** The group, gateway, address, window or fault. */
   readonly owner: string | undefined;
   /** The path within that section and owner. */
   readonly localPath: string;
@@ -102,7 +102,7 @@ function keysAlong(path: string): string[] {
 function scopeOf(keys: readonly string[]): Pick<Figure, 'section' | 'owner'> & { localKeys: readonly string[] } {
   const [section = '', owner] = keys;
   if (section === 'undisturbed') return { ...scopeOf(keys.slice(1)), section };
-  const isOwned = ['groups', 'gateways', 'windows', 'faults'].includes(section);
+  const isOwned = ['groups', 'gateways', 'addresses', 'windows', 'faults'].includes(section);
   return isOwned ? { section, owner, localKeys: keys.slice(2) } : { section: '', owner: undefined, localKeys: keys };
 }
 

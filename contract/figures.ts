@@ -17,6 +17,15 @@ const ARRIVED = samples('no event arrived', 'deliveries.delivered', 'deliveries.
 const SENT = samples('no event was sent', 'events.accepted', 'events.refused', 'events.unknown');
 const PLANNED = samples('no event was planned', 'events.planned');
 
+/** Whether any viewer got in, among those that these figures are of. */
+export function hasServed(figures: {
+  viewers: { peak: number; joined: number };
+  deliveries: { delivered: number };
+  resyncTime: { count: number };
+}): boolean {
+  return figures.viewers.peak + figures.viewers.joined + figures.deliveries.delivered + figures.resyncTime.count > 0;
+}
+
 const SEQUENCED = {
   requires: 'sequences',
   needs: OWED,
@@ -44,6 +53,13 @@ export const VIEWER_FIGURES = {
     metric: 'joins_total{outcome="failed"}',
   }),
   'viewers.peak': count('Peak viewers', 'The most viewers connected at once.', { worse: 'less', isHeadline: true }),
+  failedConnects: optionalCount('Failed connects', 'Attempts to connect that ended before the viewer was subscribed.', {
+    isAdded: true,
+    needs: VIEWERS,
+    isHighlighted: true,
+    causes: 'connectFailures',
+    metric: 'connect_failures_total',
+  }),
 
   'deliveries.expected': optionalCount('Deliveries owed', 'The sum of delivered, recovered, superseded and lost.', {
     ...SEQUENCED,
@@ -385,6 +401,19 @@ export const FIGURES = {
     { isAdded: true, atEnd: 'only', worse: 'any', metric: 'fault_lost_deliveries' },
   ),
   recoveryTime: time('Recovery time after a fault', "The slowest of the faults' recoveries.", { error: 'recovery' }),
+  unreachableGateways: optionalCount(
+    'Gateways that took no viewer',
+    'URLs, or addresses of one, where connects failed outside faults and no viewer ever got in.',
+    {
+      isAdded: true,
+      worse: 'any',
+      atEnd: 'only',
+      mustBeZero: 'ifMeasured',
+      causes: 'connectFailures',
+      whyNull: 'it needs a target of your own with several URLs or addresses',
+      metric: 'unreachable_gateways',
+    },
+  ),
   chatter: count(
     'Other messages',
     'Messages that were passed over, such as heartbeats and the last events of a topic just left.',

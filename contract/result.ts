@@ -87,6 +87,10 @@ export const measurementsSchema = figuresWithPublishing.extend({
   groups: z.record(z.string(), figures),
   /** By the name of a gateway, or by the host and port of each URL of the target. */
   gateways: z.record(z.string(), figures),
+  /** Each address of a URL whose name has several, such as `live.test (10.0.0.2)`. `gateways` has them together. */
+  addresses: z.record(z.string(), figures).default({}),
+  /** The addresses that got no viewers, and why. */
+  addressesLeftOut: z.array(z.string()).default([]),
   /** The scenario's own, and with faults `before`, `during` and `after`. An event counts where it was due. */
   windows: z.record(z.string(), figuresWithPublishing),
   /** Outside faults and their recovery, and leaving out groups with a `link`. */
@@ -95,7 +99,7 @@ export const measurementsSchema = figuresWithPublishing.extend({
   }),
   faults: z.array(fault),
   ...shapeOf({ recoveryTime: FIGURES.recoveryTime, chatter: FIGURES.chatter }),
-  ...shapeOf(TLS_FIGURES),
+  ...shapeOf({ ...TLS_FIGURES, unreachableGateways: FIGURES.unreachableGateways }),
   /** For each key of the body that came back changed or missing, in how many deliveries. */
   corruptedKeys: byCause.default({}),
   /** What the target reports of itself. */

@@ -3,6 +3,7 @@ import { type Figure, findFigure } from '../contract/figure-path.ts';
 import { formatCount, formatFigure, formatMs } from '../contract/format.ts';
 import type { Measurements, Verdict } from '../contract/result.ts';
 import { readFigure, readFloor } from './figures.ts';
+import { unreachableNames } from './gateways.ts';
 import { whyEmpty, whyTooFew, whyUnmeasured } from './lack-of-samples.ts';
 import { hasResumed } from './recovery.ts';
 
@@ -58,9 +59,11 @@ function mayBeCausedByGenerator(
 }
 
 /** What a reader needs beside the number to act on a miss. */
-function aboutMiss({ corruptedKeys }: Measurements, { name }: Figure): string {
+function aboutMiss(measurements: Measurements, { name }: Figure): string {
+  if (name === 'unreachableGateways')
+    return ` No viewer could connect to ${unreachableNames(measurements).join(' or ')}.`;
   if (name !== 'deliveries.corrupted') return '';
-  const keys = Object.entries(corruptedKeys).sort(([, a], [, b]) => b - a);
+  const keys = Object.entries(measurements.corruptedKeys).sort(([, a], [, b]) => b - a);
   if (keys.length === 0) return '';
   const named = keys.slice(0, MAX_KEYS).map(([key, count]) => `"${key}" (${formatCount(count)})`);
   const more = keys.length > MAX_KEYS ? ' and more' : '';

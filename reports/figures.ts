@@ -29,7 +29,7 @@ export function appliesToRun(measurements: Measurements, { shownWith }: Declarat
   return shownWith === undefined || readFigure(measurements, shownWith) !== null;
 }
 
-const SCOPE_NAMES: Record<string, string> = { gateways: '', windows: 'window ', faults: 'fault ' };
+const SCOPE_NAMES: Record<string, string> = { gateways: '', addresses: '', windows: 'window ', faults: 'fault ' };
 const FAULT_WINDOWS = /^(before|during|after)$/;
 
 export const lowerFirst = (text: string): string => text.replace(/^[A-Z](?![A-Z])/, (first) => first.toLowerCase());

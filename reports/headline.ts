@@ -3,8 +3,9 @@
 import { holds, parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
+import { tlsAdvice } from '../contract/tls-advice.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
-import { lowerFirst, readFigure } from './figures.ts';
+import { lowerFirst, readFigure, readPath } from './figures.ts';
 
 const MAX_NAMED = 3;
 
@@ -58,6 +59,15 @@ export function socketsNote({ generator: { socketsNote: why } }: Result): string
   ];
 }
 
+/** What to do about each kind of TLS failure that the run met. */
+export function tlsNotes({ causes: { publishFailures, ...ofViewers }, scenario }: Result): string[] {
+  const textOf = (...kinds: Record<string, number>[]): string => kinds.flatMap(Object.keys).join('\n');
+  const publisher = readPath(scenario, 'publish.tls') === undefined ? 'target' : 'publish';
+  return [
+    ...new Set([...tlsAdvice(textOf(...Object.values(ofViewers))), ...tlsAdvice(textOf(publishFailures), publisher)]),
+  ];
+}
+
 /** What a reader must know before trusting or quoting the figures. */
 export function caveats(result: Result): string[] {
   const { mode, run, budgets, scenario } = result;
@@ -69,6 +79,7 @@ export function caveats(result: Result): string[] {
     run.interrupted &&
       `Interrupted after ${formatMs(run.elapsed)} of a planned ${formatMs(scenario.duration)}: the figures are partial.`,
     ...flawNote(result),
+    ...tlsNotes(result),
     ...socketsNote(result),
     run.profile !== null && `${run.profile.component} ran under a profiler, which slows it.`,
     ...missedTargets(result),

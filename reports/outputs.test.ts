@@ -40,6 +40,15 @@ describe.each([
     expect(write(parseResult(V1_TEXT))).not.toMatch(/TLS handshakes|self-test|Socket layer|null sockets/);
   });
 
+  test('says which key to set for a certificate that was refused', () => {
+    const result = judged({
+      'causes.connectFailures': { DEPTH_ZERO_SELF_SIGNED_CERT: 3 },
+      'causes.publishFailures': { ERR_TLS_CERT_ALTNAME_INVALID: 1 },
+      'scenario.publish': { tls: {} },
+    });
+    expect(write(result)).toMatch(/target\.tls\.ca.*publish\.tls\.serverName/s);
+  });
+
   test('copes with a write that has no latency, a fault with no recovery time, and a result of the first release', () => {
     const untimed = { count: 0, ...NONE, floor: NONE };
     const chat = {

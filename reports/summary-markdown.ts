@@ -1,6 +1,7 @@
 import { formatCount, formatMs } from '../contract/format.ts';
 import type { Result, Verdict } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
+import { addressLines } from './gateways.ts';
 import { caveats, headline, scaleSentence, verdictLabel } from './headline.ts';
 import { printable } from './markup.ts';
 import { recoveryWords } from './recovery.ts';
@@ -45,6 +46,7 @@ export function summaryMarkdown(result: Result): string {
   const faults = result.faults.map(
     (fault) => `${fault.name}: ${fault.beganAt === null ? 'not reached' : recoveryWords(fault)}`,
   );
+  const addresses = addressLines(result);
   const blocks = [
     `## ${MARKS[result.verdict]} ${verdictLabel(result)}: ${text(scenario.name)}`,
     `**${text(headline(result))}**`,
@@ -61,6 +63,7 @@ export function summaryMarkdown(result: Result): string {
       ? ''
       : `TLS handshakes: ${formatCount(tlsHandshakes.full)} full and ${formatCount(tlsHandshakes.resumed)} resumed.`,
     ...(faults.length > 0 ? ['### Faults', list(faults)] : []),
+    ...(addresses.length > 0 ? ['### Addresses', list(addresses)] : []),
     ...(leads.length > 0 ? ['### Where to look', ...leads] : []),
     '### Budgets',
     budgetTable(result),

@@ -2,7 +2,8 @@ import { parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
 import { VERDICT_MARKS } from './budget-rows.ts';
-import { flawNote, missedTargets, socketsNote } from './headline.ts';
+import { addressLines } from './gateways.ts';
+import { flawNote, missedTargets, socketsNote, tlsNotes } from './headline.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
 import { loadRows } from './load-rows.ts';
 import { recoveryWords } from './recovery.ts';
@@ -57,6 +58,7 @@ function accountRows(result: Result): string[][] {
     ['Deliveries', listed(result.deliveries)],
     ...(result.switches.total === null ? [] : [['Switches', listed(result.switches)]]),
     ...(result.tlsHandshakes.full === null ? [] : [['TLS handshakes', listed(result.tlsHandshakes)]]),
+    ...addressLines(result).map((line) => ['Address', line]),
     ...loadRows(result).map(({ name, value }) => [name, value]),
     ...Object.entries(causeRows).flatMap(([name, counts]) =>
       Object.keys(counts).length > 0 ? [[name, listed(counts)]] : [],
@@ -87,9 +89,13 @@ export function terminalSummary(result: Result): string {
     ...result.notChecked.map((text) => `  not checked: ${text}`),
     '',
     `${result.verdict.toUpperCase()}${result.mode === 'modelled' ? ' (modelled)' : ''}: ${result.scenario.name}`,
-    ...[...result.reasons, ...flawNote(result), ...socketsNote(result), ...missedTargets(result)].map(
-      (reason) => `  ${reason}`,
-    ),
+    ...[
+      ...result.reasons,
+      ...tlsNotes(result),
+      ...flawNote(result),
+      ...socketsNote(result),
+      ...missedTargets(result),
+    ].map((reason) => `  ${reason}`),
   ];
   // A name or a cause may hold a terminal's control codes.
   return lines.map((line) => line.replace(/\p{Cc}/gu, ' ')).join('\n');

@@ -1,5 +1,6 @@
 import { holds, parseRule, type Rule } from '../contract/budget-rule.ts';
 import type { Doubt } from '../contract/doubt.ts';
+import { hasServed } from '../contract/figures.ts';
 import { formatCount, formatFigure } from '../contract/format.ts';
 import type { Judgement, Measurements, StatedDoubt } from '../contract/result.ts';
 import { type Finding, judgeBudget } from './budget.ts';
@@ -31,10 +32,13 @@ function doubtsFromFigures({ generator, faults, deliveryAge }: Measurements): Do
 }
 
 /** Parts of the run that add nothing to its figures, so that a budget on the whole says nothing of them. */
-function unseenParts({ faults, groups, deliveryAge }: Measurements): string[] {
+function unseenParts({ faults, groups, deliveryAge, addresses, addressesLeftOut }: Measurements): string[] {
+  const untried = Object.entries(addresses).filter(([, figures]) => !figures.failedConnects && !hasServed(figures));
   const idle = Object.entries(groups).filter(([, group]) => group.deliveryAge.count === 0 && deliveryAge.count > 0);
   return [
     ...idle.map(([name]) => `Delivery to the group "${name}": no event was owed to it`),
+    ...untried.map(([name]) => `Delivery from ${name}: no viewer went to it`),
+    ...addressesLeftOut,
     ...faults.filter(isUntimed).map(({ name }) => `Delivery after "${name}": nothing was published after it ended`),
   ];
 }

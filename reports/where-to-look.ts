@@ -58,6 +58,7 @@ function worstParts(result: Result, row: BudgetRow): string[] {
           ['window', 'windows', result.windows],
           ['group', 'groups', result.groups],
           ['gateway', 'gateways', result.gateways],
+          ['address', 'addresses', result.addresses],
         ];
   return kinds.flatMap(([kind, prefix, parts]) => {
     const ranked = worstFirst(Object.keys(parts), (name) => readFigure(result, `${prefix}.${name}.${localPath}`), row);

@@ -110,11 +110,11 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
   };
 
   const workerSet = await (options.workers ?? localWorkers)(context, defer);
-  const { workers, agents } = workerSet;
+  const { workers, agents, lookUp } = workerSet;
   for (const worker of workers)
     worker.onMessage((message) => message.type === 'tokensMade' && loaded.secrets.addTokenPrints(message.prints));
   const openFiles = Math.min(machine.openFiles, workerSet.openFiles);
-  const target = await loaded.kind.open(scenario, { ...context, machine: { ...machine, openFiles } });
+  const target = await loaded.kind.open(scenario, { ...context, lookUp, machine: { ...machine, openFiles } });
   let targetClosed: Promise<void> | undefined;
   defer(() => targetClosed ?? target.close());
   if (hasSteps(scenario.faults)) await supervisor.faultExecutor.start();

@@ -3,6 +3,7 @@ import { eventBodyOf, eventWritesOf } from '../../contract/loads.ts';
 import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { topicNames } from '../../loadgen/plan/plan.ts';
+import { lowerFirst } from '../../reports/figures.ts';
 import type { LiveRun } from '../../runner/live-run.ts';
 import { type Conclusion, counted } from '../../runner/probe/conclusion.ts';
 import { forOneViewer, type ProbeLimits } from '../../runner/probe/one-viewer.ts';
@@ -49,7 +50,9 @@ function probeScenario(scenario: Scenario, limits: ProbeLimits): Scenario {
 function introduction({ loaded, plan, target }: LiveRun, events: number, obstacle: string | undefined): string[] {
   const { count, topics: held = 1, writes = [] } = plan.groups[0] ?? {};
   const topics = topicNames(plan);
-  const where = usesStack(loaded.scenario) ? 'the bundled system' : target.gatewayNames[0];
+  const where = usesStack(loaded.scenario)
+    ? 'the bundled system'
+    : (target.endpoints?.[0]?.name ?? target.gatewayNames[0]);
   const lines = [`${count === 1 ? 'One viewer' : 'Two viewers'} of ${topics.slice(0, held).join(', ')} on ${where}.`];
   if (obstacle !== undefined) return [...lines, `Nothing can be published. ${obstacle}`];
   const real = counted(events, 'real event');
@@ -83,8 +86,12 @@ export async function probe(nameOrFile: string, flags: ProbeFlags): Promise<numb
         outDir: supervisor.scratchDir(),
         publish: usesStack(loaded.scenario) ? undefined : (loaded.scenario as OwnScenario).publish,
         print: console.log,
-        introduce(live, obstacle) {
-          for (const line of [...introduction(live, limits.events, obstacle), '']) say(line);
+        introduce(live, obstacle, tried) {
+          const addresses = [
+            ...tried.map(({ name, failure }) => `${name}: ${failure ?? 'takes connections'}.`),
+            ...(live.target.addressesLeftOut ?? []).map((note) => `Not checked: ${lowerFirst(note)}.`),
+          ];
+          for (const line of [...addresses, ...introduction(live, limits.events, obstacle), '']) say(line);
         },
       },
     );

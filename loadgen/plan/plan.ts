@@ -107,7 +107,7 @@ export function topicNames(plan: Pick<Plan, 'topics' | 'runId'>): string[] {
   return Array.from({ length: plan.topics.count }, (_, topic) => topicName(plan, topic));
 }
 
-/** A cohort is the viewers of one group on one of the target's URLs. Tallies are kept for each. */
+/** A cohort is the viewers of one group on one endpoint, which is an entry of `target.url`. Tallies are kept for each. */
 export function cohortOf(plan: Pick<Plan, 'groups'>, group: number, endpoint: number): number {
   return endpoint * plan.groups.length + group;
 }

@@ -54,6 +54,8 @@ type Derived<Table> = Record<
   number | null
 >;
 
+export const isConnectFailure = (counter: string): boolean => counter.startsWith('cause:connectFailures:');
+
 export class Counts {
   readonly all = new Map<Counter, number>();
 
@@ -65,6 +67,10 @@ export class Counts {
 
   of(counter: Counter): number {
     return this.all.get(counter) ?? 0;
+  }
+
+  get failedConnects(): number {
+    return [...this.all].reduce((sum, [counter, count]) => sum + (isConnectFailure(counter) ? count : 0), 0);
   }
 
   /** Once any reply says what the cache did, one that does not is taken for a miss, so that the rate is never flattered. */
@@ -137,6 +143,7 @@ export class Scope {
       ...this.valuesOf(VIEWER_FIGURES, can, {
         'viewers.planned': planned,
         'viewers.peak': this.#peakViewers,
+        failedConnects: this.counts.failedConnects,
         'deliveries.expected': of('delivered') + of('recovered') + of('superseded') + of('lost'),
         'deliveries.misrouted': can.routing || of('misrouted') > 0 ? of('misrouted') : null,
         'deliveries.corrupted': can.wasReturned ? corruptionIn(this.counts.all, can.wasReturned).total : null,

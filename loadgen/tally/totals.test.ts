@@ -95,3 +95,20 @@ it('leaves impaired groups out of the undisturbed figures, and takes a reply wit
   totals.add(tally.take());
   expect(totals.tallied().snapshots).toMatchObject({ requests: 4, originFetches: 1, hitRate: 0.75 });
 });
+
+it.each([
+  ['outside a fault', 5000, false, 1],
+  ['in a fault', 1500, false, 0],
+  ['before a viewer got in', 5000, true, 0],
+])('with connects to one of two URLs failing %s, counts the unreachable', (_when, atMs, served, unreachable) => {
+  const totals = totalsOf({ gatewayNames: ['one', 'two'], endpoints: [{ gateway: 0 }, { gateway: 1 }], hasFaults: true });
+  const tally = new Tally();
+  totals.disturb({ fromMs: 1000, untilMs: 2000 });
+  tally.at(atMs, 2).count('cause:connectFailures:ECONNREFUSED', 3);
+  tally.at(6000, served ? 2 : 0).count('joined', 3);
+  totals.add(tally.take());
+  expect(totals.tallied()).toMatchObject({
+    unreachableGateways: unreachable,
+    gateways: { one: { failedConnects: 0 }, two: { failedConnects: 3 } },
+  });
+});

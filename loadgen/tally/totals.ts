@@ -3,6 +3,7 @@ import { OTHER_CAUSES } from '../../contract/doubt.ts';
 import {
   declarationsIn,
   FIGURES,
+  hasServed,
   PUBLISH_FIGURES,
   TLS_FIGURES,
   UNDISTURBED_GROUP_FIGURES,
@@ -11,7 +12,7 @@ import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { type Plan, splitCohort } from '../plan/plan.ts';
 import { corruptionIn } from './corruption.ts';
-import { type Measurable, Scope } from './scope.ts';
+import { isConnectFailure, type Measurable, Scope } from './scope.ts';
 import { type CauseKind, type Cell, NO_COHORT, type Series, SLOT_MS, TICK_MS } from './tally.ts';
 import { Timeline } from './timeline.ts';
 
@@ -23,7 +24,20 @@ export interface Disturbance {
   lost?: number;
 }
 
-export interface TotalsLayout {
+/** One URL of the plan: a gateway, or one of its addresses. */
+export interface Endpoint {
+  readonly gateway: number;
+  /** Set if the gateway has several addresses. */
+  readonly name?: string | undefined;
+}
+
+/** How viewers are spread over a target of the user's own. Without it, each gateway is one endpoint. */
+export interface EndpointLayout {
+  readonly endpoints?: readonly Endpoint[] | undefined;
+  readonly addressesLeftOut?: readonly string[] | undefined;
+}
+
+export interface TotalsLayout extends EndpointLayout {
   readonly plan: Pick<Plan, 'groups' | 'durationMs'>;
   /** One for each of the target's URLs. */
   readonly gatewayNames: readonly string[];
@@ -65,6 +79,10 @@ export class Totals {
   readonly #undisturbed: Scope;
   /** Only their counts are kept, since their histograms would take memory and are not reported. */
   readonly #undisturbedGroups: readonly Scope[];
+  /** By endpoint. One that is its gateway's only address shares that scope. */
+  readonly #endpoints: readonly Scope[];
+  /** The endpoints at which a connect failed outside faults. */
+  readonly #failing = new Set<number>();
   #connectedCountAtMs = 0;
 
   constructor(layout: TotalsLayout) {
@@ -77,6 +95,9 @@ export class Totals {
     this.groups = scopesFor(plan.groups);
     this.planned = plan.groups.map(() => 0);
     this.gateways = scopesFor(gatewayNames);
+    this.#endpoints =
+      layout.endpoints?.map(({ gateway, name }) => (name === undefined ? this.gateways[gateway]! : new Scope())) ??
+      this.gateways;
     const windowNames = [...Object.keys(windows), ...(hasFaults ? ['before', 'during', 'after'] : [])];
     this.#windows = new Map(windowNames.map((name) => [name, new Scope()]));
     this.#undisturbed = hasFaults || plan.groups.some((group) => group.link) ? new Scope() : this.all;
@@ -90,8 +111,9 @@ export class Totals {
       this.timeline.add(cell);
       if (cell.cohort === NO_COHORT) continue;
       const { groups } = this.#layout.plan;
-      const { group } = splitCohort(this.#layout.plan, cell.cohort);
+      const { group, endpoint } = splitCohort(this.#layout.plan, cell.cohort);
       const disturbance = this.#disturbanceAt(atMs);
+      if (disturbance === undefined && Object.keys(cell.counts).some(isConnectFailure)) this.#failing.add(endpoint);
       if (disturbance === undefined) this.#undisturbedGroups[group]!.counts.add(cell);
       else if (groups[group]!.link === undefined) disturbance.lost = (disturbance.lost ?? 0) + (cell.counts.lost ?? 0);
     }
@@ -121,7 +143,7 @@ export class Totals {
 
   /** `learned` is what the run has found out, as it went, about what it can measure. */
   tallied(learned: Partial<Measurable> = {}): Tallied {
-    const { plan, gatewayNames } = this.#layout;
+    const { plan, gatewayNames, endpoints = [], addressesLeftOut = [] } = this.#layout;
     const tls = this.all.counts.of('tls:full') + this.all.counts.of('tls:resumed') > 0;
     const can = { ...this.#layout.can, ...learned, tls };
     const corruptedKeys = can.wasReturned ? [...corruptionIn(this.all.counts.all, can.wasReturned).byKey] : [];
@@ -139,6 +161,17 @@ export class Totals {
         plan.groups.map(({ name }, index) => [name, this.groups[index]!.figures(can, this.planned[index])]),
       ),
       gateways: Object.fromEntries(gatewayNames.map((name, index) => [name, this.gateways[index]!.figures(can)])),
+      addresses: Object.fromEntries(
+        endpoints.flatMap(({ name }, index) =>
+          name === undefined ? [] : [[name, this.#endpoints[index]!.figures(can)]],
+        ),
+      ),
+      addressesLeftOut: [...addressesLeftOut],
+      // Viewers that fail over to a healthy gateway still join, so no other figure would show a dead one.
+      unreachableGateways:
+        endpoints.length > 1
+          ? [...this.#failing].filter((index) => !hasServed(this.#endpoints[index]!.figures(can))).length
+          : null,
       windows: Object.fromEntries([...this.#windows].map(([name, scope]) => [name, whole(scope)])),
       undisturbed: { ...whole(this.#undisturbed), groups: Object.fromEntries(healthyGroups) },
       ...this.all.valuesOf(TLS_FIGURES, can, {}),
@@ -173,13 +206,14 @@ export class Totals {
   }
 
   #scopesOf(cohort: number, atMs: number): Set<Scope> {
-    const { plan, windows, hasFaults } = this.#layout;
+    const { plan, windows, hasFaults, endpoints } = this.#layout;
     const scopes = new Set([this.all]);
     const phase = this.#phaseAt(atMs);
     let isImpaired = false;
     if (cohort !== NO_COHORT) {
       const { group, endpoint } = splitCohort(plan, cohort);
-      scopes.add(this.groups[group]!).add(this.gateways[endpoint]!);
+      scopes.add(this.groups[group]!).add(this.#endpoints[endpoint]!);
+      scopes.add(this.gateways[endpoints?.[endpoint]?.gateway ?? endpoint]!);
       isImpaired = plan.groups[group]!.link !== undefined;
     }
     if (phase !== 'during' && !isImpaired) scopes.add(this.#undisturbed);

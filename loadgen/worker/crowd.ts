@@ -163,11 +163,11 @@ export class Crowd implements ConnectionListener {
     const kind = this.#table.phase[viewer] === PHASE.subscribed ? 'disconnects' : 'connectFailures';
     if (!this.#fail(viewer, kind, cause)) return;
     this.#loseConnection(viewer);
-    // Like a client behind a load balancer, it tries another of the target's URLs.
+    if (plan.groups[viewerPlan.group[viewer]!]!.reconnect === false) return;
+    // Like a client behind a load balancer, it tries another of the target's URLs or addresses.
     const others = plan.target.url.length - 1;
     viewerPlan.endpoint[viewer] =
       (viewerPlan.endpoint[viewer]! + 1 + Math.floor(this.#draw(viewer) * others)) % (others + 1);
-    if (plan.groups[viewerPlan.group[viewer]!]!.reconnect === false) return;
     this.#later(viewer, this.#backoffMs(viewer), () => this.begin(viewer));
   }
 

@@ -58,7 +58,7 @@ export class Snapshots {
     this.#cacheHeader = snapshot.cacheHeader.toLowerCase();
     this.#urls = snapshot.url.map((text) => compileTemplate(text, 'url', placeholders));
     this.#headers = compileHeaders(snapshot.headers, placeholders);
-    const connections = Math.ceil(snapshot.connections / snapshot.url.length);
+    const connections = Math.ceil(snapshot.connections / new Set(snapshot.url).size);
     this.#limits = { connections, maxBodyBytes: target.maxMessageSize, timeoutMs };
   }
 

@@ -126,6 +126,7 @@ const PART_COLUMNS: Record<string, string> = {
   'Worst age': 'deliveryAge.max',
   'Join p99': 'joinTime.p99',
   'Failed joins': 'viewers.failed',
+  'Failed connects': 'failedConnects',
   Lost: 'deliveries.lost',
   Misrouted: 'deliveries.misrouted',
   Corrupted: 'deliveries.corrupted',
@@ -135,12 +136,17 @@ const PART_COLUMNS: Record<string, string> = {
   'Slow drops': 'slowDrops',
 };
 
-export function partTables({ groups, gateways, windows }: Result): Content {
-  return Object.entries({ Group: groups, Gateway: gateways, Window: windows }).map(([kind, parts]) => {
-    const rows = Object.entries<Figures>(parts).map(([name, figures]) => [
-      name,
-      ...Object.values(PART_COLUMNS).map((path) => cell(figures, path)),
-    ]);
-    return rows.length > 0 && section(`${kind}s`, '', table([kind, ...Object.keys(PART_COLUMNS)], rows));
-  });
+export function partTables({ groups, gateways, addresses, windows }: Result): Content {
+  return Object.entries({ Group: groups, Gateway: gateways, Address: addresses, Window: windows }).map(
+    ([kind, parts]) => {
+      const rows = Object.entries<Figures>(parts).map(([name, figures]) => [
+        name,
+        ...Object.values(PART_COLUMNS).map((path) => cell(figures, path)),
+      ]);
+      return (
+        rows.length > 0 &&
+        section(kind === 'Address' ? 'Addresses' : `${kind}s`, '', table([kind, ...Object.keys(PART_COLUMNS)], rows))
+      );
+    },
+  );
 }

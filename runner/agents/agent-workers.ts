@@ -76,6 +76,7 @@ export function agentWorkers(access: ControlAccess, request: Omit<AgentRequest, 
         .map((agent, worker) => ({ ...agent.addWorker(worker, workerLog(context, worker)), pid: () => undefined })),
       openFiles: pooledLimits(offers).openFiles,
       part: agentsPart(agents),
+      lookUp: (destination) => Promise.all(agents.map((agent) => agent.lookUp(destination))),
       agents: () => agents.map((agent) => agent.record()),
     };
   };

@@ -3,6 +3,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { machineClockMs } from '../../loadgen/machine-clock.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
 import type { WorkerLine } from '../controller/worker-pool.ts';
+import { lookUpHere } from '../targets/look-up.ts';
 import { type FromAgent, type ModuleSource, SUBJECTS, type ToAgent } from './messages.ts';
 import { NumberedLine } from './numbered-line.ts';
 import { type BuiltInCode, safePlan } from './safe-plan.ts';
@@ -71,6 +72,12 @@ export class ControllerSession {
     switch (message.type) {
       case 'ping':
         this.#line.send({ type: 'pong', sentAtMs: message.sentAtMs, machineMs: machineClockMs(), epochMs: Date.now() });
+        break;
+      case 'lookUp':
+        lookUpHere(message.destination).then(
+          (answer) => this.#line.send({ type: 'lookedUp', id: message.id, answer }),
+          (error) => this.quit(messageOf(error)),
+        );
         break;
       case 'module':
         if (this.#settings.allowsCode) this.#moduleFile = this.#host.saveModule(message.source);

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import type { FromWorker, ToWorker } from '../../loadgen/worker/messages.ts';
+import type { Destination, LookedUp } from '../targets/look-up.ts';
 
 /** A server's permissions may list these subjects, so they keep the names that they were released with. */
 export const SUBJECTS = {
@@ -42,11 +43,13 @@ export interface ModuleSource {
 /** `worker` is the worker's index in the whole run, and not on its agent. */
 export type ToAgent =
   | { readonly type: 'ping'; readonly sentAtMs: number }
+  | { readonly type: 'lookUp'; readonly id: number; readonly destination: Destination }
   | { readonly type: 'module'; readonly source: ModuleSource }
   | { readonly type: 'worker'; readonly worker: number; readonly message: ToWorker };
 
 export type FromAgent =
   | { readonly type: 'pong'; readonly sentAtMs: number; readonly machineMs: number; readonly epochMs: number }
   | { readonly type: 'worker'; readonly worker: number; readonly message: FromWorker }
+  | { readonly type: 'lookedUp'; readonly id: number; readonly answer: LookedUp }
   | { readonly type: 'output'; readonly worker: number; readonly line: string }
   | { readonly type: 'ended'; readonly worker: number; readonly how: string };

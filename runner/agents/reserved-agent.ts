@@ -1,11 +1,13 @@
 import { EventEmitter } from 'node:events';
 import type { NatsConnection } from '@nats-io/transport-node';
+import { StartError } from '../../contract/errors.ts';
 import { formatMs } from '../../contract/format.ts';
 import type { AgentRecord } from '../../contract/result.ts';
 import { CLOCK_SLACK_MS } from '../../loadgen/ledger/ledger.ts';
 import { machineClockMs } from '../../loadgen/machine-clock.ts';
 import type { FromWorker, Tick, ToWorker } from '../../loadgen/worker/messages.ts';
 import type { WorkerLine } from '../controller/worker-pool.ts';
+import type { Destination, LookedUp } from '../targets/look-up.ts';
 import { ClockOffset } from './clock-offset.ts';
 import { type FromAgent, type ModuleSource, type Offer, SUBJECTS, type ToAgent } from './messages.ts';
 import { NumberedLine } from './numbered-line.ts';
@@ -28,6 +30,7 @@ export class ReservedAgent {
   readonly #workers = new Map<number, WorkerEvents>();
   readonly #timer = setInterval(() => this.#ping(), PING_EVERY_MS);
   readonly #awaitingPong: (() => void)[] = [];
+  readonly #awaitingLookUp: ((answer?: LookedUp) => void)[] = [];
   #readyWorkers = 0;
   #settledWorkers = 0;
   /** How far the agent's wall clock is ahead of its monotonic clock. */
@@ -62,6 +65,15 @@ export class ReservedAgent {
 
   sendModule(source: ModuleSource): void {
     this.#line.send({ type: 'module', source });
+  }
+
+  async lookUp(destination: Destination): Promise<LookedUp> {
+    const answer = await new Promise<LookedUp | undefined>((answered) => {
+      if (this.#trouble !== undefined) answered(undefined);
+      else this.#line.send({ type: 'lookUp', id: this.#awaitingLookUp.push(answered) - 1, destination });
+    });
+    if (answer === undefined) throw new StartError(`Agent ${this.offer.name} was lost: ${this.#trouble}`);
+    return { ...answer, agent: this.offer.name };
   }
 
   /** Sends a burst of pings. Both ends stay awake through it, so its round trips are the shortest. */
@@ -110,6 +122,10 @@ export class ReservedAgent {
   }
 
   #hear(message: FromAgent): void {
+    if (message.type === 'lookedUp') {
+      this.#awaitingLookUp[message.id]?.(message.answer);
+      return;
+    }
     if (message.type === 'pong') {
       this.#clock.ping(message.sentAtMs, message.machineMs, machineClockMs());
       this.#theirEpochMs = message.epochMs - message.machineMs;
@@ -151,7 +167,7 @@ export class ReservedAgent {
     this.#line.hangUp(trouble);
     this.release();
     this.ticks.clear();
-    for (const answered of this.#awaitingPong.splice(0)) answered();
+    for (const answered of [...this.#awaitingPong.splice(0), ...this.#awaitingLookUp]) answered();
     for (const events of this.#workers.values()) events.emit('lost', trouble);
   }
 }

@@ -1,12 +1,13 @@
 import type { Result } from '../../contract/result.ts';
 import { type Plan, splitCohort, topicName } from '../../loadgen/plan/plan.ts';
+import type { EndpointLayout } from '../../loadgen/tally/totals.ts';
 import type { ViewerExample } from '../../loadgen/worker/messages.ts';
 
 const MAX_EXAMPLES = 10;
 
 /** A few of the viewers that ended with a wrong picture, and of those that only missed events. */
 export function describeExamples(
-  { plan, gatewayNames }: { plan: Plan; gatewayNames: readonly string[] },
+  { plan, gatewayNames, endpoints }: EndpointLayout & { plan: Plan; gatewayNames: readonly string[] },
   wrong: readonly ViewerExample[],
   missing: readonly ViewerExample[],
 ): Result['examples'] {
@@ -17,7 +18,7 @@ export function describeExamples(
     return {
       viewer: number,
       group: plan.groups[group]!.name,
-      gateway: gatewayNames[endpoint]!,
+      gateway: endpoints?.[endpoint]?.name ?? gatewayNames[endpoints?.[endpoint]?.gateway ?? endpoint]!,
       topic: topicName(plan, topic),
       missed,
       wrongState: wrongNumbers.has(number),

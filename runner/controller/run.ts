@@ -9,7 +9,7 @@ import { cadenceOf, type Plan } from '../../loadgen/plan/plan.ts';
 import type { Feed } from '../../loadgen/publishing/feed.ts';
 import { RunClock } from '../../loadgen/run-clock.ts';
 import { type Counter, Tally } from '../../loadgen/tally/tally.ts';
-import { type Disturbance, type Tallied, Totals } from '../../loadgen/tally/totals.ts';
+import { type Disturbance, type EndpointLayout, type Tallied, Totals } from '../../loadgen/tally/totals.ts';
 import type { FromWorker, ViewerExample } from '../../loadgen/worker/messages.ts';
 import { stateDoubt } from '../../reports/doubts.ts';
 import { describeExamples } from './examples.ts';
@@ -24,7 +24,7 @@ import { type WorkerLine, WorkerPool } from './worker-pool.ts';
 import { WorkerVitals } from './worker-vitals.ts';
 
 /** What a run takes from its target. */
-export interface TargetSetup {
+export interface TargetSetup extends EndpointLayout {
   /** One for each of the target's URLs. */
   readonly gatewayNames: readonly string[];
   readonly feed: Feed | undefined;
@@ -73,7 +73,7 @@ export class Run implements DoubtSink {
   #isInterrupted = false;
 
   constructor(setup: RunSetup) {
-    const { plan, scenario, gatewayNames } = setup;
+    const { plan, scenario, gatewayNames, endpoints, addressesLeftOut } = setup;
     const can = {
       sequences: true,
       publishes: plan.publisher !== undefined,
@@ -89,7 +89,8 @@ export class Run implements DoubtSink {
     this.#setup = setup;
     this.#patienceMs = ANSWER_WITHIN_MS + 2 * scenario.generator.maxLag;
     const { windows } = scenario;
-    this.#totals = new Totals({ plan, gatewayNames, windows, hasFaults: setup.faults.length > 0, can });
+    const hasFaults = setup.faults.length > 0;
+    this.#totals = new Totals({ plan, gatewayNames, endpoints, addressesLeftOut, windows, hasFaults, can });
     this.#pool = new WorkerPool(setup.workers, {
       message: (worker, message) => this.#hear(worker, message),
       lost: (worker, how) => this.#lose(worker, how),

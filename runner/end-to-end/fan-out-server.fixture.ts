@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, createServer as createTcpServer, type Server } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { it } from 'vitest';
 import { type WebSocket, WebSocketServer } from 'ws';
@@ -145,7 +145,9 @@ export async function startFanOutServer(behaviour: Behaviour = {}) {
     });
   });
   await once(http.listen(0, '127.0.0.1'), 'listening');
-  const host = `127.0.0.1:${(http.address() as AddressInfo).port}`;
+  const { port } = http.address() as AddressInfo;
+  const host = `127.0.0.1:${port}`;
+  const listeners: Server[] = [http];
 
   /** 20 viewers, who are all in before the first of 10 events. */
   const scenario = ({ target = {}, publish = {}, ...more }: Record<string, unknown> = {}) => ({
@@ -197,6 +199,13 @@ export async function startFanOutServer(behaviour: Behaviour = {}) {
 
   return {
     host,
+    port,
+    /** Takes connections on the same port of another loopback address too. */
+    async alsoOn(address: string) {
+      const listener = createTcpServer((socket) => http.emit('connection', socket));
+      listeners.push(listener);
+      await once(listener.listen(port, address), 'listening');
+    },
     clients,
     published,
     fanOut,
@@ -206,7 +215,7 @@ export async function startFanOutServer(behaviour: Behaviour = {}) {
     chat,
     close() {
       for (const socket of connections) socket.destroy();
-      http.close();
+      for (const listener of listeners) listener.close();
     },
   };
 }

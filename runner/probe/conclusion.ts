@@ -1,8 +1,10 @@
 import { formatCount, formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
+import { withTlsAdvice } from '../../contract/tls-advice.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
 import type { CauseKind } from '../../loadgen/tally/tally.ts';
 import type { TracedEvent } from '../../loadgen/worker/trace.ts';
+import type { TriedAddress } from './each-address.ts';
 
 export interface Conclusion {
   readonly outcome: 'read' | 'misread' | 'unreachable';
@@ -26,11 +28,18 @@ export const counted = (count: number, noun: string): string =>
 
 /** What to say of a failure that a run counts. `wasOpen` is whether the protocol's handshake was done. */
 export function failedStep({ target }: Plan, kind: CauseKind, cause: string, wasOpen: boolean = true): Conclusion {
-  if (kind === 'snapshotFailures') return misread(`The snapshot could not be read: ${cause}.`);
+  if (kind === 'snapshotFailures') return misread(withTlsAdvice(`The snapshot could not be read: ${cause}.`));
   if (kind === 'disconnects') return misread(`The connection ended (${cause}), which a run counts as a disconnect.`);
-  if (!wasOpen) return { outcome: 'unreachable', text: `Could not connect: ${cause}.` };
+  if (!wasOpen) return { outcome: 'unreachable', text: withTlsAdvice(`Could not connect: ${cause}.`) };
   const keys = target.subscribed ? 'target.subscribe and target.subscribed' : 'target.subscribe';
   return misread(`The subscription was not confirmed (${cause}). Check ${keys}.`);
+}
+
+/** The viewer uses one address, so a dead one among the others must be held against the probe here. */
+export function withAddresses(conclusion: Conclusion, tried: readonly TriedAddress[]): Conclusion {
+  const dead = tried.flatMap(({ name, failure }) => (failure === undefined ? [] : `${name}: ${failure}`));
+  if (dead.length === 0) return conclusion;
+  return { outcome: 'unreachable', text: withTlsAdvice(`Could not connect to ${dead.join(', or to ')}.`) };
 }
 
 /** What most often explains a run that did not pass. */

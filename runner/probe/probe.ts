@@ -1,6 +1,7 @@
 import { StartError } from '../../contract/errors.ts';
 import { formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
+import { withTlsAdvice } from '../../contract/tls-advice.ts';
 import type { PublishOutcome } from '../../loadgen/publishers/publisher.ts';
 import type { Feed, FeedEvent } from '../../loadgen/publishing/feed.ts';
 import type { RunClock } from '../../loadgen/run-clock.ts';
@@ -10,7 +11,8 @@ import type { RunPart } from '../controller/part.ts';
 import type { LiveRun, RunnableScenario } from '../live-run.ts';
 import { runScenario } from '../run-scenario.ts';
 import type { OwnPublish } from '../targets/own-scenario.ts';
-import { type Conclusion, conclusionOf, failedStep, misread } from './conclusion.ts';
+import { type Conclusion, conclusionOf, failedStep, misread, withAddresses } from './conclusion.ts';
+import { type TriedAddress, tryEachAddress } from './each-address.ts';
 import { type ProbeLimits, PUBLISH_EVERY_MS } from './one-viewer.ts';
 import { Transcript } from './transcript.ts';
 
@@ -21,7 +23,7 @@ export interface ProbeOptions extends ProbeLimits {
   readonly publish: OwnPublish | undefined;
   print(line: string): void;
   /** Comes once the target is up. `obstacle` says why nothing can be published. */
-  introduce(live: LiveRun, obstacle: string | undefined): void;
+  introduce(live: LiveRun, obstacle: string | undefined, tried: readonly TriedAddress[]): void;
 }
 
 /** A viewer is owed nothing for this long if nothing confirms its subscription. Replays come in this time too. */
@@ -36,15 +38,17 @@ export async function runProbe(
 ): Promise<Conclusion> {
   const { outDir } = options;
   let probe: Probe | undefined;
-  function start(live: LiveRun): RunPart {
-    options.introduce(live, obstacle);
+  let tried: TriedAddress[] = [];
+  async function start(live: LiveRun): Promise<RunPart> {
+    tried = await tryEachAddress(live, options.timeoutMs);
+    options.introduce(live, obstacle, tried);
     probe = new Probe(live, options, obstacle);
     return probe;
   }
   try {
     const tracer = { wrapFeed: (feed: Feed): Feed => pacedFeed(feed, options.events, () => probe!) };
     const result = await runScenario(loaded, { outDir, tracer, watchers: [start] });
-    return probe!.conclude(result);
+    return withAddresses(probe!.conclude(result), tried);
   } catch (error) {
     if (!(error instanceof StartError) || probe !== undefined || options.publish === undefined) throw error;
     // If publishing cannot start, what the viewer sees is still worth showing, and may say why.
@@ -146,7 +150,7 @@ class Probe implements RunPart {
     if (step.type === 'failed')
       this.#fail(failedStep(plan, step.kind, step.cause, this.#count('opened') >= plan.groups[0]!.count));
     else if (step.type === 'request' && !step.ok)
-      this.#fail(misread(`A request failed: ${step.route} got ${step.reply}`));
+      this.#fail(misread(withTlsAdvice(`A request failed: ${step.route} got ${step.reply}`)));
     else if (step.type === 'subscribed' && headPath !== undefined && Number.isNaN(step.head))
       this.#fail(misread(`The confirmation has no readable sequence at "${headPath}". Check subscribed.sequence.`));
   }
@@ -162,7 +166,7 @@ class Probe implements RunPart {
     const outcome = await send();
     const sequence = this.#transcript.published(event, outcome, this.#options.publish?.ack?.sequence);
     if (outcome.fate !== 'accepted')
-      this.#fail(misread(`A publish was not accepted (${outcome.cause}). Check the publish section.`));
+      this.#fail(misread(withTlsAdvice(`A publish was not accepted (${outcome.cause}). Check the publish section.`, this.#options.publish?.tls ? 'publish' : 'target')));
     else if (Number.isNaN(sequence))
       this.#fail(misread('The reply to a publish has no new sequence at publish.ack.sequence.'));
     return outcome;

@@ -29,6 +29,10 @@ const ownTarget = z.strictObject({
     .union([z.enum(PROTOCOL_NAMES), code<ProtocolFactory<ProtocolOptions>>()])
     .describe('How viewers receive.'),
   ...sharedTargetSchema.shape,
+  spreadAddresses: z
+    .boolean()
+    .optional()
+    .describe("Share the viewers among all the addresses that a URL's name has at the start. Default true."),
   ...PROTOCOL_OPTIONS,
 });
 

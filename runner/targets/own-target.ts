@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, StartError, UsageError } from '../../contract/errors.ts';
 import { eventBodyOf, eventWritesOf } from '../../contract/loads.ts';
+import { withTlsAdvice } from '../../contract/tls-advice.ts';
 import { getText } from '../../loadgen/http/call.ts';
 import { bodyShapeOf } from '../../loadgen/ledger/body-shape.ts';
 import { type PlannedTarget, topicName } from '../../loadgen/plan/plan.ts';
@@ -9,6 +10,8 @@ import { parseExactJson, parseJson, pathReader, readSequence } from '../../loadg
 import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import type { Truth } from '../controller/state-audit.ts';
+import { spreadOverAddresses } from './endpoints.ts';
+import { type LookUp, lookUpHere } from './look-up.ts';
 import { meterOwnAmplification } from './own-amplification.ts';
 import { bodyTemplateOf, openOwnFeed } from './own-feed.ts';
 import { planOwnTarget } from './own-plan.ts';
@@ -56,6 +59,13 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
   const { runId } = context;
   const { publish, target } = scenario;
   const plan = await planOwnTarget(scenario, context.file, context.machine);
+  const gatewayNames = nameUrls(target.url, context.shown.target);
+  const lookUp: LookUp = context.lookUp ?? (async (destination) => [await lookUpHere(destination)]);
+  const spread = await spreadOverAddresses(plan.planned, {
+    gatewayNames,
+    lookUp: target.spreadAddresses === false ? undefined : lookUp,
+    localAddress: scenario.generator.sourceAddresses?.[0],
+  });
   const topics = Array.from({ length: scenario.topics.count }, (_, topic) =>
     topicName({ topics: scenario.topics, runId }, topic),
   );
@@ -67,7 +77,9 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     for (const topic of topics.keys()) {
       const { sequence, isCutShort } = await snapshotOf(topic, 0).catch((error: unknown) => {
         throw new StartError(
-          `The snapshot, which says where publishing must start, could not be read: ${messageOf(error)}.`,
+          withTlsAdvice(
+            `The snapshot, which says where publishing must start, could not be read: ${messageOf(error)}.`,
+          ),
         );
       });
       if (isCutShort && publish.ack === undefined) {
@@ -83,7 +95,13 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     ...eventWritesOf(scenario.viewers).map(eventBodyOf),
   ];
   const bodies = templates.map((template) => bodyShapeOf(template ?? '', target));
-  const feed = publish && (await openOwnFeed(scenario, publish, { runId, topics, bases: [...heads], bodies }));
+  const feed =
+    publish &&
+    (await openOwnFeed(scenario, publish, { runId, topics, bases: [...heads], bodies }).catch((error: unknown) => {
+      throw error instanceof StartError
+        ? new StartError(withTlsAdvice(error.message, publish.tls ? 'publish' : 'target'))
+        : error;
+    }));
 
   const { state } = target;
   async function truth(topic: number): Promise<Truth> {
@@ -99,10 +117,10 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     return { digest, digestAt: (at) => (at === sequence ? digest : undefined) };
   }
 
-  const gatewayNames = nameUrls(target.url, context.shown.target);
   return {
     ...plan,
-    description: gatewayNames.join(', '),
+    ...spread,
+    description: spread.endpoints.map(({ gateway, name }) => name ?? gatewayNames[gateway]).join(', '),
     groups: planGroups(scenario, new Map()),
     gatewayNames,
     feed,

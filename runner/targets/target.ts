@@ -10,6 +10,7 @@ import type { Supervisor } from '../processes/supervisor.ts';
 import type { Instrument } from '../profiling/instrument.ts';
 import type { Redact, Secrets } from '../secrets/secrets.ts';
 import type { KeyPath, Problem } from '../validation/problem.ts';
+import type { LookUp } from './look-up.ts';
 import type { Script, TargetOutline } from './target-outline.ts';
 
 /** One kind of target, such as the user's own system. It knows all that a run needs of the target until that is open. */
@@ -65,6 +66,8 @@ export interface TargetContext extends ResolvedScenario {
   readonly logDir: string;
   readonly flaw: string | undefined;
   readonly instrument?: Instrument | undefined;
+  /** Set if the viewers run on other machines, where a name may have other addresses. */
+  readonly lookUp?: LookUp | undefined;
   /** The target evicted a viewer of this group as too slow. `gateway` counts from 0. */
   onSlowDrop(group: string, gateway: number): void;
   /** One of the target's own processes recorded samples of these named checks. */

@@ -18,7 +18,7 @@ export interface BudgetRules {
 
 /** Why a scope's `requests.<name>` or `checks.<name>` cannot be in this scenario's result. */
 function whyUnnamed(keys: string[], scenario: Scenario, { checkNames, hasDriver }: BudgetRules): string | undefined {
-  const scopeKeys = { groups: 2, gateways: 2, windows: 2, undisturbed: 1 }[keys[0] ?? ''] ?? 0;
+  const scopeKeys = { groups: 2, gateways: 2, addresses: 2, windows: 2, undisturbed: 1 }[keys[0] ?? ''] ?? 0;
   const [section, name] = keys.slice(scopeKeys);
   if (name === undefined) return undefined;
   if (section === 'checks' && !checkNames.includes(name))

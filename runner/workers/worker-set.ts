@@ -5,6 +5,7 @@ import type { PartStarter } from '../live-run.ts';
 import { needsOf, refuseMisfit } from '../machine/fit.ts';
 import { workersFor } from '../machine/sizing.ts';
 import { logTo } from '../outputs/log-file.ts';
+import type { LookUp } from '../targets/look-up.ts';
 import type { TargetContext } from '../targets/target.ts';
 import { type LocalWorker, startLocalWorker } from './local-workers.ts';
 
@@ -14,6 +15,7 @@ export interface WorkerSet {
   /** The lowest limit that any worker has. */
   readonly openFiles: number;
   readonly part?: PartStarter;
+  readonly lookUp?: LookUp;
   agents(): AgentRecord[];
 }
 

@@ -101,7 +101,11 @@ it.each([
   ['in a fault', 1500, false, 0],
   ['before a viewer got in', 5000, true, 0],
 ])('with connects to one of two URLs failing %s, counts the unreachable', (_when, atMs, served, unreachable) => {
-  const totals = totalsOf({ gatewayNames: ['one', 'two'], endpoints: [{ gateway: 0 }, { gateway: 1 }], hasFaults: true });
+  const totals = totalsOf({
+    gatewayNames: ['one', 'two'],
+    endpoints: [{ gateway: 0 }, { gateway: 1 }],
+    hasFaults: true,
+  });
   const tally = new Tally();
   totals.disturb({ fromMs: 1000, untilMs: 2000 });
   tally.at(atMs, 2).count('cause:connectFailures:ECONNREFUSED', 3);

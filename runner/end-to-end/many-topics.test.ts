@@ -1,9 +1,12 @@
 import { describe } from 'vitest';
+import { runAfterJoins } from './after-joins.fixture.ts';
 import { runCli } from './cli.fixture.ts';
-import { allDelivered, type FanOutServer, test } from './fan-out-server.fixture.ts';
+import { allDelivered, type Behaviour, type FanOutServer, test } from './fan-out-server.fixture.ts';
 
 /** 20 viewers with 3 of 8 topics each are owed 600 deliveries. */
 const THREE_EACH = { topics: { count: 8 }, viewers: [{ name: 'all', count: 20, topics: 3 }] };
+
+const threeEach = (server: FanOutServer) => server.rooms(THREE_EACH);
 
 const switching = (server: FanOutServer, more = {}) =>
   server.rooms({
@@ -29,8 +32,7 @@ const onSse = (server: FanOutServer) =>
 
 describe.concurrent('viewers with several topics', () => {
   test('are owed the events of each', async ({ serve, expect }) => {
-    const server = await serve();
-    const { code, result, output } = await runCli(server.rooms(THREE_EACH));
+    const { code, result, output, server } = await runAfterJoins(serve, threeEach);
     expect(code, output).toBe(0);
     expect(result.deliveries).toMatchObject(allDelivered(600));
     expect(server.counts).toMatchObject({ joins: 60, owed: 600 });
@@ -38,27 +40,27 @@ describe.concurrent('viewers with several topics', () => {
 
   test('lose two thirds where only the first of three subscriptions works', async ({ serve, expect }) => {
     const firsts = new Map<number, string>();
-    const server = await serve({
+    const behaviour: Behaviour = {
       join({ viewer }, topic, accept) {
         if (!firsts.has(viewer)) firsts.set(viewer, topic);
         accept();
       },
       send: (client, body) => JSON.parse(body).room === firsts.get(client.viewer) && client.write(body),
-    });
-    const { code, result, output } = await runCli(server.rooms(THREE_EACH));
+    };
+    const { code, result, output } = await runAfterJoins(() => serve(behaviour), threeEach);
     expect(code, output).toBe(1);
     expect(result.deliveries).toMatchObject({ ...allDelivered(600), delivered: 200, lost: 400 });
   });
 
   test('name them all in the URL of an event stream', async ({ serve, expect }) => {
-    const { code, result, output } = await runCli(onSse(await serve()));
+    const { code, result, output } = await runAfterJoins(serve, onSse);
     expect(code, output).toBe(0);
     expect(result.deliveries).toMatchObject(allDelivered(600));
   });
 
   test('find a topic that leaks into an event stream', async ({ serve, expect }) => {
-    const server = await serve({ leaks: (_client, topic) => topic === 'topic-2' });
-    const { code, result, output } = await runCli(onSse(server));
+    const leaky = () => serve({ leaks: (_client, topic) => topic === 'topic-2' });
+    const { code, result, output, server } = await runAfterJoins(leaky, onSse);
     expect(code, output).toBe(1);
     expect(result.deliveries).toMatchObject({ ...allDelivered(600), misrouted: server.counts.leaked });
   });

@@ -166,7 +166,14 @@ class Probe implements RunPart {
     const outcome = await send();
     const sequence = this.#transcript.published(event, outcome, this.#options.publish?.ack?.sequence);
     if (outcome.fate !== 'accepted')
-      this.#fail(misread(withTlsAdvice(`A publish was not accepted (${outcome.cause}). Check the publish section.`, this.#options.publish?.tls ? 'publish' : 'target')));
+      this.#fail(
+        misread(
+          withTlsAdvice(
+            `A publish was not accepted (${outcome.cause}). Check the publish section.`,
+            this.#options.publish?.tls ? 'publish' : 'target',
+          ),
+        ),
+      );
     else if (Number.isNaN(sequence))
       this.#fail(misread('The reply to a publish has no new sequence at publish.ack.sequence.'));
     return outcome;

@@ -64,7 +64,9 @@ export async function lookUpHere(destination: Destination): Promise<LookedUp> {
   if (v6.length === 0) return { addresses };
   const [noV4, noV6] = await Promise.all([whyUnreached(v4, destination), whyUnreached(v6, destination)]);
   if (v4.length === 0)
-    return NO_ROUTE.includes(noV6) ? { addresses: [], failure: `it has only IPv6 addresses, and there is no route to them: ${noV6}` } : { addresses };
+    return NO_ROUTE.includes(noV6)
+      ? { addresses: [], failure: `it has only IPv6 addresses, and there is no route to them: ${noV6}` }
+      : { addresses };
   if (noV6 !== undefined) return { addresses: v4, unreached: { family: 6, cause: noV6 } };
   return noV4 === undefined ? { addresses } : { addresses: v6, unreached: { family: 4, cause: noV4 } };
 }

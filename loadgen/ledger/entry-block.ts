@@ -12,8 +12,11 @@ const SEEN = 2;
 export interface BlockKeeper<Stream extends StreamName> {
   readonly nowMs: number;
   readonly kept: ReadonlySet<EntryOf<Stream>>;
-  opened(block: EntryBlock<Stream>): void;
+  opened(block: EntryBlock<Stream>, entries: number): void;
 }
+
+/** All that can change in an entry. */
+const flagsOf = ({ certain, isSeen }: EntryOf<unknown>): number => (certain ? CERTAIN : 0) | (isSeen ? SEEN : 0);
 
 /** Each number becomes the difference of its bits from those of the one before, and like bytes are put side by side. */
 function pack(entries: readonly EntryOf<unknown>[]): string {
@@ -27,7 +30,7 @@ function pack(entries: readonly EntryOf<unknown>[]): string {
     numbers[4 * count + at] = entry.acceptedAtMs;
     numbers[5 * count + at] = entry.lagMs;
     numbers[6 * count + at] = entry.shiftMs ?? NaN;
-    numbers[7 * count + at] = (entry.certain ? CERTAIN : 0) | (entry.isSeen ? SEEN : 0);
+    numbers[7 * count + at] = flagsOf(entry);
   }
   const words = new Int32Array(numbers.buffer);
   for (let at = words.length - 1; at >= 2; at--) words[at]! -= words[at - 2]!;
@@ -87,6 +90,8 @@ export class EntryBlock<Stream extends StreamName> {
   readonly #packer: BlockKeeper<Stream>;
   #entries: EntryOf<Stream>[] | string;
   #count: number;
+  /** While it is open: what it was opened from, which serves again unless an entry has changed or been added. */
+  #opened: { readonly packed: string; readonly flags: readonly number[] } | undefined;
 
   constructor(entries: EntryOf<Stream>[], start: number, packer: BlockKeeper<Stream>) {
     this.start = start;
@@ -109,6 +114,7 @@ export class EntryBlock<Stream extends StreamName> {
     entries.splice(index - this.start, 0, entry);
     this.first = entries[0]!;
     this.#count++;
+    this.#opened = undefined;
   }
 
   open(): EntryOf<Stream>[] {
@@ -116,18 +122,24 @@ export class EntryBlock<Stream extends StreamName> {
     if (typeof this.#entries !== 'string') return this.#entries;
     const { stream } = this.first;
     const entries = unpack(this.#entries, this.#count, stream);
+    this.#opened = { packed: this.#entries, flags: entries.map(flagsOf) };
     for (const kept of [this.first, this.last, ...this.#packer.kept]) {
       const at = kept.stream === stream ? entries.findIndex(({ sequence }) => sequence === kept.sequence) : -1;
       if (at >= 0) entries[at] = kept;
     }
     this.#entries = entries;
-    this.#packer.opened(this);
+    this.#packer.opened(this, this.#count);
     return entries;
   }
 
   /** Gives how many entries it packed. */
   close(): number {
-    if (typeof this.#entries !== 'string') this.#entries = pack(this.#entries);
+    const entries = this.#entries;
+    const opened = this.#opened;
+    if (typeof entries === 'string') return 0;
+    const isUnchanged = opened?.flags.every((flags, at) => flags === flagsOf(entries[at]!));
+    this.#entries = isUnchanged ? opened!.packed : pack(entries);
+    this.#opened = undefined;
     return this.#count;
   }
 }

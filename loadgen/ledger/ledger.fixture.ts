@@ -6,7 +6,7 @@ import { WatchedSource } from './watched-source.ts';
 
 const PUBLISHER = 'publisher 1';
 /** Packs events as soon as it can, so that a short history opens and packs blocks many times. */
-export const EAGER_PACKING = { afterMs: 0, fewest: 3, most: 4 };
+export const EAGER_PACKING = { afterMs: 0, fewest: 3, most: 4, mostOpen: 1 };
 
 /** A ledger whose viewers each have `topics` subscriptions, with every count and credit kept. */
 export function openLedger({

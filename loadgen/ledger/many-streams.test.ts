@@ -28,7 +28,7 @@ const step = fc.oneof(
 const history = fc.record({
   steps: fc.array(step, { maxLength: 60, size: 'max' }),
   echo: fc.boolean(),
-  packing: fc.constantFrom(PACKING, EAGER_PACKING, { afterMs: 0, fewest: 1, most: 3 }),
+  packing: fc.constantFrom(PACKING, EAGER_PACKING, { ...EAGER_PACKING, fewest: 1 }),
   /** With one author on one topic, a stream grows long enough to be packed many times. */
   isOneStream: fc.boolean(),
   /** What a message says of itself, beside its author's sequence. */

@@ -9,9 +9,11 @@ export interface Packing {
   /** The fewest and the most events in a block. */
   readonly fewest: number;
   readonly most: number;
+  /** A walk over a stream leaves no more events unpacked than this. Each viewer's walk unpacks the rest anew. */
+  readonly mostOpen: number;
 }
 
-export const PACKING: Packing = { afterMs: 2000, fewest: 64, most: 1024 };
+export const PACKING: Packing = { afterMs: 2000, fewest: 64, most: 1024, mostOpen: 1e6 };
 
 interface Packable<Stream extends StreamName> extends StreamName {
   readonly recent: readonly EntryOf<Stream>[];
@@ -28,14 +30,22 @@ export class Packer<Stream extends Packable<Stream>> implements BlockKeeper<Stre
   nowMs = -Infinity;
   /** The streams with enough recent events to make a block. */
   readonly #long = new Set<Stream>();
-  readonly #open = new Set<EntryBlock<Stream>>();
+  /** The blocks that were opened again, and how many entries each had then. */
+  readonly #open = new Map<EntryBlock<Stream>, number>();
+  #openEntries = 0;
 
   grew(stream: Stream, recent: number): void {
     if (recent > this.settings.fewest) this.#long.add(stream);
   }
 
-  opened(block: EntryBlock<Stream>): void {
-    this.#open.add(block);
+  opened(block: EntryBlock<Stream>, entries: number): void {
+    this.#open.set(block, entries);
+    this.#openEntries += entries;
+  }
+
+  /** A viewer that lost a long run's events must not bring them all back into memory at once. */
+  walkedPast(block: EntryBlock<Stream>): void {
+    if (this.#openEntries > this.settings.mostOpen) this.#close(block);
   }
 
   /** Packs a little more than the `added` events that have just come, so that it keeps up and never holds up reading. */
@@ -57,11 +67,15 @@ export class Packer<Stream extends Packable<Stream>> implements BlockKeeper<Stre
       }
       if (recent.length <= fewest) this.#long.delete(stream);
     }
-    for (const block of this.#open) {
+    for (const block of this.#open.keys()) {
       if (allowance <= 0) return;
-      if (block.usedAtMs >= beforeMs) continue;
-      this.#open.delete(block);
-      allowance -= block.close();
+      if (block.usedAtMs < beforeMs) allowance -= this.#close(block);
     }
+  }
+
+  #close(block: EntryBlock<Stream>): number {
+    this.#openEntries -= this.#open.get(block) ?? 0;
+    this.#open.delete(block);
+    return block.close();
   }
 }

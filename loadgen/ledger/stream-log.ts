@@ -103,6 +103,7 @@ export class StreamLog implements StreamName {
   forEach(from: number, to: number, visit: Visit): void {
     let index = Math.max(0, this.#countWhile((entry) => entry.position <= from) - 1);
     let entry = this.#at(index);
+    let block = index < this.#oldCount ? this.#blockAt(index) : this.#old.length;
     while (entry !== undefined && entry.position <= to) {
       const next = this.#at(++index);
       if (entry.position >= from) visit(entry, entry.sequence, 1, 0);
@@ -110,6 +111,7 @@ export class StreamLog implements StreamName {
       const firstUnseen = Math.max(from, entry.position + 1);
       const unseen = Math.min(to + 1, next.position) - firstUnseen;
       if (unseen > 0) visit(entry, firstUnseen, unseen, Math.max(0, next.dueAtMs - entry.dueAtMs));
+      if (entry === this.#old[block]?.last) this.#packer.walkedPast(this.#old[block++]!);
       entry = next;
     }
   }

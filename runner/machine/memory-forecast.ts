@@ -1,6 +1,7 @@
 import { eventWritesOf } from '../../contract/loads.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { hasSteps } from '../../faults/table.ts';
+import { PACKING } from '../../loadgen/ledger/packer.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { placesFor } from '../../loadgen/plan/viewer-plan.ts';
 import { usesTls } from '../../loadgen/protocols/catalog.ts';
@@ -21,7 +22,11 @@ const SUBSCRIPTION_BYTES = 90;
 /** In each worker, a subscription has a cursor in each stream of its topic. The first is in `SUBSCRIPTION_BYTES`. */
 const CURSOR_BYTES = 10;
 const STREAM_BYTES = 500;
+/** An event takes this much until a worker packs it. A target that the run starts keeps it as it is. */
 const EVENT_BYTES = 400;
+const PACKED_EVENT_BYTES = 12;
+/** For each event a second: the decoded messages that a worker remembers, and the deliveries that wait for its news. */
+const RATE_BYTES = { each: 4000, most: 64e6 };
 /** A controller that publishes a lot lets its heap grow, by so much for each event and up to a limit. */
 const BUSY_BYTES = { each: 3000, most: 30e6 };
 
@@ -83,8 +88,16 @@ export function forecastMemory(
     (places - audience) * PLACE_BYTES +
     (subscriptions - audience) * SUBSCRIPTION_BYTES +
     subscriptions * (streams / topics.count - 1) * CURSOR_BYTES;
+  const eventsPerMs = events / scenario.duration;
+  const unpacked = Math.min(events, 2 * PACKING.afterMs * eventsPerMs + PACKING.fewest * streams);
+  const workerEventBytes =
+    unpacked * EVENT_BYTES +
+    events * PACKED_EVENT_BYTES +
+    Math.min(RATE_BYTES.most, 1000 * eventsPerMs * RATE_BYTES.each);
   const eventBytes =
-    events * EVENT_BYTES * (workers + (launch?.eventCopies ?? 0)) + Math.min(BUSY_BYTES.most, events * BUSY_BYTES.each);
+    workers * workerEventBytes +
+    events * EVENT_BYTES * (launch?.eventCopies ?? 0) +
+    Math.min(BUSY_BYTES.most, events * BUSY_BYTES.each);
   return (
     BASE_BYTES + processes * PROCESS_BYTES + share * crowdBytes + streams * STREAM_BYTES * (workers + 1) + eventBytes
   );

@@ -19,14 +19,16 @@ export function footprintOf(controllerPid: number, workerPids: readonly number[]
 
 /**
  * Prints samples taken at even steps, and gives whether they stopped growing. The first third is left to heaps that are
- * finding their size, and the lowest of each other third is compared, since garbage comes and goes.
+ * finding their size, and the medians of the other two are compared, since garbage comes and goes.
  */
 export function isFlat(samples: readonly Footprint[], spareDescriptors = 0): boolean {
   console.table(samples);
   const third = Math.floor(samples.length / 3);
   const parts = [samples.slice(-2 * third, -third), samples.slice(-third)];
   const answers = (['workerDescriptors', 'workersMB', 'controllerMB'] as const).map((key) => {
-    const [middle = 0, last = 0] = parts.map((part) => Math.min(...part.map((sample) => sample[key])));
+    const [middle = 0, last = 0] = parts.map(
+      (part) => part.map((sample) => sample[key]).sort((a, b) => a - b)[Math.floor(third / 2)],
+    );
     const most = middle + (key === 'workerDescriptors' ? spareDescriptors : MOST_GROWTH * middle);
     console.log(
       `${key}: ${middle} in the middle third and ${last} in the last, where up to ${most.toFixed(0)} counts as flat.`,

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BATCH = 1024, NAP_BELOW_READS = 256, NAP_US = 500, JOIN_STEP_MS = 5, FIRST_PORT_ARG = 6 };
+enum { BATCH = 1024, NAP_US = 2000, JOIN_STEP_MS = 5, FIRST_PORT_ARG = 6 };
 
 static const char HANDSHAKE[] =
     "GET /live/topic-%u HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
@@ -62,7 +62,7 @@ int main(int argc, char **argv) {
       if (topic) greet(poller, EPOLL_CTL_MOD, fd, topic);
       else require(read(fd, buffer, sizeof buffer) > 0, "read");
     }
-    // The same nap as Grandstand's: waking for each packet costs both ends more than the reading does.
-    if (ready > 0 && ready < NAP_BELOW_READS) usleep(NAP_US);
+    // No shorter than Grandstand's nap: waking for each packet costs both ends more than the reading does.
+    if (ready > 0 && ready < BATCH) usleep(NAP_US);
   }
 }

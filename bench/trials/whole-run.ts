@@ -64,11 +64,8 @@ export function startRun(
     await exited;
     const saved = resultIn(dir);
     console.log(`Verdict: ${saved.verdict}. ${saved.reasons.join(' ')}`);
-    console.log(
-      `Versions: ${Object.entries(saved.versions)
-        .map((entry) => entry.join(' '))
-        .join(', ')}`,
-    );
+    const { full, resumed } = saved.tlsHandshakes;
+    console.log(`Sockets: ${saved.generator.sockets}. TLS handshakes: ${full ?? 0} full, ${resumed ?? 0} resumed.`);
     return saved;
   }
 

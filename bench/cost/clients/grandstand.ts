@@ -86,7 +86,9 @@ export const grandstand: Client = {
   async count({ cell, dir }, child) {
     child.kill('SIGINT');
     await once(child, 'exit', { signal: AbortSignal.timeout(SAVES_WITHIN_MS) });
-    const { deliveries } = resultIn(dir);
+    const { deliveries, generator, tlsHandshakes } = resultIn(dir);
+    if (generator.socketsNote !== null) throw new Error(`fell back to portable sockets: ${generator.socketsNote}`);
+    if (!cell.storm && tlsHandshakes.resumed) throw new Error(`resumed ${tlsHandshakes.resumed} TLS sessions`);
     const { delivered, lost, duplicated, reordered, misrouted, corrupted } = deliveries;
     if (lost === null || duplicated === null || reordered === null) throw new Error('ran without its ledger');
     // Only events that name their topic can be found misrouted, and only those that the run wrote corrupted.

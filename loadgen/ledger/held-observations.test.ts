@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { HeldObservations } from './held-observations.ts';
 import { openLedger } from './ledger.fixture.ts';
 
 /** The first subscription ended at 200 and is owed one event. The viewer's other topic goes on. */
@@ -31,4 +32,15 @@ it('keeps a subscription open while a snapshot of its own is held', () => {
   arrive(1, 300, 301, { topic: 1 });
   ledger.snapshot(0, 1, 302, 0);
   expect(ledger.canSettle(0, 303)).toBe(false);
+});
+
+it('keeps what still waits, in order, when it gives back the room of a backlog', () => {
+  const held = new HeldObservations(2);
+  for (let atMs = 0; atMs < 300_000; atMs++) held.add(atMs % 100_000 === 7 ? 1 : 0, -1, undefined, NaN, atMs, 0);
+  for (let round = 0; round < 2; round++) held.release((viewer) => viewer === 0);
+  held.add(1, -1, undefined, NaN, 300_000, 0);
+  const times: number[] = [];
+  held.release((_viewer, _subscription, _received, _value, atMs) => times.push(atMs) > 0);
+  expect(times).toEqual([7, 100_007, 200_007, 300_000]);
+  expect([held.has(0), held.has(1)]).toEqual([false, false]);
 });

@@ -13,17 +13,26 @@ export type ApplyObservation = (
   lagMs: number,
 ) => boolean;
 
-/** The numbers kept for each observation: subscription, value, time, lag, and the place of the viewer's next. */
-const FIELDS = 5;
+/** The numbers kept for each observation: subscription, value, time and lag. */
+const FIELDS = 4;
 const NONE = -1;
+/** Room for this many observations is never given back. */
+const KEPT_PLACES = 65_536;
 
-/** What viewers received that cannot be accounted for yet, in each viewer's order. Holding one allocates nothing. */
+/**
+ * What viewers received that cannot be accounted for yet, in each viewer's order. Holding one allocates nothing. They
+ * are stored in the order that they came, so that a fast feed writes to memory that is already in the cache.
+ */
 export class HeldObservations {
   readonly #first: Int32Array;
   readonly #last: Int32Array;
+  // By place. The viewer of a place that has been let go of is `NONE`, and `next` is the place of the viewer's next.
   readonly #claims: (ReceivedEvent | undefined)[] = [];
   #numbers = new Float64Array(64 * FIELDS);
-  #free = NONE;
+  #viewerAt = new Int32Array(64);
+  #next = new Int32Array(64);
+  #places = 0;
+  #held = 0;
   #viewers: number[] = [];
 
   constructor(viewers: number) {
@@ -32,7 +41,7 @@ export class HeldObservations {
   }
 
   has(viewer: number): boolean {
-    return this.#viewers.length > 0 && this.#first[viewer] !== NONE;
+    return this.#held > 0 && this.#first[viewer] !== NONE;
   }
 
   /** When the viewer's oldest held observation came, or Infinity if it has none. */
@@ -42,7 +51,7 @@ export class HeldObservations {
 
   /** Whether one of the viewer's held observations is a snapshot for this subscription. */
   hasSnapshot(viewer: number, subscription: number): boolean {
-    for (let place = this.#first[viewer]!; place !== NONE; place = this.#numbers[place * FIELDS + 4]!)
+    for (let place = this.#first[viewer]!; place !== NONE; place = this.#next[place]!)
       if (this.#numbers[place * FIELDS] === subscription) return true;
     return false;
   }
@@ -55,22 +64,18 @@ export class HeldObservations {
     atMs: number,
     lagMs: number,
   ): void {
-    const place = this.#free === NONE ? this.#grow() : this.#free;
+    if (this.#places === this.#next.length) this.#resize(2 * this.#places);
+    const place = this.#places++;
     const numbers = this.#numbers;
     const at = place * FIELDS;
-    if (place === this.#free) this.#free = numbers[at + 4]!;
     this.#claims[place] = received;
     numbers[at] = subscription;
     numbers[at + 1] = value;
     numbers[at + 2] = atMs;
     numbers[at + 3] = lagMs;
-    numbers[at + 4] = NONE;
-    if (this.has(viewer)) numbers[this.#last[viewer]! * FIELDS + 4] = place;
-    else {
-      this.#first[viewer] = place;
-      this.#viewers.push(viewer);
-    }
-    this.#last[viewer] = place;
+    if (this.#first[viewer] === NONE) this.#viewers.push(viewer);
+    this.#link(viewer, place);
+    this.#held++;
   }
 
   /** Offers each viewer's observations in order, and lets go of them up to the first that must still wait. */
@@ -80,29 +85,55 @@ export class HeldObservations {
     let kept = 0;
     for (const viewer of viewers) {
       let place = this.#first[viewer]!;
-      while (place !== NONE) {
+      for (; place !== NONE; place = this.#next[place]!) {
         const at = place * FIELDS;
         if (!apply(viewer, numbers[at]!, this.#claims[place], numbers[at + 1]!, numbers[at + 2]!, numbers[at + 3]!))
           break;
-        const next = numbers[at + 4]!;
         this.#claims[place] = undefined;
-        numbers[at + 4] = this.#free;
-        this.#free = place;
-        place = next;
+        this.#viewerAt[place] = NONE;
+        this.#held--;
       }
       this.#first[viewer] = place;
       if (place !== NONE) viewers[kept++] = viewer;
     }
     this.#viewers = viewers.slice(0, kept);
+    if (4 * this.#held <= this.#places) this.#compact();
   }
 
-  #grow(): number {
-    const place = this.#claims.push(undefined) - 1;
-    if (place * FIELDS === this.#numbers.length) {
-      const numbers = new Float64Array(2 * this.#numbers.length);
-      numbers.set(this.#numbers);
-      this.#numbers = numbers;
+  #link(viewer: number, place: number): void {
+    if (this.#first[viewer] === NONE) this.#first[viewer] = place;
+    else this.#next[this.#last[viewer]!] = place;
+    this.#last[viewer] = place;
+    this.#next[place] = NONE;
+    this.#viewerAt[place] = viewer;
+  }
+
+  /** Moves what is still held to the front, and gives back the room that a backlog took. */
+  #compact(): void {
+    const numbers = this.#numbers;
+    const places = this.#places;
+    for (const viewer of this.#viewers) this.#first[viewer] = NONE;
+    for (let from = 0, to = 0; to < this.#held; from++) {
+      const viewer = this.#viewerAt[from]!;
+      if (viewer === NONE) continue;
+      const received = this.#claims[from];
+      this.#claims[from] = undefined;
+      this.#claims[to] = received;
+      for (let field = 0; field < FIELDS; field++) numbers[to * FIELDS + field] = numbers[from * FIELDS + field]!;
+      this.#link(viewer, to++);
     }
-    return place;
+    this.#places = this.#held;
+    const enough = Math.max(KEPT_PLACES, 2 * places);
+    if (this.#next.length > 2 * enough) this.#resize(enough);
+  }
+
+  #resize(room: number): void {
+    const places = this.#places;
+    const [numbers, viewerAt, next] = [new Float64Array(room * FIELDS), new Int32Array(room), new Int32Array(room)];
+    numbers.set(this.#numbers.subarray(0, places * FIELDS));
+    viewerAt.set(this.#viewerAt.subarray(0, places));
+    next.set(this.#next.subarray(0, places));
+    [this.#numbers, this.#viewerAt, this.#next] = [numbers, viewerAt, next];
+    this.#claims.length = places;
   }
 }

@@ -26,7 +26,7 @@ it.each([3, 20])('decodes a fast feed once for %i viewers that each read many me
 it('forgets a fast feed after a while', () => {
   const { decode, read } = openCache(20);
   read(0, 0, 100);
-  vi.advanceTimersByTime(2000);
+  vi.advanceTimersByTime(6000);
   read(0, 100, 101);
   read(1, 0, 1);
   expect(decode).toHaveBeenCalledTimes(102);

@@ -3,8 +3,8 @@ import type { MessagePattern } from './message-pattern.ts';
 const MOST_REMEMBERED = 512;
 /** A cache that serves many topics remembers as much as this many would. */
 const MOST_TOPICS_SHARING = 2;
-/** Each viewer of a fast feed reads many messages at a time, so those of the last moments are remembered besides. */
-const RECENT = { withinMs: 1000, most: 16_384 };
+/** Each viewer of a fast feed reads many messages at a time, so recent ones are remembered until all have read them. */
+const RECENT = { withinMs: 5000, most: 65_536 };
 const MOST_BYTES = 16e6;
 /**
  * Comparing stops while payloads keep differing. One pair in this many is still compared, to notice if that changes.
@@ -27,6 +27,7 @@ interface Remembered<Value> {
   readonly value: Value;
   readonly hash: number;
   readonly decodedAtMs: number;
+  reads: number;
   /** The message that was remembered after it. */
   newer: Remembered<Value> | undefined;
   /** The message that came after it, which is what a viewer with a backlog reads next. */
@@ -60,13 +61,15 @@ function isSame(
 export class DecodeCache<Value> {
   readonly #decoding: Decoding<Value>;
   readonly #capacity: number;
-  readonly #isShared: boolean;
+  readonly #viewers: number;
   /** The remembered messages. Only a topic with many viewers or a fast feed has this map. */
   #byHash: Map<number, Remembered<Value>> | undefined;
   #oldest: Remembered<Value> | undefined;
   #newest: Remembered<Value> | undefined;
   #last: Remembered<Value> | undefined;
   #lastViewer = NO_VIEWER;
+  /** When a viewer last read on from one message to a new one, which shows a fast feed. */
+  #readOnAtMs = -Infinity;
   #count = 0;
   #bytes = 0;
   /** How many viewers in a row have had nothing that was remembered. */
@@ -77,7 +80,7 @@ export class DecodeCache<Value> {
   constructor(decoding: Decoding<Value>, viewers: number, topics: number = 1) {
     this.#decoding = decoding;
     this.#capacity = Math.min(MOST_REMEMBERED * Math.min(topics, MOST_TOPICS_SHARING), viewers >> 2);
-    this.#isShared = viewers > 1;
+    this.#viewers = viewers;
     this.#byHash = this.#capacity > 4 ? new Map() : undefined;
   }
 
@@ -95,7 +98,7 @@ export class DecodeCache<Value> {
     if (likely !== undefined && isSame(likely, bytes, start, end, id)) return this.#hit(likely);
     const other = readsOn ? last : last?.next;
     if (other !== undefined && isSame(other, bytes, start, end, id)) return this.#hit(other);
-    if (readsOn && this.#isShared) this.#byHash ??= new Map();
+    if (readsOn && this.#viewers > 1) this.#byHash ??= new Map();
     const hash = this.#byHash === undefined ? 0 : hashOf(bytes, start, end);
     const known = this.#byHash?.get(hash);
     if (known !== undefined && isSame(known, bytes, start, end, id)) return this.#hit(known);
@@ -107,7 +110,18 @@ export class DecodeCache<Value> {
     const value = this.#decoding.decode(bytes, start, end, id);
     const copy = Buffer.from(bytes.subarray(start, end));
     const decodedAtMs = performance.now();
-    this.#last = { bytes: copy, id, value, hash, decodedAtMs, newer: undefined, next: undefined, pattern: undefined };
+    if (readsOn) this.#readOnAtMs = decodedAtMs;
+    this.#last = {
+      bytes: copy,
+      id,
+      value,
+      hash,
+      decodedAtMs,
+      reads: 1,
+      newer: undefined,
+      next: undefined,
+      pattern: undefined,
+    };
     if (this.#byHash !== undefined) {
       // A forgotten message that stays in use, such as a heartbeat, must not keep all that follow it in memory.
       if (last !== undefined && this.#byHash.get(last.hash) === last) last.next = this.#last;
@@ -131,6 +145,7 @@ export class DecodeCache<Value> {
   #hit(known: Remembered<Value>): Value {
     if (this.#last !== known) this.#last = known;
     this.#misses = 0;
+    known.reads++;
     return known.value;
   }
 
@@ -142,8 +157,9 @@ export class DecodeCache<Value> {
     this.#bytes += message.bytes.length;
     let oldest = this.#oldest ?? message;
     while (oldest !== message) {
-      const isRecent = message.decodedAtMs - oldest.decodedAtMs < RECENT.withinMs;
-      if (this.#count <= (isRecent ? RECENT.most : this.#capacity) && this.#bytes <= MOST_BYTES) break;
+      const ageMs = message.decodedAtMs - Math.min(oldest.decodedAtMs, this.#readOnAtMs);
+      const isAwaited = ageMs < RECENT.withinMs && oldest.reads < this.#viewers;
+      if (this.#count <= (isAwaited ? RECENT.most : this.#capacity) && this.#bytes <= MOST_BYTES) break;
       if (byHash.get(oldest.hash) === oldest) byHash.delete(oldest.hash);
       this.#count--;
       this.#bytes -= oldest.bytes.length;

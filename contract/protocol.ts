@@ -42,6 +42,11 @@ export interface ProtocolHost<Options = unknown> {
    */
   message(viewer: number, bytes: Buffer, start: number, end: number, id?: string, subject?: string): void;
   /**
+   * Says where in the bytes of `read` the next message ended, if `message` is to be given a copy of it. A message that
+   * is known to end its read has an exact arrival time.
+   */
+  reached?(bytes: Buffer, end: number): void;
+  /**
    * Ends this viewer's connection, and calls `stop` before it returns. Failures are counted by `cause`, so keep it to
    * a few fixed words, with a status code at most.
    */

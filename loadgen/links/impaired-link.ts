@@ -1,12 +1,19 @@
-import type net from 'node:net';
 import type { Random } from '../../contract/random.ts';
 import type { Link } from '../../contract/scenario.ts';
+import type { Socket } from '../sockets/socket.ts';
 import type { WorkerClock } from '../worker/worker-clock.ts';
 
+interface Carried {
+  readonly dueAtMs: number;
+  readonly errorMs: number;
+  readonly lastErrorMs: number;
+  readonly deliver: () => void;
+}
+
 interface Line {
-  readonly socket: net.Socket;
+  readonly socket: Pick<Socket, 'setPaused'>;
   /** What has been read and is still on its way, in order. */
-  readonly queue: { readonly dueAtMs: number; readonly lagMs: number; readonly deliver: () => void }[];
+  readonly queue: Carried[];
   deliveryTimer?: NodeJS.Timeout | undefined;
   /** Set while the last read is still using up the bandwidth. */
   busyTimer?: NodeJS.Timeout | undefined;
@@ -36,11 +43,11 @@ export class ImpairedLink {
     this.readBytes = Math.ceil((link.bandwidth ?? Infinity) / READS_PER_SECOND);
   }
 
-  attach(viewer: number, socket: net.Socket): void {
+  attach(viewer: number, socket: Line['socket']): void {
     this.detach(viewer);
     const line: Line = { socket, queue: [] };
     this.#lines.set(viewer, line);
-    if (this.#isStalled || this.isSilent) socket.pause();
+    this.#setFlow(line);
   }
 
   detach(viewer: number): void {
@@ -64,7 +71,7 @@ export class ImpairedLink {
    */
   #wake(lines: Line[], yieldUntilMs: number): void {
     const nowMs = this.#clock.now();
-    const isBroadcasting = nowMs - this.#clock.readAheadAtMs < BROADCAST_PAUSE_MS;
+    const isBroadcasting = nowMs - this.#clock.broadcastAtMs < BROADCAST_PAUSE_MS;
     if (!isBroadcasting || nowMs > yieldUntilMs) for (const line of lines.splice(-WAKES_AT_ONCE)) this.#setFlow(line);
     if (lines.length > 0) setTimeout(() => this.#wake(lines, yieldUntilMs), WAKE_EVERY_MS);
   }
@@ -93,8 +100,9 @@ export class ImpairedLink {
       }, transferMs);
       this.#setFlow(line);
     }
-    const dueAtMs = Math.max(this.#clock.atMs + delayMs, line.queue.at(-1)?.dueAtMs ?? 0);
-    if (line.queue.push({ dueAtMs, lagMs: this.#clock.lagMs, deliver }) === 1) this.#deliverDue(line);
+    const { arrivedAtMs, arrivalErrorMs: errorMs, lastErrorMs } = this.#clock;
+    const dueAtMs = Math.max(arrivedAtMs + delayMs, line.queue.at(-1)?.dueAtMs ?? 0);
+    if (line.queue.push({ dueAtMs, errorMs, lastErrorMs, deliver }) === 1) this.#deliverDue(line);
   }
 
   #deliverDue(line: Line): void {
@@ -105,13 +113,12 @@ export class ImpairedLink {
         return;
       }
       line.queue.shift();
-      this.#clock.stamp(next.lagMs - waitMs);
+      this.#clock.delayed(next.dueAtMs, next.errorMs, next.lastErrorMs);
       next.deliver();
     }
   }
 
   #setFlow(line: Line): void {
-    if (this.#isStalled || this.isSilent || line.busyTimer !== undefined) line.socket.pause();
-    else line.socket.resume();
+    line.socket.setPaused(this.#isStalled || this.isSilent || line.busyTimer !== undefined);
   }
 }

@@ -61,6 +61,7 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
       template: host.template.bind(host),
       url: host.url.bind(host),
       write: this.send.bind(this),
+      reached: this.reached.bind(this),
       opened: host.opened.bind(host),
       subscribed: host.subscribed.bind(host),
       message: host.message.bind(host),
@@ -110,6 +111,10 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
 
   message(viewer: number, bytes: Buffer, start: number, end: number): void {
     this.inner.read(viewer, bytes, start, end);
+  }
+
+  reached(bytes: Buffer, end: number): void {
+    this.host.reached?.(bytes, end);
   }
 
   control(viewer: number, opcode: number, bytes: Buffer, start: number, end: number): void {

@@ -5,6 +5,8 @@ import { OPCODES } from './websocket-client-frame.ts';
 import { Inflater } from './websocket-inflate.ts';
 
 export interface FrameListener {
+  /** As `ProtocolHost.reached`. */
+  reached?(bytes: Buffer, end: number): void;
   message(viewer: number, bytes: Buffer, start: number, end: number): void;
   control(viewer: number, opcode: number, bytes: Buffer, start: number, end: number): void;
 }
@@ -110,6 +112,7 @@ export class FrameParser implements PacketParser {
     }
     this.parts.append(viewer, bytes, start, stop);
     if (isWhole) {
+      this.listener.reached?.(bytes, stop);
       const message = this.parts.take(viewer);
       this.deliver(viewer, flags & COMPRESSED, message, 0, message.length);
     }
@@ -129,6 +132,7 @@ export class FrameParser implements PacketParser {
 
   private deliver(viewer: number, compressed: number, bytes: Buffer, start: number, end: number): void {
     if (compressed) {
+      this.listener.reached?.(bytes, end);
       const message = this.inflater.inflate(viewer, bytes, start, end);
       this.listener.message(viewer, message, 0, message.length);
     } else {

@@ -1,8 +1,8 @@
 import { isShortage, TOO_LATE } from '../../contract/doubt.ts';
 import type { DriverReply, DriverRequest } from '../../contract/driver.ts';
 import { headerLines } from '../http/request-head.ts';
+import type { Dialer } from '../sockets/dialer.ts';
 import type { Tally } from '../tally/tally.ts';
-import type { Dialer } from '../worker/dialer.ts';
 import { type PoolLimits, RequestPool } from '../worker/request-pool.ts';
 import type { Traced } from '../worker/trace.ts';
 import type { WorkerClock } from '../worker/worker-clock.ts';
@@ -78,8 +78,8 @@ export class Caller {
         isWanted: () => clock.now() <= expiresAtMs || unsent(TOO_LATE),
         answered({ status }, bytes, queuedMs) {
           const ok = isExpected(request, status);
-          const latencyMs = clock.atMs - account.dueAtMs;
-          countRequest(tally, account, latencyMs, queuedMs + clock.lagMs, ok ? undefined : `HTTP ${status}`);
+          const latencyMs = clock.arrivedAtMs - account.dueAtMs;
+          countRequest(tally, account, latencyMs, queuedMs + clock.arrivalErrorMs, ok ? undefined : `HTTP ${status}`);
           traceReply?.(ok, `HTTP ${status} ${bytes}`);
           resolve({ ok, status, body: bytes.toString(), latencyMs });
         },

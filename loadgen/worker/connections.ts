@@ -1,12 +1,10 @@
-import type net from 'node:net';
 import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import type { ImpairedLink } from '../links/impaired-link.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
+import type { Dialer } from '../sockets/dialer.ts';
+import type { Socket, SocketListener } from '../sockets/socket.ts';
 import { compileTemplate, type Placeholders } from '../template.ts';
-import { BareSocket, type BareSocketListener } from './bare-socket.ts';
-import { causeOf, type Dialer } from './dialer.ts';
-import { ReadAhead } from './read-ahead.ts';
 import type { Traced } from './trace.ts';
 import type { WorkerClock } from './worker-clock.ts';
 
@@ -32,137 +30,120 @@ export interface ConnectionParts extends Traced {
   readonly links: readonly (ImpairedLink | undefined)[];
 }
 
-/** TLS and impaired links need Node's stream, and so cannot use a `BareSocket`. */
-type StreamSocket = net.Socket & { viewer: number };
-type ViewerSocket = BareSocket | StreamSocket;
+/** What may follow the last message of a read: a few control characters, such as the line ends that close it. */
+const MOST_CLOSING_BYTES = 4;
+const FIRST_PRINTABLE = 0x20;
 
-const READ_BUFFER_BYTES = 65_536;
-const ENDED = 'connection ended';
-
-/** One real connection for each viewer, with its protocol on top. All share one read buffer and one set of callbacks. */
-export class Connections {
+/** One real connection for each viewer, with its protocol on top. */
+export class Connections implements SocketListener<number> {
   readonly protocol: Protocol;
   /** The worker sets this to zero each time that it tallies it. */
   bytesRead = 0;
   readonly #parts: ConnectionParts;
   readonly #listener: ConnectionListener;
-  readonly #buffer = Buffer.allocUnsafeSlow(READ_BUFFER_BYTES);
-  readonly #sockets: (ViewerSocket | undefined)[];
+  readonly #sockets: (Socket<number> | undefined)[];
+  readonly #hasLinks: boolean;
   readonly #urlTexts: ((viewer: number) => string)[];
   readonly #lastUrls: { text: string; url: URL }[] = [];
-  readonly #readAhead: ReadAhead;
-  readonly #bareListener: BareSocketListener;
+  /** The TLS session of each viewer that has lost a connection. As in a browser, it is offered to the same host only. */
+  readonly #sessions = new Map<number, { readonly host: string; readonly session: Buffer }>();
+  /** The read that the protocol is working through. */
+  #bytes: Buffer | undefined;
+  #length = 0;
 
   constructor(parts: ConnectionParts, listener: ConnectionListener) {
-    const { plan, viewerPlan, clock } = parts;
-    const buffer = this.#buffer;
+    const { plan, viewerPlan, links } = parts;
     this.#parts = parts;
     this.#listener = listener;
-    this.#sockets = new Array<ViewerSocket | undefined>(viewerPlan.size).fill(undefined);
+    this.#sockets = new Array<Socket<number> | undefined>(viewerPlan.size).fill(undefined);
+    this.#hasLinks = links.some((link) => link !== undefined);
     this.#urlTexts = plan.target.url.map((text) => compileTemplate(text, 'url', parts.placeholders));
-    const protocol = parts.protocol(this.#host());
-    this.protocol = protocol;
-
-    // The two reads here are the hot path: neither may allocate.
-    const readAhead = new ReadAhead(viewerPlan.size, plan.target.url.length, buffer, {
-      bytes: (viewer, length) => {
-        this.bytesRead += length;
-        clock.readAhead();
-        protocol.read(viewer, buffer, 0, length);
-      },
-      failed: (viewer, error) => this.#lose(this.#sockets[viewer]!, causeOf(error)),
-    });
-    this.#readAhead = readAhead;
-    clock.afterNap = () => readAhead.follow();
-    this.#bareListener = {
-      buffer,
-      read: ({ viewer }, length) => {
-        this.bytesRead += length;
-        clock.read();
-        readAhead.learn(viewer, viewerPlan.endpoint[viewer]!);
-        protocol.read(viewer, buffer, 0, length);
-      },
-      connected: ({ viewer, descriptor }) => {
-        readAhead.descriptors[viewer] = descriptor;
-        this.#start(viewer);
-      },
-      ended: (socket, cause) => this.#lose(socket, cause === 'EOF' ? ENDED : cause),
-    };
+    this.protocol = parts.protocol(this.#host());
   }
 
   connect(viewer: number): void {
-    const { plan, viewerPlan, dialer, clock } = this.#parts;
+    const { plan, viewerPlan, dialer } = this.#parts;
     const sources = plan.sourceAddresses;
-    const source = sources.length > 0 ? sources[viewerPlan.number[viewer]! % sources.length] : undefined;
-    const url = this.#url(viewer);
     const link = this.#linkOf(viewer);
-    const plain = link === undefined ? dialer.plainAddressOf(url) : undefined;
-    if (plain !== undefined) {
-      this.#sockets[viewer] = new BareSocket(viewer, plain, source, this.#bareListener);
-      return;
-    }
-    const buffer = link === undefined ? this.#buffer : this.#buffer.subarray(0, link.readBytes);
-    const callback = (length: number): boolean => {
-      clock.read();
-      this.#receive(socket, buffer, length);
-      return true;
-    };
-    const socket = this.#adopt(
-      viewer,
-      dialer.dial(url, { buffer, callback }, () => this.#start(viewer), source),
-    );
+    const url = this.#url(viewer);
+    const socket = dialer.dial(url, viewer, this, {
+      address: plan.target.addresses?.[viewerPlan.endpoint[viewer]!],
+      from: sources.length > 0 ? sources[viewerPlan.number[viewer]! % sources.length] : undefined,
+      session: this.#sessionFor(viewer, url),
+      readBytes: link?.readBytes,
+    });
+    this.#sockets[viewer] = socket;
+    link?.attach(viewer, socket);
   }
 
-  close(viewer: number): void {
+  /** `isForGood` says that the viewer will not connect again. */
+  close(viewer: number, isForGood = false): void {
     const socket = this.#sockets[viewer];
+    if (isForGood) this.#sessions.delete(viewer);
     if (socket === undefined) return;
+    if (!isForGood) this.#keepSession(viewer, socket);
     this.#sockets[viewer] = undefined;
-    this.#readAhead.descriptors[viewer] = -1;
     this.#linkOf(viewer)?.detach(viewer);
     socket.destroy();
     this.protocol.stop(viewer);
   }
 
-  #start(viewer: number): void {
-    this.#parts.clock.read();
+  connected(viewer: number): void {
     this.#listener.progressed(viewer);
     this.#parts.trace?.({ type: 'connected', viewer });
     this.protocol.start(viewer);
   }
 
-  #adopt(viewer: number, opened: net.Socket): StreamSocket {
-    const socket = opened as StreamSocket;
-    socket.viewer = viewer;
-    socket.on('error', (error) => this.#lose(socket, causeOf(error))).on('close', () => this.#lose(socket, ENDED));
-    this.#sockets[viewer] = socket;
-    this.#linkOf(viewer)?.attach(viewer, socket);
-    return socket;
+  progressed(viewer: number): void {
+    this.#listener.progressed(viewer);
   }
 
-  #linkOf(viewer: number): ImpairedLink | undefined {
-    return this.#parts.links[this.#parts.viewerPlan.group[viewer]!];
-  }
-
-  #receive(socket: StreamSocket, bytes: Buffer, length: number): void {
-    const { viewer } = socket;
-    if (this.#sockets[viewer] !== socket) return;
-    this.bytesRead += length;
+  /** The hot path, which allocates nothing on a good link. */
+  read(viewer: number, bytes: Buffer, length: number): void {
     const link = this.#linkOf(viewer);
-    if (link === undefined) this.protocol.read(viewer, bytes, 0, length);
+    this.bytesRead += length;
+    if (link === undefined) this.#parse(viewer, bytes, length);
     else this.#carry(link, viewer, Buffer.from(bytes.subarray(0, length)));
   }
 
-  #carry(link: ImpairedLink, viewer: number, bytes: Buffer): void {
-    link.carry(viewer, bytes.length, () => this.protocol.read(viewer, bytes, 0, bytes.length));
-  }
-
-  #lose(socket: ViewerSocket, cause: string): void {
-    const { viewer } = socket;
-    if (this.#sockets[viewer] !== socket) return;
-    this.#parts.clock.stamp(0);
+  ended(viewer: number, cause: string): void {
     const link = this.#linkOf(viewer);
     if (link === undefined) this.#fail(viewer, cause);
-    else link.carry(viewer, 0, () => this.#fail(viewer, cause));
+    else {
+      this.#keepSession(viewer, this.#sockets[viewer]!);
+      link.carry(viewer, 0, () => this.#fail(viewer, cause));
+    }
+  }
+
+  #linkOf(viewer: number): ImpairedLink | undefined {
+    return this.#hasLinks ? this.#parts.links[this.#parts.viewerPlan.group[viewer]!] : undefined;
+  }
+
+  #carry(link: ImpairedLink, viewer: number, bytes: Buffer): void {
+    link.carry(viewer, bytes.length, () => this.#parse(viewer, bytes, bytes.length));
+  }
+
+  #parse(viewer: number, bytes: Buffer, length: number): void {
+    this.#bytes = bytes;
+    this.#length = length;
+    this.protocol.read(viewer, bytes, 0, length);
+  }
+
+  #reached(bytes: Buffer, end: number): void {
+    const length = this.#length;
+    if (bytes !== this.#bytes || length - end > MOST_CLOSING_BYTES) return;
+    for (let at = end; at < length; at++) if (bytes[at]! >= FIRST_PRINTABLE) return;
+    this.#parts.clock.reachedLast();
+  }
+
+  #keepSession(viewer: number, socket: Socket<number>): void {
+    const session = socket.session();
+    if (session !== undefined) this.#sessions.set(viewer, { host: this.#url(viewer).host, session });
+  }
+
+  #sessionFor(viewer: number, url: URL): Buffer | undefined {
+    const kept = this.#sessions.get(viewer);
+    return kept !== undefined && kept.host === url.host ? kept.session : undefined;
   }
 
   #fail(viewer: number, cause: string): void {
@@ -179,7 +160,7 @@ export class Connections {
   }
 
   #host(): ProtocolHost {
-    const { plan, viewerPlan, placeholders, dialer, clock } = this.#parts;
+    const { plan, viewerPlan, placeholders, dialer } = this.#parts;
     const listener = this.#listener;
     return {
       viewers: viewerPlan.size,
@@ -190,19 +171,16 @@ export class Connections {
         if (!this.#linkOf(viewer)?.isSilent) this.#sockets[viewer]?.write(data);
       },
       secure: (viewer) => {
-        const plain = this.#sockets[viewer]!;
-        // From here on the bytes are TLS's to read.
-        this.#readAhead.descriptors[viewer] = -1;
-        const stream = plain instanceof BareSocket ? plain.intoStream() : plain;
-        const socket = this.#adopt(viewer, dialer.upgrade(stream, this.#url(viewer)));
-        socket.on('data', (bytes: Buffer) => {
-          clock.read();
-          this.#receive(socket, bytes, bytes.length);
-        });
+        const url = this.#url(viewer);
+        this.#sockets[viewer]!.secure(dialer.peerOf(url, this.#sessionFor(viewer, url)));
       },
+      reached: (bytes, end) => this.#reached(bytes, end),
       opened: (viewer) => listener.opened(viewer),
       subscribed: (viewer) => listener.subscribed(viewer),
-      message: (viewer, bytes, start, end, id, subject) => listener.message(viewer, bytes, start, end, id, subject),
+      message: (viewer, bytes, start, end, id, subject) => {
+        this.#reached(bytes, end);
+        listener.message(viewer, bytes, start, end, id, subject);
+      },
       fail: (viewer, cause) => this.#fail(viewer, cause),
     };
   }

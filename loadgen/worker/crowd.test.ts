@@ -40,6 +40,7 @@ function openCrowd() {
     sync: streamSync,
     clock,
     initial,
+    links: [],
     keepsPictures: true,
   };
   const crowd = new Crowd(parts, { shown() {} });
@@ -47,30 +48,26 @@ function openCrowd() {
   const receive = (viewer, text) => crowd.message(viewer, Buffer.from(text), 0, text.length);
 
   /** The process loses its core for 50 ms between two reads of one turn. */
-  async function readAheadWithPause(first, second) {
-    clock.afterNap = () => {
-      clock.readAhead();
-      receive(0, first);
-      time.nowMs += 50;
-      clock.readAhead();
-      receive(1, second);
-      return 2;
-    };
+  async function readWithPause(first, second) {
     clock.read();
+    receive(0, first);
+    time.nowMs += 50;
+    clock.read();
+    receive(1, second);
     await nextTurn();
   }
-  return { seen, receive, readAheadWithPause };
+  return { seen, receive, readWithPause };
 }
 
 test('never dates a new event from before it was read', async () => {
-  const { seen, readAheadWithPause } = openCrowd();
-  await readAheadWithPause('welcome', 'event');
+  const { seen, readWithPause } = openCrowd();
+  await readWithPause('welcome', 'event');
   expect(seen).toContainEqual(['event', 1, 50]);
 });
 
 test('never dates a subscription from before its confirmation was read', async () => {
-  const { seen, readAheadWithPause } = openCrowd();
-  await readAheadWithPause('welcome', 'welcome');
+  const { seen, readWithPause } = openCrowd();
+  await readWithPause('welcome', 'welcome');
   expect(seen).toContainEqual(['subscribed', 1, 50]);
 });
 

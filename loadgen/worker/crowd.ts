@@ -78,6 +78,7 @@ export class Crowd implements ConnectionListener {
   dismiss(viewer: number, nowMs: number): void {
     const table = this.#table;
     if (this.#isOpen(viewer)) this.connections.protocol.leave?.(viewer);
+    this.connections.close(viewer, true);
     this.#disconnect(viewer);
     table.phase[viewer] = PHASE.gone;
     table.goneAtMs[viewer] = nowMs;
@@ -153,7 +154,8 @@ export class Crowd implements ConnectionListener {
       const label = subjectTopic === UNNAMED ? event.topic : subjectTopic;
       const subscription = router.subscriptionTo(viewer, label === UNNAMED ? event.bodyTopic : label);
       const mayBeExtra = subject !== undefined && (subjectTopic === UNNAMED || subscription < 0);
-      ledger.event(viewer, event, label, mayBeExtra && router.isByWildcard(viewer, subject), clock.atMs, clock.lagMs);
+      const isByWildcard = mayBeExtra && router.isByWildcard(viewer, subject);
+      ledger.event(viewer, event, label, isByWildcard, clock.arrivedAtMs, clock.arrivalErrorMs);
       if (subscription >= 0 && this.#parts.keepsPictures) this.#sync.event(subscription, event);
     }
   }

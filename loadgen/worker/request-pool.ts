@@ -1,8 +1,8 @@
-import type net from 'node:net';
 import { messageOf } from '../../contract/errors.ts';
 import { requestText } from '../http/request-head.ts';
 import { type ResponseHead, ResponseReader } from '../http/response-reader.ts';
-import { causeOf, type Dialer } from './dialer.ts';
+import type { Dialer } from '../sockets/dialer.ts';
+import { ENDED, type Socket, type SocketListener } from '../sockets/socket.ts';
 import type { WorkerClock } from './worker-clock.ts';
 
 export interface PoolRequest {
@@ -32,7 +32,6 @@ interface Queued {
 /** More at once could overflow the server's listen backlog, and cost a second's retransmission. */
 const MAX_OPENING = 8;
 const PAUSE_MS = 1000;
-const buffer = Buffer.allocUnsafeSlow(65_536);
 
 /** Kept-alive HTTP connections to one origin. It grows while requests are waiting, so that they wait for the target alone. */
 export class RequestPool {
@@ -47,6 +46,15 @@ export class RequestPool {
   #answeredAtMs = -Infinity;
   /** The start of the current period in which answers have come without a pause. */
   #flowingSinceMs = 0;
+  readonly #listener: SocketListener<Lane> = {
+    connected: (lane) => {
+      lane.isOpening = false;
+      this.#opening--;
+      this.#dispatch();
+    },
+    read: (lane, bytes, length) => this.#read(lane, bytes, length),
+    ended: (lane, cause) => (cause === ENDED ? this.#read(lane, undefined, 0) : this.#drop(lane, cause)),
+  };
 
   constructor(dialer: Dialer, clock: WorkerClock, limits: PoolLimits) {
     this.#dialer = dialer;
@@ -89,41 +97,31 @@ export class RequestPool {
   #open(url: URL): Lane | undefined {
     if (this.#opening >= MAX_OPENING || this.#lanes.size >= this.#limits.connections) return undefined;
     this.#opening++;
-    const onread = { buffer, callback: (length: number): boolean => this.#read(lane, length) };
-    const socket = this.#dialer.dial(url, onread, () => {
-      lane.isOpening = false;
-      this.#opening--;
-      this.#dispatch();
-    });
-    const lane = new Lane(socket, this.#limits.maxBodyBytes);
-    socket.on('error', (error) => this.#drop(lane, causeOf(error)));
-    socket.on('close', () => this.#read(lane, undefined));
+    const lane = new Lane((owner) => this.#dialer.dial(url, owner, this.#listener), this.#limits.maxBodyBytes);
     this.#lanes.add(lane);
     return lane;
   }
 
-  /** `length` is undefined at the end of the stream, which is also how some bodies end. */
-  #read(lane: Lane, length: number | undefined): boolean {
-    if (!this.#lanes.has(lane)) return false;
-    this.#clock.read();
+  /** There are no bytes at the end of the stream, which is also how some bodies end. */
+  #read(lane: Lane, bytes: Buffer | undefined, length: number): void {
     try {
-      lane.take(length);
+      lane.take(bytes, length);
     } catch (error) {
       this.#drop(lane, messageOf(error));
-      return false;
+      return;
     }
     const { job, response } = lane;
     if (job !== undefined && response !== undefined) {
+      this.#clock.reachedLast();
       const queuedMs = lane.sentAtMs - job.queuedAtMs;
       this.#noteAnswer(job, queuedMs);
       lane.finish();
-      if (length === undefined || response.head.header('connection')?.toLowerCase() === 'close')
+      if (bytes === undefined || response.head.header('connection')?.toLowerCase() === 'close')
         this.#drop(lane, 'closed');
       else this.#idle.push(lane);
       job.request.answered(response.head, response.body, queuedMs);
       this.#dispatch();
-    } else if (length === undefined || job === undefined) this.#drop(lane, 'connection ended');
-    return true;
+    } else if (bytes === undefined || job === undefined) this.#drop(lane, ENDED);
   }
 
   /** A long wait for a connection while the target kept answering shows too small a pool, and counts as our lag. */
@@ -152,7 +150,7 @@ export class RequestPool {
 
 /** One connection, with one request at a time. */
 class Lane {
-  readonly socket: net.Socket;
+  readonly socket: Socket<Lane>;
   job: Queued | undefined;
   response: { head: ResponseHead; body: Buffer } | undefined;
   sentAtMs = 0;
@@ -162,8 +160,8 @@ class Lane {
   readonly #reader: ResponseReader;
   #chunks: Buffer[] = [];
 
-  constructor(socket: net.Socket, maxBodyBytes: number) {
-    this.socket = socket;
+  constructor(dial: (lane: Lane) => Socket<Lane>, maxBodyBytes: number) {
+    this.socket = dial(this);
     let head: ResponseHead;
     let bodyBytes = 0;
     this.#reader = new ResponseReader({
@@ -183,14 +181,14 @@ class Lane {
     });
   }
 
-  take(length: number | undefined): void {
-    if (length === undefined) {
+  take(bytes: Buffer | undefined, length: number): void {
+    if (bytes === undefined) {
       this.#reader.closed();
       return;
     }
     this.heard = true;
     const kept = this.#chunks.length;
-    this.#reader.read(buffer, 0, length);
+    this.#reader.read(bytes, 0, length);
     // The read buffer is about to be reused, so the parts of an unfinished body must be copied out of it.
     for (let at = kept; at < this.#chunks.length; at++) this.#chunks[at] = Buffer.from(this.#chunks[at]!);
   }

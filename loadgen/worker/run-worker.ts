@@ -5,10 +5,11 @@ import { cohortOf, type Plan } from '../plan/plan.ts';
 import { ViewerPlan } from '../plan/viewer-plan.ts';
 import { MessageReader } from '../reading/message-reader.ts';
 import { Pictures } from '../reading/pictures.ts';
+import { type ChosenLayer, chooseLayer } from '../sockets/choose-layer.ts';
+import { Dialer } from '../sockets/dialer.ts';
 import { snapshotSync } from '../sync/snapshot-sync.ts';
 import { streamSync } from '../sync/stream-sync.ts';
 import { Tally } from '../tally/tally.ts';
-import { Dialer } from './dialer.ts';
 import type { Channel, FromWorker, ToWorker, Written } from './messages.ts';
 import type { TraceStep } from './trace.ts';
 import { type CodeLoader, protocolOf, viewerTexts } from './viewer-code.ts';
@@ -31,9 +32,9 @@ export function runWorker(channel: Line, loadCode: CodeLoader): Promise<void> {
         return;
       }
       prepare(message.plan, message.worker, channel, loadCode).then(
-        (prepared) => {
+        ({ worker: prepared, sockets: { layer, note } }) => {
           worker = prepared;
-          channel.send({ type: 'ready', planned: worker.planned });
+          channel.send({ type: 'ready', planned: worker.planned, sockets: layer.name, socketsNote: note });
         },
         (error: unknown) => channel.send({ type: 'broken', reason: messageOf(error) }),
       );
@@ -41,13 +42,23 @@ export function runWorker(channel: Line, loadCode: CodeLoader): Promise<void> {
   });
 }
 
-async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeLoader): Promise<Worker> {
+interface Prepared {
+  readonly worker: Worker;
+  readonly sockets: ChosenLayer;
+}
+
+async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeLoader): Promise<Prepared> {
   const code = plan.code === undefined ? {} : await loadCode(plan.code);
   // A scenario's own protocol may keep state by a viewer's number, and a log is read only once everyone has left.
   const reusesPlaces = code.protocol === undefined && plan.origin !== 'log';
   const viewerPlan = new ViewerPlan(plan, index, reusesPlaces);
   const tally = new Tally();
   const clock = new WorkerClock(tally);
+  const sockets = await chooseLayer(clock, plan.target.tls);
+  const dialer = new Dialer(sockets.layer, plan.target);
+  dialer.prepareFor(
+    [plan.target, plan.target.snapshot ?? [], plan.load?.requests ?? []].flat().flatMap(({ url }) => url ?? []),
+  );
   const pictures = new Pictures(code.state, plan.topics.count);
   const table = new ViewerTable(viewerPlan, pictures.initial);
   const recorder = tally.byViewer(
@@ -62,7 +73,7 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     ...measuring,
     ...(await viewerTexts(plan, viewerPlan, code)),
     tally,
-    dialer: new Dialer(plan.target),
+    dialer,
     links: plan.groups.map(
       ({ name, link }) => link && new ImpairedLink(link, clock, seededRandom(plan.seed, `${name} ${index}`)),
     ),
@@ -75,7 +86,7 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     (await (
       await import('../requests/load.ts')
     ).Load.prepare({ ...shared, planned: plan.load, worker: index, tell }, code.driver));
-  return new Worker({
+  const worker = new Worker({
     ...shared,
     meter: new ViewerMeter(measuring),
     hasDecoder: code.decode !== undefined,
@@ -90,4 +101,5 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     load,
     send: (message) => channel.send(message),
   });
+  return { worker, sockets };
 }

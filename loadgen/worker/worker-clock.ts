@@ -8,22 +8,30 @@ const TIMER_GRAIN_MS = 2;
 const NAP_MS = 0.5;
 /** A worker does not pause after a batch this large, since it is already behind. */
 const NAP_BELOW_READS = 256;
-/** After this many reads a broadcast is several milliseconds old, so a longer pause adds little to its ages. */
-const LONG_BROADCAST_READS = 1000;
-const LONG_NAP_MS = 1;
+/** After this many reads in a row, each of another socket, a broadcast is under way. */
+const BROADCAST_READS = 200;
+/** The pause during a broadcast that the kernel stamps. It adds nothing to the ages. */
+const STAMPED_NAP_MS = 2;
+/** A socket that is read twice in this time is on a fast feed or in a handshake, either of which a long pause would slow. */
+const REREAD_MS = 20;
 
 /**
- * A worker's clock, which also measures the worker's own lateness. For each read it knows how long the bytes may have
- * waited for this process, which is the generator's share of their age.
+ * A worker's clock, which also measures the worker's own lateness. For each read it knows when the bytes arrived, or else
+ * how long they may have waited for this process, which is the generator's share of their age.
  */
 export class WorkerClock {
   /** When the bytes in hand were read, and the most that they can have waited. */
   atMs = 0;
   lagMs = 0;
+  /** When the message in hand had reached this machine, and by how much it may have been sooner. */
+  arrivedAtMs = 0;
+  arrivalErrorMs = 0;
+  /** That error for the message with which the read ends. The kernel stamps a read by its last packet. */
+  lastErrorMs = 0;
+  /** The earliest that the bytes of this batch of reads can have arrived. */
+  waitingSinceMs = 0;
   /** When a broadcast was last seen in progress. */
-  readAheadAtMs = -Infinity;
-  /** Reads what came during the nap, outside the event loop's poll, and gives the number of reads. */
-  afterNap: () => number = () => 0;
+  broadcastAtMs = -Infinity;
 
   readonly #tally: Tally;
   readonly #napCell = new Int32Array(new SharedArrayBuffer(4));
@@ -31,9 +39,11 @@ export class WorkerClock {
   #beatMs = Infinity;
   #timer: NodeJS.Timeout | undefined;
   #reads = 0;
+  #isStamping = false;
   /** Of the broadcast in progress. */
-  #readsAhead = 0;
-  #waitingSinceMs = 0;
+  #readsInRow = 0;
+  /** Every socket had been read to its end by this time, however long the event loop then seemed to sleep. */
+  #polledAtMs = -Infinity;
   #batchAtMs = -Infinity;
   #beatAtMs = 0;
   #previousBeatAtMs = 0;
@@ -82,50 +92,106 @@ export class WorkerClock {
     return runTimetable({ dueAtMs, fire: fireAndRecord }, this);
   }
 
-  /** Call before handling each read. Only the first of a batch allocates. */
+  countHandshake(isResumed: boolean): void {
+    this.#tally.at(this.atMs).count(isResumed ? 'tls:resumed' : 'tls:full', 1);
+  }
+
+  /** Call before handling each read that Node's event loop made. Only the first of a batch allocates. */
   read(): void {
-    const nowMs = this.now();
-    if (this.#reads++ === 0) this.#beginBatch(nowMs);
-    this.atMs = nowMs;
-    this.lagMs = nowMs - this.#waitingSinceMs;
+    if (this.#reads === 0) {
+      this.beginBatch();
+      setImmediate(() => this.endBatch());
+    }
+    this.readUnstamped();
+    this.#readsInRow++;
   }
 
-  /** Call before handling each of `afterNap`'s reads. Reads cannot share a time: the process may be descheduled. */
-  readAhead(): void {
+  /** Call within a batch, before handling something that has no arrival time. */
+  readUnstamped(): void {
+    this.#reads++;
     this.atMs = this.now();
-    this.lagMs = this.atMs - this.#batchAtMs;
+    this.#waited(this.atMs - this.waitingSinceMs);
   }
 
-  /** Call before handling bytes that were delayed on purpose. `lagMs` is how much later than planned they come. */
+  /**
+   * Call within a batch, before handling bytes whose last packet the kernel stamped. The socket had nothing waiting at
+   * `emptyAtMs`. An earlier backlog may have held up the sender for `heldUpMs`, and so may this read's own unless
+   * `isExact`.
+   */
+  readStamped(stampMs: number, emptyAtMs: number, heldUpMs: number, isExact: boolean): void {
+    const nowMs = this.now();
+    // A stamp from before the socket was last empty is of a packet that overtook a lost one, or that was left waiting on
+    // purpose. Its bytes could not be had until later.
+    const isValid = stampMs >= this.#polledAtMs && stampMs >= emptyAtMs && stampMs <= nowMs;
+    if (isValid && stampMs < this.waitingSinceMs) this.waitingSinceMs = stampMs;
+    const sinceMs = Math.max(this.waitingSinceMs, emptyAtMs);
+    this.#reads++;
+    this.#isStamping = isValid;
+    this.#readsInRow = nowMs - emptyAtMs < REREAD_MS ? 0 : this.#readsInRow + 1;
+    this.atMs = nowMs;
+    this.lagMs = nowMs - sinceMs;
+    this.arrivedAtMs = isValid ? stampMs : nowMs;
+    this.arrivalErrorMs = this.arrivedAtMs - sinceMs + heldUpMs;
+    this.lastErrorMs = isValid && isExact ? heldUpMs : this.arrivalErrorMs;
+  }
+
+  /** The read's last packet may have held something other than the bytes in hand. */
+  mayEndUnseen(): void {
+    this.lastErrorMs = this.arrivalErrorMs;
+  }
+
+  /** The message in hand is the one with which the read ends. */
+  reachedLast(): void {
+    this.lagMs = Math.min(this.lagMs, this.atMs - this.arrivedAtMs + this.lastErrorMs);
+    this.arrivalErrorMs = this.lastErrorMs;
+  }
+
+  /** Call before handling something that is not a read. `lagMs` is how much later than planned it comes. */
   stamp(lagMs: number): void {
     this.atMs = this.now();
-    this.lagMs = lagMs;
+    this.#waited(lagMs);
   }
 
-  #beginBatch(nowMs: number): void {
+  /** Call before handling bytes that were delayed on purpose, with the errors that their read had. */
+  delayed(dueAtMs: number, errorMs: number, lastErrorMs: number): void {
+    this.stamp(this.now() - dueAtMs + errorMs);
+    this.arrivedAtMs = dueAtMs;
+    this.arrivalErrorMs = errorMs;
+    this.lastErrorMs = lastErrorMs;
+  }
+
+  beginBatch(): void {
+    const nowMs = this.now();
     // If the loop slept, nothing was waiting. If not, these bytes came after the last poll that is known to have run.
     const slept = performance.nodeTiming.idleTime - this.#idleMs > 0.05;
-    const sinceMs = slept ? nowMs : Math.max(this.#batchAtMs, this.#previousBeatAtMs);
     // A process that was stopped or starved of CPU also looks asleep, but has missed its beat.
     const missedBeat = nowMs - this.#beatAtMs > this.#beatMs + TIMER_GRAIN_MS;
-    this.#waitingSinceMs = missedBeat && slept ? this.#beatAtMs : sinceMs;
+    if (nowMs - this.atMs > REREAD_MS) this.#readsInRow = 0;
+    this.#polledAtMs = Math.max(this.#batchAtMs, this.#previousBeatAtMs);
+    this.waitingSinceMs = slept ? (missedBeat ? this.#beatAtMs : nowMs) : this.#polledAtMs;
     this.#batchAtMs = nowMs;
-    setImmediate(this.#endBatch);
+    this.atMs = nowMs;
   }
 
-  readonly #endBatch = (): void => {
-    this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, this.#reads);
+  endBatch(): void {
+    const reads = this.#reads;
+    if (reads === 0) return;
+    this.#reads = 0;
+    this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, reads);
+    const isBroadcast = this.#readsInRow >= BROADCAST_READS;
+    if (isBroadcast) this.broadcastAtMs = this.atMs;
     // A reader that wakes for each packet makes the sender pay for each wake-up, which doubles the target's cost and
     // so the age that is measured. The nap shows in the next batch's lag.
-    const isLongBroadcast = this.#readsAhead >= LONG_BROADCAST_READS;
-    if (this.#reads < NAP_BELOW_READS) Atomics.wait(this.#napCell, 0, 0, isLongBroadcast ? LONG_NAP_MS : NAP_MS);
-    const readsAhead = this.afterNap();
-    this.#readsAhead = readsAhead === 0 ? 0 : this.#readsAhead + readsAhead;
-    if (readsAhead > 0) {
-      this.readAheadAtMs = this.atMs;
-      this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, readsAhead);
-    }
-    this.#reads = 0;
+    if (isBroadcast && this.#isStamping)
+      Atomics.wait(this.#napCell, 0, 0, STAMPED_NAP_MS - (this.atMs - this.#batchAtMs));
+    else if (reads < NAP_BELOW_READS) Atomics.wait(this.#napCell, 0, 0, NAP_MS);
     this.#idleMs = performance.nodeTiming.idleTime;
-  };
+  }
+
+  #waited(lagMs: number): void {
+    this.lagMs = lagMs;
+    this.arrivedAtMs = this.atMs;
+    this.arrivalErrorMs = lagMs;
+    this.lastErrorMs = lagMs;
+  }
 }

@@ -5,6 +5,7 @@ import tls from 'node:tls';
 import koffi from 'koffi';
 import type { TlsMaterial } from '../plan/plan.ts';
 import { addressOf, received } from './kernel.ts';
+import { KEY_EXCHANGES } from './key-shares.ts';
 import { ENDED, READ_BUFFER_BYTES, type TlsPeer } from './socket.ts';
 import { trustedRoots } from './trusted-roots.ts';
 
@@ -75,6 +76,7 @@ const DEFECT_CALLBACK = koffi.pointer(koffi.proto('int', ['int', 'uintptr_t']));
 
 const [BIO_RESET, BIO_PENDING] = [1, 10];
 const [SET_MODE, SET_SERVER_NAME, ADD_CHAIN_CERTIFICATE, SET_MIN_VERSION, SET_MAX_VERSION] = [33, 55, 89, 123, 124];
+const SET_GROUPS = 92;
 const [VERIFY_PEER, READING, RECEIVED_SHUTDOWN] = [1, 3, 2];
 /** An idle connection then holds no buffers. */
 const RELEASE_BUFFERS = 0x10;
@@ -143,7 +145,7 @@ function readPem(text: string, kind: 'certificate' | 'key', use: (object: number
   takeError();
 }
 
-/** What a worker's TLS connections share. Its key shares are OpenSSL's defaults, which follow those of browsers. */
+/** What a worker's TLS connections share. */
 export class TlsContext {
   readonly pointer: number = c.SSL_CTX_new(c.TLS_client_method());
   readonly #verified = new Set<string>();
@@ -159,6 +161,8 @@ export class TlsContext {
     c.SSL_CTX_set_cipher_list(pointer, ciphers.filter((name) => !name.startsWith('TLS_')).join(':'));
     c.SSL_CTX_ctrl(pointer, SET_MIN_VERSION, VERSIONS[tls.DEFAULT_MIN_VERSION], 0);
     c.SSL_CTX_ctrl(pointer, SET_MAX_VERSION, VERSIONS[tls.DEFAULT_MAX_VERSION], 0);
+    const groups = Buffer.from(`${KEY_EXCHANGES}\0`);
+    if (c.SSL_CTX_ctrl(pointer, SET_GROUPS, 0, addressOf(groups)) !== 1) throw new Error(takeError());
     c.SSL_CTX_ctrl(pointer, SET_MODE, RELEASE_BUFFERS, 0);
 
     const roots = ca === undefined ? trustedRoots() : { pem: ca, usesOpenSslStore: false };

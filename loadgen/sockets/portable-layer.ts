@@ -2,6 +2,7 @@ import net from 'node:net';
 import tls from 'node:tls';
 import type { TlsMaterial } from '../plan/plan.ts';
 import type { WorkerClock } from '../worker/worker-clock.ts';
+import { KEY_EXCHANGES } from './key-shares.ts';
 import {
   causeOf,
   type Destination,
@@ -33,7 +34,7 @@ export class PortableLayer implements SocketLayer {
   }
 
   prepareTls(): void {
-    this.#context ??= tls.createSecureContext(this.#material);
+    this.#context ??= tls.createSecureContext({ ...this.#material, ecdhCurve: KEY_EXCHANGES });
   }
 
   /** Node would turn the whole chain into objects, only to read the names of one. OpenSSL is asked directly instead. */

@@ -148,6 +148,17 @@ describe.each(LAYERS)('the %s layer', (name) => {
     expect(await outcomeOf(renamed)).toBe('ERR_TLS_CERT_ALTNAME_INVALID');
   });
 
+  test('offers the key shares of a browser', async () => {
+    let hello = Buffer.alloc(0);
+    const url = await serve('tcp', (socket) =>
+      quiet(socket).on('data', (data) => (hello = Buffer.concat([hello, data]))),
+    );
+    client()(url.replace('tcp', 'tls'));
+    // A share is its group and its length: 32 bytes for X25519, and 1,216 for its hybrid with ML-KEM.
+    const shares = /^3\.[0-4]\./.test(process.versions.openssl) ? ['001d0020'] : ['11ec04c0', '001d0020'];
+    await until(() => expect(shares.filter((share) => !hello.includes(share, 0, 'hex'))).toEqual([]));
+  });
+
   test('sends its name and its certificate', async () => {
     const greet = (socket) => quiet(socket).end(`${socket.servername} ${socket.getPeerCertificate().subject.CN}`);
     const url = await serve('tls', greet, { ...pem.good, ca: pem.ca, requestCert: true });

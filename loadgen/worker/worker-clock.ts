@@ -8,6 +8,9 @@ const TIMER_GRAIN_MS = 2;
 const NAP_MS = 0.5;
 /** A worker does not pause after a batch this large, since it is already behind. */
 const NAP_BELOW_READS = 256;
+/** Nor does it pause while reads are few, when the pause would cost more than the wake-ups that it saves. */
+const NAP_FROM_READS = 8;
+const HALF_LIFE_MS = 1;
 /** After this many reads in a row, each of another socket, a broadcast is under way. */
 const BROADCAST_READS = 200;
 /** The pause during a broadcast that the kernel stamps. It adds nothing to the ages. */
@@ -39,6 +42,9 @@ export class WorkerClock {
   #beatMs = Infinity;
   #timer: NodeJS.Timeout | undefined;
   #reads = 0;
+  /** A count in which each read weighs half as much after every `HALF_LIFE_MS`. */
+  #recentReads = 0;
+  #endedAtMs = -Infinity;
   #isStamping = false;
   /** Of the broadcast in progress. */
   #readsInRow = 0;
@@ -178,13 +184,15 @@ export class WorkerClock {
     if (reads === 0) return;
     this.#reads = 0;
     this.#tally.at(this.atMs).sample('lag', this.lagMs, 0, reads);
+    this.#recentReads = reads + this.#recentReads * 2 ** ((this.#endedAtMs - this.atMs) / HALF_LIFE_MS);
+    this.#endedAtMs = this.atMs;
     const isBroadcast = this.#readsInRow >= BROADCAST_READS;
     if (isBroadcast) this.broadcastAtMs = this.atMs;
     // A reader that wakes for each packet makes the sender pay for each wake-up, which doubles the target's cost and
     // so the age that is measured. The nap shows in the next batch's lag.
     if (isBroadcast && this.#isStamping)
       Atomics.wait(this.#napCell, 0, 0, STAMPED_NAP_MS - (this.atMs - this.#batchAtMs));
-    else if (reads < NAP_BELOW_READS) Atomics.wait(this.#napCell, 0, 0, NAP_MS);
+    else if (reads < NAP_BELOW_READS && this.#recentReads >= NAP_FROM_READS) Atomics.wait(this.#napCell, 0, 0, NAP_MS);
     this.#idleMs = performance.nodeTiming.idleTime;
   }
 

@@ -16,6 +16,22 @@ export interface ProtocolSettings {
 /** How a placeholder's value is escaped, so that it stays text where it lands. */
 export type Escaping = 'url' | 'json' | 'header' | 'none';
 
+/** What more a protocol knows of a failure than its cause. */
+export interface FailureDetails {
+  /** The standard client would not reconnect. A scenario that sets `reconnect` does so all the same. */
+  readonly isFinal?: boolean | undefined;
+  /** The server's own text. It is shortened, cleared of secrets and shown with the cause. */
+  readonly words?: string | undefined;
+}
+
+/** A period that is left out, or zero, is off. */
+export interface Heartbeat {
+  /** How often `Protocol.beat` is called. */
+  readonly sendEveryMs?: number | undefined;
+  /** The connection fails with `heartbeat timed out` when nothing has been read for this long. */
+  readonly silenceMs?: number | undefined;
+}
+
 /** What the harness offers a protocol. A viewer is a number below `viewers`, to index typed arrays with. */
 export interface ProtocolHost<Options = unknown> {
   readonly viewers: number;
@@ -50,13 +66,34 @@ export interface ProtocolHost<Options = unknown> {
    * Ends this viewer's connection, and calls `stop` before it returns. Failures are counted by `cause`, so keep it to
    * a few fixed words, with a status code at most.
    */
-  fail(viewer: number, cause: string): void;
+  fail(viewer: number, cause: string, how?: FailureDetails): void;
+  /** Sets this connection's heartbeat, in place of any that it had. Silence is counted from this call. */
+  heartbeat(viewer: number, heartbeat: Heartbeat): void;
+  /** A resume was asked for, and the server did or did not honour it. Call it before `subscribed`. */
+  resumed(viewer: number, hasWorked: boolean): void;
+  /**
+   * Opens a socket to `url` within the same attempt, and calls `start` when it is up. A socket that the viewer has is
+   * closed first, with a call of `stop`, so a viewer that has one may redial only before `opened`.
+   */
+  redial(viewer: number, url: URL): void;
 }
 
 /** Turns one connection's bytes into messages. One instance serves all the viewers of a worker. */
 export interface Protocol {
   /** Whether it calls `host.subscribed`. If not, events are owed from half a second after `host.opened`. */
   readonly confirms: boolean;
+  /**
+   * Runs before each attempt to connect, in join time. A URL replaces the viewer's for this attempt. With `null`, no
+   * socket is opened and `start` is called at once. A rejection with a `ProtocolError` is a failed attempt.
+   */
+  prepare?(viewer: number): Promise<URL | null | undefined> | undefined;
+  /**
+   * The standard client's wait before it tries again, or undefined if it gives up. `failures` counts from 0, and
+   * `random` is in [0, 1). Used only where the scenario has no `reconnect`.
+   */
+  retryMs?(viewer: number, failures: number, random: number): number | undefined;
+  /** Sends a heartbeat: see `ProtocolHost.heartbeat`. */
+  beat?(viewer: number): void;
   /** The TCP or TLS connection is up. */
   start(viewer: number): void;
   /** The buffer is shared by all viewers and is overwritten by the next read: copy what must be kept. */

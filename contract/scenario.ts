@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DEFAULT_BACKOFF } from './backoff.ts';
 import type { Chaos, FaultSpec } from './fault-schema.ts';
 import { pathName, requestLoadSchema, writeLoadSchema } from './load-schema.ts';
 import {
@@ -36,9 +37,9 @@ const link = z.strictObject({
 });
 
 const backoff = z.strictObject({
-  base: positiveTimeMs.default(500).describe('The first wait. Default 500ms.'),
-  max: positiveTimeMs.default(10_000).describe('The longest wait. Default 10s.'),
-  jitter: share.default(1).describe('How much of each wait is random. Default 100%.'),
+  base: positiveTimeMs.default(DEFAULT_BACKOFF.base).describe('The first wait. Default 500ms.'),
+  max: positiveTimeMs.default(DEFAULT_BACKOFF.max).describe('The longest wait. Default 10s.'),
+  jitter: share.default(DEFAULT_BACKOFF.jitter).describe('How much of each wait is random. Default 100%.'),
 });
 
 const group = z.strictObject({
@@ -60,8 +61,10 @@ const group = z.strictObject({
   switchEvery: positiveTimeMs.optional().describe('Each viewer swaps one of its topics for another this often.'),
   reconnect: z
     .union([z.literal(false), backoff])
-    .prefault({})
-    .describe('The backoff after a disconnect, or false to stay away.'),
+    .optional()
+    .describe(
+      "The backoff after a disconnect, or false to stay away. By default, what the protocol's standard client does.",
+    ),
   link: link.optional().describe("What is wrong with the group's network."),
   writes: z
     .array(writeLoadSchema)

@@ -1,3 +1,4 @@
+import { DEFAULT_BACKOFF } from '../../contract/backoff.ts';
 import { nextHangUp } from './poor-link.ts';
 import { beginResync, dial, fetchSnapshot, goLive, runSteps, type Steps, subscribe, until } from './round-trips.ts';
 import type { SimulationState } from './simulation-state.ts';
@@ -59,7 +60,7 @@ export function connect(sim: SimulationState, batch: ViewerBatch, route: 'any' |
 }
 
 function scheduleReconnect(sim: SimulationState, batch: ViewerBatch, awayMs: number, route: 'other' | 'same'): void {
-  const { reconnect, link } = sim.groupOf(batch);
+  const { reconnect = DEFAULT_BACKOFF, link } = sim.groupOf(batch);
   if (batch.isSubscribed && batch.state !== 'joining') sim.count(batch, 'resync:reconnect');
   beginResync(sim, batch);
   const wanted = Math.ceil(batch.size / sim.model.layout.gateways / BATCH_PER_GATEWAY);

@@ -2,11 +2,20 @@ import net from 'node:net';
 import tls from 'node:tls';
 import fc from 'fast-check';
 import { expect, onTestFinished, vi } from 'vitest';
-import type { Escaping, Protocol, ProtocolFactory, ProtocolHost, ProtocolSettings } from '../../contract/protocol.ts';
+import type {
+  Escaping,
+  FailureDetails,
+  Heartbeat,
+  Protocol,
+  ProtocolFactory,
+  ProtocolHost,
+  ProtocolSettings,
+} from '../../contract/protocol.ts';
 import { sharedTargetSchema } from '../../contract/target-schema.ts';
 import { corrupted, inPieces, readSizes, SEEDED } from '../http/pieces.fixture.ts';
 import { compileTemplate } from '../template.ts';
 import { PROTOCOL_OPTIONS } from './catalog.ts';
+import { failViewer } from './packet-stream.ts';
 
 export const until = (check: () => void) => vi.waitFor(check, { timeout: 20_000, interval: 5 });
 
@@ -17,6 +26,12 @@ const newRecord = () => ({
   ids: [] as (string | undefined)[],
   written: [] as Buffer[],
   failure: undefined as string | undefined,
+  how: undefined as FailureDetails | undefined,
+  heartbeat: undefined as Heartbeat | undefined,
+  /** What `resumed` was told. */
+  resumes: [] as boolean[],
+  /** From `prepare` or `redial`. */
+  url: undefined as URL | undefined,
   isLive: false,
   isOpened: false,
 });
@@ -46,7 +61,8 @@ export class RecordingHost implements ProtocolHost {
   }
 
   url(viewer: number) {
-    return new URL(this.template(this.settings.url[0]!, 'url')(viewer));
+    const { isLive, url } = this.seen[viewer]!;
+    return isLive && url ? url : new URL(this.template(this.settings.url[0]!, 'url')(viewer));
   }
 
   write(viewer: number, data: Uint8Array | string) {
@@ -71,10 +87,24 @@ export class RecordingHost implements ProtocolHost {
     this.note(viewer, 'message');
   }
 
-  fail(viewer: number, cause: string) {
+  heartbeat(viewer: number, heartbeat: Heartbeat) {
+    this.live(viewer).heartbeat = heartbeat;
+  }
+
+  resumed(viewer: number, hasWorked: boolean) {
+    this.live(viewer).resumes.push(hasWorked);
+  }
+
+  redial(viewer: number, url: URL) {
+    this.live(viewer).url = url;
+    this.protocol.stop(viewer);
+    this.protocol.start(viewer);
+  }
+
+  fail(viewer: number, cause: string, how?: FailureDetails) {
     const record = this.live(viewer);
     record.calls.push(cause);
-    Object.assign(record, { failure: cause, isLive: false });
+    Object.assign(record, { failure: cause, how, isLive: false });
     this.protocol.stop(viewer);
   }
 
@@ -108,6 +138,33 @@ export class SocketHost extends RecordingHost {
   private readonly sockets: net.Socket[] = [];
 
   async connect(viewer = 0) {
+    const seen = Object.assign(this.seen[viewer]!, newRecord(), { isLive: true });
+    delete this.sockets[viewer];
+    let url: URL | null | undefined;
+    try {
+      url = await this.protocol.prepare?.(viewer);
+    } catch (error) {
+      failViewer(this, viewer, error);
+      return seen;
+    }
+    seen.url = url ?? undefined;
+    if (url === null) this.protocol.start(viewer);
+    else await this.dial(viewer);
+    return seen;
+  }
+
+  override redial(viewer: number, url: URL) {
+    this.seen[viewer]!.url = url;
+    if (this.sockets[viewer]) this.protocol.stop(viewer);
+    this.drop(viewer);
+    this.dial(viewer).catch((error) => this.fail(viewer, error.code));
+  }
+
+  private drop(viewer: number) {
+    this.sockets[viewer]?.removeAllListeners('data').removeAllListeners('close').destroy();
+  }
+
+  private async dial(viewer: number) {
     const { port, protocol } = this.url(viewer);
     const address = { host: '127.0.0.1', port: Number(port) };
     const isSecure = ['wss:', 'https:', 'mqtts:'].includes(protocol);
@@ -117,7 +174,7 @@ export class SocketHost extends RecordingHost {
       socket.once(isSecure ? 'secureConnect' : 'connect', resolve).once('error', reject),
     );
     this.attach(viewer, socket);
-    return this.start(viewer);
+    this.protocol.start(viewer);
   }
 
   /** Connects, and waits until the protocol has made this call. */
@@ -137,9 +194,9 @@ export class SocketHost extends RecordingHost {
     this.sockets[viewer]!.write(data);
   }
 
-  override fail(viewer: number, cause: string) {
-    super.fail(viewer, cause);
-    this.sockets[viewer]!.removeAllListeners('data').removeAllListeners('close').destroy();
+  override fail(viewer: number, cause: string, how?: FailureDetails) {
+    super.fail(viewer, cause, how);
+    this.drop(viewer);
   }
 
   private attach(viewer: number, socket: net.Socket) {

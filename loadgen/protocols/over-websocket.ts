@@ -37,6 +37,8 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
   readonly subscribe: Protocol['subscribe'];
   readonly unsubscribe: Protocol['unsubscribe'];
   readonly matchesWildcard: Protocol['matchesWildcard'];
+  readonly prepare: Protocol['prepare'];
+  readonly retryMs: Protocol['retryMs'];
   private readonly host: ProtocolHost;
   private readonly options: WebSocketOptions;
   private readonly inner: Protocol;
@@ -66,6 +68,9 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
       subscribed: host.subscribed.bind(host),
       message: host.message.bind(host),
       fail: host.fail.bind(host),
+      heartbeat: host.heartbeat.bind(host),
+      resumed: host.resumed.bind(host),
+      redial: host.redial.bind(host),
     });
     const { keepAlive } = this.inner;
     this.confirms = this.inner.confirms;
@@ -75,6 +80,8 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
     this.subscribe = this.inner.subscribe?.bind(this.inner);
     this.unsubscribe = this.inner.unsubscribe?.bind(this.inner);
     this.matchesWildcard = this.inner.matchesWildcard?.bind(this.inner);
+    this.prepare = this.inner.prepare?.bind(this.inner);
+    this.retryMs = this.inner.retryMs?.bind(this.inner);
     this.keepAlive = keepAlive && {
       everyMs: keepAlive.everyMs,
       send: (viewer: number): void => {
@@ -101,6 +108,10 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
     this.stream.stop(viewer);
     this.frames.stop(viewer);
     if (hasInnerStarted) this.inner.stop(viewer);
+  }
+
+  beat(viewer: number): void {
+    if (this.phases[viewer] === OPEN) this.inner.beat?.(viewer);
   }
 
   leave(viewer: number): void {

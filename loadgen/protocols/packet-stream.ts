@@ -13,7 +13,7 @@ export interface PacketParser {
 /** Fails the viewer for a `ProtocolError`. Any other error is a bug of ours, and must not be blamed on the target. */
 export function failViewer(host: ProtocolHost, viewer: number, error: unknown): void {
   if (!(error instanceof ProtocolError)) throw error;
-  host.fail(viewer, error.message);
+  host.fail(viewer, error.message, error.how);
 }
 
 /** Cuts each viewer's byte stream into packets. Packets that arrive whole are parsed in place, with no allocation. */

@@ -17,6 +17,7 @@ export type Counter =
   | 'misrouted'
   | `defect:${string}`
   | 'offered'
+  | `resume:${'worked' | 'failed'}`
   | 'wrongState'
   | 'checkedState'
   | `snapshot:${'hit' | 'miss' | 'unmarked'}`

@@ -1,10 +1,12 @@
-import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
+import type { FailureDetails, Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
+import { ProtocolError } from '../http/protocol-error.ts';
 import type { ImpairedLink } from '../links/impaired-link.ts';
-import type { Plan } from '../plan/plan.ts';
+import { cadenceOf, type Plan } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import type { Dialer } from '../sockets/dialer.ts';
 import type { Socket, SocketListener } from '../sockets/socket.ts';
 import { compileTemplate, type Placeholders } from '../template.ts';
+import { Heartbeats } from './heartbeats.ts';
 import type { Traced } from './trace.ts';
 import type { WorkerClock } from './worker-clock.ts';
 
@@ -15,8 +17,9 @@ export interface ConnectionListener {
   opened(viewer: number): void;
   subscribed(viewer: number): void;
   message(viewer: number, bytes: Buffer, start: number, end: number, id?: string, subject?: string): void;
+  resumed(viewer: number, hasWorked: boolean): void;
   /** Not called after `close`. */
-  ended(viewer: number, cause: string): void;
+  ended(viewer: number, cause: string, how?: FailureDetails): void;
 }
 
 export interface ConnectionParts extends Traced {
@@ -42,6 +45,13 @@ export class Connections implements SocketListener<number> {
   readonly #parts: ConnectionParts;
   readonly #listener: ConnectionListener;
   readonly #sockets: (Socket<number> | undefined)[];
+  /** The number of each viewer's attempt, which lasts from `connect` to `close`, or 0 between attempts. */
+  readonly #attempts: Uint32Array;
+  #lastAttempt = 0;
+  /** The URLs that protocols have chosen for the current attempts. */
+  readonly #chosenUrls = new Map<number, URL>();
+  /** Made when a protocol first asks for one. */
+  #heartbeats: Heartbeats | undefined;
   readonly #hasLinks: boolean;
   readonly #urlTexts: ((viewer: number) => string)[];
   readonly #lastUrls: { text: string; url: URL }[] = [];
@@ -56,18 +66,48 @@ export class Connections implements SocketListener<number> {
     this.#parts = parts;
     this.#listener = listener;
     this.#sockets = new Array<Socket<number> | undefined>(viewerPlan.size).fill(undefined);
+    this.#attempts = new Uint32Array(viewerPlan.size);
     this.#hasLinks = links.some((link) => link !== undefined);
     this.#urlTexts = plan.target.url.map((text) => compileTemplate(text, 'url', parts.placeholders));
     this.protocol = parts.protocol(this.#host());
   }
 
   connect(viewer: number): void {
+    const attempt = ++this.#lastAttempt;
+    this.#attempts[viewer] = attempt;
+    const prepared = this.protocol.prepare?.(viewer);
+    if (prepared === undefined) {
+      if (this.#attempts[viewer] === attempt) this.#dial(viewer);
+      return;
+    }
+    prepared.then(
+      (url) => {
+        if (this.#attempts[viewer] !== attempt) return;
+        if (url) this.#chosenUrls.set(viewer, url);
+        if (url !== null) return this.#dial(viewer);
+        this.#parts.clock.stamp(0);
+        this.protocol.start(viewer);
+      },
+      (error: unknown) => {
+        if (!(error instanceof ProtocolError)) throw error;
+        if (this.#attempts[viewer] === attempt) this.#fail(viewer, error.message, error.how);
+      },
+    );
+  }
+
+  /** Call at each of the worker's beats. */
+  beat(nowMs: number): void {
+    this.#heartbeats?.advance(nowMs);
+  }
+
+  #dial(viewer: number): void {
     const { plan, viewerPlan, dialer } = this.#parts;
     const sources = plan.sourceAddresses;
     const link = this.#linkOf(viewer);
     const url = this.#url(viewer);
+    const isPlannedHost = !this.#chosenUrls.has(viewer) || url.hostname === this.#plannedUrl(viewer).hostname;
     const socket = dialer.dial(url, viewer, this, {
-      address: plan.target.addresses?.[viewerPlan.endpoint[viewer]!],
+      address: isPlannedHost ? plan.target.addresses?.[viewerPlan.endpoint[viewer]!] : undefined,
       from: sources.length > 0 ? sources[viewerPlan.number[viewer]! % sources.length] : undefined,
       session: this.#sessionFor(viewer, url),
       readBytes: link?.readBytes,
@@ -78,13 +118,27 @@ export class Connections implements SocketListener<number> {
 
   /** `isForGood` says that the viewer will not connect again. */
   close(viewer: number, isForGood = false): void {
-    const socket = this.#sockets[viewer];
     if (isForGood) this.#sessions.delete(viewer);
-    if (socket === undefined) return;
-    if (!isForGood) this.#keepSession(viewer, socket);
+    if (this.#attempts[viewer] === 0) return;
+    this.#attempts[viewer] = 0;
+    this.#stop(viewer, isForGood);
+    this.#chosenUrls.delete(viewer);
+  }
+
+  #redial(viewer: number, url: URL): void {
+    if (this.#attempts[viewer] === 0) return;
+    if (this.#sockets[viewer] !== undefined) this.#stop(viewer, false);
+    this.#chosenUrls.set(viewer, url);
+    this.#dial(viewer);
+  }
+
+  #stop(viewer: number, isForGood: boolean): void {
+    const socket = this.#sockets[viewer];
+    if (socket !== undefined && !isForGood) this.#keepSession(viewer, socket);
+    this.#heartbeats?.clear(viewer);
     this.#sockets[viewer] = undefined;
     this.#linkOf(viewer)?.detach(viewer);
-    socket.destroy();
+    socket?.destroy();
     this.protocol.stop(viewer);
   }
 
@@ -126,6 +180,7 @@ export class Connections implements SocketListener<number> {
   #parse(viewer: number, bytes: Buffer, length: number): void {
     this.#bytes = bytes;
     this.#length = length;
+    this.#heartbeats?.heard(viewer);
     this.protocol.read(viewer, bytes, 0, length);
   }
 
@@ -146,13 +201,17 @@ export class Connections implements SocketListener<number> {
     return kept !== undefined && kept.host === url.host ? kept.session : undefined;
   }
 
-  #fail(viewer: number, cause: string): void {
-    if (this.#sockets[viewer] === undefined) return;
+  #fail(viewer: number, cause: string, how?: FailureDetails): void {
+    if (this.#attempts[viewer] === 0) return;
     this.close(viewer);
-    this.#listener.ended(viewer, cause);
+    this.#listener.ended(viewer, cause, how);
   }
 
   #url(viewer: number): URL {
+    return this.#chosenUrls.get(viewer) ?? this.#plannedUrl(viewer);
+  }
+
+  #plannedUrl(viewer: number): URL {
     const endpoint = this.#parts.viewerPlan.endpoint[viewer]!;
     const text = this.#urlTexts[endpoint]!(viewer);
     if (this.#lastUrls[endpoint]?.text !== text) this.#lastUrls[endpoint] = { text, url: new URL(text) };
@@ -181,7 +240,17 @@ export class Connections implements SocketListener<number> {
         this.#reached(bytes, end);
         listener.message(viewer, bytes, start, end, id, subject);
       },
-      fail: (viewer, cause) => this.#fail(viewer, cause),
+      fail: (viewer, cause, how) => this.#fail(viewer, cause, how),
+      heartbeat: (viewer, heartbeat) => {
+        if (this.#attempts[viewer] === 0) return;
+        this.#heartbeats ??= new Heartbeats(viewerPlan.size, cadenceOf(plan).beatMs, {
+          beat: (due) => this.protocol.beat?.(due),
+          timedOut: (silent) => this.#fail(silent, 'heartbeat timed out'),
+        });
+        this.#heartbeats.set(viewer, heartbeat, this.#parts.clock.now());
+      },
+      resumed: (viewer, hasWorked) => listener.resumed(viewer, hasWorked),
+      redial: (viewer, url) => this.#redial(viewer, url),
     };
   }
 }

@@ -1,4 +1,6 @@
+import { DEFAULT_BACKOFF } from '../../contract/backoff.ts';
 import { isShortage } from '../../contract/doubt.ts';
+import type { FailureDetails } from '../../contract/protocol.ts';
 import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Picture, Sync, SyncFactory, SyncHost } from '../../contract/viewer.ts';
 import { UNNAMED } from '../ledger/event-source.ts';
@@ -30,8 +32,8 @@ export interface CrowdListener {
   shown(subscription: number): void;
 }
 
-/** The backoff for snapshot retries in a group that never reconnects. */
-const SNAPSHOT_BACKOFF = { base: 500, max: 10_000, jitter: 1 };
+/** As many as `ViewerTable.failures` holds. */
+const MOST_FAILURES = 255;
 
 /** What a worker's viewers do: connect, subscribe, read, keep their pictures through their `Sync`, and come back when cut off. */
 export class Crowd implements ConnectionListener {
@@ -160,17 +162,40 @@ export class Crowd implements ConnectionListener {
     }
   }
 
-  ended(viewer: number, cause: string): void {
+  resumed(viewer: number, hasWorked: boolean): void {
+    this.#meter.resumed(viewer, hasWorked);
+  }
+
+  ended(viewer: number, cause: string, how?: FailureDetails): void {
     const { viewerPlan, plan } = this.#parts;
     const kind = this.#table.phase[viewer] === PHASE.subscribed ? 'disconnects' : 'connectFailures';
-    if (!this.#fail(viewer, kind, cause)) return;
+    if (!this.#fail(viewer, kind, cause, how?.words)) return;
     this.#loseConnection(viewer);
-    if (plan.groups[viewerPlan.group[viewer]!]!.reconnect === false) return;
+    const waitMs = this.#retryMs(viewer, how?.isFinal === true);
+    if (waitMs === undefined) return;
     // Like a client behind a load balancer, it tries another of the target's URLs or addresses.
     const others = plan.target.url.length - 1;
     viewerPlan.endpoint[viewer] =
       (viewerPlan.endpoint[viewer]! + 1 + Math.floor(this.#draw(viewer) * others)) % (others + 1);
-    this.#later(viewer, this.#backoffMs(viewer), () => this.begin(viewer));
+    this.#later(viewer, waitMs, () => this.begin(viewer));
+  }
+
+  /** Undefined if the viewer stays away. */
+  #retryMs(viewer: number, isFinal: boolean): number | undefined {
+    const { plan, viewerPlan } = this.#parts;
+    const { reconnect } = plan.groups[viewerPlan.group[viewer]!]!;
+    const { protocol } = this.connections;
+    if (reconnect !== undefined) return reconnect === false ? undefined : this.#backoffMs(viewer);
+    if (isFinal) return undefined;
+    if (protocol.retryMs === undefined) return this.#backoffMs(viewer);
+    return protocol.retryMs(viewer, this.#countFailure(viewer), this.#draw(viewer));
+  }
+
+  /** Gives the number of failures before this one. */
+  #countFailure(viewer: number): number {
+    const failures = this.#table.failures[viewer]!;
+    this.#table.failures[viewer] = Math.min(failures + 1, MOST_FAILURES);
+    return failures;
   }
 
   #isOpen(viewer: number): boolean {
@@ -212,9 +237,9 @@ export class Crowd implements ConnectionListener {
   }
 
   /** Counts a failure. False if it was this machine's, in which case the viewer is taken out of the run. */
-  #fail(viewer: number, kind: CauseKind, cause: string): boolean {
+  #fail(viewer: number, kind: CauseKind, cause: string, words?: string): boolean {
     const isLocal = isShortage(cause);
-    this.#meter.failed(viewer, isLocal ? 'viewersLeftOut' : kind, cause);
+    this.#meter.failed(viewer, isLocal ? 'viewersLeftOut' : kind, cause, words);
     if (isLocal) {
       this.#meter.abandon(viewer);
       this.#listener.cut(viewer);
@@ -255,10 +280,8 @@ export class Crowd implements ConnectionListener {
 
   #backoffMs(viewer: number): number {
     const { plan, viewerPlan } = this.#parts;
-    const { base, max, jitter } = plan.groups[viewerPlan.group[viewer]!]!.reconnect || SNAPSHOT_BACKOFF;
-    const failures = this.#table.failures[viewer]!;
-    this.#table.failures[viewer] = Math.min(failures + 1, 32);
-    return Math.min(max, base * 2 ** failures) * (1 - jitter * this.#draw(viewer));
+    const { base, max, jitter } = plan.groups[viewerPlan.group[viewer]!]!.reconnect || DEFAULT_BACKOFF;
+    return Math.min(max, base * 2 ** this.#countFailure(viewer)) * (1 - jitter * this.#draw(viewer));
   }
 
   /** Acts after a delay, unless the viewer's connection has ended by then. */

@@ -4,6 +4,7 @@ import { cohortOf, type Plan } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import type { CauseKind, Recorder } from '../tally/tally.ts';
 import type { Listening } from './messages.ts';
+import { QuotedCauses } from './quoted-causes.ts';
 import type { Traced } from './trace.ts';
 import { JOIN, type ViewerTable } from './viewer-table.ts';
 import type { WorkerClock } from './worker-clock.ts';
@@ -27,6 +28,7 @@ export class ViewerMeter {
   readonly #parts: MeterParts;
   /** By topic, where the run only watches: the subscriptions that could hear an event now. */
   readonly #listeners = new Map<number, number>();
+  readonly #quoted = new QuotedCauses();
   #listening: Listening[] = [];
 
   constructor(parts: MeterParts) {
@@ -88,14 +90,20 @@ export class ViewerMeter {
     this.owesNothingAfter(viewer, -Infinity);
   }
 
-  failed(viewer: number, kind: CauseKind, cause: string): void {
+  failed(viewer: number, kind: CauseKind, bareCause: string, words = ''): void {
     const { table, clock, recorder } = this.#parts;
+    const cause = this.#quoted.cause(bareCause, words);
     const nowMs = clock.now();
     if (kind === 'disconnects') recorder.count(viewer, 'disconnects', nowMs, 1);
     if (kind === 'snapshotFailures') recorder.count(viewer, 'snapshot:failed', nowMs, 1);
     recorder.count(viewer, `cause:${kind}:${cause}`, nowMs, 1);
     table.failedAtMs[viewer] = nowMs;
     this.#parts.trace?.({ type: 'failed', viewer, kind, cause });
+  }
+
+  resumed(viewer: number, hasWorked: boolean): void {
+    const { clock, recorder } = this.#parts;
+    recorder.count(viewer, hasWorked ? 'resume:worked' : 'resume:failed', clock.now(), 1);
   }
 
   resync(viewer: number, cause: ResyncCause): void {

@@ -71,6 +71,7 @@ export class ViewerScheduler {
     this.#dismissDrained(nowMs);
     this.#freePlaces(nowMs);
     this.#keepAlive(nowMs);
+    this.#parts.crowd.connections.beat(nowMs);
   }
 
   /** Whether every viewer has all that it is owed. Ask only once nothing more will be published. */

@@ -100,6 +100,8 @@ export const measurementsSchema = figuresWithPublishing.extend({
   faults: z.array(fault),
   ...shapeOf({ recoveryTime: FIGURES.recoveryTime, chatter: FIGURES.chatter }),
   ...shapeOf({ ...TLS_FIGURES, unreachableGateways: FIGURES.unreachableGateways }),
+  /** How many messages could not be read, by the reason. */
+  unreadable: byCause.default({}),
   /** For each key of the body that came back changed or missing, in how many deliveries. */
   corruptedKeys: byCause.default({}),
   /** What the target reports of itself. */

@@ -91,6 +91,17 @@ export const sharedTargetSchema = z.strictObject({
     .union([z.string(), code<TokenSource>()])
     .optional()
     .describe('A file with one token a line, or a function, to fill {{token}}.'),
+  split: z.string().min(1).optional().describe('What stands between messages, where a frame holds several.'),
+  encoding: z
+    .union([
+      z.enum(['json', 'msgpack', 'gzip']),
+      z.strictObject({
+        protobuf: z.string().describe('A .proto file, relative to the scenario.'),
+        type: z.string().describe('The name of the message type in it.'),
+      }),
+    ])
+    .optional()
+    .describe('How the messages that viewers receive are encoded. Default json.'),
   fields: fields.default({}).describe('Dotted paths into each JSON message.'),
   decode: code<Decoder>().optional().describe('A function from bytes to events. TypeScript scenarios only.'),
   state: z

@@ -64,6 +64,7 @@ function accountRows(result: Result): string[][] {
       Object.keys(counts).length > 0 ? [[name, listed(counts)]] : [],
     ),
     ...(result.chatter > 0 ? [['Passed over', `${formatCount(result.chatter)} other messages`]] : []),
+    ...Object.entries(result.unreadable).map(([why, count]) => ['Unreadable', `${formatCount(count)}: ${why}`]),
     ...(httpLoad ? [['HTTP load', httpLoadWords(httpLoad)]] : []),
     ...result.faults.map((fault) => [
       'Fault',

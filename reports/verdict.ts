@@ -7,6 +7,7 @@ import { type Finding, judgeBudget } from './budget.ts';
 import { defaultBudgets } from './default-budgets.ts';
 import { stateDoubt } from './doubts.ts';
 import { readFigure } from './figures.ts';
+import { counted } from './headline.ts';
 import { hasResumed, isUntimed } from './recovery.ts';
 
 /** Why a budget's `when` does not hold, if it does not. */
@@ -79,6 +80,10 @@ export function judge(
   const verdict = failures.length > 0 ? 'fail' : doubts.length > 0 ? 'inconclusive' : 'pass';
   const reasons = [...failures, ...doubts.map(({ text }) => text)];
   const { chatter, deliveries } = measurements;
+  if (verdict !== 'pass' && (deliveries.lost !== 0 || deliveries.delivered === 0)) {
+    for (const [why, count] of Object.entries(measurements.unreadable))
+      reasons.push(`Missing events may be in ${counted(count, 'message')} that came and could not be read: ${why}.`);
+  }
   if (verdict !== 'pass' && deliveries.delivered === 0 && chatter > 0) {
     reasons.push(
       `${formatCount(chatter)} messages came, and none was read as an event of this run. "grandstand probe" shows why.`,

@@ -5,6 +5,7 @@ import type { Group, Topics } from '../../contract/scenario.ts';
 import type { SharedTarget } from '../../contract/target-schema.ts';
 import type { BodyShape } from '../ledger/body-shape.ts';
 import type { Schemes } from '../protocols/schemes.ts';
+import type { PlannedEncoding } from '../reading/unpack.ts';
 
 /** The contents of the PEM files, since a worker may be on another machine. */
 export interface TlsMaterial {
@@ -15,13 +16,14 @@ export interface TlsMaterial {
 }
 
 /** A target with no functions and no file names in it. */
-export interface PlannedTarget extends Omit<SharedTarget, 'tls' | 'tokens' | 'decode' | 'state'> {
+export interface PlannedTarget extends Omit<SharedTarget, 'encoding' | 'tls' | 'tokens' | 'decode' | 'state'> {
   /** Left out where the scenario's module brings its own. */
   readonly protocol: string | undefined;
   /** A worker loads one protocol only, so it is told the ports and TLS of the schemes that it may meet. */
   readonly schemes: Schemes;
   /** For each `url`, the IP address to connect to, if not any of its name's. Host, SNI and certificate go by the name. */
   readonly addresses?: readonly (string | undefined)[] | undefined;
+  readonly encoding?: PlannedEncoding | undefined;
   readonly tls: TlsMaterial | undefined;
   readonly tokens: readonly string[] | undefined;
 }

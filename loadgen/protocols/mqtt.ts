@@ -209,7 +209,7 @@ export const mqtt: ProtocolFactory<MqttOptions> = tcpOrWebSocket((host) => new M
 export const definition: ProtocolDefinition<MqttOptions> = {
   create: mqtt,
   schemes: { mqtt: { port: 1883, tls: 'never' }, mqtts: { port: 8883, tls: 'atOnce' }, ...WEBSOCKET_SCHEMES },
-  keys: ['auth', 'subscribe'],
+  keys: ['auth', 'subscribe', 'split', 'encoding'],
   webSocketKeys: HANDSHAKE_KEYS,
   authKeys: [...LOGIN_KEYS, 'clientId'],
   isBroker: true,

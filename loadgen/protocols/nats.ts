@@ -201,7 +201,7 @@ export const nats: ProtocolFactory = tcpOrWebSocket((host) => new NatsClient(hos
 export const definition: ProtocolDefinition = {
   create: nats,
   schemes: { nats: { port: 4222, tls: 'ifAsked' }, tls: { port: 4222, tls: 'afterGreeting' }, ...WEBSOCKET_SCHEMES },
-  keys: ['auth', 'subscribe'],
+  keys: ['auth', 'subscribe', 'split', 'encoding'],
   webSocketKeys: HANDSHAKE_KEYS,
   authKeys: [...LOGIN_KEYS, 'token'],
   isBroker: true,

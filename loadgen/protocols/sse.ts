@@ -88,7 +88,7 @@ export const sse: ProtocolFactory = (host: ProtocolHost): Protocol => new EventS
 export const definition: ProtocolDefinition = {
   create: sse,
   schemes: HTTP_SCHEMES,
-  keys: ['headers', 'resume', 'event'],
+  keys: ['headers', 'resume', 'event', 'split'],
   hasMessageIds: true,
   starter: {
     url: 'http://127.0.0.1:8080/live',

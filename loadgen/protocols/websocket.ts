@@ -34,7 +34,7 @@ export const websocket: ProtocolFactory = overWebSocket(plainMessages);
 export const definition: ProtocolDefinition = {
   create: websocket,
   schemes: WEBSOCKET_SCHEMES,
-  keys: [...HANDSHAKE_KEYS, 'subscribe', 'unsubscribe', 'ping'],
+  keys: [...HANDSHAKE_KEYS, 'subscribe', 'unsubscribe', 'ping', 'split', 'encoding'],
   sends: {},
   starter: {
     url: 'ws://127.0.0.1:8080/live',

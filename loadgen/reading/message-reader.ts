@@ -19,6 +19,8 @@ import { MessagePattern } from './message-pattern.ts';
 import type { Pictures } from './pictures.ts';
 import { type EventFields, ReadEvent } from './read-event.ts';
 import { TopicNames, type TopicReader } from './topic-names.ts';
+import { type Unpack, unpacker } from './unpack.ts';
+import { whyNotJson } from './unreadable.ts';
 
 /** As `fields.sequence`, this names the protocol's own id for a message. */
 const PROTOCOL_ID = '@id';
@@ -29,6 +31,10 @@ export interface Message {
   readonly confirms: { readonly topic: number; readonly head: number } | undefined;
   /** Set if it is chatter: why it was not read as an event. */
   readonly passedOver: string | undefined;
+  /** Set if it may hold an event that could not be read: why, in fixed words. */
+  readonly unreadable: string | undefined;
+  /** The next message of the same frame. */
+  readonly next: Message | undefined;
 }
 
 export interface ReaderCode {
@@ -38,14 +44,30 @@ export interface ReaderCode {
 
 type ReaderPlan = Pick<Plan, 'target' | 'sequenced' | 'origin' | 'bodies' | 'topics' | 'runId' | 'groups'>;
 
-const chatter = (passedOver: string): Message => ({ events: [], confirms: undefined, passedOver });
+const EMPTY: Message = {
+  events: [],
+  confirms: undefined,
+  passedOver: undefined,
+  unreadable: undefined,
+  next: undefined,
+};
+const chatter = (passedOver: string, unreadable?: string): Message => ({ ...EMPTY, passedOver, unreadable });
+const unread = (why: string): Message => chatter(why, why);
 const optionalPath = (path: string | undefined): PathReader =>
   path === undefined ? () => undefined : pathReader(path);
 const nameOf = (value: unknown): string | undefined =>
   typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
 
+/** A message with the last key of a path somewhere in it is more likely an event of another shape than a heartbeat. */
+const mentions = (item: unknown, path = ''): boolean =>
+  JSON.stringify(item)
+    .replaceAll('\\', '')
+    .includes(`"${path.split('.').at(-1)}":`);
+
 /** Reads messages and snapshots as the scenario's `fields` or its decoder say. */
 export class MessageReader {
+  /** Undefined where a frame is one plain message. */
+  readonly unpack: Unpack | undefined;
   readonly #plan: ReaderPlan;
   readonly #code: ReaderCode;
   readonly #pictures: Pictures;
@@ -70,6 +92,7 @@ export class MessageReader {
   constructor(plan: ReaderPlan, code: ReaderCode, pictures: Pictures) {
     const { fields, subscribed, snapshot } = plan.target;
     const names = new TopicNames(plan);
+    this.unpack = unpacker(plan.target);
     this.#plan = plan;
     this.#code = code;
     this.#pictures = pictures;
@@ -102,10 +125,21 @@ export class MessageReader {
    * JSON.
    */
   patternOf(bytes: Buffer, message: Message): MessagePattern | undefined {
-    return this.#keysRead && message.passedOver === undefined ? new MessagePattern(bytes, this.#keysRead) : undefined;
+    const isPlain = this.unpack === undefined && message.passedOver === undefined && message.unreadable === undefined;
+    return this.#keysRead && isPlain ? new MessagePattern(bytes, this.#keysRead) : undefined;
   }
 
+  /** Reads a frame, and gives the first of its messages. */
   message(bytes: Buffer, start: number, end: number, id: string | undefined): Message {
+    if (this.unpack === undefined) return this.#one(bytes, start, end, id);
+    const { messages, failure } = this.unpack(bytes, start, end);
+    if (failure !== undefined) return unread(failure);
+    let next: Message | undefined;
+    for (const part of messages.toReversed()) next = { ...this.#one(part, 0, part.length, id), next };
+    return next ?? chatter('it is empty');
+  }
+
+  #one(bytes: Buffer, start: number, end: number, id: string | undefined): Message {
     try {
       const { decode } = this.#code;
       const needsJson = decode === undefined || this.#plan.target.subscribed !== undefined;
@@ -114,16 +148,17 @@ export class MessageReader {
       const payload = this.#unwrapped(parsed);
       if (this.#isConfirmation(payload)) {
         const confirms = { topic: this.#topicOf(this.#topic(payload)), head: readSequence(this.#head(payload)) };
-        return { events: [], confirms, passedOver: undefined };
+        return { ...EMPTY, confirms };
       }
       if (decode !== undefined) return this.#decoded(decode(Buffer.from(bytes.subarray(start, end))));
-      if (payload === undefined)
-        return chatter(parsed === undefined ? 'it is not JSON' : 'it is another kind of event');
+      if (parsed === undefined)
+        return end > start ? unread(whyNotJson(bytes.subarray(start, end))) : chatter('it is empty');
+      if (payload === undefined) return chatter('it is another kind of event');
       // A state reducer sees what an application would, in which every number is a number.
       const plain = this.#pictures.reducer && this.#itemsOf(this.#unwrapped(parseJson(text)));
       return this.#byFields(payload, plain, id, this.#looksForErrors && isAnswerToWrite(parsed));
     } catch (error) {
-      return chatter(`the scenario's code threw: ${messageOf(error)}`);
+      return chatter(`the scenario's code threw: ${messageOf(error)}`, "the scenario's code threw");
     }
   }
 
@@ -166,8 +201,10 @@ export class MessageReader {
     const events = read
       .filter((fields) => !this.#missingField(fields))
       .map((fields) => new ReadEvent(fields, this.#pictures));
-    if (events.length > 0) return { events, confirms: undefined, passedOver: undefined };
-    return chatter(read[0] ? `the decoder gave no ${this.#missingField(read[0])}` : 'the decoder gave no events');
+    if (events.length > 0) return { ...EMPTY, events };
+    return read[0]
+      ? unread(`the decoder gave no ${this.#missingField(read[0])}`)
+      : chatter('the decoder gave no events');
   }
 
   #byFields(
@@ -180,6 +217,7 @@ export class MessageReader {
     const items = this.#itemsOf(payload);
     const events: ReadEvent[] = [];
     let passedOver = 'it holds no events';
+    let unreadable: string | undefined;
     for (let index = 0; index < items.length; index++) {
       const item = items[index];
       if (!this.#isEvent(item) && !this.#isEvent(payload)) {
@@ -202,9 +240,12 @@ export class MessageReader {
       };
       const missing = this.#missingField(fields);
       if (missing === undefined) events.push(new ReadEvent(fields, this.#pictures));
-      else passedOver = `it has no readable ${missing} at "${target.fields[missing]}"`;
+      else {
+        passedOver = `it has no readable ${missing} at "${target.fields[missing]}"`;
+        if (mentions(item, target.fields[missing])) unreadable = passedOver;
+      }
     }
-    return events.length > 0 ? { events, confirms: undefined, passedOver: undefined } : chatter(passedOver);
+    return events.length > 0 ? { ...EMPTY, events, unreadable } : chatter(passedOver, unreadable);
   }
 
   #holdersIn(item: unknown): EventFields['holders'] {

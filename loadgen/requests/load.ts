@@ -5,6 +5,7 @@ import { eventWritesOf } from '../../contract/loads.ts';
 import type { Protocol, ProtocolFactory } from '../../contract/protocol.ts';
 import type { SyncFactory } from '../../contract/viewer.ts';
 import { cohortOf, hasViewerAuthors, type PlannedLoad, topicNames } from '../plan/plan.ts';
+import { sharedUnpacker } from '../reading/unpack.ts';
 import type { Timetable } from '../scheduler.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { NO_COHORT } from '../tally/tally.ts';
@@ -63,7 +64,7 @@ export class Load {
     this.#writing = new Uint32Array(parts.viewerPlan.size);
     this.#written = new Uint32Array(parts.viewerPlan.size);
     this.authors = hasViewerAuthors(parts.plan) ? new ViewerAuthors(parts) : undefined;
-    this.#ownWrites = new OwnWrites(parts);
+    this.#ownWrites = new OwnWrites(parts, sharedUnpacker(parts.plan.target, parts.viewerPlan.size));
     this.#timetables = [
       ...parts.planned.requests.map((load, index) => this.#requests(load, `r${index}`)),
       ...parts.plan.groups.flatMap(({ writes = [] }, group) =>

@@ -1,4 +1,5 @@
 import { isErrorText } from '../reading/error-reply.ts';
+import type { Unpack } from '../reading/unpack.ts';
 import type { Tally } from '../tally/tally.ts';
 import { PHASE, type ViewerTable } from '../worker/viewer-table.ts';
 import type { WorkerClock } from '../worker/worker-clock.ts';
@@ -22,12 +23,14 @@ export function countOwnWrite(tally: Tally, account: Account, atMs: number, lagM
 
 /** Watches viewers' streams for their own writes. */
 export class OwnWrites {
+  readonly #unpack: Unpack | undefined;
   readonly #tally: Tally;
   readonly #clock: WorkerClock;
   readonly #table: ViewerTable;
   readonly #byViewer = new Map<number, Set<AwaitedWrite>>();
 
-  constructor({ tally, clock, table }: { tally: Tally; clock: WorkerClock; table: ViewerTable }) {
+  constructor({ tally, clock, table }: { tally: Tally; clock: WorkerClock; table: ViewerTable }, unpack?: Unpack) {
+    this.#unpack = unpack;
     this.#tally = tally;
     this.#clock = clock;
     this.#table = table;
@@ -49,12 +52,12 @@ export class OwnWrites {
 
   message(viewer: number, bytes: Buffer, start: number, end: number): void {
     if (!this.#byViewer.has(viewer)) return;
-    const message = bytes.subarray(start, end);
-    this.#look(
-      viewer,
-      ({ sign, readsAsError }) =>
-        typeof sign === 'string' && message.includes(sign) && (readsAsError || !isErrorText(message.toString())),
-    );
+    for (const message of this.#unpack?.(bytes, start, end).messages ?? [bytes.subarray(start, end)])
+      this.#look(
+        viewer,
+        ({ sign, readsAsError }) =>
+          typeof sign === 'string' && message.includes(sign) && (readsAsError || !isErrorText(message.toString())),
+      );
   }
 
   shown(viewer: number, state: unknown): void {

@@ -6,7 +6,13 @@ type Declared = (typeof FIGURES)[keyof typeof FIGURES];
 export type Outcome = 'delivered' | 'recovered' | 'superseded' | 'lost';
 
 export type CauseKind =
-  'connectFailures' | 'disconnects' | 'snapshotFailures' | 'publishFailures' | 'requestFailures' | CountedDoubtKind;
+  | 'connectFailures'
+  | 'disconnects'
+  | 'snapshotFailures'
+  | 'publishFailures'
+  | 'requestFailures'
+  | 'unreadable'
+  | CountedDoubtKind;
 
 type CounterOf<Figure> = Figure extends { counter: infer Name extends string } ? Name : never;
 

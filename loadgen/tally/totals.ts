@@ -176,6 +176,7 @@ export class Totals {
       undisturbed: { ...whole(this.#undisturbed), groups: Object.fromEntries(healthyGroups) },
       ...this.all.valuesOf(TLS_FIGURES, can, {}),
       chatter: this.all.counts.of('chatter'),
+      unreadable: this.causes('unreadable'),
       corruptedKeys: Object.fromEntries(corruptedKeys.sort(([, a], [, b]) => b - a).slice(0, MAX_CAUSES)),
     };
   }

@@ -5,7 +5,7 @@ import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Picture, Sync, SyncFactory, SyncHost } from '../../contract/viewer.ts';
 import { UNNAMED } from '../ledger/event-source.ts';
 import { keepsOneTopic } from '../plan/plan.ts';
-import type { MessageReader } from '../reading/message-reader.ts';
+import type { Message, MessageReader } from '../reading/message-reader.ts';
 import type { CauseKind } from '../tally/tally.ts';
 import { type ConnectionListener, type ConnectionParts, Connections } from './connections.ts';
 import { MessageRouter } from './message-router.ts';
@@ -139,9 +139,14 @@ export class Crowd implements ConnectionListener {
 
   /** The hot path: a message that others have had, with an event that is next in order, allocates nothing. */
   message(viewer: number, bytes: Buffer, start: number, end: number, id?: string, subject?: string): void {
+    let message: Message | undefined = this.#router.read(viewer, bytes, start, end, id);
+    for (; message !== undefined; message = message.next) this.#take(viewer, message, subject);
+  }
+
+  #take(viewer: number, { events, confirms, unreadable }: Message, subject: string | undefined): void {
     const { ledger, clock, recorder } = this.#parts;
     const router = this.#router;
-    const { events, confirms } = router.read(viewer, bytes, start, end, id);
+    if (unreadable !== undefined) recorder.count(viewer, `cause:unreadable:${unreadable}`, clock.atMs, 1);
     if (confirms !== undefined) {
       const { topic, head } = confirms;
       this.#confirm(

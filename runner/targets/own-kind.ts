@@ -11,7 +11,7 @@ const TLS_KEYS = ['target', 'publish'].flatMap((part) => ['ca', 'cert', 'key'].m
 export const ownKind: TargetKind<OwnScenario> = {
   schemaFor: () => ownScenarioSchema,
   otherKindsKeyMessage: 'is only for the bundled stack',
-  fileKeys: [['target', 'tokens'], ...TLS_KEYS],
+  fileKeys: [['target', 'tokens'], ['target', 'encoding', 'protobuf'], ...TLS_KEYS],
   problems: ownProblems,
   outline: ({ target, publish }) => ({
     name: typeof target.protocol === 'string' ? target.protocol : 'your own',

@@ -6,6 +6,7 @@ import type { TlsMaterial } from '../../loadgen/plan/plan.ts';
 import { ALL_SCHEMES } from '../../loadgen/protocols/catalog.ts';
 import { type MachineLimits, snapshotConnections } from '../machine/sizing.ts';
 import type { OwnScenario } from './own-scenario.ts';
+import { readEncoding } from './read-encoding.ts';
 import type { Target } from './target.ts';
 
 const readText = async (file: string): Promise<string> => new TextDecoder().decode(await readFile(file));
@@ -45,6 +46,7 @@ export async function planOwnTarget(
         connections: snapshotConnections(plain.snapshot.connections, limits),
       },
       protocol: typeof protocol === 'string' ? protocol : undefined,
+      encoding: await readEncoding(plain.encoding),
       schemes: ALL_SCHEMES,
       tls: await readTls(tls),
       tokens: typeof tokens === 'string' ? await readTokens(tokens) : undefined,

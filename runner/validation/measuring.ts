@@ -50,6 +50,11 @@ export function* measuringProblems(
   if (publish && !sequenced && !publish.body.includes('{{sentAt}}'))
     yield problemAt('publish.body', 'needs {{sentAt}} to measure age, as there is no target.fields.sequence');
 
+  if (target.split !== undefined && (target.encoding === 'msgpack' || typeof target.encoding === 'object'))
+    yield problemAt('target.split', 'works on text, and not on MessagePack or protobuf');
+  if (target.split?.includes('\\'))
+    yield problemAt('target.split', 'has a backslash: in YAML, write an escape in double quotes, as in "\\n"');
+
   const { state } = target;
   if (state && !target.snapshot && (state.initial === undefined || state.expected === undefined))
     yield problemAt('target.state', 'needs target.snapshot, or else both initial and expected');

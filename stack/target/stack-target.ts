@@ -48,7 +48,14 @@ function describeGateways(urls: readonly string[], connections: number): Planned
       connections,
     },
   });
-  return { ...target, protocol: 'websocket', schemes: ALL_SCHEMES, tls: undefined, tokens: undefined };
+  return {
+    ...target,
+    protocol: 'websocket',
+    schemes: ALL_SCHEMES,
+    encoding: undefined,
+    tls: undefined,
+    tokens: undefined,
+  };
 }
 
 /** Starts the bundled system for a scenario, or finds the one that it names. */

@@ -1,0 +1,27 @@
+import { isUtf8 } from 'node:buffer';
+import { afterSpace, NONE, valueEnd } from './json-value.ts';
+import { isGzip } from './unpack.ts';
+
+/** What may stand between two messages, and how a scenario writes it. */
+const SEPARATORS: Readonly<Record<string, string>> = { '\n': '\\n', '\x1e': '\\x1e', '\0': '\\0', '\t': '\\t' };
+
+export const isBinary = (bytes: Buffer): boolean => !isUtf8(bytes) || bytes.some((byte) => byte > 0 && byte < 0x09);
+
+const opensMessagePack = (byte: number): boolean => (byte > 0x80 && byte < 0xa0) || (byte >= 0xdc && byte <= 0xdf);
+
+/** Says in fixed words what a message that is not JSON looks like, and names the key that would read it. */
+export function whyNotJson(bytes: Buffer): string {
+  if (isGzip(bytes)) return 'it is gzip, so set target.encoding to gzip';
+  if (isBinary(bytes))
+    return opensMessagePack(bytes[0]!)
+      ? 'it looks like MessagePack, so set target.encoding to msgpack'
+      : 'it is binary, so set target.encoding if it is protobuf, or else target.decode';
+  const start = afterSpace(bytes, bytes[0] === 0x1e ? 1 : 0, bytes.length);
+  const end = /[[{]/.test(bytes.toString('latin1', start, start + 1)) ? valueEnd(bytes, start, bytes.length) : NONE;
+  if (end === NONE) return 'it is not JSON';
+  const between = /^[^[{]*/.exec(bytes.toString('latin1', end, end + 8))![0];
+  const separator = start > 0 && bytes[0] === 0x1e ? '\x1e' : [...between].find((mark) => mark in SEPARATORS);
+  return separator === undefined
+    ? 'more follows its JSON, so set target.split to what stands between messages, or else target.decode'
+    : `it is a frame of separate messages, so set target.split to "${SEPARATORS[separator]}"`;
+}

@@ -110,8 +110,10 @@ export interface Protocol {
   matchesWildcard?(filter: string, subject: string): boolean;
   /** Called about every `everyMs` for each open connection. */
   readonly keepAlive?: { readonly everyMs: number; send(viewer: number): void } | undefined;
-  /** Sends one message of the scenario's `writes`, on a connection that is open. */
-  sendMessage?(viewer: number, text: string): void;
+  /** Sends one message of the scenario's `writes`, for one of the viewer's topics, on a connection that is open. */
+  sendMessage?(viewer: number, text: string, topic: string): void;
+  /** Within WebSocket only: the server has closed with this code. Says whether the standard client then stays away. */
+  isFinalClose?(viewer: number, code: number): boolean;
   /** The viewer is leaving on schedule: send the protocol's closing message, if it has one. */
   leave?(viewer: number): void;
   /** Takes the payload out of a parsed message, once for each distinct message. `undefined` means no event. */

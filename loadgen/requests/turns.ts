@@ -77,7 +77,7 @@ export function viewerTurnOf(
       if (protocol.sendMessage === undefined) throw new Error("the scenario's protocol has no sendMessage");
       const isConnected = table.phase[place] === PHASE.subscribed && !parts.links[viewerPlan.group[place]!]?.isSilent;
       parts.trace?.({ type: 'write', viewer: place, text });
-      if (isConnected) protocol.sendMessage(place, text);
+      if (isConnected) protocol.sendMessage(place, text, topicName(plan, topic));
       countRequest(tally, account, undefined, 0, isConnected ? undefined : 'not connected');
       return isConnected;
     },

@@ -18,7 +18,9 @@ function* ownGroupProblems({ target, publish, viewers }: OwnScenario, group: Gro
   if (group.switchEvery !== undefined) {
     if (!definition.keys.includes('subscribe'))
       yield problemAt(key, `does not work on ${protocol}, whose viewers cannot send`);
-    else if (!has(subscribe, '{{topic}}') || !has(target.unsubscribe ?? [], '{{topic}}'))
+    else if (!definition.keys.includes('unsubscribe')) {
+      if (!has(subscribe, '{{topic}}')) yield problemAt(key, 'needs {{topic}} in target.subscribe');
+    } else if (!has(subscribe, '{{topic}}') || !has(target.unsubscribe ?? [], '{{topic}}'))
       yield problemAt(key, 'needs target.subscribe and target.unsubscribe, each with {{topic}}');
   } else if (
     !has(subscribe, '{{topic}}') &&

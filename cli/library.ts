@@ -11,6 +11,7 @@ import type { stackScenarioSchema } from '../stack/scenario/stack-scenario.ts';
 export type { Audit, Driver, DriverHost, Turn, ViewerTurn } from '../contract/driver.ts';
 export { SaveError, StartError, UsageError } from '../contract/errors.ts';
 export type { Protocol } from '../contract/protocol.ts';
+export type { EventToSend, Send } from '../contract/publish.ts';
 export type { Result, Verdict } from '../contract/result.ts';
 export type { DecodedEvent, Decoder, StateCheck, TokenSource } from '../contract/viewer.ts';
 export { overWebSocket } from '../loadgen/protocols/over-websocket.ts';

@@ -19,7 +19,7 @@ export const messageText = z.union([
 ]);
 const messages = z.union([messageText, z.array(messageText)]).transform((value) => [value].flat());
 /** Paths and the values that a message must have there. */
-const matcher = z.record(fieldPath, z.union([z.string(), z.number(), z.boolean()]));
+export const matcher = z.record(fieldPath, z.union([z.string(), z.number(), z.boolean()]));
 
 export const tlsSchema = z.strictObject({
   ca: z.string().optional().describe('The certificate authority to trust.'),

@@ -93,6 +93,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
     logDir,
     flaw: options.flaw,
     instrument: options.instrument,
+    isTraced: options.tracer !== undefined,
     onSlowDrop(name, gateway) {
       const group = scenario.viewers.findIndex((candidate) => candidate.name === name);
       if (live !== undefined && group >= 0) live.run.count('slowDrops', 1, cohortOf(live.plan, group, gateway));

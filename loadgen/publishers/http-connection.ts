@@ -99,7 +99,7 @@ export class HttpConnection implements ResponseListener {
   body(bytes: Buffer, start: number, end: number): void {
     this.#replyBytes += end - start;
     if (this.#replyBytes > MAX_REPLY_BYTES) throw new ProtocolError('too large');
-    if (this.#settings.wantsReply) this.#reply.push(Buffer.from(bytes.subarray(start, end)));
+    if (this.#keepsReply) this.#reply.push(Buffer.from(bytes.subarray(start, end)));
   }
 
   end(): void {
@@ -128,11 +128,14 @@ export class HttpConnection implements ResponseListener {
   /** The status decides the fate, even if the rest of the reply is lost. */
   #outcome(): PublishOutcome {
     const status = this.#status;
-    if (!isSuccess(status))
-      return { fate: mayHaveBeenApplied(status) ? 'unknown' : 'refused', cause: `HTTP ${status}` };
-    return this.#settings.wantsReply && this.#isAnswered
-      ? { fate: 'accepted', reply: Buffer.concat(this.#reply).toString() }
-      : { fate: 'accepted' };
+    const reply = this.#keepsReply && this.#isAnswered ? Buffer.concat(this.#reply).toString() : undefined;
+    if (isSuccess(status)) return { fate: 'accepted', reply };
+    const fate = mayHaveBeenApplied(status) ? 'unknown' : 'refused';
+    return { fate, cause: `HTTP ${status}`, reply: this.#settings.showsReplies ? reply : undefined };
+  }
+
+  get #keepsReply(): boolean {
+    return this.#settings.wantsReply || this.#settings.showsReplies === true;
   }
 
   #conclude(outcome: PublishOutcome): void {

@@ -107,7 +107,7 @@ class HttpPublisher implements Publisher {
 
 export const httpPublisher: PublisherDefinition = {
   schemes: HTTP_SCHEMES,
-  keys: ['method', 'headers', 'ack'],
+  keys: ['method', 'headers', 'ack', 'accepted'],
   async open(settings) {
     const publisher = new HttpPublisher(settings);
     await publisher.roundTripMs();

@@ -155,7 +155,7 @@ async function connect(url: URL, headers: Record<string, string>, settings: Publ
 
 export const natsPublisher: PublisherDefinition = {
   schemes: viewers.schemes,
-  keys: ['auth', 'subject', 'ack'],
+  keys: ['auth', 'subject', 'ack', 'accepted'],
   webSocketKeys: ['headers'],
   authKeys: viewers.authKeys,
   isBroker: true,

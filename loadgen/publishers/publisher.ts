@@ -1,13 +1,15 @@
 import type { ConnectionOptions } from 'node:tls';
+import type { EventToSend } from '../../contract/publish.ts';
 import type { Definition } from '../protocols/definition.ts';
 
 /** `refused` means that the target does not have the event. `unknown` means that it may. A cause is a few fixed words. */
 export type PublishOutcome =
-  { fate: 'accepted'; reply?: string | undefined } | { fate: 'refused' | 'unknown'; cause: string };
+  | { fate: 'accepted'; reply?: string | undefined }
+  | { fate: 'refused' | 'unknown'; cause: string; reply?: string | undefined };
 
 export interface Publisher {
-  /** Never rejects, and never sends twice. */
-  send(topic: string, body: string): Promise<PublishOutcome>;
+  /** Never rejects, and never sends twice. `event` is for a publisher that makes a body of its own. */
+  send(topic: string, body: string, event?: Omit<EventToSend, 'topic' | 'body'>): Promise<PublishOutcome>;
   /** One round trip that publishes nothing, in ms. Rejects with a `StartError` if the target does not answer. */
   roundTripMs(): Promise<number>;
   /** Whether a send must resolve before the next to the same topic begins, to keep order. */
@@ -24,6 +26,8 @@ export interface PublisherSettings {
   tls: ConnectionOptions | undefined;
   timeoutMs: number;
   wantsReply: boolean;
+  /** Keep each reply that comes anyway, a refusal's too, for the probe to show. */
+  showsReplies?: boolean | undefined;
   /** The topics to connect for before the load starts. It matters where the URL or headers name the topic. */
   topics?: readonly string[] | undefined;
 }

@@ -1,6 +1,7 @@
 import { httpPublisher } from './http.ts';
 import { mqttPublisher } from './mqtt.ts';
 import { natsPublisher } from './nats.ts';
+import { redisPublisher } from './redis.ts';
 import { webSocketPublisher } from './websocket.ts';
 
 /** A `publish` that names no protocol gets the first of these that takes its URL's scheme. */
@@ -9,6 +10,7 @@ export const PUBLISHERS = {
   websocket: webSocketPublisher,
   nats: natsPublisher,
   mqtt: mqttPublisher,
+  redis: redisPublisher,
 };
 
 export type PublisherName = keyof typeof PUBLISHERS;

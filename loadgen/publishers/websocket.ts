@@ -99,6 +99,6 @@ async function connect(url: URL, headers: Record<string, string>, settings: Publ
 
 export const webSocketPublisher: PublisherDefinition = {
   schemes: WEBSOCKET_SCHEMES,
-  keys: ['headers', 'ack'],
+  keys: ['headers', 'ack', 'accepted'],
   open: (settings) => openConnectedPublisher(settings, connect, settings.wantsReply),
 };

@@ -198,10 +198,11 @@ export class Publishing {
     this.#tails.set(stream, tail);
   }
 
-  async #send({ topic, body }: Flight): Promise<PublishOutcome> {
+  async #send({ topic, body, author, sequence, dueAtMs }: Flight): Promise<PublishOutcome> {
     const feed = this.#feed;
+    const event = { author, sequence, sentAt: this.#clock.startEpochMs + dueAtMs };
     for (;;) {
-      const outcome = await feed.publisher.send(feed.topicName(topic), body);
+      const outcome = await feed.publisher.send(feed.topicName(topic), body, event);
       if (outcome.fate === 'accepted' || !feed.retries?.(outcome)) return outcome;
       // Any one of the attempts may have landed.
       if (this.#clock.isStopped || this.#clock.now() > this.#giveUpAtMs)

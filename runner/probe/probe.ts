@@ -73,7 +73,7 @@ function pacedFeed(feed: Feed, events: number, probe: () => Probe): Feed {
       serial: publisher.serial,
       roundTripMs: () => publisher.roundTripMs(),
       close: () => publisher.close(),
-      send: (topic, body) => probe().publish(newest, body, () => publisher.send(topic, body)),
+      send: (topic, body, event) => probe().publish(newest, body, () => publisher.send(topic, body, event)),
     },
   };
 }

@@ -4,7 +4,9 @@ import { eventWritesOf } from '../../contract/loads.ts';
 import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import { describeBody } from '../../loadgen/ledger/written-body.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
+import { publisherInCode } from '../../loadgen/publishers/in-code.ts';
 import type { Publisher } from '../../loadgen/publishers/publisher.ts';
+import { acceptingOnly, type Quote, quoter } from '../../loadgen/publishers/replies.ts';
 import { PUBLISHERS } from '../../loadgen/publishers/table.ts';
 import type { Feed } from '../../loadgen/publishing/feed.ts';
 import { padder } from '../../loadgen/publishing/padding.ts';
@@ -12,7 +14,8 @@ import { parseExactJson, pathReader, readSequence } from '../../loadgen/reading/
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import { publisherProtocol } from '../validation/protocols.ts';
 import { readTls } from './own-plan.ts';
-import type { OwnPublish, OwnScenario } from './own-scenario.ts';
+import { DEFAULT_BODY, type OwnPublish, type OwnScenario } from './own-scenario.ts';
+import type { TargetContext } from './target.ts';
 
 interface Filling {
   readonly topic: string;
@@ -29,11 +32,15 @@ function withPadding(body: string): string {
   return /^\{\s*".*\}$/s.test(text) ? `${text.slice(0, -1)},"padding":"{{padding}}"}` : `${text} {{padding}}`;
 }
 
-export function bodyTemplateOf({ body: given, size, ack }: OwnPublish): string {
+function bodyTemplateOf({ body: given, size, ack }: OwnPublish): string {
   // Beside `ack`, only the default body can have a sequence, and there is then none to put in it.
   const body = ack !== undefined && given.includes('{{sequence}}') ? '{"ts":{{sentAt}}}' : given;
   return size === undefined ? body : withPadding(body);
 }
+
+/** What viewers should get back. A `send` function with no `body` makes its own, of which the run knows nothing. */
+export const comparedBodyOf = (publish: OwnPublish): string | undefined =>
+  publish.send && publish.body === DEFAULT_BODY ? undefined : bodyTemplateOf(publish);
 
 /** A round trip that seems shorter than this is mostly the cost of timing it, and says little of the rate. */
 const LEAST_TELLING_MS = 1;
@@ -54,24 +61,39 @@ async function refuseUncarriableRate(publisher: Publisher, { rate: whole, author
   );
 }
 
-/** `bases` are the topics' newest sequences before the run. */
-export async function openOwnFeed(
+interface FeedRun extends Pick<TargetContext, 'runId' | 'redact' | 'isTraced'> {
+  readonly topics: readonly string[];
+  /** The topics' newest sequences before the run. */
+  readonly bases: readonly number[];
+  readonly bodies: readonly BodyShape[];
+}
+
+async function openPublisher(
   scenario: OwnScenario,
   publish: OwnPublish,
-  run: { runId: string; topics: readonly string[]; bases: readonly number[]; bodies: readonly BodyShape[] },
-): Promise<Feed> {
+  run: FeedRun,
+  quote: Quote,
+): Promise<Publisher> {
+  const waiting = { timeoutMs: publish.timeout, wantsReply: (publish.ack ?? publish.accepted) !== undefined };
+  if (publish.send) return publisherInCode(publish.send, waiting, quote);
   const ofTopic = { topic: (topic: string) => topic, runId: () => run.runId };
-  const publisher = await PUBLISHERS[publisherProtocol(publish) ?? 'http'].open({
+  return PUBLISHERS[publisherProtocol(publish) ?? 'http'].open({
     // A publisher's own options, and the keys that need no filling in, pass as they are.
     ...publish,
-    url: compileTemplate(publish.url, 'url', ofTopic),
+    url: compileTemplate(publish.url ?? '', 'url', ofTopic),
     subject: compileTemplate(publish.subject, 'none', ofTopic),
     headers: compileHeaders(publish.headers, ofTopic),
     tls: await readTls(publish.tls ?? scenario.target.tls),
-    timeoutMs: publish.timeout,
-    wantsReply: publish.ack !== undefined,
+    ...waiting,
+    showsReplies: run.isTraced,
     topics: run.topics,
   });
+}
+
+export async function openOwnFeed(scenario: OwnScenario, publish: OwnPublish, run: FeedRun): Promise<Feed> {
+  const quote = quoter(run.redact);
+  const opened = await openPublisher(scenario, publish, run, quote);
+  const publisher = publish.accepted ? acceptingOnly(opened, publish.accepted.where, quote) : opened;
   await refuseUncarriableRate(publisher, publish);
 
   const { size, ack } = publish;

@@ -3,6 +3,7 @@ import { amplificationSchema } from '../../contract/amplification-schema.ts';
 import type { Auditor, DriverFactory } from '../../contract/driver.ts';
 import { checksSchema } from '../../contract/load-schema.ts';
 import type { ProtocolFactory } from '../../contract/protocol.ts';
+import type { Send } from '../../contract/publish.ts';
 import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import { commonKeys, scheduleKeys } from '../../contract/scenario.ts';
 import {
@@ -10,6 +11,7 @@ import {
   code,
   fieldPath,
   headers,
+  matcher,
   messageText,
   sharedTargetSchema,
   tlsSchema,
@@ -36,9 +38,14 @@ const ownTarget = z.strictObject({
   ...PROTOCOL_OPTIONS,
 });
 
+export const DEFAULT_BODY = '{"seq":{{sequence}},"ts":{{sentAt}}}';
+
 const ownPublish = z.strictObject({
   ...scheduleKeys,
-  url: z.string().describe('Where events are sent.'),
+  url: z.string().optional().describe('Where events are sent. Needed unless there is a send function.'),
+  send: code<Send>()
+    .optional()
+    .describe('A function that publishes each event, in place of url. TypeScript scenarios only.'),
   protocol: z
     .enum(PUBLISHER_NAMES)
     .optional()
@@ -50,9 +57,9 @@ const ownPublish = z.strictObject({
   headers,
   tls: tlsSchema.optional().describe("PEM files, relative to the scenario. A publisher with none uses the target's."),
   auth: authSchema,
-  subject: z.string().default('{{topic}}').describe('The NATS subject or MQTT topic.'),
+  subject: z.string().default('{{topic}}').describe('The NATS subject, MQTT topic or Redis channel.'),
   body: messageText
-    .default('{"seq":{{sequence}},"ts":{{sentAt}}}')
+    .default(DEFAULT_BODY)
     .describe('Each message, with {{sequence}}, {{sentAt}} and {{padding}} filled in.'),
   ack: z
     .strictObject({
@@ -60,6 +67,10 @@ const ownPublish = z.strictObject({
     })
     .optional()
     .describe('For a target that numbers events itself and says so in its reply.'),
+  accepted: z
+    .strictObject({ where: matcher.describe('Dotted paths, and the value that the reply must have at each.') })
+    .optional()
+    .describe('The reply that accepts a publish. Any other is a refusal.'),
   timeout: positiveTimeMs.default(10_000).describe('The longest wait for the target to accept a publish. Default 10s.'),
   ...optionKeysOf(...Object.values(PUBLISHERS)),
 });

@@ -13,7 +13,7 @@ import type { Truth } from '../controller/state-audit.ts';
 import { spreadOverAddresses } from './endpoints.ts';
 import { type LookUp, lookUpHere } from './look-up.ts';
 import { meterOwnAmplification } from './own-amplification.ts';
-import { bodyTemplateOf, openOwnFeed } from './own-feed.ts';
+import { comparedBodyOf, openOwnFeed } from './own-feed.ts';
 import { planOwnTarget } from './own-plan.ts';
 import type { OwnScenario } from './own-scenario.ts';
 import type { Target, TargetContext } from './target.ts';
@@ -91,13 +91,13 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     }
   }
   const templates = [
-    ...(publish ? [bodyTemplateOf(publish)] : []),
+    ...(publish ? [comparedBodyOf(publish)] : []),
     ...eventWritesOf(scenario.viewers).map(eventBodyOf),
   ];
   const bodies = templates.map((template) => bodyShapeOf(template ?? '', target));
   const feed =
     publish &&
-    (await openOwnFeed(scenario, publish, { runId, topics, bases: [...heads], bodies }).catch((error: unknown) => {
+    (await openOwnFeed(scenario, publish, { ...context, topics, bases: [...heads], bodies }).catch((error: unknown) => {
       throw error instanceof StartError
         ? new StartError(withTlsAdvice(error.message, publish.tls ? 'publish' : 'target'))
         : error;

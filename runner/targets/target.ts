@@ -66,6 +66,8 @@ export interface TargetContext extends ResolvedScenario {
   readonly logDir: string;
   readonly flaw: string | undefined;
   readonly instrument?: Instrument | undefined;
+  /** Set in a probe. */
+  readonly isTraced?: boolean | undefined;
   /** Set if the viewers run on other machines, where a name may have other addresses. */
   readonly lookUp?: LookUp | undefined;
   /** The target evicted a viewer of this group as too slow. `gateway` counts from 0. */

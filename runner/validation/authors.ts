@@ -33,7 +33,7 @@ export function* authorProblems(scenario: OwnScenario): Generator<Problem> {
 
   const hasSeveralPublishers = (publish?.authors ?? 1) > 1;
   const countsApart = hasSeveralPublishers && publish?.ack === undefined;
-  if (publish && countsApart && !publish.body.includes('{{author}}') && !isStamped(publish.body))
+  if (publish && !publish.send && countsApart && !publish.body.includes('{{author}}') && !isStamped(publish.body))
     yield problemAt(
       'publish.body',
       'needs {{author}} or {{sentAt}} (with target.fields.sentAt), since each author counts from 1',

@@ -37,7 +37,7 @@ export function* measuringProblems(
       `${PROTOCOL_ID} is the id of an SSE event, and ${target.protocol} has none`,
     );
 
-  if (publish && sequence !== undefined && !publish.ack && !publish.body.includes('{{sequence}}'))
+  if (publish && !publish.send && sequence !== undefined && !publish.ack && !publish.body.includes('{{sequence}}'))
     yield problemAt(
       'publish.body',
       'needs {{sequence}}, or else publish.ack if the target numbers events and says so in its reply',
@@ -47,7 +47,7 @@ export function* measuringProblems(
       'publish.body',
       'cannot have {{sequence}} beside publish.ack, since the target then numbers events itself',
     );
-  if (publish && !sequenced && !publish.body.includes('{{sentAt}}'))
+  if (publish && !publish.send && !sequenced && !publish.body.includes('{{sentAt}}'))
     yield problemAt('publish.body', 'needs {{sentAt}} to measure age, as there is no target.fields.sequence');
 
   if (target.split !== undefined && (target.encoding === 'msgpack' || typeof target.encoding === 'object'))

@@ -69,7 +69,7 @@ export function* unusedPlaceholderProblems({ target, publish, topics, viewers }:
     yield problemAt('target.url', 'with several topics, the url, headers or subscribe must have {{topic}}');
   if (target.snapshot && !byToken && !mayUse('topic', snapshot))
     yield problemAt('target.snapshot.url', 'with several topics, the url or headers must have {{topic}}');
-  if (!publish) return;
+  if (publish?.url === undefined) return;
   const route = publisherOf(publish)?.isBroker ? publish.subject : [publish.url, publish.headers];
   if (!mayUse('topic', route, publish.body))
     yield problemAt('publish.url', 'with several topics, the url, headers, subject or body must have {{topic}}');

@@ -19,7 +19,8 @@ export function protocolOf({ protocol }: OwnTarget): ProtocolDefinition | undefi
 }
 
 /** The protocol that a publisher speaks: the one it names, or the first whose scheme its URL has. */
-export function publisherProtocol({ protocol, url }: OwnPublish): PublisherName | undefined {
+export function publisherProtocol({ protocol, url = '', send }: OwnPublish): PublisherName | undefined {
+  if (send) return undefined;
   const fits = (name: PublisherName): boolean =>
     protocol === undefined ? Object.hasOwn(PUBLISHERS[name].schemes, schemeOf(url)) : name === protocol;
   return PUBLISHER_NAMES.find(fits);
@@ -39,7 +40,7 @@ export function sendProblem(target: OwnTarget, text: string): string | undefined
 }
 
 /** Holds one section of a scenario to the definition of the protocol or publisher that it names. */
-function* sectionProblems<Section extends Pick<OwnTarget | OwnPublish, 'url' | 'auth'>>(
+function* sectionProblems<Section extends { url: string | string[]; auth: OwnTarget['auth'] }>(
   [part, section]: ['target' | 'publish', Section],
   [name, all]: [string, Readonly<Record<string, Definition<Section, unknown, unknown>>>],
   isWritten: IsWritten,
@@ -69,6 +70,22 @@ function* sectionProblems<Section extends Pick<OwnTarget | OwnPublish, 'url' | '
   for (const [key, message] of definition.problems?.(section) ?? []) yield problemAt(`${part}.${key}`, message);
 }
 
+function* publisherProblems(publish: OwnPublish, isWritten: IsWritten): Generator<Problem> {
+  const { url, send, accepted } = publish;
+  const name = publisherProtocol(publish);
+  if (accepted && Object.keys(accepted.where).length === 0)
+    yield problemAt('publish.accepted.where', 'needs a path and its value, such as { ok: true }');
+  if (send) {
+    const options = Object.keys(optionKeysOf(...Object.values(PUBLISHERS)));
+    for (const key of ['url', 'protocol', 'method', 'headers', 'auth', 'subject', ...options])
+      if (isWritten(['publish', key]))
+        yield problemAt(['publish', key], 'would be ignored, as publish.send does the sending');
+  } else if (url === undefined)
+    yield problemAt('publish.url', 'is required, unless a TypeScript scenario gives publish.send');
+  else if (name) yield* sectionProblems(['publish', { ...publish, url }], [name, PUBLISHERS], isWritten);
+  else yield* urlProblems(['publish', 'url'], url, Object.keys(PUBLISHER_SCHEMES));
+}
+
 /** Empty text stands in for a URL that could not be read, and which may have been a secure one. */
 function mayUseTls(url: string): boolean {
   const scheme = schemeOf(url);
@@ -81,13 +98,9 @@ export function* protocolProblems(scenario: OwnScenario, isWritten: IsWritten): 
   else yield* sectionProblems(['target', target], [target.protocol, PROTOCOLS], isWritten);
   if (target.snapshot) yield* urlProblems(['target', 'snapshot', 'url'], target.snapshot.url, ['http', 'https']);
 
-  if (publish) {
-    const name = publisherProtocol(publish);
-    if (name) yield* sectionProblems(['publish', publish], [name, PUBLISHERS], isWritten);
-    else yield* urlProblems(['publish', 'url'], publish.url, Object.keys(PUBLISHER_SCHEMES));
-  }
+  if (publish) yield* publisherProblems(publish, isWritten);
 
-  const publishUrls = publish ? [publish.url] : [];
+  const publishUrls = publish?.url === undefined ? [] : [publish.url];
   const urlsByPart = {
     target: [...target.url, ...(target.snapshot?.url ?? []), ...(publish?.tls ? [] : publishUrls)],
     publish: publishUrls,

@@ -32,6 +32,26 @@ export interface Heartbeat {
   readonly silenceMs?: number | undefined;
 }
 
+export interface ViewerRequest {
+  /** GET when left out. */
+  readonly method?: string | undefined;
+  readonly url: URL;
+  readonly headers?: Record<string, string> | undefined;
+  /** Sent as JSON, unless a header gives another type. */
+  readonly body?: string | undefined;
+  /** The scenario's `joinTimeout` when left out. */
+  readonly timeoutMs?: number | undefined;
+  /** A long poll, which has no timeout and goes on a connection of the viewer's own. */
+  readonly isHeld?: boolean | undefined;
+}
+
+export interface ViewerReply {
+  readonly status: number;
+  header(name: string): string | undefined;
+  /** With any compression undone. */
+  readonly body: Buffer;
+}
+
 /** What the harness offers a protocol. A viewer is a number below `viewers`, to index typed arrays with. */
 export interface ProtocolHost<Options = unknown> {
   readonly viewers: number;
@@ -76,6 +96,15 @@ export interface ProtocolHost<Options = unknown> {
    * closed first, with a call of `stop`, so a viewer that has one may redial only before `opened`.
    */
   redial(viewer: number, url: URL): void;
+  /**
+   * Makes an HTTP request with the viewer's cookies, and follows no redirect. With no whole reply, it rejects with an
+   * error whose message is the cause. It never settles once the viewer's connection has ended.
+   */
+  request(viewer: number, request: ViewerRequest): Promise<ViewerReply>;
+  /** The value of the viewer's `Cookie` header for this URL. */
+  cookies(viewer: number, url: URL): string | undefined;
+  /** Takes the values of a reply's `Set-Cookie` headers. */
+  keepCookies(viewer: number, url: URL, setCookies: readonly string[]): void;
 }
 
 /** Turns one connection's bytes into messages. One instance serves all the viewers of a worker. */

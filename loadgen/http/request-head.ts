@@ -4,12 +4,34 @@ const LINE_BREAKS = /[\r\n\0]+/g;
 const HOST_LINE = /^host:/im;
 const CONTENT_TYPE_LINE = /^content-type:/im;
 const AUTHORIZATION_LINE = /^authorization:/im;
+const ACCEPT_ENCODING_LINE = /^accept-encoding:/im;
+const USER_AGENT_LINE = /^user-agent:/im;
+const COOKIE_LINE = /^cookie:[^\r]*/im;
+
+export const USER_AGENT = 'Grandstand';
 
 /** One line for each header, each ending in CRLF. A line break in a name or value becomes a space. */
 export function headerLines(headers: Record<string, string>): string {
   let lines = '';
   for (const name in headers) lines += `${`${name}: ${headers[name]}`.replace(LINE_BREAKS, ' ')}\r\n`;
   return lines;
+}
+
+/** The cookies go after any that the lines have, unless those have the same name: the server's newer value wins. */
+export function withCookies(lines: string, cookies: string | undefined): string {
+  if (cookies === undefined) return lines;
+  const given = COOKIE_LINE.exec(lines)?.[0];
+  if (given === undefined) return `${lines}Cookie: ${cookies}\r\n`;
+  const pairs = given.slice('cookie:'.length).trim().split(/;\s*/);
+  const kept = pairs.filter((pair) => pair !== '' && !`; ${cookies}`.includes(`; ${pair.split('=')[0]}=`));
+  return lines.replace(COOKIE_LINE, () => `Cookie: ${[...kept, cookies].join('; ')}`);
+}
+
+/** Adds what a browser sends with every request, where the lines do not have it. */
+export function viewerLines(lines: string, cookies: string | undefined): string {
+  const agent = USER_AGENT_LINE.test(lines) ? '' : `User-Agent: ${USER_AGENT}\r\n`;
+  const encoding = ACCEPT_ENCODING_LINE.test(lines) ? '' : 'Accept-Encoding: gzip\r\n';
+  return withCookies(lines + agent + encoding, cookies);
 }
 
 /** A whole request, but for any body. A `Host` or `Authorization` among the lines wins over the one that the URL implies. */

@@ -2,10 +2,11 @@ import { ProtocolError } from './protocol-error.ts';
 
 export interface ResponseHead {
   readonly status: number;
-  /** An HTTP/1.0 server closes the connection after its response, unless it says otherwise. */
-  readonly isVersion10: boolean;
+  /** Whether the connection may carry another request. With HTTP/1.0, only if the server says so. */
+  readonly staysOpen: boolean;
   /** The values of a repeated header are joined with commas. */
   header(lowerCaseName: string): string | undefined;
+  values(lowerCaseName: string): string[];
 }
 
 const STATUS_LINE = /^HTTP\/1\.[01] [1-9]\d\d[ \r\n]/;
@@ -25,20 +26,31 @@ export class ParsedHead implements ResponseHead {
     this.lowerCase = text.toLowerCase();
   }
 
-  get isVersion10(): boolean {
-    return this.text.startsWith('HTTP/1.0');
+  get staysOpen(): boolean {
+    const connection = this.header('connection');
+    return this.text.startsWith('HTTP/1.0') ? listsWord(connection, 'keep-alive') : !listsWord(connection, 'close');
   }
 
   header(lowerCaseName: string): string | undefined {
+    const values = this.values(lowerCaseName);
+    return values.length > 1 ? values.join(', ') : values[0];
+  }
+
+  values(lowerCaseName: string): string[] {
     const label = `\n${lowerCaseName}:`;
-    let joined: string | undefined;
+    const values: string[] = [];
     let at = this.lowerCase.indexOf(label);
     while (at >= 0) {
       const lineEnd = this.text.indexOf('\n', at + 1);
-      const value = this.text.slice(at + label.length, lineEnd).trim();
-      joined = joined === undefined ? value : `${joined}, ${value}`;
+      values.push(this.text.slice(at + label.length, lineEnd).trim());
       at = this.lowerCase.indexOf(label, lineEnd);
     }
-    return joined;
+    return values;
   }
+}
+
+/** Whether a header that is a list, such as `Connection`, has this word. */
+export function listsWord(list: string | undefined, lowerCaseWord: string): boolean {
+  const text = list?.toLowerCase() ?? '';
+  return text === lowerCaseWord || (text.includes(lowerCaseWord) && text.split(/\s*,\s*/).includes(lowerCaseWord));
 }

@@ -10,9 +10,13 @@ import type {
   ProtocolFactory,
   ProtocolHost,
   ProtocolSettings,
+  ViewerReply,
+  ViewerRequest,
 } from '../../contract/protocol.ts';
 import { sharedTargetSchema } from '../../contract/target-schema.ts';
+import { CookieJars } from '../http/cookie-jars.ts';
 import { corrupted, inPieces, readSizes, SEEDED } from '../http/pieces.fixture.ts';
+import { ProtocolError } from '../http/protocol-error.ts';
 import { compileTemplate } from '../template.ts';
 import { PROTOCOL_OPTIONS } from './catalog.ts';
 import { failViewer } from './packet-stream.ts';
@@ -42,6 +46,7 @@ export class RecordingHost implements ProtocolHost {
   readonly seen = [newRecord(), newRecord(), newRecord()] as const;
   readonly settings: ProtocolSettings;
   readonly protocol: Protocol;
+  readonly jars = new CookieJars();
   topic = 'final';
   /** Lets a test end the connection from inside a call, as the harness may. */
   failOn: string | undefined;
@@ -99,6 +104,33 @@ export class RecordingHost implements ProtocolHost {
     this.live(viewer).url = url;
     this.protocol.stop(viewer);
     this.protocol.start(viewer);
+  }
+
+  cookies(viewer: number, url: URL) {
+    return this.jars.header(viewer, url);
+  }
+
+  keepCookies(viewer: number, url: URL, setCookies: readonly string[]) {
+    this.jars.keep(viewer, url, setCookies);
+  }
+
+  request(viewer: number, { url, method, headers: given, body }: ViewerRequest) {
+    const { calls } = this.live(viewer);
+    const isWanted = () => this.seen[viewer]!.isLive && this.seen[viewer]!.calls === calls;
+    const headers = new Headers(given);
+    const cookie = this.cookies(viewer, url);
+    if (cookie) headers.set('cookie', cookie);
+    if (body !== undefined && !headers.has('content-type')) headers.set('content-type', 'application/json');
+    return new Promise<ViewerReply>((resolve, reject) => {
+      fetch(url, { method, headers, body, redirect: 'manual' })
+        .then(async (reply) => {
+          const bytes = Buffer.from(await reply.arrayBuffer());
+          if (!isWanted()) return;
+          this.keepCookies(viewer, url, reply.headers.getSetCookie());
+          resolve({ status: reply.status, header: (name) => reply.headers.get(name) ?? undefined, body: bytes });
+        })
+        .catch(() => isWanted() && reject(new ProtocolError('connection lost')));
+    });
   }
 
   fail(viewer: number, cause: string, how?: FailureDetails) {

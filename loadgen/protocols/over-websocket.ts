@@ -71,6 +71,9 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
       heartbeat: host.heartbeat.bind(host),
       resumed: host.resumed.bind(host),
       redial: host.redial.bind(host),
+      request: host.request.bind(host),
+      cookies: host.cookies.bind(host),
+      keepCookies: host.keepCookies.bind(host),
     });
     const { keepAlive } = this.inner;
     this.confirms = this.inner.confirms;

@@ -87,11 +87,8 @@ export class HttpConnection implements ResponseListener {
 
   head(head: ResponseHead): void {
     if (this.#isAnswered || head.status === 101) throw new ProtocolError('unexpected response');
-    const connection = head.header('connection')?.toLowerCase() ?? '';
     this.#status = head.status;
-    this.#staysOpen =
-      (head.isVersion10 ? connection.includes('keep-alive') : !connection.includes('close')) &&
-      !SOON_CLOSED.test(head.header('keep-alive') ?? '');
+    this.#staysOpen = head.staysOpen && !SOON_CLOSED.test(head.header('keep-alive') ?? '');
     // The reader would wait for a body that never comes.
     if (this.#settings.method.toUpperCase() === 'HEAD') throw new ProtocolError('no body');
   }

@@ -1,4 +1,5 @@
 import type { FailureDetails, Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
+import { CookieJars } from '../http/cookie-jars.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
 import type { ImpairedLink } from '../links/impaired-link.ts';
 import { cadenceOf, type Plan } from '../plan/plan.ts';
@@ -8,6 +9,7 @@ import type { Socket, SocketListener } from '../sockets/socket.ts';
 import { compileTemplate, type Placeholders } from '../template.ts';
 import { Heartbeats } from './heartbeats.ts';
 import type { Traced } from './trace.ts';
+import { ViewerRequests } from './viewer-requests.ts';
 import type { WorkerClock } from './worker-clock.ts';
 
 /** Told of each connection's life. `WorkerClock` holds the time and the lag of whatever is being told. */
@@ -42,6 +44,8 @@ export class Connections implements SocketListener<number> {
   readonly protocol: Protocol;
   /** The worker sets this to zero each time that it tallies it. */
   bytesRead = 0;
+  readonly cookies = new CookieJars();
+  readonly requests: ViewerRequests;
   readonly #parts: ConnectionParts;
   readonly #listener: ConnectionListener;
   readonly #sockets: (Socket<number> | undefined)[];
@@ -69,6 +73,18 @@ export class Connections implements SocketListener<number> {
     this.#attempts = new Uint32Array(viewerPlan.size);
     this.#hasLinks = links.some((link) => link !== undefined);
     this.#urlTexts = plan.target.url.map((text) => compileTemplate(text, 'url', parts.placeholders));
+    this.requests = new ViewerRequests(parts, {
+      cookies: this.cookies,
+      attemptOf: (viewer) => this.#attempts[viewer]!,
+      dialerOf: (viewer) => ({
+        dial: (url, owner, told) => parts.dialer.dial(url, owner, told, this.#route(viewer, url)),
+      }),
+      carry: (viewer, bytes, take) => {
+        this.bytesRead += bytes;
+        take();
+      },
+      progressed: (viewer) => listener.progressed(viewer),
+    });
     this.protocol = parts.protocol(this.#host());
   }
 
@@ -101,14 +117,12 @@ export class Connections implements SocketListener<number> {
   }
 
   #dial(viewer: number): void {
-    const { plan, viewerPlan, dialer } = this.#parts;
-    const sources = plan.sourceAddresses;
     const link = this.#linkOf(viewer);
     const url = this.#url(viewer);
-    const isPlannedHost = !this.#chosenUrls.has(viewer) || url.hostname === this.#plannedUrl(viewer).hostname;
-    const socket = dialer.dial(url, viewer, this, {
-      address: isPlannedHost ? plan.target.addresses?.[viewerPlan.endpoint[viewer]!] : undefined,
-      from: sources.length > 0 ? sources[viewerPlan.number[viewer]! % sources.length] : undefined,
+    const { address, from } = this.#route(viewer, url);
+    const socket = this.#parts.dialer.dial(url, viewer, this, {
+      address,
+      from,
       session: this.#sessionFor(viewer, url),
       readBytes: link?.readBytes,
     });
@@ -116,11 +130,23 @@ export class Connections implements SocketListener<number> {
     link?.attach(viewer, socket);
   }
 
+  #route(viewer: number, url: URL): { address: string | undefined; from: string | undefined } {
+    const { plan, viewerPlan } = this.#parts;
+    const sources = plan.sourceAddresses;
+    const address = plan.target.addresses?.[viewerPlan.endpoint[viewer]!];
+    return {
+      address: address !== undefined && url.hostname === this.#plannedUrl(viewer).hostname ? address : undefined,
+      from: sources.length > 0 ? sources[viewerPlan.number[viewer]! % sources.length] : undefined,
+    };
+  }
+
   /** `isForGood` says that the viewer will not connect again. */
   close(viewer: number, isForGood = false): void {
     if (isForGood) this.#sessions.delete(viewer);
+    if (isForGood) this.cookies.forget(viewer);
     if (this.#attempts[viewer] === 0) return;
     this.#attempts[viewer] = 0;
+    this.requests.end(viewer);
     this.#stop(viewer, isForGood);
     this.#chosenUrls.delete(viewer);
   }
@@ -251,6 +277,9 @@ export class Connections implements SocketListener<number> {
       },
       resumed: (viewer, hasWorked) => listener.resumed(viewer, hasWorked),
       redial: (viewer, url) => this.#redial(viewer, url),
+      request: (viewer, request) => this.requests.send(viewer, request),
+      cookies: (viewer, url) => this.cookies.header(viewer, url),
+      keepCookies: (viewer, url, setCookies) => this.cookies.keep(viewer, url, setCookies),
     };
   }
 }

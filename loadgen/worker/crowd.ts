@@ -66,7 +66,9 @@ export class Crowd implements ConnectionListener {
     this.#awaitsConfirmation = protocol.confirms || plan.target.subscribed !== undefined;
     const reader = parts.reader(this.connections);
     this.#router = new (parts.trace ? TracedRouter : MessageRouter)(parts, reader, protocol);
-    this.#snapshots = plan.target.snapshot && new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader });
+    this.#snapshots =
+      plan.target.snapshot &&
+      new Snapshots(plan.target, plan.joinTimeoutMs, { ...parts, reader, cookies: this.connections.cookies });
     this.#sync = parts.sync(this.#syncHost());
   }
 
@@ -109,6 +111,7 @@ export class Crowd implements ConnectionListener {
   /** Gives up on attempts that the target neither answers nor refuses. */
   sweep(nowMs: number): void {
     this.#snapshots?.sweep(nowMs);
+    this.connections.requests.sweep(nowMs);
     for (const viewer of this.#connecting) {
       if (nowMs - this.#table.attemptAtMs[viewer]! <= this.#parts.plan.joinTimeoutMs) break;
       this.ended(viewer, 'timed out');

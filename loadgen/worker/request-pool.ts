@@ -1,4 +1,5 @@
 import { messageOf } from '../../contract/errors.ts';
+import { decodedBody } from '../http/content-coding.ts';
 import { requestText } from '../http/request-head.ts';
 import { type ResponseHead, ResponseReader } from '../http/response-reader.ts';
 import type { Dialer } from '../sockets/dialer.ts';
@@ -8,13 +9,18 @@ import type { WorkerClock } from './worker-clock.ts';
 export interface PoolRequest {
   readonly url: URL;
   /** GET when left out. */
-  readonly method?: string;
+  readonly method?: string | undefined;
   readonly headerLines: string;
   readonly body?: string | undefined;
+  /** In place of the pool's. */
+  readonly timeoutMs?: number | undefined;
   /** A request that is no longer wanted is not sent. */
   isWanted(): boolean;
-  /** The body lasts only for the call. `queuedMs` is how long the request waited for a connection. */
-  answered(head: ResponseHead, body: Buffer, queuedMs: number): void;
+  /**
+   * The body lasts only for the call, and was `wireBytes` long before any compression was undone. `queuedMs` is how long
+   * the request waited for a connection.
+   */
+  answered(head: ResponseHead, body: Buffer, queuedMs: number, wireBytes: number): void;
   failed(cause: string): void;
 }
 
@@ -35,7 +41,7 @@ const PAUSE_MS = 1000;
 
 /** Kept-alive HTTP connections to one origin. It grows while requests are waiting, so that they wait for the target alone. */
 export class RequestPool {
-  readonly #dialer: Dialer;
+  readonly #dialer: Pick<Dialer, 'dial'>;
   readonly #clock: WorkerClock;
   readonly #limits: PoolLimits;
   readonly #lanes = new Set<Lane>();
@@ -56,7 +62,7 @@ export class RequestPool {
     ended: (lane, cause) => (cause === ENDED ? this.#read(lane, undefined, 0) : this.#drop(lane, cause)),
   };
 
-  constructor(dialer: Dialer, clock: WorkerClock, limits: PoolLimits) {
+  constructor(dialer: Pick<Dialer, 'dial'>, clock: WorkerClock, limits: PoolLimits) {
     this.#dialer = dialer;
     this.#clock = clock;
     this.#limits = limits;
@@ -70,8 +76,17 @@ export class RequestPool {
   /** Fails the requests that have gone unanswered for too long. */
   sweep(nowMs: number): void {
     for (const lane of this.#lanes) {
-      if (lane.job !== undefined && nowMs - lane.sentAtMs > this.#limits.timeoutMs) this.#drop(lane, 'timed out');
+      const timeoutMs = lane.job?.request.timeoutMs ?? this.#limits.timeoutMs;
+      if (lane.job !== undefined && nowMs - lane.sentAtMs > timeoutMs) this.#drop(lane, 'timed out');
     }
+  }
+
+  /** Ends every connection, and tells their requests nothing. */
+  close(): void {
+    for (const lane of this.#lanes) lane.socket.destroy();
+    this.#lanes.clear();
+    this.#idle = [];
+    this.#queue = [];
   }
 
   #dispatch(): void {
@@ -116,10 +131,9 @@ export class RequestPool {
       const queuedMs = lane.sentAtMs - job.queuedAtMs;
       this.#noteAnswer(job, queuedMs);
       lane.finish();
-      if (bytes === undefined || response.head.header('connection')?.toLowerCase() === 'close')
-        this.#drop(lane, 'closed');
+      if (bytes === undefined || !response.head.staysOpen) this.#drop(lane, 'closed');
       else this.#idle.push(lane);
-      job.request.answered(response.head, response.body, queuedMs);
+      job.request.answered(response.head, response.body, queuedMs, response.wireBytes);
       this.#dispatch();
     } else if (bytes === undefined || job === undefined) this.#drop(lane, ENDED);
   }
@@ -152,7 +166,7 @@ export class RequestPool {
 class Lane {
   readonly socket: Socket<Lane>;
   job: Queued | undefined;
-  response: { head: ResponseHead; body: Buffer } | undefined;
+  response: { head: ResponseHead; body: Buffer; wireBytes: number } | undefined;
   sentAtMs = 0;
   isOpening = true;
   isReused = false;
@@ -175,7 +189,8 @@ class Lane {
         this.#chunks.push(bytes.subarray(start, end));
       },
       end: () => {
-        this.response = { head, body: this.#chunks.length === 1 ? this.#chunks[0]! : Buffer.concat(this.#chunks) };
+        const coded = this.#chunks.length === 1 ? this.#chunks[0]! : Buffer.concat(this.#chunks);
+        this.response = { head, body: decodedBody(head, coded, maxBodyBytes), wireBytes: coded.length };
         this.#chunks = [];
       },
     });

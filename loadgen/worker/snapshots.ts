@@ -1,5 +1,6 @@
 import type { Snapshot } from '../../contract/viewer.ts';
-import { headerLines } from '../http/request-head.ts';
+import type { CookieJars } from '../http/cookie-jars.ts';
+import { headerLines, viewerLines } from '../http/request-head.ts';
 import type { PlannedTarget } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import { cachesByTopic, type DecodeCache } from '../reading/decode-cache.ts';
@@ -23,6 +24,7 @@ export interface SnapshotParts extends Traced {
   readonly viewerPlan: ViewerPlan;
   readonly clock: WorkerClock;
   readonly dialer: Dialer;
+  readonly cookies: CookieJars;
   readonly placeholders: Placeholders<number>;
   readonly names: TopicNames;
   readonly reader: MessageReader;
@@ -63,16 +65,17 @@ export class Snapshots {
   }
 
   fetch(viewer: number, topic: number, atLeast: number, waiter: SnapshotWaiter): void {
-    const { names, clock, recorder, trace } = this.#parts;
+    const { names, clock, recorder, trace, cookies } = this.#parts;
     const name = names.nameOf(topic);
     this.#atLeast = atLeast;
     const { url, pool } = this.#destination(viewer, name);
     pool.send({
       url,
-      headerLines: headerLines(this.#headers(viewer, name)),
+      headerLines: viewerLines(headerLines(this.#headers(viewer, name)), cookies.header(viewer, url)),
       isWanted: waiter.isWanted,
       failed: waiter.failed,
-      answered: (head, body, queuedMs) => {
+      answered: (head, body, queuedMs, wireBytes) => {
+        if (waiter.isWanted()) cookies.keep(viewer, url, head.values('set-cookie'));
         const snapshot = head.status === 200 ? this.#cacheOf(topic).get(body, 0, body.length) : undefined;
         const counter = cacheCounter(head.header(this.#cacheHeader));
         trace?.({ type: 'snapshot', viewer, text: body.toString(), sequence: snapshot?.sequence, counter });
@@ -81,7 +84,7 @@ export class Snapshots {
           return;
         }
         recorder.count(viewer, counter, clock.atMs, 1);
-        recorder.count(viewer, 'bytes:snapshots', clock.atMs, body.length);
+        recorder.count(viewer, 'bytes:snapshots', clock.atMs, wireBytes);
         if (waiter.isWanted()) waiter.got(snapshot, clock.lagMs + queuedMs);
       },
     });

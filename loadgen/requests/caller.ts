@@ -1,6 +1,7 @@
 import { isShortage, TOO_LATE } from '../../contract/doubt.ts';
 import type { DriverReply, DriverRequest } from '../../contract/driver.ts';
-import { headerLines } from '../http/request-head.ts';
+import type { CookieJars } from '../http/cookie-jars.ts';
+import { headerLines, viewerLines } from '../http/request-head.ts';
 import type { Dialer } from '../sockets/dialer.ts';
 import type { Tally } from '../tally/tally.ts';
 import { type PoolLimits, RequestPool } from '../worker/request-pool.ts';
@@ -15,6 +16,8 @@ export interface Account {
   readonly dueAtMs: number;
   /** How late this process was in making it. */
   readonly lagMs: number;
+  /** Set for a viewer's write, which shares the viewer's cookies. */
+  readonly sender?: { readonly viewer: number; readonly cookies: CookieJars };
 }
 
 export interface CallerParts extends Traced {
@@ -57,6 +60,8 @@ export class Caller {
     const { clock, tally, trace } = this.#parts;
     const url = new URL(request.url, this.#baseUrl);
     const { method, body } = methodAndBodyOf(request);
+    const { sender } = account;
+    const lines = request.headers ? headerLines(request.headers) : '';
     const expiresAtMs = clock.now() + this.#limits.timeoutMs;
     const traceReply =
       trace &&
@@ -73,10 +78,12 @@ export class Caller {
       this.#poolFor(url).send({
         url,
         method,
-        headerLines: request.headers ? headerLines(request.headers) : '',
+        headerLines: sender ? viewerLines(lines, sender.cookies.header(sender.viewer, url)) : lines,
         body,
         isWanted: () => clock.now() <= expiresAtMs || unsent(TOO_LATE),
-        answered({ status }, bytes, queuedMs) {
+        answered(head, bytes, queuedMs) {
+          const { status } = head;
+          sender?.cookies.keep(sender.viewer, url, head.values('set-cookie'));
           const ok = isExpected(request, status);
           const latencyMs = clock.arrivedAtMs - account.dueAtMs;
           countRequest(tally, account, latencyMs, queuedMs + clock.arrivalErrorMs, ok ? undefined : `HTTP ${status}`);

@@ -2,7 +2,7 @@ import type { Driver, DriverFactory } from '../../contract/driver.ts';
 import { messageOf } from '../../contract/errors.ts';
 import type { RequestLoad, WriteLoad } from '../../contract/load-schema.ts';
 import { eventWritesOf } from '../../contract/loads.ts';
-import type { Protocol, ProtocolFactory } from '../../contract/protocol.ts';
+import type { ProtocolFactory } from '../../contract/protocol.ts';
 import type { SyncFactory } from '../../contract/viewer.ts';
 import { cohortOf, hasViewerAuthors, type PlannedLoad, topicNames } from '../plan/plan.ts';
 import { sharedUnpacker } from '../reading/unpack.ts';
@@ -10,6 +10,7 @@ import type { Timetable } from '../scheduler.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { NO_COHORT } from '../tally/tally.ts';
 import type { Placeholders } from '../template.ts';
+import type { Connections } from '../worker/connections.ts';
 import type { LoadSpan } from '../worker/messages.ts';
 import { JOIN, PHASE, STAGE } from '../worker/viewer-table.ts';
 import { type Account, Caller } from './caller.ts';
@@ -127,9 +128,16 @@ export class Load {
       });
   }
 
-  start(startEpochMs: number, protocol: Protocol): void {
+  start(startEpochMs: number, { protocol, cookies }: Pick<Connections, 'protocol' | 'cookies'>): void {
     const { planned, clock } = this.#parts;
-    const parts = { ...this.#parts, checks: planned.checks, ownWrites: this.#ownWrites, protocol, startEpochMs };
+    const parts = {
+      ...this.#parts,
+      checks: planned.checks,
+      ownWrites: this.#ownWrites,
+      protocol,
+      cookies,
+      startEpochMs,
+    };
     for (const timetable of this.#timetables) void this.#track(() => clock.run(this.#withinSpan(timetable(parts))));
   }
 
@@ -187,7 +195,8 @@ export class Load {
         this.#take(account, async () => {
           this.#writing[viewer]!++;
           try {
-            await act(viewerTurnOf(parts, turnOf(parts, caller, account, round), account, subscription, timeout));
+            const turn = turnOf(parts, caller, { ...account, sender: { viewer, cookies: parts.cookies } }, round);
+            await act(viewerTurnOf(parts, turn, account, subscription, timeout));
           } finally {
             this.#writing[viewer]!--;
           }

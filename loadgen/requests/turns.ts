@@ -1,6 +1,7 @@
 import type { Checks, Turn } from '../../contract/driver.ts';
 import { PATH_NAME, PATH_NAME_RULE } from '../../contract/path-name.ts';
 import type { Protocol } from '../../contract/protocol.ts';
+import type { CookieJars } from '../http/cookie-jars.ts';
 import type { ImpairedLink } from '../links/impaired-link.ts';
 import { type Plan, topicName } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
@@ -19,6 +20,7 @@ export interface TurnParts extends CallerParts {
   readonly checks: Checks;
   readonly ownWrites: OwnWrites;
   readonly protocol: Protocol;
+  readonly cookies: CookieJars;
   readonly startEpochMs: number;
 }
 

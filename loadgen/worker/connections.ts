@@ -81,7 +81,10 @@ export class Connections implements SocketListener<number> {
       }),
       carry: (viewer, bytes, take) => {
         this.bytesRead += bytes;
-        take();
+        if (bytes > 0) this.#heartbeats?.heard(viewer);
+        const link = this.#linkOf(viewer);
+        if (link === undefined) take();
+        else link.carry(viewer, bytes, take);
       },
       progressed: (viewer) => listener.progressed(viewer),
     });
@@ -101,6 +104,7 @@ export class Connections implements SocketListener<number> {
         if (this.#attempts[viewer] !== attempt) return;
         if (url) this.#chosenUrls.set(viewer, url);
         if (url !== null) return this.#dial(viewer);
+        this.#linkOf(viewer)?.attach(viewer, { setPaused: (isPaused) => this.requests.setPaused(viewer, isPaused) });
         this.#parts.clock.stamp(0);
         this.protocol.start(viewer);
       },
@@ -154,6 +158,7 @@ export class Connections implements SocketListener<number> {
   #redial(viewer: number, url: URL): void {
     if (this.#attempts[viewer] === 0) return;
     if (this.#sockets[viewer] !== undefined) this.#stop(viewer, false);
+    this.requests.setPaused(viewer, false);
     this.#chosenUrls.set(viewer, url);
     this.#dial(viewer);
   }

@@ -49,6 +49,7 @@ export class RequestPool {
   #queue: Queued[] = [];
   #queueAt = 0;
   #opening = 0;
+  #isPaused = false;
   #answeredAtMs = -Infinity;
   /** The start of the current period in which answers have come without a pause. */
   #flowingSinceMs = 0;
@@ -79,6 +80,11 @@ export class RequestPool {
       const timeoutMs = lane.job?.request.timeoutMs ?? this.#limits.timeoutMs;
       if (lane.job !== undefined && nowMs - lane.sentAtMs > timeoutMs) this.#drop(lane, 'timed out');
     }
+  }
+
+  setPaused(isPaused: boolean): void {
+    this.#isPaused = isPaused;
+    for (const lane of this.#lanes) lane.socket.setPaused(isPaused);
   }
 
   /** Ends every connection, and tells their requests nothing. */
@@ -114,6 +120,7 @@ export class RequestPool {
     this.#opening++;
     const lane = new Lane((owner) => this.#dialer.dial(url, owner, this.#listener), this.#limits.maxBodyBytes);
     this.#lanes.add(lane);
+    if (this.#isPaused) lane.socket.setPaused(true);
     return lane;
   }
 

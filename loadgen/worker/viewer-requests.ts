@@ -28,6 +28,7 @@ export class ViewerRequests {
   readonly #owner: RequestOwner;
   readonly #shared = new Map<string, RequestPool>();
   readonly #held = new Map<number, { readonly origin: string; readonly pool: RequestPool }>();
+  readonly #paused = new Set<number>();
 
   constructor(parts: { plan: Plan; clock: WorkerClock; dialer: Dialer }, owner: RequestOwner) {
     this.#parts = parts;
@@ -77,8 +78,16 @@ export class ViewerRequests {
     });
   }
 
+  /** Stops or resumes the reading of the viewer's held requests, as its link does to a socket. */
+  setPaused(viewer: number, isPaused: boolean): void {
+    if (isPaused) this.#paused.add(viewer);
+    else this.#paused.delete(viewer);
+    this.#held.get(viewer)?.pool.setPaused(isPaused);
+  }
+
   /** Closes the viewer's own connections. */
   end(viewer: number): void {
+    this.#paused.delete(viewer);
     this.#held.get(viewer)?.pool.close();
     this.#held.delete(viewer);
   }
@@ -89,8 +98,9 @@ export class ViewerRequests {
 
   #heldPool(viewer: number, { origin }: URL): RequestPool {
     if (this.#held.get(viewer)?.origin !== origin) {
-      this.end(viewer);
+      this.#held.get(viewer)?.pool.close();
       this.#held.set(viewer, { origin, pool: this.#newPool(this.#owner.dialerOf(viewer)) });
+      this.setPaused(viewer, this.#paused.has(viewer));
     }
     return this.#held.get(viewer)!.pool;
   }

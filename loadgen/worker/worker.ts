@@ -83,7 +83,7 @@ export class Worker {
         );
         this.#scheduler.start();
         this.#switches.start();
-        load?.start(message.atEpochMs, this.#crowd.connections.protocol);
+        load?.start(message.atEpochMs, this.#crowd.connections);
         break;
       case 'loadSpan':
         load?.limitTo(message.span);

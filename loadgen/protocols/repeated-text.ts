@@ -10,10 +10,20 @@ export function spells(bytes: Buffer, start: number, end: number, text: string):
 
 /** Decodes short texts that viewer after viewer gets, such as an event's id, allocating only when the text changes. */
 export class RepeatedText {
+  private readonly convert: ((text: string) => string) | undefined;
   private last = '';
+  private converted = '';
+
+  /** `convert` is applied to the text, again only when it changes. */
+  constructor(convert?: (text: string) => string) {
+    this.convert = convert;
+  }
 
   decode(bytes: Buffer, start: number, end: number): string {
-    if (!spells(bytes, start, end, this.last)) this.last = bytes.toString('utf8', start, end);
-    return this.last;
+    if (!spells(bytes, start, end, this.last)) {
+      this.last = bytes.toString('utf8', start, end);
+      this.converted = this.convert?.(this.last) ?? this.last;
+    }
+    return this.converted;
   }
 }

@@ -7,6 +7,9 @@ export const PROTOCOL_FILES = {
   'socket.io': () => import('./socket-io.ts'),
   nats: () => import('./nats.ts'),
   mqtt: () => import('./mqtt.ts'),
+  'graphql-ws': () => import('./graphql-ws.ts'),
+  stomp: () => import('./stomp.ts'),
+  actioncable: () => import('./actioncable.ts'),
 };
 
 export type ProtocolName = keyof typeof PROTOCOL_FILES;

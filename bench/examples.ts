@@ -21,6 +21,8 @@ interface Place {
   readonly dir: string;
   /** A copy of a server's config, with free ports in place of these. */
   config(file: string, ...defaultPorts: number[]): string;
+  /** A further free port. */
+  port(): Promise<number>;
 }
 
 type Server = (place: Place) => Promise<string[]>;
@@ -31,6 +33,17 @@ const exampleFile = (name: string): string => fileURLToPath(new URL(`scenarios/e
 
 const nchan: Server = async ({ dir, config }) => ['nginx', '-p', dir, '-e', 'stderr', '-c', config('nchan.conf', 8080)];
 const nats: Server = async ({ config }) => [(await findNatsServer()).path, '-c', config('nats.conf', 4222, 4280)];
+const rabbitMq: Server = async ({ dir, port }) => [
+  'env',
+  `TMPDIR=${dir}`,
+  `DIST_PORT=${await port()}`,
+  `EPMD_PORT=${await port()}`,
+  'bash',
+  exampleFile('rabbitmq.sh'),
+];
+
+/** Their servers are slow to start, so they run only when they are named. */
+const HEAVY = ['rabbitmq-stomp', 'actioncable'];
 
 const SERVERS: Record<string, Server> = {
   'nchan-websocket.yaml': nchan,
@@ -39,6 +52,14 @@ const SERVERS: Record<string, Server> = {
   'mosquitto.yaml': async ({ config }) => ['mosquitto', '-c', config('mosquitto.conf', 1883)],
   'nats-tcp.yaml': nats,
   'nats-websocket.yaml': nats,
+  'graphql-ws.yaml': async () => [process.execPath, exampleFile('graphql-ws-server.mjs')],
+  'rabbitmq-stomp.yaml': rabbitMq,
+  'actioncable.yaml': async () => [
+    'sh',
+    '-c',
+    'exec puma -b "tcp://127.0.0.1:$PORT" "$0"',
+    exampleFile('actioncable.ru'),
+  ],
   'auction.ts': async () => [process.execPath, exampleFile('auction-server.mjs')],
 };
 
@@ -88,14 +109,14 @@ async function runTwice(file: string, supervisor: Supervisor, claims: PortClaims
   const ports = [await claims.claim(), await claims.claim()] as const;
   // Debian keeps servers in /usr/sbin, which is not on an ordinary user's path.
   const PATH = [process.env.PATH, '/usr/sbin'].join(delimiter);
-  const env = { ...process.env, PATH, PORT: `${ports[0]}`, WS_PORT: `${ports[1]}` };
+  const env = { ...process.env, PATH, PORT: `${ports[0]}`, WS_PORT: `${ports[1]}`, SECOND_PORT: `${ports[1]}` };
   function config(name: string, ...defaultPorts: number[]): string {
     const text = readFileSync(exampleFile(name), 'utf8');
     const moved = text.replace(/\b\d+\b/g, (number) => `${ports[defaultPorts.indexOf(Number(number))] ?? number}`);
     writeFileSync(join(dir, name), moved);
     return join(dir, name);
   }
-  const [command = '', ...args] = (await SERVERS[file]?.({ dir, config })) ?? [];
+  const [command = '', ...args] = (await SERVERS[file]?.({ dir, config, port: () => claims.claim() })) ?? [];
   await untilListening(ports[0], supervisor.spawn(command, args, { env }));
 
   for (const round of [1, 2]) {
@@ -133,6 +154,7 @@ if (names.some((name) => !known.includes(name))) {
   console.error(`The examples are ${known.join(', ')}.`);
   process.exit(2);
 }
-const queue = Object.keys(SERVERS).filter((file) => names.length === 0 || names.includes(parse(file).name));
+const chosen = names.length > 0 ? names : known.filter((name) => !HEAVY.includes(name));
+const queue = Object.keys(SERVERS).filter((file) => chosen.includes(parse(file).name));
 // Runs that share the machine spoil each other's times, and never each other's counts.
 await Promise.all(Array.from({ length: flags['counts-only'] ? 3 : 1 }, () => work(queue)));

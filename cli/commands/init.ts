@@ -40,6 +40,7 @@ function starterText(
   { starter, isBroker }: ProtocolDefinition,
   url = starter.url,
 ): string {
+  const { fieldPrefix = '' } = starter;
   const httpOrigin = url.replace(/^ws/i, 'http').replace(/(?<=\/\/[^/?#]*)[/?#].*/s, '');
   // A broker takes publishes at the address that viewers use.
   const publish = isBroker
@@ -53,7 +54,7 @@ target:
   url: ${scalar(url)}
   ${starter.lines.join('\n  ')}
   # Where each JSON message has its number and its timestamp, as dotted paths such as data.seq.
-  fields: { sequence: seq, sentAt: ts }
+  fields: { sequence: ${fieldPrefix}seq, sentAt: ${fieldPrefix}ts }
   # maxSilence: 10s # the longest that a topic may be quiet
 
 topics:

@@ -40,6 +40,6 @@ export interface ProtocolDefinition<Options = unknown, Written = Partial<Options
   readonly hasMessageIds?: true;
   /** Set if a viewer's `writes` can go on its socket. `problem` says what is wrong with the text of one, if anything. */
   readonly sends?: { problem?(text: string): string | undefined };
-  /** For `init`: an example URL, and commented-out lines of `target` that show its usual keys. */
-  readonly starter: { readonly url: string; readonly lines: readonly string[] };
+  /** For `init`: an example URL, lines of `target` that show its usual keys, and what `fields` begin with. */
+  readonly starter: { readonly url: string; readonly lines: readonly string[]; readonly fieldPrefix?: string };
 }

@@ -143,7 +143,10 @@ class GraphqlClient implements Protocol {
   /** The official client does not ask again for a subscription that the server has ended. */
   private ended(viewer: number, errors: unknown): void {
     const words = wordsOf(errors ?? readSteps(parseJson(this.lastErrors.get(viewer) ?? ''), ['payload', 'errors']));
-    this.host.fail(viewer, words === undefined ? 'subscription ended' : 'subscription refused', { isFinal: true, words });
+    this.host.fail(viewer, words === undefined ? 'subscription ended' : 'subscription refused', {
+      isFinal: true,
+      words,
+    });
   }
 }
 
@@ -159,12 +162,16 @@ export const definition: ProtocolDefinition = {
   sends: {},
   *problems({ subscribe }) {
     if (subscribe.length === 0)
-      yield ['subscribe', `graphql-ws needs an operation, such as 'subscription { score(match: "{{topic}}") { seq } }'`];
+      yield [
+        'subscribe',
+        `graphql-ws needs an operation, such as 'subscription { score(match: "{{topic}}") { seq } }'`,
+      ];
   },
   starter: {
     url: 'ws://127.0.0.1:4000/graphql',
+    fieldPrefix: 'data.score.',
     lines: [
-      `subscribe: 'subscription { score(match: "{{topic}}") { seq ts } }' # fields then begin with data.score`,
+      `subscribe: 'subscription { score(match: "{{topic}}") { seq ts } }'`,
       `# auth: { token: "\${TOKEN}" } # the connection's parameters`,
     ],
   },

@@ -13,6 +13,8 @@ export interface WebSocketOptions {
    * and writes binary frames. Otherwise each `read` is one whole message, and a string is written as a text frame.
    */
   readonly byteStream?: boolean;
+  /** Names the server's own origin as the page's, unless the scenario's headers name one. */
+  readonly sendsOrigin?: boolean;
   /** The URL to ask for in the handshake, given the viewer's. */
   readonly handshakeUrl?: (url: URL) => URL;
 }
@@ -27,6 +29,10 @@ const NO_STATUS_CODE = 1005;
 
 /** The keys of `target` that the opening handshake reads. */
 export const HANDSHAKE_KEYS = ['headers', 'subprotocols', 'compress'];
+
+function withOrigin(request: string, { origin }: URL): string {
+  return /^origin:/im.test(request) ? request : `${request.slice(0, -2)}Origin: http${origin.slice(2)}\r\n\r\n`;
+}
 
 class WebSocketClient<Options> implements Protocol, FrameListener {
   readonly confirms: boolean;
@@ -96,7 +102,8 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
   start(viewer: number): void {
     const url = this.host.url(viewer);
     this.phases[viewer] = OPENING;
-    this.host.write(viewer, this.handshake.request(viewer, this.options.handshakeUrl?.(url) ?? url));
+    const request = this.handshake.request(viewer, this.options.handshakeUrl?.(url) ?? url);
+    this.host.write(viewer, this.options.sendsOrigin ? withOrigin(request, url) : request);
   }
 
   read(viewer: number, bytes: Buffer, start: number, end: number): void {

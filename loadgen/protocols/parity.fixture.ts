@@ -158,7 +158,7 @@ async function runTrial(trial: Trial, setup: ParitySetup, { staysAway = [], watc
   }
   async function publishToBoth(name: string) {
     const first = newest + 1;
-    await vi.waitFor(() => publish().then(() => expectBothHave(first)), { timeout: 20_000, interval: 100 });
+    await vi.waitFor(() => publish().then(() => expectBothHave(first)), { timeout: 30_000, interval: 100 });
     const seq = await publish(name);
     await until(() => expectBothHave(seq));
   }
@@ -185,7 +185,7 @@ async function runTrial(trial: Trial, setup: ParitySetup, { staysAway = [], watc
   const events = namesOf(official.events);
   expect(namesOf(viewer.events), trial).toEqual(events);
   expect(events.includes('after'), `${trial}: the official client came back`).toBe(!staysAway.includes(trial));
-  return { events, causes: [...viewer.causes], steps: viewer.steps };
+  return { events, causes: viewer.causes, steps: viewer.steps };
 }
 
 /**

@@ -1,6 +1,6 @@
 import { EventEmitter, on } from 'node:events';
 import { createServer } from 'node:http';
-import { buildSchema } from 'graphql';
+import { createRequire } from 'node:module';
 import { createClient } from 'graphql-ws';
 import { useServer } from 'graphql-ws/use/ws';
 import { expect, test } from 'vitest';
@@ -10,6 +10,8 @@ import { SocketHost, until } from './host.fixture.ts';
 import { expectParity, startViewer } from './parity.fixture.ts';
 import { listen } from './servers.fixture.ts';
 
+// Vitest would import another build of graphql than Node gives to graphql-ws, and the two do not mix.
+const { buildSchema } = createRequire(import.meta.url)('graphql');
 const schema = buildSchema(`
   type Score { seq: Int, ts: Float }
   type Query { ready: Boolean }

@@ -141,7 +141,10 @@ export interface Protocol {
   readonly keepAlive?: { readonly everyMs: number; send(viewer: number): void } | undefined;
   /** Sends one message of the scenario's `writes`, for one of the viewer's topics, on a connection that is open. */
   sendMessage?(viewer: number, text: string, topic: string): void;
-  /** Within WebSocket only: the server has closed with this code. Says whether the standard client then stays away. */
+  /**
+   * Within WebSocket only: the server has closed with this code. Says whether the standard client then stays away. It may
+   * call `host.fail` to give a better cause.
+   */
   isFinalClose?(viewer: number, code: number): boolean;
   /** The viewer is leaving on schedule: send the protocol's closing message, if it has one. */
   leave?(viewer: number): void;

@@ -145,9 +145,10 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
       if (end - start === 1) throw new ProtocolError('bad frame');
       this.close(viewer, bytes.subarray(start, Math.min(end, start + 2)));
       const code = end > start ? bytes.readUInt16BE(start) : NO_STATUS_CODE;
+      const isFinal = this.phases[viewer] !== STOPPED && this.inner.isFinalClose?.(viewer, code);
       if (this.phases[viewer] === STOPPED) return;
       const words = bytes.toString('utf8', start + 2, end) || undefined;
-      this.host.fail(viewer, `closed ${code}`, { isFinal: this.inner.isFinalClose?.(viewer, code), words });
+      this.host.fail(viewer, `closed ${code}`, { isFinal, words });
     }
   }
 

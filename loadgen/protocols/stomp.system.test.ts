@@ -43,34 +43,38 @@ function connect(to: string, options: object) {
 test('a viewer ends with the same events as stompjs', { timeout: 90_000 }, async () => {
   const publisher = connect(address, { connectHeaders: GUEST });
   await until(() => expect(publisher.connected).toBe(true));
-  const { refusal, silent, clean } = await expectParity(async (trial) => {
-    const auth = trial === 'refusal' ? { login: 'fan', passcode: 'fan' } : GUEST;
-    const destination = `/topic/${trial}.final`;
-    return {
-      address,
-      publish: (event) => publisher.publish({ destination, body: JSON.stringify(event) }),
-      refuse: (isRefusing) => isRefusing || addUser('fan'),
-      official(proxy, tell) {
-        const client = connect(proxy, {
-          connectHeaders: auth,
-          heartbeatIncoming: HEART_BEAT_MS,
-          heartbeatOutgoing: HEART_BEAT_MS,
-          // Otherwise it waits for the answer to its close, for as long as its WebSocket does.
-          discardWebsocketOnCommFailure: true,
-          onConnect: () => client.subscribe(destination, ({ body }) => tell.event(JSON.parse(body).seq)),
-          onStompError: tell.refused,
-        });
-        return () => {};
-      },
-      target: (proxy) => ({
-        protocol: 'stomp',
-        url: `ws://${proxy}/ws`,
-        auth,
-        subscribe: `/topic/${trial}.{{topic}}`,
-        heartBeat: `${HEART_BEAT_MS}ms`,
-      }),
-    };
-  });
+  // RabbitMQ leaves a refused connection open, so stompjs never tries again.
+  const { refusal, silent, clean } = await expectParity(
+    async (trial) => {
+      const auth = trial === 'refusal' ? { login: 'fan', passcode: 'fan' } : GUEST;
+      const destination = `/topic/${trial}.final`;
+      return {
+        address,
+        publish: (event) => publisher.publish({ destination, body: JSON.stringify(event) }),
+        refuse: (isRefusing) => isRefusing || addUser('fan'),
+        official(proxy, tell) {
+          const client = connect(proxy, {
+            connectHeaders: auth,
+            heartbeatIncoming: HEART_BEAT_MS,
+            heartbeatOutgoing: HEART_BEAT_MS,
+            // Otherwise it waits for the answer to its close, for as long as its WebSocket does.
+            discardWebsocketOnCommFailure: true,
+            onConnect: () => client.subscribe(destination, ({ body }) => tell.event(JSON.parse(body).seq)),
+            onStompError: tell.refused,
+          });
+          return () => {};
+        },
+        target: (proxy) => ({
+          protocol: 'stomp',
+          url: `ws://${proxy}/ws`,
+          auth,
+          subscribe: `/topic/${trial}.{{topic}}`,
+          heartBeat: `${HEART_BEAT_MS}ms`,
+        }),
+      };
+    },
+    { staysAway: ['refusal'], watchMs: 5500 },
+  );
   expect(JSON.stringify(refusal.steps)).toMatch(/connect refused.*Access refused for user 'fan'/);
   expect(silent.causes[0]).toBe('heartbeat timed out');
   expect(clean.causes, 'heartbeats keep it connected while the other trials run').toEqual([]);

@@ -18,7 +18,7 @@ async function join(target = {}) {
   const host = new SocketHost(stomp, { url: `ws://${await listen(http)}`, subscribe: '/topic/{{topic}}', ...target });
   const seen = await host.join('opened');
   const [socket] = sockets.clients;
-  return { host, seen, frames, send: (text: string) => socket.send(text) };
+  return { host, seen, frames, socket, send: (text: string) => socket.send(text) };
 }
 
 test('reads bodies with and without a length, however the frames are cut', async () => {
@@ -65,9 +65,22 @@ test.each([
   ['MESSAGE\ncontent-length:2000000\n\n', 'message too large'],
   ['MESSAGE\ncontent-length:1\n\nab\0', 'bad packet'],
   [`MESSAGE\n${'a:b\n'.repeat(9000)}`, 'headers too large'],
-  ['ERROR\nmessage:no\n\n\0', 'server error'],
 ])('bad frame %# ends the connection', async (frame, cause) => {
   const { seen, send } = await join();
   send(frame);
   await until(() => expect(seen.failure).toBe(cause));
+});
+
+test('after an ERROR it tries again only if the broker closes', async () => {
+  const [closed, open] = [await join(), await join()];
+  for (const { send } of [closed, open]) send('ERROR\nmessage:No\n\nNot today\0');
+  closed.socket.close(1002);
+  await until(() => {
+    if (open.seen.isLive) open.host.protocol.beat(0);
+    expect([closed.seen.failure, open.seen.failure]).toEqual(['server error', 'server error']);
+  });
+  expect([closed.seen.how, open.seen.how]).toEqual([
+    { words: 'No: Not today' },
+    { words: 'No: Not today', isFinal: true },
+  ]);
 });

@@ -18,6 +18,8 @@ interface Options {
 const [NUL, LF, CR, ZERO] = [0, 10, 13, 48];
 const MAX_HEAD_BYTES = 32 * 1024;
 const RETRY_MS = 5000;
+/** The official client tries again only once the broker closes, which RabbitMQ does not do after every ERROR. */
+const CLOSE_AFTER_ERROR_MS = 1000;
 const ESCAPES: Record<string, string> = { '\\': '\\\\', '\r': '\\r', '\n': '\\n', ':': '\\c' };
 
 const CONNECTING = 0;
@@ -47,6 +49,8 @@ class StompClient implements Protocol, PacketParser {
   private readonly confirmations: Confirmations;
   private readonly stream: PacketStream;
   private readonly phases: Uint8Array;
+  /** By viewer: an ERROR, of which it is not yet known whether the broker closes after it. */
+  private readonly errors = new Map<number, { cause: string; words: string }>();
   private readonly topicText = new RepeatedText(topicOfId);
   private readonly typeText = new RepeatedText();
 
@@ -75,10 +79,19 @@ class StompClient implements Protocol, PacketParser {
   stop(viewer: number): void {
     this.stream.stop(viewer);
     this.confirmations.stop(viewer);
+    this.errors.delete(viewer);
   }
 
   beat(viewer: number): void {
-    this.host.write(viewer, '\n');
+    const error = this.errors.get(viewer);
+    if (error === undefined) this.host.write(viewer, '\n');
+    else this.host.fail(viewer, error.cause, { words: error.words, isFinal: true });
+  }
+
+  isFinalClose(viewer: number): boolean {
+    const error = this.errors.get(viewer);
+    if (error !== undefined) this.host.fail(viewer, error.cause, { words: error.words });
+    return false;
   }
 
   retryMs(): number {
@@ -152,9 +165,13 @@ class StompClient implements Protocol, PacketParser {
 
   private readControl(viewer: number, head: string, body: string): void {
     const isConnecting = this.phases[viewer] === CONNECTING;
+    if (this.errors.has(viewer)) return;
     if (head.startsWith('ERROR')) {
       const words = [headerIn(head, 'message').replaceAll('\\c', ':'), body.trim()].filter(Boolean).join(': ');
-      this.host.fail(viewer, isConnecting ? 'connect refused' : 'server error', { words });
+      this.errors.set(viewer, { cause: isConnecting ? 'connect refused' : 'server error', words });
+      // The first call restarts the wait even where the heartbeat has the same period.
+      this.host.heartbeat(viewer, {});
+      this.host.heartbeat(viewer, { sendEveryMs: CLOSE_AFTER_ERROR_MS });
     } else if (isConnecting && head.startsWith('CONNECTED')) this.connected(viewer, head);
     else if (isConnecting) throw new ProtocolError('bad packet');
     else if (head.startsWith('RECEIPT')) this.confirmations.confirm(viewer, headerIn(head, 'receipt-id').trim());

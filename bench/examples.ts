@@ -117,7 +117,9 @@ async function runTwice(file: string, supervisor: Supervisor, claims: PortClaims
     return join(dir, name);
   }
   const [command = '', ...args] = (await SERVERS[file]?.({ dir, config, port: () => claims.claim() })) ?? [];
-  await untilListening(ports[0], supervisor.spawn(command, args, { env }));
+  const server = supervisor.spawn(command, args, { env });
+  await untilListening(ports[0], server);
+  if (SERVERS[file] === rabbitMq) await untilListening(ports[1], server);
 
   for (const round of [1, 2]) {
     const out = join(dir, `run-${round}`);

@@ -82,6 +82,8 @@ export interface ProtocolHost<Options = unknown> {
    * is known to end its read has an exact arrival time.
    */
   reached?(bytes: Buffer, end: number): void;
+  /** Set in a probe. A transport passes the protocol inside it through this, so that its messages can be shown. */
+  traceInner?<Inner>(inner: ProtocolFactory<Inner>): ProtocolFactory<Inner>;
   /**
    * Ends this viewer's connection, and calls `stop` before it returns. Failures are counted by `cause`, so keep it to
    * a few fixed words, with a status code at most.

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
 import { afterAll, describe, expect, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { runCli, scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
@@ -14,7 +15,9 @@ afterAll(() => {
 });
 
 /** Relays each POST to /publish, and greets a joiner with all that it has relayed so far. */
-async function relay(options: { greeting?: () => string[]; status?: number; mute?: boolean; isLive?: boolean } = {}) {
+async function relay(
+  options: { greeting?: () => (string | Buffer)[]; status?: number; mute?: boolean; isLive?: boolean } = {},
+) {
   const history: string[] = [];
   const server = createServer(async (request, response) => {
     if (request.url === '/state') {
@@ -112,6 +115,7 @@ describe.concurrent('probe', () => {
 
   test('says that a publish was refused', async () => {
     const { code, output } = await probe((await relay({ status: 403 })).published);
+    expect(output).toMatch(/refused +HTTP 403\s+\{"offset":0\}/);
     expect(output).toContain('NOT READY: A publish was not accepted (HTTP 403)');
     expect(code).toBe(1);
   });
@@ -132,6 +136,23 @@ describe.concurrent('probe', () => {
     expect(output).toContain('more characters');
     expect(output).not.toContain('s3cr3t');
     expect(code).toBe(0);
+  });
+
+  test('shows what was sent and binary as hex, less secrets, and names the keys to set', async () => {
+    const secret = 's3cr3t-of-the-env';
+    const binary = Buffer.concat([Buffer.of(0x81, 0xa1, 0x6b, 0xb1), Buffer.from(secret)]);
+    const greeting = () => [gzipSync(secret), binary, '{}\n{}', '0{"sid":"a"}'];
+    const { watched, server } = await relay({ greeting });
+    server.on('upgrade', (_, socket) =>
+      socket.once('data', () => socket.write(Buffer.from('\x88\x06\x11\x31late', 'latin1'))),
+    );
+    const target = { ...watched.target, subscribe: `join \${FEED_KEY}` };
+    const { code, output } = await probe({ ...watched, target }, undefined, { FEED_KEY: secret });
+    expect(output).toMatch(/sent +GET \/live\n.*sent +join \$\{FEED_KEY\}/s);
+    expect(output).toMatch(/\(37 bytes\) 1f 8b( \w\w){8} ….*81 a1 6b b1 \$\{FEED_KEY\}.*closed 4401.*late/s);
+    expect(output).toMatch(/NOT READY.*encoding to gzip.*encoding to msgpack.*target\.split.*protocol to socket\.io/);
+    expect(output).not.toContain('s3cr3t');
+    expect(code).toBe(1);
   });
 
   test('exits with 4 when nothing listens', async () => {

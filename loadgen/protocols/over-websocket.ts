@@ -185,5 +185,5 @@ export function overWebSocket<Options = unknown>(
   inner: ProtocolFactory<Options>,
   options: WebSocketOptions = {},
 ): ProtocolFactory<Options> {
-  return (host) => new WebSocketClient(host, inner, options);
+  return (host) => new WebSocketClient(host, host.traceInner?.(inner) ?? inner, options);
 }

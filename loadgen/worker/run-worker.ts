@@ -11,10 +11,10 @@ import { snapshotSync } from '../sync/snapshot-sync.ts';
 import { streamSync } from '../sync/stream-sync.ts';
 import { Tally } from '../tally/tally.ts';
 import type { Channel, FromWorker, ToWorker, Written } from './messages.ts';
-import type { TraceStep } from './trace.ts';
 import { type CodeLoader, protocolOf, viewerTexts } from './viewer-code.ts';
 import { ViewerMeter } from './viewer-meter.ts';
 import { ViewerTable } from './viewer-table.ts';
+import { deferredTrace, withWireTrace } from './wire-trace.ts';
 import { Worker } from './worker.ts';
 import { WorkerClock } from './worker-clock.ts';
 import { ledgerFor } from './worker-ledger.ts';
@@ -66,7 +66,10 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     (viewer) => cohortOf(plan, viewerPlan.group[viewer]!, table.fellBehindAt[viewer]!),
   );
   const trace = plan.traced
-    ? (step: TraceStep): void => channel.send({ type: 'trace', atMs: clock.now(), step })
+    ? deferredTrace(
+        (step, atMs) => channel.send({ type: 'trace', atMs, step }),
+        () => clock.now(),
+      )
     : undefined;
   const measuring = { trace, plan, viewerPlan, table, clock, recorder, ledger: ledgerFor(plan, viewerPlan, recorder) };
   const shared = {
@@ -78,7 +81,8 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
       ({ name, link }) => link && new ImpairedLink(link, clock, seededRandom(plan.seed, `${name} ${index}`)),
     ),
   };
-  const protocol = await protocolOf(plan, code);
+  const untraced = await protocolOf(plan, code);
+  const protocol = trace ? withWireTrace(untraced, trace) : untraced;
   const sync = code.sync ?? (plan.target.snapshot ? snapshotSync : streamSync);
   const tell = (written: Written): void => channel.send({ type: 'written', written });
   const load =

@@ -9,7 +9,8 @@ export type TracedEvent = Pick<EventFields, 'sequence' | 'sentAt' | 'stampErrorM
 
 export interface TracedMessage {
   readonly type: 'message';
-  readonly text: string;
+  /** Its bytes once unpacked, one to a character. */
+  readonly latin1: string;
   /** The protocol's own id for it. */
   readonly id: string | undefined;
   /** What `fields` are paths into. Undefined if it is not JSON, or if the scenario has a decoder. */
@@ -17,6 +18,7 @@ export interface TracedMessage {
   readonly events: readonly TracedEvent[];
   readonly isConfirmation: boolean;
   readonly passedOver: string | undefined;
+  readonly unreadable: string | undefined;
 }
 
 /** One thing that a worker did or saw. `viewer` is the viewer's place in the worker. */
@@ -25,6 +27,8 @@ export type TraceStep = { readonly viewer?: number } & (
   /** `head` is NaN unless the confirmation gave the topic's newest sequence. */
   | { readonly type: 'subscribed'; readonly topic: number; readonly isConfirmed: boolean; readonly head: number }
   | TracedMessage
+  /** Bytes of the protocol's own, one to a character. */
+  | { readonly type: 'sent' | 'received'; readonly latin1: string }
   /** `sequence` is undefined if none could be read. `counter` is how its cache header counts. */
   | {
       readonly type: 'snapshot';
@@ -58,21 +62,30 @@ export interface TracedRouterParts extends RouterParts, Traced {
 export class TracedRouter extends MessageRouter {
   readonly #parts: TracedRouterParts;
   readonly #protocol: Protocol;
+  readonly #reader: MessageReader;
 
   constructor(parts: TracedRouterParts, reader: MessageReader, protocol: Protocol) {
     super(parts, reader, protocol);
     this.#parts = parts;
     this.#protocol = protocol;
+    this.#reader = reader;
   }
 
   override read(viewer: number, bytes: Buffer, start: number, end: number, id: string | undefined): Message {
-    const message = super.read(viewer, bytes, start, end, id);
-    const text = bytes.toString('utf8', start, end);
-    const parsed = this.#parts.hasDecoder ? undefined : parseJson(text);
+    const first = super.read(viewer, bytes, start, end, id);
+    const unpacked = this.#reader.unpack?.(bytes, start, end).messages ?? [];
+    let index = 0;
+    for (let message: Message | undefined = first; message !== undefined; message = message.next)
+      this.#tell(viewer, message, unpacked[index++] ?? bytes.subarray(start, end), id);
+    return first;
+  }
+
+  #tell(viewer: number, message: Message, bytes: Buffer, id: string | undefined): void {
+    const parsed = this.#parts.hasDecoder ? undefined : parseJson(bytes.toString());
     this.#parts.trace?.({
       type: 'message',
       viewer,
-      text,
+      latin1: bytes.toString('latin1'),
       id,
       payload: parsed !== undefined && this.#protocol.unwrap ? this.#protocol.unwrap(parsed) : parsed,
       events: message.events.map(({ sequence, sentAt, stampErrorMs, topic }) => ({
@@ -83,7 +96,7 @@ export class TracedRouter extends MessageRouter {
       })),
       isConfirmation: message.confirms !== undefined,
       passedOver: message.passedOver,
+      unreadable: message.unreadable,
     });
-    return message;
   }
 }

@@ -180,6 +180,12 @@ class Probe implements RunPart {
   }
 
   conclude(result: Result): Conclusion {
+    const { outcome, text } = this.#judge(result);
+    const isNew = (advice: string): boolean => outcome !== 'read' && !text.includes(advice.split(': ').at(-1)!);
+    return { outcome, text: [text, ...[...this.#transcript.advice].filter(isNew)].join(' ') };
+  }
+
+  #judge(result: Result): Conclusion {
     if (this.#failure !== undefined) return this.#failure;
     if (result.deliveries.lost !== null) this.#transcript.fates();
     return conclusionOf(result, this.#live.plan, this.#transcript.reading());

@@ -2,11 +2,14 @@ import { formatMs } from '../../contract/format.ts';
 import { topicName } from '../../loadgen/plan/plan.ts';
 import type { PublishOutcome } from '../../loadgen/publishers/publisher.ts';
 import type { FeedEvent } from '../../loadgen/publishing/feed.ts';
+import { isErrorText } from '../../loadgen/reading/error-reply.ts';
 import { parseJson } from '../../loadgen/reading/fields.ts';
 import type { TracedEvent, TracedMessage, TraceStep } from '../../loadgen/worker/trace.ts';
 import type { LiveRun } from '../live-run.ts';
 import { counted, type Reading } from './conclusion.ts';
+import { protocolAdvice } from './greetings.ts';
 import { fieldHints, mismatchHints, sequenceHints } from './hints.ts';
+import { shownBytes } from './shown-bytes.ts';
 
 type Line = readonly [name: string, text: string, notes?: readonly string[]];
 /** `atMs` is an epoch time. */
@@ -20,6 +23,8 @@ const MAX_EVENTS_OF_BATCH = 5;
 const MAX_ALIKE = 3;
 /** Later requests are like the first ones, and are shown only if they fail. */
 const MAX_REQUESTS = 5;
+/** A protocol's own messages are shown this many times each way, which covers any handshake. */
+const MAX_WIRE_LINES = 12;
 const CACHE_READINGS: Record<string, string> = {
   'snapshot:hit': 'reads as a hit',
   'snapshot:miss': 'reads as a miss',
@@ -45,6 +50,8 @@ export class Transcript {
   readonly #arrivals: Arrival[] = [];
   /** The events that the target accepted. */
   readonly #sent: FeedEvent[] = [];
+  /** Sentences that name a key to set, for a probe that does not end well. */
+  readonly advice = new Set<string>();
   #events = 0;
   #passedOver = 0;
 
@@ -78,6 +85,12 @@ export class Transcript {
       }
       case 'message':
         return this.#message(step, atEpochMs, isAwaited);
+      case 'sent':
+      case 'received': {
+        const text = shownBytes(step.latin1, this.#live.loaded.redact);
+        if (step.type === 'received') this.#recognise(text);
+        return this.#countAlike(step.type) > MAX_WIRE_LINES ? undefined : [step.type, text];
+      }
       case 'snapshot': {
         const { sequence: path, cacheHeader } = this.#live.plan.target.snapshot!;
         if (step.sequence === undefined)
@@ -93,6 +106,7 @@ export class Transcript {
       case 'joined':
         return undefined;
       case 'failed':
+        this.#recognise(step.cause);
         return step.kind === 'snapshotFailures' ? ['snapshot', `failed: ${step.cause}`] : ['ended', step.cause];
     }
   }
@@ -104,7 +118,7 @@ export class Transcript {
   /** Gives the event's sequence, which is NaN if it has none. `path` is `publish.ack.sequence`. */
   published(event: FeedEvent, outcome: PublishOutcome, path: string | undefined): number {
     if (outcome.fate !== 'accepted') {
-      this.#line(outcome.fate, outcome.cause);
+      this.#line(outcome.fate, outcome.cause, outcome.reply ? [outcome.reply] : []);
       return NaN;
     }
     const { target } = this.#live;
@@ -115,6 +129,8 @@ export class Transcript {
       reply,
       path === undefined ? [] : sequenceHints('publish.ack.sequence', path, parseJson(reply), Date.now()),
     );
+    if (isErrorText(reply))
+      this.advice.add('The reply to a publish reads like a refusal: if it is one, set publish.accepted.');
     this.#sent.push({ ...event, sequence });
     return sequence;
   }
@@ -153,6 +169,11 @@ export class Transcript {
     return plan.topics.count > 1 ? `[${topicName(plan, topic)}] ` : '';
   }
 
+  #recognise(said: string): void {
+    const advice = protocolAdvice(said, this.#live.plan.target.protocol);
+    if (advice !== undefined) this.advice.add(advice);
+  }
+
   #countAlike(kind: string): number {
     const alike = (this.#alike.get(kind) ?? 0) + 1;
     this.#alike.set(kind, alike);
@@ -166,10 +187,13 @@ export class Transcript {
   }
 
   #message(
-    { text, id, payload, events, isConfirmation, passedOver }: TracedMessage,
+    { latin1, id, payload, events, isConfirmation, passedOver, unreadable }: TracedMessage,
     atMs: number,
     isAwaited: boolean,
   ): Line | undefined {
+    const text = shownBytes(latin1, this.#live.loaded.redact);
+    if (passedOver !== undefined) this.#recognise(text);
+    if (unreadable?.includes('target.')) this.advice.add(`A message could not be read: ${unreadable}.`);
     const arrivals = events.map((event) => ({ ...event, atMs }));
     if (isAwaited) for (const arrival of arrivals) this.#arrivals.push(arrival);
     this.#events += events.length;

@@ -13,6 +13,7 @@ export { SaveError, StartError, UsageError } from '../contract/errors.ts';
 export type { Protocol } from '../contract/protocol.ts';
 export type { EventToSend, Send } from '../contract/publish.ts';
 export type { Result, Verdict } from '../contract/result.ts';
+export type { StepContext, StepFunction } from '../contract/steps.ts';
 export type { DecodedEvent, Decoder, StateCheck, TokenSource } from '../contract/viewer.ts';
 export { overWebSocket } from '../loadgen/protocols/over-websocket.ts';
 

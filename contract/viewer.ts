@@ -19,8 +19,8 @@ export interface DecodedEvent {
 export type Decoder = (message: Buffer) => readonly DecodedEvent[];
 
 /**
- * Gives the token of a viewer, whose number counts from 0 across the whole run. Called before the load starts, or for a
- * viewer that replaces another, when it is due.
+ * Gives the token of a viewer, whose number counts from 0 across the whole run. It is called once for each attempt to
+ * connect: for a viewer's first before the load starts, or when the viewer is due if it replaces another.
  */
 export type TokenSource = (viewer: number, topic: string) => string | Promise<string>;
 

@@ -7,6 +7,14 @@ const ESCAPES: Record<Escaping, (value: string) => string> = {
   none: (value) => value,
 };
 
+/**
+ * A word in double braces, or a column of an account. Nested JSON objects and Go templates, such as docker's `{{.Id}}`,
+ * do not match.
+ */
+export const PLACEHOLDER = /\{\{(\s*(?:accounts?\.[^{}"]*|[A-Za-z_][\w -]*))\}\}/g;
+
+export const placeholdersIn = (text: string): string[] => Array.from(text.matchAll(PLACEHOLDER), (match) => match[1]!);
+
 /** `topic` is given where a text is filled in for one of a viewer's several topics. */
 export type Placeholders<Subject> = Readonly<Record<string, (subject: Subject, topic?: string) => string | number>>;
 
@@ -16,7 +24,8 @@ export function compileTemplate<Subject>(
   escaping: Escaping,
   placeholders: Placeholders<Subject>,
 ): (subject: Subject, topic?: string) => string {
-  const parts = text.split(new RegExp(String.raw`\{\{\s*(${Object.keys(placeholders).join('|')})\s*\}\}`));
+  const names = Object.keys(placeholders).map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const parts = text.split(new RegExp(String.raw`\{\{\s*(${names.join('|')})\s*\}\}`));
   if (parts.length === 1) return () => text;
   const escapeValue = ESCAPES[escaping];
   return (subject, topic) => {

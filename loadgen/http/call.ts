@@ -1,4 +1,4 @@
-import http, { type ClientRequest, type IncomingMessage } from 'node:http';
+import http, { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import type { ConnectionOptions } from 'node:tls';
 import { causeOf } from '../publishers/cause.ts';
@@ -25,6 +25,7 @@ export interface CallResult {
   /** 0 if no answer began. */
   readonly status: number;
   readonly location: string | undefined;
+  readonly headers?: IncomingHttpHeaders | undefined;
   /** Empty if the call failed. */
   readonly body: Buffer;
   /** Why there is no whole reply, in a few fixed words. It never quotes the URL or a body, which may hold secrets. */
@@ -70,7 +71,7 @@ export function call(url: string | URL, options: CallOptions): Promise<CallResul
       if (failure !== undefined) request?.destroy();
       const body = Buffer.concat(failure === undefined ? chunks : []);
       const result = { status: response?.statusCode ?? 0, location: response?.headers.location, body, failure };
-      resolve(wasStale ? call(url, options) : result);
+      resolve(wasStale ? call(url, options) : { ...result, headers: response?.headers });
     }
 
     function read(reply: IncomingMessage): void {

@@ -2,6 +2,8 @@ import type { Checks } from '../../contract/driver.ts';
 import type { RequestLoad } from '../../contract/load-schema.ts';
 import { eventWritesOf } from '../../contract/loads.ts';
 import type { Group, Topics } from '../../contract/scenario.ts';
+import type { Reply } from '../../contract/step-schema.ts';
+import type { PlannedStep } from '../../contract/steps.ts';
 import type { SharedTarget } from '../../contract/target-schema.ts';
 import type { BodyShape } from '../ledger/body-shape.ts';
 import type { Schemes } from '../protocols/schemes.ts';
@@ -26,6 +28,14 @@ export interface PlannedTarget extends Omit<SharedTarget, 'encoding' | 'tls' | '
   readonly encoding?: PlannedEncoding | undefined;
   readonly tls: TlsMaterial | undefined;
   readonly tokens: readonly string[] | undefined;
+  readonly accounts?: Accounts | undefined;
+  readonly steps?: readonly PlannedStep[] | undefined;
+  readonly replies?: readonly Reply[] | undefined;
+}
+
+export interface Accounts {
+  readonly columns: readonly string[];
+  readonly rows: readonly (readonly string[])[];
 }
 
 /** Where a worker finds the functions that a plan cannot carry. */

@@ -9,7 +9,7 @@ import type { Plan } from './plan.ts';
 
 type StayPlan = Pick<Plan, 'groups' | 'seed' | 'durationMs' | 'workers' | 'crowded'>;
 
-export function seatsOf({ groups }: Pick<Plan, 'groups'>): number {
+export function seatsOf({ groups }: { readonly groups: readonly { readonly count: number }[] }): number {
   return groups.reduce((sum, group) => sum + group.count, 0);
 }
 

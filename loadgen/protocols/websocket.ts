@@ -4,7 +4,7 @@ import { HANDSHAKE_KEYS, overWebSocket } from './over-websocket.ts';
 import { WEBSOCKET_SCHEMES } from './schemes.ts';
 import { topicMessages } from './topic-messages.ts';
 
-function plainMessages(host: ProtocolHost): Protocol {
+export function plainMessages(host: ProtocolHost): Protocol {
   const { subscribe, unsubscribe = [], ping } = host.settings;
   const subscriptions = topicMessages(host, subscribe, 'json');
   const unsubscriptions = unsubscribe.map((text) => host.template(text, 'json'));

@@ -2,6 +2,7 @@ import { messageOf } from '../../contract/errors.ts';
 import type { DecodedEvent, Decoder, Snapshot } from '../../contract/viewer.ts';
 import { OTHER_TOPIC, UNNAMED } from '../ledger/event-source.ts';
 import { hasViewerAuthors, type Plan } from '../plan/plan.ts';
+import type { ReplyTo } from '../steps/replies.ts';
 import { ERROR_REPLY_KEYS, isAnswerToWrite } from './error-reply.ts';
 import {
   isWholeSeconds,
@@ -33,6 +34,8 @@ export interface Message {
   readonly passedOver: string | undefined;
   /** Set if it may hold an event that could not be read: why, in fixed words. */
   readonly unreadable: string | undefined;
+  /** Set if `target.replies` answers it. It fills in the answer for a viewer. */
+  readonly reply: ((viewer: number) => string) | undefined;
   /** The next message of the same frame. */
   readonly next: Message | undefined;
 }
@@ -40,6 +43,7 @@ export interface Message {
 export interface ReaderCode {
   readonly decode?: Decoder | undefined;
   readonly unwrap?: ((parsed: unknown) => unknown) | undefined;
+  readonly replyTo?: ReplyTo | undefined;
 }
 
 type ReaderPlan = Pick<Plan, 'target' | 'sequenced' | 'origin' | 'bodies' | 'topics' | 'runId' | 'groups'>;
@@ -49,6 +53,7 @@ const EMPTY: Message = {
   confirms: undefined,
   passedOver: undefined,
   unreadable: undefined,
+  reply: undefined,
   next: undefined,
 };
 const chatter = (passedOver: string, unreadable?: string): Message => ({ ...EMPTY, passedOver, unreadable });
@@ -115,6 +120,8 @@ export class MessageReader {
     this.#looksForErrors = hasViewerAuthors(plan);
     const paths = [fields.sequence, fields.sentAt, fields.topic, fields.author, fields.events, subscribed?.sequence];
     paths.push(...Object.keys({ ...fields.where, ...subscribed?.where }));
+    for (const { to, capture = {} } of plan.target.replies ?? [])
+      paths.push(...(typeof to === 'string' ? [] : Object.keys(to)), ...Object.values(capture));
     const keys = [...paths.flatMap((path) => path?.split('.') ?? []), ...plan.bodies.flatMap((body) => body.keys)];
     const isReadByCode = code.decode !== undefined || code.unwrap !== undefined || pictures.reducer !== undefined;
     this.#keysRead = isReadByCode ? undefined : new Set([...keys, ...(this.#looksForErrors ? ERROR_REPLY_KEYS : [])]);
@@ -140,6 +147,16 @@ export class MessageReader {
   }
 
   #one(bytes: Buffer, start: number, end: number, id: string | undefined): Message {
+    const message = this.#read(bytes, start, end, id);
+    const { replyTo } = this.#code;
+    if (replyTo === undefined) return message;
+    const text = bytes.toString('utf8', start, end);
+    const reply = replyTo({ text, parsed: this.#unwrapped(parseExactJson(text)) });
+    if (reply === undefined) return message;
+    return { ...(message.passedOver === undefined ? message : chatter('target.replies answers it')), reply };
+  }
+
+  #read(bytes: Buffer, start: number, end: number, id: string | undefined): Message {
     try {
       const { decode } = this.#code;
       const needsJson = decode === undefined || this.#plan.target.subscribed !== undefined;

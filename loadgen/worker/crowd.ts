@@ -63,6 +63,8 @@ export class Crowd implements ConnectionListener {
       throw new Error("viewers have several topics, and the scenario's protocol has no subscribe function");
     if (!protocol.unsubscribe && plan.groups.some(({ switchEvery }) => switchEvery !== undefined))
       throw new Error("viewers switch topics, and the scenario's protocol has no unsubscribe function");
+    if (!protocol.sendMessage && plan.target.replies?.length)
+      throw new Error("the target has replies, and the scenario's protocol has no sendMessage function");
     this.#awaitsConfirmation = protocol.confirms || plan.target.subscribed !== undefined;
     const reader = parts.reader(this.connections);
     this.#router = new (parts.trace ? TracedRouter : MessageRouter)(parts, reader, protocol);
@@ -146,7 +148,7 @@ export class Crowd implements ConnectionListener {
     for (; message !== undefined; message = message.next) this.#take(viewer, message, subject);
   }
 
-  #take(viewer: number, { events, confirms, unreadable }: Message, subject: string | undefined): void {
+  #take(viewer: number, { events, confirms, unreadable, reply }: Message, subject: string | undefined): void {
     const { ledger, clock, recorder } = this.#parts;
     const router = this.#router;
     if (unreadable !== undefined) recorder.count(viewer, `cause:unreadable:${unreadable}`, clock.atMs, 1);
@@ -168,6 +170,13 @@ export class Crowd implements ConnectionListener {
       ledger.event(viewer, event, label, isByWildcard, clock.arrivedAtMs, clock.arrivalErrorMs);
       if (subscription >= 0 && this.#parts.keepsPictures) this.#sync.event(subscription, event);
     }
+    if (reply !== undefined) this.#answer(viewer, reply(viewer));
+  }
+
+  #answer(viewer: number, text: string): void {
+    if (!this.#isOpen(viewer)) return;
+    this.#parts.trace?.({ type: 'reply', viewer, text });
+    this.connections.protocol.sendMessage!(viewer, text, String(this.#parts.placeholders.topic!(viewer)));
   }
 
   resumed(viewer: number, hasWorked: boolean): void {

@@ -1,4 +1,5 @@
 import { messageOf } from '../../contract/errors.ts';
+import type { ProtocolFactory } from '../../contract/protocol.ts';
 import { seededRandom } from '../../contract/random.ts';
 import { ImpairedLink } from '../links/impaired-link.ts';
 import { cohortOf, type Plan } from '../plan/plan.ts';
@@ -21,8 +22,13 @@ import { ledgerFor } from './worker-ledger.ts';
 
 type Line = Channel<FromWorker, ToWorker>;
 
-/** Runs one share of the crowd for a controller. Resolves when the run is settled; the caller then ends the process. */
-export function runWorker(channel: Line, loadCode: CodeLoader): Promise<void> {
+type Hide = (secret: string) => void;
+
+/**
+ * Runs one share of the crowd for a controller. Resolves when the run is settled; the caller then ends the process.
+ * `hide` is given each value that a step captures.
+ */
+export function runWorker(channel: Line, loadCode: CodeLoader, hide: Hide = () => undefined): Promise<void> {
   return new Promise((done) => {
     let worker: Worker | undefined;
     channel.onMessage((message) => {
@@ -31,7 +37,7 @@ export function runWorker(channel: Line, loadCode: CodeLoader): Promise<void> {
         if (message.type === 'settle') done();
         return;
       }
-      prepare(message.plan, message.worker, channel, loadCode).then(
+      prepare(message.plan, message.worker, channel, loadCode, hide).then(
         ({ worker: prepared, sockets: { layer, note } }) => {
           worker = prepared;
           channel.send({ type: 'ready', planned: worker.planned, sockets: layer.name, socketsNote: note });
@@ -47,7 +53,7 @@ interface Prepared {
   readonly sockets: ChosenLayer;
 }
 
-async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeLoader): Promise<Prepared> {
+async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeLoader, hide: Hide): Promise<Prepared> {
   const code = plan.code === undefined ? {} : await loadCode(plan.code);
   // A scenario's own protocol may keep state by a viewer's number, and a log is read only once everyone has left.
   const reusesPlaces = code.protocol === undefined && plan.origin !== 'log';
@@ -56,8 +62,11 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
   const clock = new WorkerClock(tally);
   const sockets = await chooseLayer(clock, plan.target.tls);
   const dialer = new Dialer(sockets.layer, plan.target);
+  const stepCalls = plan.target.steps?.flatMap(({ http }) => http ?? []) ?? [];
   dialer.prepareFor(
-    [plan.target, plan.target.snapshot ?? [], plan.load?.requests ?? []].flat().flatMap(({ url }) => url ?? []),
+    [plan.target, stepCalls, plan.target.snapshot ?? [], plan.load?.requests ?? []]
+      .flat()
+      .flatMap(({ url }) => url ?? []),
   );
   const pictures = new Pictures(code.state, plan.topics.count);
   const table = new ViewerTable(viewerPlan, pictures.initial);
@@ -81,8 +90,12 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
       ({ name, link }) => link && new ImpairedLink(link, clock, seededRandom(plan.seed, `${name} ${index}`)),
     ),
   };
-  const untraced = await protocolOf(plan, code);
-  const protocol = trace ? withWireTrace(untraced, trace) : untraced;
+  const bare = await protocolOf(plan, code);
+  const traced = (create: ProtocolFactory): ProtocolFactory => (trace ? withWireTrace(create, trace) : create);
+  const protocol =
+    plan.target.steps?.length || code.tokens
+      ? (await import('../steps/with-steps.ts')).withSteps(bare, { ...shared, written: code.steps, hide, traced })
+      : traced(bare);
   const sync = code.sync ?? (plan.target.snapshot ? snapshotSync : streamSync);
   const tell = (written: Written): void => channel.send({ type: 'written', written });
   const load =
@@ -99,7 +112,11 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     protocol: load?.watchMessages(protocol) ?? protocol,
     sync: load?.watchStates(sync) ?? sync,
     reader: ({ protocol }) =>
-      new MessageReader(plan, { decode: code.decode, unwrap: protocol.unwrap?.bind(protocol) }, pictures),
+      new MessageReader(
+        plan,
+        { decode: code.decode, unwrap: protocol.unwrap?.bind(protocol), replyTo: shared.replyTo },
+        pictures,
+      ),
     pictures,
     reusesPlaces,
     load,

@@ -1,4 +1,5 @@
 import type { Protocol } from '../../contract/protocol.ts';
+import type { PlannedStep } from '../../contract/steps.ts';
 import { parseJson } from '../reading/fields.ts';
 import type { Message, MessageReader } from '../reading/message-reader.ts';
 import type { EventFields } from '../reading/read-event.ts';
@@ -36,7 +37,14 @@ export type TraceStep = { readonly viewer?: number } & (
       readonly sequence: number | undefined;
       readonly counter: Counter;
     }
-  | { readonly type: 'write'; readonly text: string }
+  | { readonly type: 'write' | 'reply'; readonly text: string }
+  /** One of `target.steps` is over. `captured` has the names alone, and `step` is not filled in. */
+  | {
+      readonly type: 'step';
+      readonly step: PlannedStep;
+      readonly said: string | undefined;
+      readonly captured: readonly string[];
+    }
   /** `route` is the method and the URL. */
   | {
       readonly type: 'request';

@@ -8,7 +8,7 @@ import type { Offer } from './messages.ts';
 
 /** Throws if an agent on another host would dial loopback, where its viewers would fail and blame the target. */
 export function requireReach({ scenario, kind }: TargetedScenario, offers: readonly Offer[], ownHost: string): void {
-  const { launch, urls, snapshots } = kind.outline(scenario);
+  const { launch, urls, snapshots, stepUrls = [] } = kind.outline(scenario);
   const remote = offers.find(({ host }) => host !== ownHost);
   if (remote !== undefined && launch !== undefined) {
     throw new StartError(
@@ -19,7 +19,7 @@ export function requireReach({ scenario, kind }: TargetedScenario, offers: reado
     load.url ?? '',
     ('readBack' in load && load.readBack?.url) || '',
   ]);
-  if (remote !== undefined && [...urls, ...(snapshots?.urls ?? []), ...loadUrls].some(isLoopback)) {
+  if (remote !== undefined && [...urls, ...(snapshots?.urls ?? []), ...stepUrls, ...loadUrls].some(isLoopback)) {
     throw new StartError(
       `The target has a loopback address, but agent ${remote.name} is on another host. Name the target by an address that the agents can reach.`,
     );

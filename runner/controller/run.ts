@@ -81,9 +81,11 @@ export class Run implements DoubtSink {
       gaps: plan.target.snapshot !== undefined,
       slowDrops: setup.reportsSlowDrops,
       silences: plan.target.maxSilence !== undefined,
-      requests: [...(plan.load?.requests ?? []), ...plan.groups.flatMap(({ writes = [] }) => writes)].map(
-        ({ name }) => name,
-      ),
+      requests: [
+        ...(plan.target.steps ?? []),
+        ...(plan.load?.requests ?? []),
+        ...plan.groups.flatMap(({ writes = [] }) => writes),
+      ].map(({ name }) => name),
       checks: plan.load?.checks,
     };
     this.#setup = setup;

@@ -1,4 +1,5 @@
 import { formatMs } from '../../contract/format.ts';
+import { methodOf } from '../../contract/steps.ts';
 import { topicName } from '../../loadgen/plan/plan.ts';
 import type { PublishOutcome } from '../../loadgen/publishers/publisher.ts';
 import type { FeedEvent } from '../../loadgen/publishing/feed.ts';
@@ -98,6 +99,14 @@ export class Transcript {
         const cache = `the header ${cacheHeader} ${CACHE_READINGS[step.counter]}`;
         return ['snapshot', step.text, [`sequence ${step.sequence} from "${path}"`, cache]];
       }
+      case 'step': {
+        const { name, http, expect, send } = step.step;
+        const notes = [step.said ?? [], step.captured.length > 0 ? `captured ${step.captured.join(', ')}` : []];
+        const wanted = expect ? `expect ${JSON.stringify(expect)}` : send === undefined ? 'function' : `send ${send}`;
+        return ['step', `${name}: ${http ? `${methodOf(http)} ${http.url}` : wanted}`, notes.flat()];
+      }
+      case 'reply':
+        return this.#countAlike('reply') > MAX_ALIKE ? undefined : ['reply', step.text];
       case 'write':
         return ['write', step.text];
       case 'request':

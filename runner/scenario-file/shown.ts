@@ -4,9 +4,9 @@ import { blankScenarioText } from '../secrets/credentials.ts';
 import type { KeyPath } from '../validation/problem.ts';
 import { isMapping } from './source.ts';
 
-/** The name of a group, a request or a write, by which a result and its metrics are keyed. */
+/** The name of a group, a request, a write or a step, by which a result and its metrics are keyed. */
 export function isFigureName(path: KeyPath): boolean {
-  return /^(?:requests\.\d+|viewers\.\d+(?:\.writes\.\d+)?)\.name$/.test(path.join('.'));
+  return /^(?:requests\.\d+|target\.steps\.\d+|viewers\.\d+(?:\.writes\.\d+)?)\.name$/.test(path.join('.'));
 }
 
 /** A result is keyed by names and judged by its budgets, so these are shown as they ran. */

@@ -55,7 +55,7 @@ const IN_COMMAND = [
 ].map(compile);
 
 /** Text that is nothing but placeholders and variables gives nothing away. */
-const isOnlyReferences = (text: string): boolean => /^(?:Bearer|Basic|\{\{\w+\}\}|\$\{\w+\}|[\s:])*$/i.test(text);
+const isOnlyReferences = (text: string): boolean => /^(?:Bearer|Basic|\{\{[^{}]+\}\}|\$\{\w+\}|[\s:])*$/i.test(text);
 
 function findNamed(text: string, patterns: readonly RegExp[], accepts: typeof isCredential): Match[] {
   const matches: Match[] = [];
@@ -105,9 +105,12 @@ export function blankScenarioText(text: string, path: KeyPath, previous: unknown
   const owner = path.at(-2);
   const isArgument = owner === 'run' || owner === 'undo';
   const isWhole = owner === 'headers' || owner === 'auth' || (isArgument && isCredentialFlag(previous, text));
+  // A field of a form is a credential by its name, as one of a JSON body is.
+  const isField = owner === 'form' && isScenarioCredential(`${path.at(-1)}`, text);
   // A browser can set no header on a WebSocket, so tokens travel as subprotocols.
   const isTokenLike = owner === 'subprotocols' && /[\w+/=-]{24,}/.test(text) && /\d/.test(text);
-  if (!isWhole && !isTokenLike) return blankCredentials(text, isArgument ? [...IN_COMMAND, ...PATTERNS] : PATTERNS);
+  if (!isWhole && !isField && !isTokenLike)
+    return blankCredentials(text, isArgument ? [...IN_COMMAND, ...PATTERNS] : PATTERNS);
   if (isOnlyReferences(text)) return { text, credentials: [] };
   return { text: HIDDEN, credentials: !isArgument && isOrdinary(`${path.at(-1)}`, text) ? [] : [text] };
 }

@@ -8,7 +8,7 @@ export const withoutScheme = (credential: string): string => credential.replace(
 
 /** Gives the token without its scheme, one cookie, the password alone, and what Basic authentication encodes. */
 export function partsOfCredential(credential: string): string[] {
-  const literals = withoutScheme(credential).split(/\{\{\w+\}\}/);
+  const literals = withoutScheme(credential).split(/\{\{[^{}]+\}\}/);
   if (literals.length > 1) return literals.filter((part) => part.length >= SHORTEST_BESIDE_PLACEHOLDER);
   const [bare = ''] = literals;
   const cookies = Array.from(bare.matchAll(/=([^;=]{8,})/g), (match) => match[1] ?? '');

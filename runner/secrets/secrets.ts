@@ -41,13 +41,13 @@ export class Secrets {
     for (const part of partsOfCredential(credential)) this.#add(part, HIDDEN);
   }
 
-  /** Adds a line of a `tokens` file. */
+  /** Adds a line of a `tokens` file, or a secret of an account. */
   addListedToken(token: string): void {
     const print = printOf(withoutScheme(token));
     if (print) this.#listedTokens.add(print);
   }
 
-  /** Adds what a `tokens` function returned. */
+  /** Adds what a `tokens` function returned, or what a step captured. */
   addMadeToken(token: string): void {
     const print = printOf(withoutScheme(token).trim());
     if (print === undefined) return;

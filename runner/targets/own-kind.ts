@@ -1,3 +1,4 @@
+import { planSteps } from '../../contract/steps.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { ownProblems } from '../validation/own-problems.ts';
 import { publisherProtocol } from '../validation/protocols.ts';
@@ -11,12 +12,13 @@ const TLS_KEYS = ['target', 'publish'].flatMap((part) => ['ca', 'cert', 'key'].m
 export const ownKind: TargetKind<OwnScenario> = {
   schemaFor: () => ownScenarioSchema,
   otherKindsKeyMessage: 'is only for the bundled stack',
-  fileKeys: [['target', 'tokens'], ['target', 'encoding', 'protobuf'], ...TLS_KEYS],
+  fileKeys: [['target', 'tokens'], ['target', 'accounts'], ['target', 'encoding', 'protobuf'], ...TLS_KEYS],
   problems: ownProblems,
   outline: ({ target, publish }) => ({
     name: typeof target.protocol === 'string' ? target.protocol : 'your own',
     urls: target.url,
     snapshots: target.snapshot && { urls: target.snapshot.url, connections: target.snapshot.connections },
+    stepUrls: planSteps(target.steps).flatMap(({ http }) => http?.url ?? []),
     maxEventBytes: target.maxMessageSize,
     maxSilenceMs: target.maxSilence,
     keepsPlaces: typeof target.protocol !== 'string',

@@ -1,10 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { UsageError } from '../../contract/errors.ts';
 import { loadsOf } from '../../contract/loads.ts';
+import { planSteps } from '../../contract/steps.ts';
 import type { TlsFiles } from '../../contract/target-schema.ts';
 import type { TlsMaterial } from '../../loadgen/plan/plan.ts';
 import { ALL_SCHEMES } from '../../loadgen/protocols/catalog.ts';
 import { type MachineLimits, snapshotConnections } from '../machine/sizing.ts';
+import { accountsFor } from '../scenario-file/accounts-file.ts';
 import type { OwnScenario } from './own-scenario.ts';
 import { readEncoding } from './read-encoding.ts';
 import type { Target } from './target.ts';
@@ -31,8 +33,9 @@ export async function planOwnTarget(
   file: string | undefined,
   limits: MachineLimits,
 ): Promise<Pick<Target, 'planned' | 'sequenced' | 'code' | 'load'>> {
-  const { protocol, tls, tokens, decode, state, ...plain } = scenario.target;
-  const hasCode = [protocol, tokens, decode, state?.apply, scenario.driver].some((part) => typeof part === 'function');
+  const { protocol, tls, tokens, decode, state, steps, accounts, shareAccounts, ...plain } = scenario.target;
+  const parts = [protocol, tokens, decode, state?.apply, scenario.driver, ...(steps ?? [])];
+  const hasCode = parts.some((part) => typeof part === 'function');
   if (hasCode && file === undefined) {
     throw new UsageError('A scenario with functions must be a file, since each worker process loads it for itself.');
   }
@@ -50,6 +53,8 @@ export async function planOwnTarget(
       schemes: ALL_SCHEMES,
       tls: await readTls(tls),
       tokens: typeof tokens === 'string' ? await readTokens(tokens) : undefined,
+      accounts: accounts === undefined ? undefined : accountsFor(accounts, scenario.viewers, shareAccounts),
+      steps: steps && planSteps(steps),
     },
     sequenced: plain.fields.sequence !== undefined || decode !== undefined,
     code: hasCode && file !== undefined ? { scenarioFile: file } : undefined,

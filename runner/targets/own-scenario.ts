@@ -6,6 +6,7 @@ import type { ProtocolFactory } from '../../contract/protocol.ts';
 import type { Send } from '../../contract/publish.ts';
 import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
 import { commonKeys, scheduleKeys } from '../../contract/scenario.ts';
+import { loginKeys } from '../../contract/step-schema.ts';
 import {
   authSchema,
   code,
@@ -35,6 +36,7 @@ const ownTarget = z.strictObject({
     .boolean()
     .optional()
     .describe("Share the viewers among all the addresses that a URL's name has at the start. Default true."),
+  ...loginKeys,
   ...PROTOCOL_OPTIONS,
 });
 

@@ -11,6 +11,7 @@ import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import type { Truth } from '../controller/state-audit.ts';
 import { spreadOverAddresses } from './endpoints.ts';
+import { type FirstViewer, firstViewerFor } from './first-viewer.ts';
 import { type LookUp, lookUpHere } from './look-up.ts';
 import { meterOwnAmplification } from './own-amplification.ts';
 import { comparedBodyOf, openOwnFeed } from './own-feed.ts';
@@ -28,19 +29,18 @@ export interface FetchedSnapshot {
 }
 
 /** Fetches a topic's snapshot as the run's first viewer would. */
-export async function fetchSnapshot(
+async function fetchSnapshot(
   scenario: OwnScenario,
   planned: PlannedTarget,
-  request: { runId: string; topic: string; atLeast: number },
+  viewer: FirstViewer,
+  { topic, atLeast }: { topic: string; atLeast: number },
 ): Promise<FetchedSnapshot> {
   const { snapshot } = planned;
   if (snapshot === undefined) throw new Error('the target has no snapshot');
-  const { tokens } = scenario.target;
-  const token = typeof tokens === 'function' ? await tokens(0, request.topic) : (planned.tokens?.[0] ?? '');
-  const values = { ...request, token, topics: request.topic, viewer: 0, group: scenario.viewers[0]?.name ?? '' };
-  const placeholders = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, () => value]));
-  const text = await getText(compileTemplate(snapshot.url[0] ?? '', 'url', placeholders)(undefined), {
-    headers: compileHeaders(snapshot.headers, placeholders)(undefined),
+  const placeholders = { ...viewer.placeholders, topic: () => topic, topics: () => topic, atLeast: () => atLeast };
+  const url = compileTemplate(snapshot.url[0] ?? '', 'url', placeholders)(0);
+  const text = await getText(url, {
+    headers: { ...viewer.cookieHeader(url), ...compileHeaders(snapshot.headers, placeholders)(0) },
     tls: planned.tls,
     maxBytes: planned.maxMessageSize,
     timeoutMs: scenario.joinTimeout,
@@ -69,8 +69,11 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
   const topics = Array.from({ length: scenario.topics.count }, (_, topic) =>
     topicName({ topics: scenario.topics, runId }, topic),
   );
-  const snapshotOf = (topic: number, atLeast: number): Promise<FetchedSnapshot> =>
-    fetchSnapshot(scenario, plan.planned, { runId, topic: topics[topic] ?? '', atLeast });
+  const firstViewer = firstViewerFor(scenario, plan.planned, context);
+  async function snapshotOf(index: number, atLeast: number): Promise<FetchedSnapshot> {
+    const topic = topics[index] ?? '';
+    return fetchSnapshot(scenario, plan.planned, await firstViewer(topic), { topic, atLeast });
+  }
 
   const heads: number[] = [];
   if (publish !== undefined && target.snapshot !== undefined) {

@@ -8,6 +8,8 @@ export interface TargetOutline {
   readonly urls: readonly string[];
   /** `connections` is the most that one worker should open. */
   readonly snapshots: { readonly urls: readonly string[]; readonly connections: number } | undefined;
+  /** The URLs that viewers call to log in. */
+  readonly stepUrls?: readonly string[];
   /** The most that `publish.size` may be. */
   readonly maxEventBytes: number;
   readonly maxSilenceMs?: number | undefined;

@@ -11,13 +11,15 @@ const FAULT_WINDOWS = ['before', 'during', 'after'];
 /** What a kind of target can measure. */
 export interface BudgetRules {
   readonly checkNames: readonly string[];
+  readonly stepNames?: readonly string[];
   readonly hasDriver: boolean;
   /** Why this target cannot have the figure with these keys, if it cannot. */
   whyNoFigure?(keys: string[]): string | undefined;
 }
 
 /** Why a scope's `requests.<name>` or `checks.<name>` cannot be in this scenario's result. */
-function whyUnnamed(keys: string[], scenario: Scenario, { checkNames, hasDriver }: BudgetRules): string | undefined {
+function whyUnnamed(keys: string[], scenario: Scenario, rules: BudgetRules): string | undefined {
+  const { checkNames, stepNames = [], hasDriver } = rules;
   const scopeKeys = { groups: 2, gateways: 2, addresses: 2, windows: 2, undisturbed: 1 }[keys[0] ?? ''] ?? 0;
   const [section, name] = keys.slice(scopeKeys);
   if (name === undefined) return undefined;
@@ -28,6 +30,7 @@ function whyUnnamed(keys: string[], scenario: Scenario, { checkNames, hasDriver 
   const names = loadsOf(scenario).flatMap(({ load }) =>
     'rate' in load && load.readBack ? [load.name, `${load.name}-readBack`] : load.name,
   );
+  names.push(...stepNames);
   return names.includes(name) ? undefined : `no request or write is named "${name}": ${suggestName(name, names)}`;
 }
 

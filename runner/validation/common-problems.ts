@@ -3,15 +3,13 @@ import { type BudgetRules, budgetProblems } from './budgets.ts';
 import { type FaultRules, faultProblems } from './faults.ts';
 import { limitProblems } from './limits.ts';
 import { loadProblems } from './loads.ts';
-import { placeholderProblems } from './placeholders.ts';
+import { type PlaceholderRules, placeholderProblems } from './placeholders.ts';
 import { type Problem, problemAt } from './problem.ts';
 import { subscriptionProblems } from './subscriptions.ts';
 import { timingProblems } from './timing.ts';
 
 /** The answers that only a kind of target can give, and that the validation of any scenario needs. */
-export interface TargetRules extends BudgetRules, FaultRules {
-  readonly hasTokens: boolean;
-}
+export interface TargetRules extends BudgetRules, FaultRules, PlaceholderRules {}
 
 function* groupProblems(scenario: Scenario): Generator<Problem> {
   const names = new Set<string>();
@@ -37,7 +35,7 @@ export function commonProblems(scenario: Scenario, rules: TargetRules): Problem[
     ...timingProblems(scenario),
     ...faultProblems(scenario.faults, rules),
     ...loadProblems(scenario),
-    ...placeholderProblems(scenario, rules.hasTokens),
+    ...placeholderProblems(scenario, rules),
     ...budgetProblems(scenario, rules),
   ];
 }

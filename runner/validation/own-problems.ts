@@ -1,4 +1,5 @@
 import { inputLoadsOf } from '../../contract/amplification-schema.ts';
+import { planSteps } from '../../contract/steps.ts';
 import { OWN_FAULTS } from '../../faults/table.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { authorProblems } from './authors.ts';
@@ -10,6 +11,7 @@ import { unusedPlaceholderProblems } from './placeholders.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
 import { protocolProblems } from './protocols.ts';
 import { ownRequestProblems, urlProblems } from './requests.ts';
+import { loginPlaceholders, stepProblems } from './steps.ts';
 import { ownSubscriptionProblems } from './subscriptions.ts';
 
 function whyNoFigure(keys: string[], { amplification }: OwnScenario): string | undefined {
@@ -41,6 +43,8 @@ export function ownProblems(scenario: OwnScenario, isWritten: (path: KeyPath) =>
   return [
     ...commonProblems(scenario, {
       hasTokens: scenario.target.tokens !== undefined,
+      loginPlaceholders: loginPlaceholders(scenario.target),
+      stepNames: planSteps(scenario.target.steps).map(({ name }) => name),
       hasDriver: scenario.driver !== undefined,
       checkNames: Object.keys(scenario.checks),
       whyNoFigure: (keys) => whyNoFigure(keys, scenario),
@@ -59,6 +63,7 @@ export function ownProblems(scenario: OwnScenario, isWritten: (path: KeyPath) =>
     ...amplificationProblems(scenario),
     ...ownRequestProblems(scenario),
     ...ownLoadProblems(scenario),
+    ...stepProblems(scenario),
     ...unusedPlaceholderProblems(scenario),
   ];
 }

@@ -1,4 +1,5 @@
 import { suggestName } from '../../contract/nearest-name.ts';
+import { planSteps } from '../../contract/steps.ts';
 import { ALL_SCHEMES, optionKeysOf, PROTOCOL_NAMES, PROTOCOLS } from '../../loadgen/protocols/catalog.ts';
 import type { Definition, ProtocolDefinition } from '../../loadgen/protocols/definition.ts';
 import { type Schemes, schemeOf } from '../../loadgen/protocols/schemes.ts';
@@ -102,7 +103,12 @@ export function* protocolProblems(scenario: OwnScenario, isWritten: IsWritten): 
 
   const publishUrls = publish?.url === undefined ? [] : [publish.url];
   const urlsByPart = {
-    target: [...target.url, ...(target.snapshot?.url ?? []), ...(publish?.tls ? [] : publishUrls)],
+    target: [
+      ...target.url,
+      ...planSteps(target.steps).flatMap(({ http }) => http?.url ?? []),
+      ...(target.snapshot?.url ?? []),
+      ...(publish?.tls ? [] : publishUrls),
+    ],
     publish: publishUrls,
   };
   for (const part of ['target', 'publish'] as const) {

@@ -19,7 +19,7 @@ export function* urlProblems(
     if (schemes && !schemes.includes(scheme))
       yield problemAt(path, `must start with ${schemes.join(':// or ')}://${protocol ? ` for ${protocol}` : ''}`);
     else if (!scheme) yield problemAt(path, 'needs a scheme, such as tcp:// or tls://');
-    else if (/[\r\n]/.test(url) || !URL.parse(url.replace(/\{\{[\w ]+\}\}/g, '1'))?.host)
+    else if (/[\r\n]/.test(url) || !URL.parse(url.replace(/\{\{[^{}]+\}\}/g, '1'))?.host)
       yield problemAt(path, 'is not a valid URL: check its host and port');
   }
 }

@@ -10,11 +10,12 @@ export const loadViewerCode: CodeLoader = async (reference) => {
   const { importScenarioModule } = await import('../scenario-file/import-module.ts');
   const secrets = secretsForScenario();
   const { target, driver } = (await importScenarioModule(reference.scenarioFile, secrets)).input as OwnScenario;
-  const { protocol, decode, state, tokens } = target;
+  const { protocol, decode, state, tokens, steps } = target;
   return {
     // The plan's target has every protocol's options, which the worker's own types leave out.
     protocol: typeof protocol === 'function' ? (protocol as ProtocolFactory) : undefined,
     tokens: typeof tokens === 'function' ? watchedTokens(tokens, secrets) : undefined,
+    steps,
     decode,
     state,
     driver,

@@ -23,6 +23,7 @@ await runWorker(
     onMessage: (listener) => process.on('message', (message) => listener(message as ToWorker)),
   },
   loadViewerCode,
+  (secret) => secrets.addMadeToken(secret),
 );
 await lastSend;
 process.exit();

@@ -1,0 +1,176 @@
+import type { Protocol, ProtocolHost } from '../../contract/protocol.ts';
+import type { PlannedStep } from '../../contract/steps.ts';
+import { ProtocolError } from '../http/protocol-error.ts';
+import { matcher, parseExactJson, pathReader } from '../reading/fields.ts';
+import { type Unpack, unpacker } from '../reading/unpack.ts';
+import { compileOutcome, type Outcome } from './actions.ts';
+import { type Heard, textOf } from './capture.ts';
+import type { ReplyTo } from './replies.ts';
+import type { StepMeter, StepMeterParts, Turn } from './step-meter.ts';
+
+export interface ConversationParts extends StepMeterParts {
+  readonly meter: StepMeter;
+  readonly replyTo: ReplyTo | undefined;
+  /** Takes a request or a function. It resolves to false if the connection has ended meanwhile. */
+  act(viewer: number, step: PlannedStep): Promise<boolean>;
+}
+
+interface Talk {
+  /** The step that it is on. */
+  at: number;
+  /** The messages that no `expect` has looked at yet. */
+  readonly unread: (Heard & { readonly frame: Frame })[];
+  /** What came before the viewer subscribed. It is read as usual then, less what was only for the steps. */
+  readonly frames: Frame[];
+  heldBytes: number;
+}
+
+interface Frame {
+  readonly bytes: Buffer;
+  /** How many of its messages were not for the steps. */
+  others: number;
+}
+
+/** A frame counts as at least this large, so that small ones are bounded too. */
+const LEAST_FRAME_BYTES = 256;
+
+/** Takes the steps after `connect` on a socket of whole messages, and then starts the protocol, which subscribes. */
+export class Conversation {
+  readonly #parts: ConversationParts;
+  readonly #host: ProtocolHost;
+  readonly #inner: Protocol;
+  readonly #steps: {
+    step: PlannedStep;
+    fill(viewer: number): string;
+    matches(message: unknown): boolean;
+    outcomeOf(heard: Heard): Outcome;
+  }[];
+  readonly #talks: (Talk | undefined)[];
+  readonly #unpack: Unpack | undefined;
+  readonly #confirms: (message: unknown) => boolean;
+
+  constructor(parts: ConversationParts, host: ProtocolHost, inner: Protocol) {
+    const { target } = parts.plan;
+    this.#parts = parts;
+    this.#host = host;
+    this.#inner = inner;
+    this.#talks = new Array<Talk | undefined>(host.viewers).fill(undefined);
+    this.#unpack = unpacker(target);
+    this.#confirms = target.subscribed ? matcher(target.subscribed.where) : () => false;
+    this.#steps = target
+      .steps!.filter(({ isConnected }) => isConnected)
+      .map((step) => ({
+        step,
+        fill: host.template(step.send ?? '', 'json'),
+        matches: matcher(step.expect ?? {}),
+        outcomeOf: compileOutcome(step),
+      }));
+  }
+
+  protocol(): Protocol {
+    const talks = this.#talks;
+    const inner = this.#inner;
+    return {
+      ...inner,
+      start: (viewer) => {
+        talks[viewer] = { at: 0, unread: [], frames: [], heldBytes: 0 };
+        this.#advance(viewer, talks[viewer]);
+      },
+      read: (viewer, bytes, start, end) => {
+        const talk = talks[viewer];
+        if (talk === undefined) inner.read(viewer, bytes, start, end);
+        else this.#hear(viewer, talk, Buffer.from(bytes.subarray(start, end)));
+      },
+      stop(viewer) {
+        talks[viewer] = undefined;
+        inner.stop(viewer);
+      },
+    };
+  }
+
+  #hear(viewer: number, talk: Talk, bytes: Buffer): void {
+    const { meter, replyTo, clock } = this.#parts;
+    const messages = this.#unpack?.(bytes, 0, bytes.length).messages ?? [bytes];
+    const frame = { bytes, others: Math.max(1, messages.length) };
+    talk.frames.push(frame);
+    talk.heldBytes += Math.max(bytes.length, LEAST_FRAME_BYTES);
+    for (const text of messages.map(String)) {
+      const heard = { text, parsed: parseExactJson(text), frame };
+      talk.unread.push(heard);
+      if (this.#parts.trace) this.#hideEarly(heard);
+      // One that shares a frame with others is answered when that frame is read as usual.
+      const reply = messages.length === 1 ? replyTo?.(heard) : undefined;
+      if (reply === undefined) continue;
+      frame.others = 0;
+      this.#host.write(viewer, reply(viewer));
+    }
+    const turn = meter.turnOf(viewer);
+    if (turn?.step.expect !== undefined) {
+      turn.lagMs = clock.lagMs;
+      this.#advance(viewer, talk);
+    }
+    if (this.#talks[viewer] === talk && talk.heldBytes > this.#host.settings.maxMessageSize)
+      this.#host.fail(viewer, 'more than target.maxMessageSize came first');
+  }
+
+  /** A trace shows a message when it comes, which may be before the step that captures from it. */
+  #hideEarly(heard: Heard): void {
+    for (const { step } of this.#steps.filter(({ matches }) => matches(heard.parsed)))
+      for (const path of Object.values((step.expect && step.capture) ?? {}))
+        this.#parts.hide(textOf(pathReader(path)(heard.parsed)) ?? '');
+  }
+
+  /** Takes steps until one has to wait. */
+  #advance(viewer: number, talk: Talk): void {
+    const { meter, act } = this.#parts;
+    for (; talk.at < this.#steps.length; talk.at++) {
+      if (this.#talks[viewer] !== talk) return;
+      const { step, fill } = this.#steps[talk.at]!;
+      if (step.expect !== undefined) {
+        if (!this.#expect(meter.turnOf(viewer) ?? meter.begin(viewer, step), talk)) return;
+      } else if (step.send !== undefined) {
+        meter.succeed(meter.begin(viewer, step));
+        this.#host.write(viewer, fill(viewer));
+      } else {
+        talk.at++;
+        act(viewer, step).then(
+          (isLive) => isLive && this.#advance(viewer, talk),
+          ({ message, how }: ProtocolError) => this.#host.fail(viewer, message, how),
+        );
+        return;
+      }
+    }
+    if (this.#talks[viewer] === talk) this.#finish(viewer, talk);
+  }
+
+  /** True once the message has come. */
+  #expect(turn: Turn, talk: Talk): boolean {
+    const { meter, table } = this.#parts;
+    const { matches, outcomeOf } = this.#steps[talk.at]!;
+    for (let heard = talk.unread.shift(); heard !== undefined; heard = talk.unread.shift()) {
+      if (!matches(heard.parsed)) {
+        turn.passedOver = heard.text;
+        continue;
+      }
+      if (!this.#confirms(heard.parsed)) heard.frame.others--;
+      // The wait for the last message is counted when the connection opens.
+      if (talk.at < this.#steps.length - 1) table.waitedMs[turn.viewer]! += turn.lagMs;
+      try {
+        meter.succeed(turn, outcomeOf(heard));
+        return true;
+      } catch (error) {
+        if (!(error instanceof ProtocolError)) throw error;
+        this.#host.fail(turn.viewer, error.message, error.how);
+        break;
+      }
+    }
+    return false;
+  }
+
+  #finish(viewer: number, talk: Talk): void {
+    this.#inner.start(viewer);
+    for (const { bytes, others } of talk.frames)
+      if (others > 0 && this.#talks[viewer] === talk) this.#inner.read(viewer, bytes, 0, bytes.length);
+    this.#talks[viewer] = undefined;
+  }
+}

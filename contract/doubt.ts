@@ -17,6 +17,7 @@ export const COUNTED_DOUBTS = [
   'requestsUnsent',
   'driverThrew',
   'checksUncounted',
+  'subscriptionsDowngraded',
 ] as const;
 export type CountedDoubtKind = (typeof COUNTED_DOUBTS)[number];
 

@@ -60,6 +60,17 @@ export const VIEWER_FIGURES = {
     causes: 'connectFailures',
     metric: 'connect_failures_total',
   }),
+  gaveUp: optionalCount(
+    'Viewers that gave up',
+    "Viewers that stayed away, as their protocol's standard client would.",
+    {
+      counter: 'gaveUp',
+      isAdded: true,
+      needs: VIEWERS,
+      isHighlighted: true,
+      metric: 'gave_up_viewers_total',
+    },
+  ),
 
   'deliveries.expected': optionalCount('Deliveries owed', 'The sum of delivered, recovered, superseded and lost.', {
     ...SEQUENCED,
@@ -222,6 +233,21 @@ export const VIEWER_FIGURES = {
   }),
   'resyncs.perViewerMinute': optionalCount('Resyncs per viewer-minute', 'Resyncs for each minute that was watched.', {
     needs: VIEWERS,
+  }),
+
+  'resumes.worked': optionalCount('Resumes that worked', 'Times that the server went on where a viewer had left off.', {
+    counter: 'resume:worked',
+    isAdded: true,
+    worse: 'neither',
+    needs: VIEWERS,
+    metric: 'resumes_total{outcome="worked"}',
+  }),
+  'resumes.failed': optionalCount('Failed resumes', 'Times that a viewer asked to resume and the server would not.', {
+    counter: 'resume:failed',
+    isAdded: true,
+    needs: samples('no viewer asked to resume', 'resumes.worked', 'resumes.failed'),
+    isHighlighted: true,
+    metric: 'resumes_total{outcome="failed"}',
   }),
 
   'snapshots.requests': count('Snapshot requests', 'Snapshot requests that were answered.', {

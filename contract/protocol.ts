@@ -93,6 +93,8 @@ export interface ProtocolHost<Options = unknown> {
   heartbeat(viewer: number, heartbeat: Heartbeat): void;
   /** A resume was asked for, and the server did or did not honour it. Call it before `subscribed`. */
   resumed(viewer: number, hasWorked: boolean): void;
+  /** The server granted less than the scenario asks for, so the run cannot pass. `what` is a few fixed words. */
+  downgraded?(viewer: number, what: string): void;
   /**
    * Opens a socket to `url` within the same attempt, and calls `start` when it is up. A socket that the viewer has is
    * closed first, with a call of `stop`, so a viewer that has one may redial only before `opened`.

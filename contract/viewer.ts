@@ -90,8 +90,11 @@ export interface SyncHost {
 export interface Sync {
   /** The subscription is wanted: at its viewer's join, after each backoff, and when it takes a new topic. */
   begin(subscription: number): void;
-  /** `head` is the topic's newest sequence if the confirmation gave it, and NaN otherwise. */
-  subscribed(subscription: number, head: number): void;
+  /**
+   * `head` is the topic's newest sequence if the confirmation gave it, and NaN otherwise. `isResumed` says that the
+   * server will replay what the viewer missed since its last connection.
+   */
+  subscribed(subscription: number, head: number, isResumed?: boolean): void;
   event(subscription: number, event: StreamEvent): void;
   snapshot(subscription: number, snapshot: Snapshot): void;
   dropped(subscription: number): void;

@@ -90,6 +90,9 @@ const WORDING: Wording = {
     'A snapshot claimed to cover events that had not been published yet. A viewer throws those away when they come, so they count as lost.',
 
   checksUncounted: repeated((error) => `A service's checks were not counted, because ${error}`),
+  subscriptionsDowngraded: repeated(
+    (what) => `The server granted ${what}, so the run did not test what the scenario asks for`,
+  ),
   loadAuditFailed: ({ error }) => `The audit could not be made: ${error}.`,
   stateCheckThrew: ({ error }) => `The scenario's ${error}. The viewers that it failed for have no picture to check.`,
   stateAuditFailed: ({ error }) => `The right final state could not be had, so no viewer's was checked: ${error}`,

@@ -54,9 +54,18 @@ function accountRows(result: Result): string[][] {
   };
   return [
     ['Viewers', listed(result.viewers)],
+    ...(result.gaveUp
+      ? [
+          [
+            'Gave up',
+            `${formatCount(result.gaveUp)}, as the standard client would. If yours retries by itself, set reconnect`,
+          ],
+        ]
+      : []),
     ...(result.events.planned === null ? [] : [['Events', listed(result.events)]]),
     ['Deliveries', listed(result.deliveries)],
     ...(result.switches.total === null ? [] : [['Switches', listed(result.switches)]]),
+    ...(result.resumes.worked || result.resumes.failed ? [['Resumes', listed(result.resumes)]] : []),
     ...(result.tlsHandshakes.full === null ? [] : [['TLS handshakes', listed(result.tlsHandshakes)]]),
     ...addressLines(result).map((line) => ['Address', line]),
     ...loadRows(result).map(({ name, value }) => [name, value]),

@@ -148,6 +148,14 @@ export class Ledger {
       this.#silences?.begin(subscription, atMs);
   }
 
+  /** The server turned the viewer away before its first subscriptions were in force, so they were never made. */
+  refused(viewer: number): void {
+    for (const subscription of this.#subscriptions.of(viewer)) {
+      this.#subscriptions.withdraw(subscription);
+      this.#silences?.withdraw(subscription);
+    }
+  }
+
   /** Nothing that is published from this time on is owed to the subscription. */
   endBy(subscription: number, atMs: number): void {
     this.#subscriptions.endBy(subscription, atMs);

@@ -2,7 +2,7 @@ import type { EventRecord } from './event-record.ts';
 import { UNNAMED } from './event-source.ts';
 
 /** Where nothing confirms a subscription, the server is given this long to act on it. */
-const UNCONFIRMED_GRACE_MS = 500;
+export const UNCONFIRMED_GRACE_MS = 500;
 export const NO_SUBSCRIPTION = -1;
 
 interface Members {
@@ -97,6 +97,11 @@ export class Subscriptions {
     this.#graceMs[subscription] = isConfirmed ? 0 : UNCONFIRMED_GRACE_MS;
     this.#fromMs[subscription] = fromMs;
     return true;
+  }
+
+  /** Undoes `begin`. */
+  withdraw(subscription: number): void {
+    this.#fromMs[subscription] = Infinity;
   }
 
   /** An event shows that an unconfirmed subscription is in force. It is owed too, unless it is history. */

@@ -32,6 +32,10 @@ export class ViewerSilences {
     this.#heardAtMs[subscription] = atMs;
   }
 
+  withdraw(subscription: number): void {
+    this.#heardAtMs[subscription] = Infinity;
+  }
+
   heard(viewer: number, subscription: number, atMs: number, lagMs: number): void {
     const sinceMs = this.#heardAtMs[subscription]!;
     if (sinceMs === Infinity) return;

@@ -51,14 +51,29 @@ test('sends a password that has no user name', () => {
   expect(String(new RecordingHost(mqtt, { auth: { password: '{{token}}' } }).start().written[0])).toContain('token0');
 });
 
-test('pings only once connected, and says goodbye', () => {
+test('pings once in each keep-alive time, and says goodbye', () => {
+  const host = new RecordingHost(mqtt);
+  expect(host.start().heartbeat).toBeUndefined();
+  const { written, heartbeat } = host.feed(GREETING);
+  expect(heartbeat).toEqual({ sendEveryMs: 30_000 });
+  for (const _ of [1, 2]) {
+    host.protocol.beat!(0);
+    host.protocol.beat!(0);
+    host.feed(generate({ cmd: 'pingresp' }));
+  }
+  host.protocol.leave!(0);
+  expect(written.map((packet) => packet[0])).toEqual([0x10, 0x82, 0xc0, 0xc0, 0xe0]);
+});
+
+test('takes only a PINGRESP for the answer to a ping', () => {
   const host = new RecordingHost(mqtt);
   host.start();
-  host.protocol.keepAlive!.send(0);
-  const { written } = host.feed(GREETING);
-  host.protocol.keepAlive!.send(0);
-  host.protocol.leave!(0);
-  expect(written.map((packet) => packet[0])).toEqual([0x10, 0x82, 0xc0, 0xe0]);
+  host.feed(GREETING);
+  host.protocol.beat!(0);
+  host.protocol.beat!(0);
+  const seen = host.feed(publish('a', 0));
+  host.protocol.beat!(0);
+  expect(seen.failure).toBe('heartbeat timed out');
 });
 
 test.each([

@@ -19,7 +19,19 @@ const TYPES = { connack: 2, publish: 3, suback: 9, unsuback: 11, pingresp: 13 } 
 const MAX_LENGTH_BYTES = 4;
 /** The longest topic, its length and a packet id. */
 const MAX_PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
-const KEEP_ALIVE_SECONDS = 60;
+const MAX_KEEP_ALIVE_SECONDS = 65_535;
+/** As in MQTT.js, which counts halves of the keep-alive time since the last PINGRESP. */
+const PING_AT_HALVES = 2;
+const RETRY_WAIT_MS = 1000;
+/** By CONNACK return code. */
+const REFUSALS = [
+  '',
+  'unacceptable protocol version',
+  'identifier rejected',
+  'server unavailable',
+  'bad user name or password',
+  'not authorized',
+];
 const PINGREQ = mqttPacket.generate({ cmd: 'pingreq' });
 const DISCONNECT = mqttPacket.generate({ cmd: 'disconnect' });
 const PUBACK = 0x40;
@@ -33,15 +45,12 @@ const MAX_PACKET_ID = 65_535;
 
 export interface MqttOptions {
   qos: 0 | 1;
+  keepalive: number;
 }
 
 /** Packets are read in place: the library's parser needs an instance for each viewer, and copies every packet. */
 class MqttClient implements Protocol, PacketParser {
   readonly confirms = true;
-  readonly keepAlive = {
-    everyMs: (KEEP_ALIVE_SECONDS * 1000) / 2,
-    send: (viewer: number): void => this.sendIfConnected(viewer, PINGREQ),
-  };
   private readonly host: ProtocolHost<MqttOptions>;
   private readonly auth: (viewer: number) => Record<string, string>;
   private readonly clientId: (viewer: number) => string;
@@ -49,6 +58,7 @@ class MqttClient implements Protocol, PacketParser {
   /** By viewer: its SUBSCRIBEs that have had no SUBACK, and the id of its last packet. */
   private readonly unconfirmed: Uint32Array;
   private readonly packetIds: Uint16Array;
+  private readonly halves: Uint8Array;
   private readonly topicText = new RepeatedText();
   private readonly phases: Uint8Array;
   private readonly stream: PacketStream;
@@ -62,6 +72,7 @@ class MqttClient implements Protocol, PacketParser {
     this.filters = topicMessages(host, subscribe.length > 0 ? subscribe : ['{{topic}}'], 'none');
     this.unconfirmed = new Uint32Array(host.viewers);
     this.packetIds = new Uint16Array(host.viewers);
+    this.halves = new Uint8Array(host.viewers);
     this.phases = new Uint8Array(host.viewers);
     this.stream = new PacketStream(host, this);
   }
@@ -74,7 +85,7 @@ class MqttClient implements Protocol, PacketParser {
       this.send(viewer, {
         cmd: 'connect',
         clientId: auth.clientId ?? this.clientId(viewer),
-        keepalive: KEEP_ALIVE_SECONDS,
+        keepalive: Math.min(MAX_KEEP_ALIVE_SECONDS, Math.ceil(this.host.settings.keepalive / 1000)),
         // MQTT 3.1.1 allows no password without a user name.
         username: user ?? (password === undefined ? undefined : ''),
         password: password === undefined ? undefined : Buffer.from(password),
@@ -109,6 +120,16 @@ class MqttClient implements Protocol, PacketParser {
     return matchesWildcard(filter, subject, WILDCARDS);
   }
 
+  retryMs(): number {
+    return RETRY_WAIT_MS;
+  }
+
+  beat(viewer: number): void {
+    const halves = ++this.halves[viewer]!;
+    if (halves === PING_AT_HALVES) this.host.write(viewer, PINGREQ);
+    else if (halves > PING_AT_HALVES) this.host.fail(viewer, 'heartbeat timed out');
+  }
+
   leave(viewer: number): void {
     this.sendIfConnected(viewer, DISCONNECT);
   }
@@ -133,6 +154,7 @@ class MqttClient implements Protocol, PacketParser {
     if (type === TYPES.publish) this.readPublish(viewer, (bytes[start]! >> 1) & 3, bytes, at, stop);
     else if (type === TYPES.connack) this.connected(viewer, bytes[at + 1]!);
     else if (type === TYPES.suback) this.confirm(viewer, bytes.subarray(at + 2, stop));
+    else if (type === TYPES.pingresp) this.halves[viewer] = 0;
     return stop;
   }
 
@@ -159,10 +181,13 @@ class MqttClient implements Protocol, PacketParser {
   }
 
   private connected(viewer: number, returnCode: number): void {
-    if (returnCode !== 0) throw new ProtocolError(`connect refused ${returnCode}`);
+    if (returnCode !== 0)
+      throw new ProtocolError(`connect refused ${returnCode}`, { isFinal: true, words: REFUSALS[returnCode] });
     this.phases[viewer] = CONNECTED;
     this.unconfirmed[viewer] = 0;
     this.packetIds[viewer] = 0;
+    this.halves[viewer] = 0;
+    this.host.heartbeat(viewer, { sendEveryMs: this.host.settings.keepalive / PING_AT_HALVES });
     this.ask(viewer, this.filters.forConnection(viewer));
     this.host.opened(viewer);
   }
@@ -183,7 +208,8 @@ class MqttClient implements Protocol, PacketParser {
   }
 
   private confirm(viewer: number, grants: Buffer): void {
-    if (grants.some((qos) => qos > 2)) throw new ProtocolError('subscription refused');
+    if (grants.some((qos) => qos > 2)) throw new ProtocolError('subscription refused', { isFinal: true });
+    if (grants.some((qos) => qos < this.host.settings.qos)) this.host.downgraded?.(viewer, 'QoS 0 in place of QoS 1');
     this.unconfirmed[viewer]!--;
     this.host.subscribed(viewer);
   }
@@ -206,14 +232,17 @@ class MqttClient implements Protocol, PacketParser {
 /** MQTT 3.1.1 with a clean session. Each PUBLISH's payload is one message. */
 export const mqtt: ProtocolFactory<MqttOptions> = tcpOrWebSocket((host) => new MqttClient(host), ['mqtt']);
 
-export const definition: ProtocolDefinition<MqttOptions> = {
+export const definition: ProtocolDefinition<MqttOptions, { qos?: 0 | 1; keepalive?: string | number }> = {
   create: mqtt,
   schemes: { mqtt: { port: 1883, tls: 'never' }, mqtts: { port: 8883, tls: 'atOnce' }, ...WEBSOCKET_SCHEMES },
   keys: ['auth', 'subscribe', 'split', 'encoding'],
   webSocketKeys: HANDSHAKE_KEYS,
   authKeys: [...LOGIN_KEYS, 'clientId'],
   isBroker: true,
-  options: ({ z }) => ({ qos: z.literal([0, 1]).default(0).describe("The MQTT subscription's quality of service.") }),
+  options: ({ z, positiveTimeMs }) => ({
+    keepalive: positiveTimeMs.default(60_000).describe('How often an MQTT viewer pings its broker. Default 60s.'),
+    qos: z.literal([0, 1]).default(0).describe("The MQTT subscription's quality of service."),
+  }),
   *problems({ auth: { clientId } }) {
     if (clientId !== undefined && !/\{\{(viewer|token)\}\}/.test(clientId))
       yield ['auth.clientId', 'needs {{viewer}}, or the broker drops each viewer when the next connects'];

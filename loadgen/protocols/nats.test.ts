@@ -63,6 +63,39 @@ test('answers a PING', () => {
   expect(String(host.feed(`${GREETING}PING\r\n`).written.at(-1))).toBe('PONG\r\n');
 });
 
+test("does not take the answer to a heartbeat for a subscription's confirmation", () => {
+  const host = new RecordingHost(nats);
+  host.start();
+  host.feed(GREETING);
+  host.protocol.beat!(0);
+  host.protocol.subscribe!(0, 'other');
+  expect(host.feed('PONG\r\n').calls).toEqual(['opened', 'subscribed']);
+  expect(host.feed('PONG\r\n').calls).toEqual(['opened', 'subscribed', 'subscribed']);
+});
+
+test('goes round the announced servers with its login, ten times, and forgets one that is no longer announced', async () => {
+  const host = new RecordingHost(nats, { url: 'nats://me:word@127.0.0.1' });
+  const next = async () => (await host.protocol.prepare!(0))?.href;
+  expect([await next(), host.protocol.retryMs!(0, 0, 0)]).toEqual([undefined, undefined]);
+  host.start();
+  host.feed('INFO {"connect_urls":["127.0.0.1:4222","[::1]:5","127.0.0.2:6","a/b@c:7"]}\r\nPONG\r\n');
+  expect([await next(), await next(), await next()]).toEqual([
+    'nats://me:word@127.0.0.2:6',
+    'nats://me:word@[::1]:5',
+    undefined,
+  ]);
+  const waits = [0, 1, 2, 3, 29, 30].map((failures) => host.protocol.retryMs!(0, failures, 0));
+  expect(waits.map((waitMs) => waitMs && 'later')).toEqual([0, 0, 0, 'later', 0, undefined]);
+  host.feed('INFO {"ldm":true}\r\n');
+  expect(await next()).toBeUndefined();
+});
+
+test('gives up when its login is refused for the second time', () => {
+  const host = new RecordingHost(nats);
+  const refuse = () => host.start() && host.feed("INFO {}\r\n-ERR 'Authorization Violation'\r\n").how;
+  expect([refuse(), refuse()]).toEqual([{ isFinal: false }, { isFinal: true }]);
+});
+
 test.each([
   ['slow consumer', "-ERR 'Slow Consumer'\r\n"],
   ['server error', "-ERR 'user hunter2 is odd'\r\n"],

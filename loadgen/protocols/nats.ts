@@ -3,6 +3,7 @@ import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/pro
 import { ProtocolError } from '../http/protocol-error.ts';
 import type { ProtocolDefinition } from './definition.ts';
 import { authTemplate, LOGIN_KEYS, natsLoginOf } from './login.ts';
+import { NatsServers } from './nats-servers.ts';
 import { isNatsSubject } from './nats-subject.ts';
 import { HANDSHAKE_KEYS } from './over-websocket.ts';
 import { type PacketParser, PacketStream } from './packet-stream.ts';
@@ -18,7 +19,11 @@ const SPACE = 32;
 const ZERO = 48;
 const MAX_LINE_BYTES = 32 * 1024;
 
-/** The server's own text may name a subject or a user, so only these parts of it become causes. */
+const PORT = 4222;
+/** The standard client gives a server up when a ping is due and two have had no answer. */
+const SILENT_PINGS = 3;
+
+/** The server's own text may name a subject or a user, so failures are counted by these parts of it. */
 const KNOWN_ERRORS =
   /authorization violation|authentication (timeout|expired|revoked)|permissions violation|slow consumer|stale connection|maximum (connections|subscriptions)|invalid subject/;
 
@@ -52,25 +57,57 @@ function idOf(subject: string): number {
   return Number.parseInt(hash('sha1', subject).slice(0, 12), 16);
 }
 
+export interface NatsOptions {
+  pingInterval: number;
+}
+
 class NatsClient implements Protocol, PacketParser {
   readonly confirms = true;
-  private readonly host: ProtocolHost;
+  private readonly host: ProtocolHost<NatsOptions>;
   private readonly auth: (viewer: number) => Record<string, string>;
   private readonly subjects: ReturnType<typeof topicMessages>;
   /** By viewer: the PINGs that follow its SUBs and have had no PONG. */
   private readonly unconfirmed: Uint32Array;
+  /** By viewer: its heartbeat's PINGs that have had no PONG. They all come before those that follow SUBs. */
+  private readonly pings: Uint32Array;
+  /** By viewer: whether its login has been refused since a server last let it in. */
+  private readonly wasRefused: Uint8Array;
+  private readonly servers: NatsServers;
   private readonly subjectText = new RepeatedText();
   private readonly phases: Uint8Array;
   private readonly stream: PacketStream;
 
-  constructor(host: ProtocolHost) {
+  constructor(host: ProtocolHost<NatsOptions>) {
     const { subscribe } = host.settings;
     this.host = host;
     this.auth = authTemplate(host);
     this.subjects = topicMessages(host, subscribe.length > 0 ? subscribe : ['{{topic}}'], 'none');
     this.unconfirmed = new Uint32Array(host.viewers);
+    this.pings = new Uint32Array(host.viewers);
+    this.wasRefused = new Uint8Array(host.viewers);
+    this.servers = new NatsServers(host, PORT);
     this.phases = new Uint8Array(host.viewers);
     this.stream = new PacketStream(host, this);
+  }
+
+  prepare(viewer: number): Promise<URL> | undefined {
+    const url = this.servers.next(viewer);
+    return url && Promise.resolve(url);
+  }
+
+  retryMs(viewer: number, failures: number, random: number): number | undefined {
+    return this.servers.retryMs(viewer, failures, random);
+  }
+
+  forget(viewer: number): void {
+    this.wasRefused[viewer] = 0;
+    this.servers.forget(viewer);
+  }
+
+  beat(viewer: number): void {
+    if (this.unconfirmed[viewer]! > 0) return;
+    this.pings[viewer]!++;
+    this.host.write(viewer, 'PING\r\n');
   }
 
   start(viewer: number): void {
@@ -144,16 +181,35 @@ class NatsClient implements Protocol, PacketParser {
     if (line === 'PING') {
       this.host.write(viewer, 'PONG\r\n');
     } else if (line === 'PONG') {
-      if (phase !== CONNECTED || this.unconfirmed[viewer] === 0) return;
-      this.unconfirmed[viewer]!--;
-      this.host.subscribed(viewer);
+      if (phase === CONNECTED) this.readPong(viewer);
     } else if (line.startsWith('INFO ')) {
+      this.servers.learn(line);
       if (phase === AWAITING_INFO) this.connect(viewer, line);
     } else if (line.startsWith('-ERR')) {
-      throw new ProtocolError(KNOWN_ERRORS.exec(line.toLowerCase())?.[0] ?? 'server error');
+      throw this.errorIn(viewer, line);
     } else if (line !== '+OK') {
       throw new ProtocolError('bad packet');
     }
+  }
+
+  private readPong(viewer: number): void {
+    if (this.pings[viewer]! > 0) this.pings[viewer]!--;
+    else if (this.unconfirmed[viewer]! > 0) {
+      this.unconfirmed[viewer]!--;
+      this.wasRefused[viewer] = 0;
+      this.servers.connected(viewer);
+      this.host.subscribed(viewer);
+    }
+  }
+
+  /** The standard client never asks again for a forbidden subject, and stops when its login is refused twice. */
+  private errorIn(viewer: number, line: string): ProtocolError {
+    const words = line.replace(/^-ERR\s*'?|'$/g, '');
+    const cause = KNOWN_ERRORS.exec(words.toLowerCase())?.[0] ?? 'server error';
+    const isOfLogin = cause.startsWith('auth');
+    const isFinal = cause === 'permissions violation' || (isOfLogin && this.wasRefused[viewer] === 1);
+    if (isOfLogin) this.wasRefused[viewer] = 1;
+    return new ProtocolError(cause, { isFinal, words: words.toLowerCase() === cause ? undefined : words });
   }
 
   private connect(viewer: number, info: string): void {
@@ -181,6 +237,9 @@ class NatsClient implements Protocol, PacketParser {
     };
     this.phases[viewer] = CONNECTED;
     this.unconfirmed[viewer] = 0;
+    this.pings[viewer] = 0;
+    const { pingInterval } = this.host.settings;
+    this.host.heartbeat(viewer, { sendEveryMs: pingInterval, silenceMs: SILENT_PINGS * pingInterval });
     this.ask(viewer, `CONNECT ${JSON.stringify(options)}\r\n`, subjects);
     this.host.opened(viewer);
   }
@@ -196,14 +255,17 @@ class NatsClient implements Protocol, PacketParser {
 }
 
 /** Core NATS. Each message's payload, less any headers, is one message. */
-export const nats: ProtocolFactory = tcpOrWebSocket((host) => new NatsClient(host));
+export const nats: ProtocolFactory<NatsOptions> = tcpOrWebSocket((host) => new NatsClient(host));
 
-export const definition: ProtocolDefinition = {
+export const definition: ProtocolDefinition<NatsOptions, { pingInterval?: string | number }> = {
   create: nats,
-  schemes: { nats: { port: 4222, tls: 'ifAsked' }, tls: { port: 4222, tls: 'afterGreeting' }, ...WEBSOCKET_SCHEMES },
+  schemes: { nats: { port: PORT, tls: 'ifAsked' }, tls: { port: PORT, tls: 'afterGreeting' }, ...WEBSOCKET_SCHEMES },
   keys: ['auth', 'subscribe', 'split', 'encoding'],
   webSocketKeys: HANDSHAKE_KEYS,
   authKeys: [...LOGIN_KEYS, 'token'],
   isBroker: true,
+  options: ({ positiveTimeMs }) => ({
+    pingInterval: positiveTimeMs.default(120_000).describe('How often a NATS viewer pings its server. Default 2m.'),
+  }),
   starter: { url: 'nats://127.0.0.1:4222', lines: [`# auth: { token: "\${TOKEN}" }`] },
 };

@@ -76,6 +76,7 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
       fail: host.fail.bind(host),
       heartbeat: host.heartbeat.bind(host),
       resumed: host.resumed.bind(host),
+      downgraded: (viewer, what) => host.downgraded?.(viewer, what),
       redial: host.redial.bind(host),
       request: host.request.bind(host),
       cookies: host.cookies.bind(host),

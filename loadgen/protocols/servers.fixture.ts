@@ -27,7 +27,7 @@ export async function claimPort() {
   return ports.claim();
 }
 
-function scratchDir() {
+export function scratchDir() {
   const dir = mkdtempSync(join(tmpdir(), 'grandstand-protocols-'));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
   return dir;
@@ -55,7 +55,7 @@ export function makeCertificate(names = 'IP:127.0.0.1,DNS:localhost') {
   return { keyFile, certFile, key: readFileSync(keyFile, 'utf8'), cert: readFileSync(certFile, 'utf8') };
 }
 
-async function runServer(program: string, config: string, ready: RegExp) {
+export async function runServer(program: string, config: string, ready: RegExp) {
   const file = join(scratchDir(), 'server.conf');
   writeFileSync(file, config);
   const start = async () => {
@@ -73,7 +73,15 @@ async function runServer(program: string, config: string, ready: RegExp) {
     await until(() => {
       if (!ready.test(log)) throw new Error(log);
     });
-    return { kill, pause: () => child.kill('SIGSTOP') };
+    const reload = async (changed: string) => {
+      writeFileSync(file, changed);
+      log = '';
+      child.kill('SIGHUP');
+      await until(() => {
+        if (!/Reload(ed server|ing config)/.test(log)) throw new Error(log);
+      });
+    };
+    return { kill, reload, pause: () => child.kill('SIGSTOP'), signal: (name: NodeJS.Signals) => child.kill(name) };
   };
   return { ...(await start()), start };
 }

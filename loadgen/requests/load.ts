@@ -12,7 +12,7 @@ import { NO_COHORT } from '../tally/tally.ts';
 import type { Placeholders } from '../template.ts';
 import type { Connections } from '../worker/connections.ts';
 import type { LoadSpan } from '../worker/messages.ts';
-import { JOIN, PHASE, STAGE } from '../worker/viewer-table.ts';
+import { PHASE, STAGE } from '../worker/viewer-table.ts';
 import { type Account, Caller } from './caller.ts';
 import { OwnWrites } from './own-writes.ts';
 import { requestTimetable, seatTimetable } from './timetables.ts';
@@ -188,7 +188,7 @@ export class Load {
     const caller = this.#caller(WRITE_CONNECTIONS, timeout);
     return (parts) =>
       seatTimetable({ ...load, name: `writes ${name}` }, group, parts, (viewer, round, dueAtMs, lagMs) => {
-        const isIn = table.join[viewer] === JOIN.joined && table.phase[viewer] !== PHASE.gone;
+        const isIn = table.isIn(viewer) && table.phase[viewer] !== PHASE.gone;
         const subscription = isIn ? this.#nextSubscription(viewer) : undefined;
         if (subscription === undefined) return;
         const account = { name, cohort: this.#cohortOf(viewer), dueAtMs, lagMs };

@@ -76,6 +76,13 @@ export abstract class Socket<Owner = unknown> {
     this.release();
   }
 
+  /** Leaves the connection open and unread until `destroy`, and tells the listener nothing more. */
+  abandon(): void {
+    if (this.listener === undefined) return;
+    this.listener = { connected() {}, read() {}, ended() {} };
+    this.setPaused(true);
+  }
+
   /** Ends the connection and tells the listener, unless there is another address to try. */
   fail(cause: string): void {
     const { listener, destination } = this;

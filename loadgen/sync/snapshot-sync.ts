@@ -13,6 +13,8 @@ interface Wait {
 export function snapshotSync(host: SyncHost): Sync {
   const waits = new Map<number, Wait>();
   const live = new Uint8Array(host.subscriptions);
+  /** Whether the picture held all that had come when the last connection ended, so that a replay can follow it. */
+  const isWhole = new Uint8Array(host.subscriptions);
 
   function fetch(subscription: number, needed: number, buffered: StreamEvent[], again = false): void {
     // A picture must never go back, even if this gateway is behind the last one.
@@ -33,24 +35,40 @@ export function snapshotSync(host: SyncHost): Sync {
     fetch(subscription, first.isCorrection ? first.sequence : first.sequence - 1, blocked, again);
   }
 
+  function receive(subscription: number, event: StreamEvent): void {
+    if (live[subscription] === 0) {
+      const wait = waits.get(subscription) ?? { atLeast: 0, buffered: [] };
+      waits.set(subscription, wait);
+      if (wait.buffered.push(event) > MAX_BUFFERED) wait.buffered.splice(0, MAX_BUFFERED / 2);
+      return;
+    }
+    const sequence = host.sequence(subscription);
+    if (event.sequence <= sequence) return;
+    const cause = obstacle(event, sequence);
+    if (cause === undefined) host.show(subscription, event.sequence, event.applyTo(host.picture(subscription)));
+    else resync(subscription, cause, [event], false);
+  }
+
+  /** Goes on from the picture that the viewer has. A replay that leaves something out shows as a gap. */
+  function resume(subscription: number, head: number, buffered: readonly StreamEvent[]): void {
+    waits.delete(subscription);
+    live[subscription] = 1;
+    for (const event of buffered) receive(subscription, event);
+    const sequence = host.sequence(subscription);
+    if (live[subscription] === 1 && !(head > sequence)) host.show(subscription, sequence, host.picture(subscription));
+  }
+
   return {
     begin: (subscription) => host.connect(subscription),
 
-    subscribed: (subscription, head) => fetch(subscription, head, waits.get(subscription)?.buffered ?? []),
-
-    event(subscription, event) {
-      if (live[subscription] === 0) {
-        const wait = waits.get(subscription) ?? { atLeast: 0, buffered: [] };
-        waits.set(subscription, wait);
-        if (wait.buffered.push(event) > MAX_BUFFERED) wait.buffered.splice(0, MAX_BUFFERED / 2);
-        return;
-      }
-      const sequence = host.sequence(subscription);
-      if (event.sequence <= sequence) return;
-      const cause = obstacle(event, sequence);
-      if (cause === undefined) host.show(subscription, event.sequence, event.applyTo(host.picture(subscription)));
-      else resync(subscription, cause, [event], false);
+    subscribed(subscription, head, isResumed) {
+      const buffered = waits.get(subscription)?.buffered ?? [];
+      const hasPicture = isWhole[subscription] === 1 && !Number.isNaN(host.sequence(subscription));
+      if (isResumed && hasPicture) resume(subscription, head, buffered);
+      else fetch(subscription, head, buffered);
     },
+
+    event: receive,
 
     snapshot(subscription, snapshot: Snapshot) {
       const wait = waits.get(subscription)!;
@@ -79,7 +97,8 @@ export function snapshotSync(host: SyncHost): Sync {
     },
 
     dropped(subscription) {
-      waits.delete(subscription);
+      if (waits.delete(subscription)) isWhole[subscription] = 0;
+      else if (live[subscription] === 1) isWhole[subscription] = 1;
       live[subscription] = 0;
     },
   };

@@ -23,7 +23,6 @@ export type Counter =
   | 'misrouted'
   | `defect:${string}`
   | 'offered'
-  | `resume:${'worked' | 'failed'}`
   | 'wrongState'
   | 'checkedState'
   | `snapshot:${'hit' | 'miss' | 'unmarked'}`

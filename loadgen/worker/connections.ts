@@ -20,6 +20,7 @@ export interface ConnectionListener {
   subscribed(viewer: number): void;
   message(viewer: number, bytes: Buffer, start: number, end: number, id?: string, subject?: string): void;
   resumed(viewer: number, hasWorked: boolean): void;
+  downgraded(viewer: number, what: string): void;
   /** Not called after `close`. */
   ended(viewer: number, cause: string, how?: FailureDetails): void;
 }
@@ -38,6 +39,7 @@ export interface ConnectionParts extends Traced {
 /** What may follow the last message of a read: a few control characters, such as the line ends that close it. */
 const MOST_CLOSING_BYTES = 4;
 const FIRST_PRINTABLE = 0x20;
+const IP_HOST = /^[\d.]+$|^\[/;
 
 /** One real connection for each viewer, with its protocol on top. */
 export class Connections implements SocketListener<number> {
@@ -54,6 +56,8 @@ export class Connections implements SocketListener<number> {
   #lastAttempt = 0;
   /** The URLs that protocols have chosen for the current attempts. */
   readonly #chosenUrls = new Map<number, URL>();
+  /** The sockets that were given up on a silent link, at most one for each viewer. */
+  readonly #abandoned = new Map<number, Socket<number>>();
   /** Made when a protocol first asks for one. */
   #heartbeats: Heartbeats | undefined;
   readonly #hasLinks: boolean;
@@ -146,8 +150,12 @@ export class Connections implements SocketListener<number> {
 
   /** `isForGood` says that the viewer will not connect again. */
   close(viewer: number, isForGood = false): void {
-    if (isForGood) this.#sessions.delete(viewer);
-    if (isForGood) this.cookies.forget(viewer);
+    if (isForGood) {
+      this.#sessions.delete(viewer);
+      this.cookies.forget(viewer);
+      this.#abandoned.get(viewer)?.destroy();
+      this.#abandoned.delete(viewer);
+    }
     if (this.#attempts[viewer] === 0) return;
     this.#attempts[viewer] = 0;
     this.requests.end(viewer);
@@ -169,8 +177,17 @@ export class Connections implements SocketListener<number> {
     this.#heartbeats?.clear(viewer);
     this.#sockets[viewer] = undefined;
     this.#linkOf(viewer)?.detach(viewer);
-    socket?.destroy();
+    if (socket !== undefined) this.#release(viewer, socket, isForGood);
     this.protocol.stop(viewer);
+  }
+
+  /** No goodbye crosses a silent link, so the server is left with the connection that the viewer had. */
+  #release(viewer: number, socket: Socket<number>, isForGood: boolean): void {
+    if (isForGood || !this.#linkOf(viewer)?.isSilent || this.#abandoned.has(viewer)) socket.destroy();
+    else {
+      socket.abandon();
+      this.#abandoned.set(viewer, socket);
+    }
   }
 
   connected(viewer: number): void {
@@ -262,7 +279,10 @@ export class Connections implements SocketListener<number> {
       },
       secure: (viewer) => {
         const url = this.#url(viewer);
-        this.#sockets[viewer]!.secure(dialer.peerOf(url, this.#sessionFor(viewer, url)));
+        // A cluster announces its servers by address, and their certificates are for the name that the viewer was given.
+        const planned = this.#plannedUrl(viewer);
+        const named = IP_HOST.test(url.hostname) && !IP_HOST.test(planned.hostname) ? planned : url;
+        this.#sockets[viewer]!.secure(dialer.peerOf(named, this.#sessionFor(viewer, url)));
       },
       reached: (bytes, end) => this.#reached(bytes, end),
       opened: (viewer) => listener.opened(viewer),
@@ -281,6 +301,7 @@ export class Connections implements SocketListener<number> {
         this.#heartbeats.set(viewer, heartbeat, this.#parts.clock.now());
       },
       resumed: (viewer, hasWorked) => listener.resumed(viewer, hasWorked),
+      downgraded: (viewer, what) => listener.downgraded(viewer, what),
       redial: (viewer, url) => this.#redial(viewer, url),
       request: (viewer, request) => this.requests.send(viewer, request),
       cookies: (viewer, url) => this.cookies.header(viewer, url),

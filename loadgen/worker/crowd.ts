@@ -1,7 +1,5 @@
-import { DEFAULT_BACKOFF } from '../../contract/backoff.ts';
 import { isShortage } from '../../contract/doubt.ts';
 import type { FailureDetails } from '../../contract/protocol.ts';
-import { deriveSeed, drawAt } from '../../contract/random.ts';
 import type { Picture, Sync, SyncFactory, SyncHost } from '../../contract/viewer.ts';
 import { UNNAMED } from '../ledger/event-source.ts';
 import { keepsOneTopic } from '../plan/plan.ts';
@@ -9,8 +7,10 @@ import type { Message, MessageReader } from '../reading/message-reader.ts';
 import type { CauseKind } from '../tally/tally.ts';
 import { type ConnectionListener, type ConnectionParts, Connections } from './connections.ts';
 import { MessageRouter } from './message-router.ts';
+import { Retries } from './retries.ts';
 import { Snapshots } from './snapshots.ts';
 import { TracedRouter, type TracedRouterParts } from './trace.ts';
+import { UnconfirmedJoins } from './unconfirmed-joins.ts';
 import type { MeterParts, ViewerMeter } from './viewer-meter.ts';
 import { JOIN, PHASE, STAGE, type ViewerTable } from './viewer-table.ts';
 
@@ -32,12 +32,10 @@ export interface CrowdListener {
   shown(subscription: number): void;
 }
 
-/** As many as `ViewerTable.failures` holds. */
-const MOST_FAILURES = 255;
-
 /** What a worker's viewers do: connect, subscribe, read, keep their pictures through their `Sync`, and come back when cut off. */
 export class Crowd implements ConnectionListener {
   readonly connections: Connections;
+  readonly joins: UnconfirmedJoins;
   readonly #parts: CrowdParts;
   readonly #listener: CrowdListener;
   readonly #table: ViewerTable;
@@ -47,8 +45,7 @@ export class Crowd implements ConnectionListener {
   readonly #router: MessageRouter;
   readonly #awaitsConfirmation: boolean;
   readonly #connecting = new Set<number>();
-  readonly #backoffSeed: number;
-  #backoffs = 0;
+  readonly #retries: Retries;
 
   constructor(parts: CrowdParts, listener: CrowdListener) {
     const { plan } = parts;
@@ -56,9 +53,10 @@ export class Crowd implements ConnectionListener {
     this.#listener = listener;
     this.#table = parts.table;
     this.#meter = parts.meter;
-    this.#backoffSeed = deriveSeed(plan.seed, 'backoff');
+    this.joins = new UnconfirmedJoins(parts);
     this.connections = new Connections(parts, this);
     const { protocol } = this.connections;
+    this.#retries = new Retries(parts, protocol);
     if (!protocol.subscribe && plan.groups.some((group) => !keepsOneTopic(group)))
       throw new Error("viewers have several topics, and the scenario's protocol has no subscribe function");
     if (!protocol.unsubscribe && plan.groups.some(({ switchEvery }) => switchEvery !== undefined))
@@ -83,6 +81,7 @@ export class Crowd implements ConnectionListener {
   /** The viewer goes for good. */
   dismiss(viewer: number, nowMs: number): void {
     const table = this.#table;
+    this.joins.accept(viewer);
     if (this.#isOpen(viewer)) this.connections.protocol.leave?.(viewer);
     this.connections.close(viewer, true);
     this.#disconnect(viewer);
@@ -94,8 +93,9 @@ export class Crowd implements ConnectionListener {
   hangUp(viewer: number, awayMs: number): void {
     const phase = this.#table.phase[viewer]!;
     if (phase < PHASE.connecting || phase === PHASE.gone) return;
-    this.#loseConnection(viewer);
-    this.#later(viewer, awayMs + this.#backoffMs(viewer), () => this.begin(viewer));
+    this.joins.accept(viewer);
+    this.#loseConnection(viewer, false);
+    this.#later(viewer, awayMs + this.#retries.backoffMs(viewer), () => this.begin(viewer));
   }
 
   /** Gives up one topic for another. A viewer that is away asks for the new one when it is back. */
@@ -130,6 +130,7 @@ export class Crowd implements ConnectionListener {
     table.phase[viewer] = PHASE.open;
     this.#parts.trace?.({ type: 'opened', viewer });
     this.progressed(viewer);
+    if (!this.#awaitsConfirmation) this.joins.opened(viewer);
     ledger.reconnected(viewer, table.attemptAtMs[viewer]!);
     // The protocol has asked for the first topic by itself.
     for (const [index, subscription] of viewerPlan.subscriptionsOf(viewer).entries()) {
@@ -160,6 +161,7 @@ export class Crowd implements ConnectionListener {
         true,
       );
     } else if (events.length === 0) recorder.count(viewer, 'chatter', clock.atMs, 1);
+    if (!this.#awaitsConfirmation && events.length > 0) this.joins.accept(viewer);
     for (let at = 0; at < events.length; at++) {
       const event = events[at]!;
       const subjectTopic = subject === undefined ? UNNAMED : router.topicOf(subject);
@@ -180,39 +182,26 @@ export class Crowd implements ConnectionListener {
   }
 
   resumed(viewer: number, hasWorked: boolean): void {
+    this.#table.isResumed[viewer] = Number(hasWorked);
     this.#meter.resumed(viewer, hasWorked);
   }
 
+  downgraded(viewer: number, what: string): void {
+    this.#meter.downgraded(viewer, what);
+  }
+
   ended(viewer: number, cause: string, how?: FailureDetails): void {
-    const { viewerPlan, plan } = this.#parts;
-    const kind = this.#table.phase[viewer] === PHASE.subscribed ? 'disconnects' : 'connectFailures';
+    const { viewerPlan, links } = this.#parts;
+    const isRefused = this.joins.ended(viewer);
+    const kind = this.#table.phase[viewer] === PHASE.subscribed && !isRefused ? 'disconnects' : 'connectFailures';
     if (!this.#fail(viewer, kind, cause, how?.words)) return;
-    this.#loseConnection(viewer);
-    const waitMs = this.#retryMs(viewer, how?.isFinal === true);
+    this.#loseConnection(viewer, isRefused);
+    const waitMs = links[viewerPlan.group[viewer]!]?.isSilent
+      ? this.#retries.backoffMs(viewer)
+      : this.#retries.reconnectMs(viewer, how?.isFinal === true);
     if (waitMs === undefined) return;
-    // Like a client behind a load balancer, it tries another of the target's URLs or addresses.
-    const others = plan.target.url.length - 1;
-    viewerPlan.endpoint[viewer] =
-      (viewerPlan.endpoint[viewer]! + 1 + Math.floor(this.#draw(viewer) * others)) % (others + 1);
+    this.#retries.moveOn(viewer);
     this.#later(viewer, waitMs, () => this.begin(viewer));
-  }
-
-  /** Undefined if the viewer stays away. */
-  #retryMs(viewer: number, isFinal: boolean): number | undefined {
-    const { plan, viewerPlan } = this.#parts;
-    const { reconnect } = plan.groups[viewerPlan.group[viewer]!]!;
-    const { protocol } = this.connections;
-    if (reconnect !== undefined) return reconnect === false ? undefined : this.#backoffMs(viewer);
-    if (isFinal) return undefined;
-    if (protocol.retryMs === undefined) return this.#backoffMs(viewer);
-    return protocol.retryMs(viewer, this.#countFailure(viewer), this.#draw(viewer));
-  }
-
-  /** Gives the number of failures before this one. */
-  #countFailure(viewer: number): number {
-    const failures = this.#table.failures[viewer]!;
-    this.#table.failures[viewer] = Math.min(failures + 1, MOST_FAILURES);
-    return failures;
   }
 
   #isOpen(viewer: number): boolean {
@@ -250,7 +239,7 @@ export class Crowd implements ConnectionListener {
       if (isConfirmed) this.progressed(viewer);
       this.#meter.attend(viewer, 1);
     }
-    this.#sync.subscribed(subscription, head);
+    this.#sync.subscribed(subscription, head, table.isResumed[viewer] === 1);
   }
 
   /** Counts a failure. False if it was this machine's, in which case the viewer is taken out of the run. */
@@ -265,9 +254,9 @@ export class Crowd implements ConnectionListener {
     return !isLocal;
   }
 
-  #loseConnection(viewer: number): void {
+  #loseConnection(viewer: number, isRefused: boolean): void {
     const table = this.#table;
-    if (table.phase[viewer] === PHASE.subscribed && table.join[viewer] === JOIN.joined)
+    if (!isRefused && table.phase[viewer] === PHASE.subscribed && table.join[viewer] === JOIN.joined)
       this.#meter.resync(viewer, 'reconnect');
     this.#listener.cut(viewer);
     this.#disconnect(viewer);
@@ -278,6 +267,7 @@ export class Crowd implements ConnectionListener {
   #disconnect(viewer: number): void {
     if (this.#table.phase[viewer] === PHASE.subscribed) this.#meter.attend(viewer, -1);
     this.#table.epoch[viewer]!++;
+    this.#table.isResumed[viewer] = 0;
     this.#connecting.delete(viewer);
     this.connections.close(viewer);
     for (const subscription of this.#parts.viewerPlan.subscriptionsOf(viewer)) this.#drop(subscription);
@@ -289,16 +279,6 @@ export class Crowd implements ConnectionListener {
     table.stage[subscription] = STAGE.wanted;
     table.isShown[subscription] = 0;
     this.#sync.dropped(subscription);
-  }
-
-  #draw(viewer: number): number {
-    return drawAt(this.#backoffSeed ^ this.#backoffs++, this.#parts.viewerPlan.number[viewer]!);
-  }
-
-  #backoffMs(viewer: number): number {
-    const { plan, viewerPlan } = this.#parts;
-    const { base, max, jitter } = plan.groups[viewerPlan.group[viewer]!]!.reconnect || DEFAULT_BACKOFF;
-    return Math.min(max, base * 2 ** this.#countFailure(viewer)) * (1 - jitter * this.#draw(viewer));
   }
 
   /** Acts after a delay, unless the viewer's connection has ended by then. */
@@ -322,7 +302,7 @@ export class Crowd implements ConnectionListener {
     if (again) {
       this.#later(
         viewer,
-        this.#backoffMs(viewer),
+        this.#retries.backoffMs(viewer),
         () => isWanted() && this.#fetchSnapshot(subscription, atLeast, false),
       );
       return;
@@ -371,8 +351,7 @@ export class Crowd implements ConnectionListener {
     this.#listener.shown(subscription);
     if (!table.areAllShown(viewer)) return;
     table.isLive[viewer] = 1;
-    table.failures[viewer] = 0;
-    this.#meter.caughtUp(viewer);
+    this.joins.caughtUp(viewer);
   }
 
   #syncHost(): SyncHost {

@@ -99,7 +99,7 @@ export class RecoveryWatch {
   #isRight(viewer: number, endedAtMs: number, dueFromMs: number, dueByMs: number): boolean {
     const { viewerPlan, table, ledger } = this.#parts;
     if (table.phase[viewer] === PHASE.gone) return true;
-    if (table.join[viewer] === JOIN.pending) return viewerPlan.dueAtMs[viewer]! > endedAtMs;
+    if (table.join[viewer] === JOIN.pending && !table.isIn(viewer)) return viewerPlan.dueAtMs[viewer]! > endedAtMs;
     if (table.isLive[viewer] === 0) return false;
     for (let at = viewerPlan.firstSubscription[viewer]!; at < viewerPlan.firstSubscription[viewer + 1]!; at++)
       if (ledger.deliveryStatus(at, dueFromMs, dueByMs) === 'behind') return false;

@@ -3,7 +3,7 @@ import { seatTimetable } from '../requests/timetables.ts';
 import type { Crowd } from './crowd.ts';
 import type { Settlement } from './settlement.ts';
 import type { MeterParts } from './viewer-meter.ts';
-import { JOIN, PHASE } from './viewer-table.ts';
+import { PHASE } from './viewer-table.ts';
 
 export interface SwitchParts extends MeterParts {
   readonly crowd: Crowd;
@@ -74,7 +74,7 @@ export class TopicSwitches {
 
   #begin(viewer: number, round: number, dueAtMs: number): void {
     const { viewerPlan, table, ledger } = this.#parts;
-    if (table.join[viewer] !== JOIN.joined || table.phase[viewer] === PHASE.gone || this.#switches.has(viewer)) return;
+    if (!table.isIn(viewer) || table.phase[viewer] === PHASE.gone || this.#switches.has(viewer)) return;
     const subscriptions = viewerPlan.subscriptionsOf(viewer);
     const subscription = subscriptions[(viewerPlan.number[viewer]! + round) % subscriptions.length]!;
     ledger.endBy(subscription, dueAtMs);

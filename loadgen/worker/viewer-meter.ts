@@ -101,6 +101,14 @@ export class ViewerMeter {
     this.#parts.trace?.({ type: 'failed', viewer, kind, cause });
   }
 
+  downgraded(viewer: number, what: string): void {
+    this.#parts.recorder.count(viewer, `cause:subscriptionsDowngraded:${what}`, this.#parts.clock.now(), 1);
+  }
+
+  gaveUp(viewer: number): void {
+    this.#parts.recorder.count(viewer, 'gaveUp', this.#parts.clock.now(), 1);
+  }
+
   resumed(viewer: number, hasWorked: boolean): void {
     const { clock, recorder } = this.#parts;
     recorder.count(viewer, hasWorked ? 'resume:worked' : 'resume:failed', clock.now(), 1);
@@ -118,9 +126,8 @@ export class ViewerMeter {
   }
 
   /** All the viewer's subscriptions have become live. */
-  caughtUp(viewer: number): void {
-    const { plan, viewerPlan, table, clock, recorder } = this.#parts;
-    const { atMs } = clock;
+  caughtUp(viewer: number, atMs: number): void {
+    const { plan, viewerPlan, table, recorder } = this.#parts;
     const resyncAtMs = table.resyncAtMs[viewer]!;
     if (!Number.isNaN(resyncAtMs)) {
       recorder.sample(viewer, 'resyncTime', resyncAtMs, atMs - resyncAtMs, table.waitedMs[viewer]!);

@@ -67,6 +67,7 @@ export class ViewerScheduler {
   }
 
   beat(nowMs: number): void {
+    this.#parts.crowd.joins.beat(nowMs);
     this.#failLateJoins(nowMs);
     this.#dismissDrained(nowMs);
     this.#freePlaces(nowMs);
@@ -190,6 +191,7 @@ export class ViewerScheduler {
     const { plan, viewerPlan, table, meter, ledger, crowd } = this.#parts;
     for (const viewer of meter.pendingJoins) {
       if (nowMs - viewerPlan.dueAtMs[viewer]! <= plan.joinTimeoutMs) return;
+      if (crowd.joins.wasLiveBy(viewer, viewerPlan.dueAtMs[viewer]! + plan.joinTimeoutMs)) continue;
       const phase = table.phase[viewer];
       if (phase === PHASE.connecting || phase === PHASE.open) meter.failed(viewer, 'connectFailures', 'timed out');
       meter.endJoin(viewer, JOIN.failed, nowMs);

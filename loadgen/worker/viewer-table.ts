@@ -20,6 +20,8 @@ export class ViewerTable {
   readonly failures: Uint8Array;
   /** Whether all its subscriptions are live, apart from one that it is switching to. */
   readonly isLive: Uint8Array;
+  /** Whether the server has taken up on this connection where the last one ended. */
+  readonly isResumed: Uint8Array;
   /** When the current attempt to connect began. */
   readonly attemptAtMs: Float64Array;
   /** NaN unless it has been live and is now catching up. */
@@ -51,6 +53,7 @@ export class ViewerTable {
     this.epoch = new Uint32Array(size);
     this.failures = new Uint8Array(size);
     this.isLive = new Uint8Array(size);
+    this.isResumed = new Uint8Array(size);
     this.attemptAtMs = new Float64Array(size);
     this.resyncAtMs = new Float64Array(size).fill(NaN);
     this.failedAtMs = new Float64Array(size).fill(-Infinity);
@@ -81,6 +84,11 @@ export class ViewerTable {
   firstAt(viewer: number, stage: number): number {
     for (let at = this.#first[viewer]!; at < this.#first[viewer + 1]!; at++) if (this.stage[at] === stage) return at;
     return -1;
+  }
+
+  /** Whether it has joined, or is live on a connection that is too new to count: see `UnconfirmedJoins`. */
+  isIn(viewer: number): boolean {
+    return this.join[viewer] === JOIN.joined || (this.join[viewer] === JOIN.pending && this.isLive[viewer] === 1);
   }
 
   areAllShown(viewer: number): boolean {

@@ -172,6 +172,7 @@ export class Worker {
     const { plan, clock, table, viewerPlan, ledger, pictures, send } = this.#parts;
     const nowMs = clock.now();
     clock.stop();
+    this.#crowd.joins.beat(Infinity);
     this.#recoveries.endAll(nowMs);
     ledger.seal();
     const settled = this.#settlement.closeAll(nowMs, interrupted ? nowMs - plan.drainMs : Infinity);

@@ -81,3 +81,32 @@ it('only ever shows right pictures, and never goes back, whatever comes', () => 
     { seed: 6, numRuns: 500 },
   );
 });
+
+it('goes on from its picture after a resume, and fetches only if the replay has a gap', () => {
+  const { sync, seen, answer } = viewer();
+  sync.subscribed(0, NaN);
+  answer(3);
+  // The second attempt to reconnect is the one that works.
+  sync.dropped(0);
+  sync.dropped(0);
+  sync.event(0, event(4));
+  sync.subscribed(0, NaN, true);
+  sync.event(0, event(5));
+  expect(seen).toMatchObject({ asked: [{ atLeast: 0 }], picture: pictureThrough(5) });
+  sync.event(0, event(7));
+  expect(seen).toMatchObject({ asked: [{ atLeast: 0 }, { atLeast: 6 }], resyncs: ['gap'] });
+});
+
+it.each([
+  ['the resume failed', [], false],
+  ['it was cut off while it held events for a snapshot', [5], true],
+])('fetches after a reconnect if %s', (_, events, isResumed) => {
+  const { sync, seen, answer } = viewer();
+  sync.subscribed(0, NaN);
+  answer(3);
+  for (const sequence of events) sync.event(0, event(sequence));
+  sync.dropped(0);
+  seen.asked.length = 0;
+  sync.subscribed(0, NaN, isResumed);
+  expect(seen.asked).toHaveLength(1);
+});

@@ -197,7 +197,7 @@ export const stomp: ProtocolFactory<Options> = overWebSocket<Options>((host) => 
 export const definition: ProtocolDefinition<Options, { heartBeat?: number | string; receipts?: boolean }> = {
   create: stomp,
   schemes: WEBSOCKET_SCHEMES,
-  keys: [...HANDSHAKE_KEYS, 'auth', 'subscribe', 'event'],
+  keys: [...HANDSHAKE_KEYS, 'auth', 'subscribe', 'event', 'split', 'encoding'],
   options: ({ z, timeMs }) => ({
     heartBeat: timeMs.default(10_000).describe('The STOMP heart-beat to offer, both ways. 0s is none. Default 10s.'),
     receipts: z.boolean().default(true).describe('Whether the STOMP broker confirms subscriptions. Default true.'),

@@ -40,13 +40,14 @@ export function latencyTable(result: Result): Markup {
   return table(['Figure', 'Samples', 'p50', 'p90', 'p99', 'p99.9', 'Worst'], rows);
 }
 
-function causeCards({ causes, corruptedKeys }: Result): Markup[] {
+function causeCards({ causes, corruptedKeys, unreadable }: Result): Markup[] {
   const kinds = {
     'Why connects failed': causes.connectFailures,
     'Why viewers were disconnected': causes.disconnects,
     'Why snapshots failed': causes.snapshotFailures,
     'Why publishes failed': causes.publishFailures,
     'Why requests failed': causes.requestFailures,
+    'Why messages could not be read': unreadable,
     'Keys that came back changed or missing': corruptedKeys,
   };
   return Object.entries(kinds).flatMap(([title, counts]) => {

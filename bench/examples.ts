@@ -29,6 +29,8 @@ type Server = (place: Place) => Promise<string[]>;
 
 const MAIN = fileURLToPath(new URL('dist/cli/main.js', PACKAGE_ROOT));
 const START_WITHIN_MS = 30_000;
+/** RabbitMQ takes no new viewers while it deletes the queues of the run before. */
+const QUEUE_DELETION_MS = 20_000;
 const exampleFile = (name: string): string => fileURLToPath(new URL(`scenarios/examples/${name}`, PACKAGE_ROOT));
 
 const nchan: Server = async ({ dir, config }) => ['nginx', '-p', dir, '-e', 'stderr', '-c', config('nchan.conf', 8080)];
@@ -122,6 +124,7 @@ async function runTwice(file: string, supervisor: Supervisor, claims: PortClaims
   if (SERVERS[file] === rabbitMq) await untilListening(ports[1], server);
 
   for (const round of [1, 2]) {
+    if (round > 1 && SERVERS[file] === rabbitMq) await sleep(QUEUE_DELETION_MS);
     const out = join(dir, `run-${round}`);
     const cli = supervisor.spawn(process.execPath, [MAIN, 'run', exampleFile(file), '--out', out, ...runFlags], {
       env,

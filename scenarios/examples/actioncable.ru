@@ -3,7 +3,6 @@ require "logger"
 require "active_support/all"
 require "action_dispatch"
 require "action_cable"
-require "action_cable/subscription_adapter/async"
 
 class ScoresChannel < ActionCable::Channel::Base
   def subscribed
@@ -15,7 +14,9 @@ class ScoresChannel < ActionCable::Channel::Base
   end
 end
 
-ActionCable.server.config.cable = { "adapter" => "async" }.with_indifferent_access
+# With more threads, as is the default, a busy server lets one event overtake another.
+ActionCable.server.config.worker_pool_size = 1
+ActionCable.server.config.cable = { "adapter" => "inline" }.with_indifferent_access
 ActionCable.server.config.logger = Logger.new($stderr, level: :error)
 
 map("/cable") { run ActionCable.server }

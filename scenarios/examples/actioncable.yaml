@@ -9,10 +9,10 @@ target:
 publish:
   url: http://127.0.0.1:${PORT:-3000}/publish/{{topic}}
   size: 200B
-  rate: 2/s
+  rate: 1/s
 # One Ruby process takes only a few hundred joins a second.
 viewers:
-  - { name: steady, count: 2000, over: 12s }
+  - { name: steady, count: 2000, over: 15s }
 budgets:
   - deliveryAge.p99 < 1s
   - joinTime.p99 < 2s

@@ -11,10 +11,10 @@ publish:
   url: mqtt://127.0.0.1:${SECOND_PORT:-1883}
   subject: scores/{{topic}}
   size: 200B
-  rate: 2/s
+  rate: 1/s
+# RabbitMQ makes a queue for each subscription, which limits it to a few hundred joins a second.
 viewers:
-  - { name: steady, count: 3000, over: 5s }
-  - { name: burst, count: 2000, at: 10s, over: 3s }
+  - { name: steady, count: 2000, over: 15s }
 budgets:
   - deliveryAge.p99 < 1s
   - joinTime.p99 < 2s

@@ -5,6 +5,7 @@ import type { PublishOutcome } from '../../loadgen/publishers/publisher.ts';
 import type { FeedEvent } from '../../loadgen/publishing/feed.ts';
 import { isErrorText } from '../../loadgen/reading/error-reply.ts';
 import { parseJson } from '../../loadgen/reading/fields.ts';
+import { whyNotJson } from '../../loadgen/reading/unreadable.ts';
 import type { TracedEvent, TracedMessage, TraceStep } from '../../loadgen/worker/trace.ts';
 import type { LiveRun } from '../live-run.ts';
 import { counted, type Reading } from './conclusion.ts';
@@ -89,7 +90,10 @@ export class Transcript {
       case 'sent':
       case 'received': {
         const text = shownBytes(step.latin1, this.#live.loaded.redact);
-        if (step.type === 'received') this.#recognise(text);
+        if (step.type === 'received') {
+          this.#recognise(text);
+          this.#advise(this.#whyUnreadByStep(step.latin1));
+        }
         return this.#countAlike(step.type) > MAX_WIRE_LINES ? undefined : [step.type, text];
       }
       case 'snapshot': {
@@ -178,6 +182,18 @@ export class Transcript {
     return plan.topics.count > 1 ? `[${topicName(plan, topic)}] ` : '';
   }
 
+  #advise(unreadable: string | undefined): void {
+    if (unreadable?.includes('target.')) this.advice.add(`A message could not be read: ${unreadable}.`);
+  }
+
+  /** What comes while a step waits is not yet read as a message. */
+  #whyUnreadByStep(latin1: string): string | undefined {
+    const { protocol, split, encoding = 'json' } = this.#live.plan.target;
+    const isPlain = protocol === 'websocket' && split === undefined && encoding === 'json';
+    if (!isPlain || latin1.startsWith('HTTP') || parseJson(latin1) !== undefined) return undefined;
+    return whyNotJson(Buffer.from(latin1, 'latin1'));
+  }
+
   #recognise(said: string): void {
     const advice = protocolAdvice(said, this.#live.plan.target.protocol);
     if (advice !== undefined) this.advice.add(advice);
@@ -202,7 +218,7 @@ export class Transcript {
   ): Line | undefined {
     const text = shownBytes(latin1, this.#live.loaded.redact);
     if (passedOver !== undefined) this.#recognise(text);
-    if (unreadable?.includes('target.')) this.advice.add(`A message could not be read: ${unreadable}.`);
+    this.#advise(unreadable);
     const arrivals = events.map((event) => ({ ...event, atMs }));
     if (isAwaited) for (const arrival of arrivals) this.#arrivals.push(arrival);
     this.#events += events.length;

@@ -43,6 +43,8 @@ export interface ViewerRequest {
   readonly timeoutMs?: number | undefined;
   /** A long poll, which has no timeout and goes on a connection of the viewer's own. */
   readonly isHeld?: boolean | undefined;
+  /** Called when the request has been written to a connection that is up. */
+  readonly sent?: (() => void) | undefined;
 }
 
 export interface ViewerReply {

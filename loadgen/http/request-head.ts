@@ -8,8 +8,6 @@ const ACCEPT_ENCODING_LINE = /^accept-encoding:/im;
 const USER_AGENT_LINE = /^user-agent:/im;
 const COOKIE_LINE = /^cookie:[^\r]*/im;
 
-export const USER_AGENT = 'Grandstand';
-
 /** One line for each header, each ending in CRLF. A line break in a name or value becomes a space. */
 export function headerLines(headers: Record<string, string>): string {
   let lines = '';
@@ -27,11 +25,13 @@ export function withCookies(lines: string, cookies: string | undefined): string 
   return lines.replace(COOKIE_LINE, () => `Cookie: ${[...kept, cookies].join('; ')}`);
 }
 
+export const withUserAgent = (lines: string): string =>
+  USER_AGENT_LINE.test(lines) ? lines : `${lines}User-Agent: Grandstand\r\n`;
+
 /** Adds what a browser sends with every request, where the lines do not have it. */
 export function viewerLines(lines: string, cookies: string | undefined): string {
-  const agent = USER_AGENT_LINE.test(lines) ? '' : `User-Agent: ${USER_AGENT}\r\n`;
   const encoding = ACCEPT_ENCODING_LINE.test(lines) ? '' : 'Accept-Encoding: gzip\r\n';
-  return withCookies(lines + agent + encoding, cookies);
+  return withCookies(withUserAgent(lines) + encoding, cookies);
 }
 
 /** A whole request, but for any body. A `Host` or `Authorization` among the lines wins over the one that the URL implies. */

@@ -13,6 +13,9 @@ const BOM = Buffer.of(0xef, 0xbb, 0xbf);
 const MAX_LINE_OVERHEAD_BYTES = BOM.length + 'data: '.length;
 const MAX_ID_BYTES = 4096;
 const DEFAULT_EVENT = 'message';
+/** Chromium's. */
+const DEFAULT_RETRY_MS = 3000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const PAST_FIRST_LINE = 1;
 const AFTER_CR = 2;
@@ -24,6 +27,8 @@ const NAMED_OTHERWISE = 16;
 export class EventParser implements PacketParser {
   /** The id of each viewer's last whole event. It outlasts the connection. */
   readonly lastIds: (string | undefined)[];
+  /** The wait before a reconnect that each viewer was last told of. */
+  readonly retriesMs: Uint32Array;
   private readonly host: ProtocolHost;
   private readonly maxBytes: number;
   private readonly wanted: string | undefined;
@@ -44,6 +49,7 @@ export class EventParser implements PacketParser {
     this.flags = new Uint8Array(host.viewers);
     this.ids = new Array<string | undefined>(host.viewers).fill(undefined);
     this.lastIds = this.ids.slice();
+    this.retriesMs = new Uint32Array(host.viewers).fill(DEFAULT_RETRY_MS);
     this.data = new HeldBytes(host.viewers);
   }
 
@@ -83,6 +89,11 @@ export class EventParser implements PacketParser {
     this.data.release(viewer);
   }
 
+  forget(viewer: number): void {
+    this.lastIds[viewer] = undefined;
+    this.retriesMs[viewer] = DEFAULT_RETRY_MS;
+  }
+
   private readField(viewer: number, bytes: Buffer, start: number, end: number): void {
     let colon = start;
     while (colon < end && bytes[colon] !== COLON) colon++;
@@ -95,6 +106,9 @@ export class EventParser implements PacketParser {
       if (end - value > MAX_ID_BYTES) throw new ProtocolError('event id too large');
       const id = this.idText.decode(bytes, value, end);
       if (!id.includes('\0')) this.ids[viewer] = id;
+    } else if (spells(bytes, start, colon, 'retry')) {
+      const digits = bytes.toString('latin1', value, end);
+      if (/^\d*$/.test(digits)) this.retriesMs[viewer] = Math.min(Number(digits || DEFAULT_RETRY_MS), LONGEST_TIMER_MS);
     } else if (this.wanted !== undefined && spells(bytes, start, colon, 'event')) {
       const isWanted = (this.nameText.decode(bytes, value, end) || DEFAULT_EVENT) === this.wanted;
       this.flags[viewer]! &= ~(NAMED_AS_WANTED | NAMED_OTHERWISE);

@@ -1,4 +1,5 @@
 import http from 'node:http';
+import { constants, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readSizes, SEEDED } from '../http/pieces.fixture.ts';
@@ -8,6 +9,7 @@ import { sse } from './sse.ts';
 
 const HEAD = 'HTTP/1.1 200 OK\r\nContent-Type: text/event-stream; charset=utf-8\r\n\r\n';
 const CHUNKED_HEAD = HEAD.replace('\r\n', '\r\nTransfer-Encoding: chunked\r\n');
+const GZIP_HEAD = HEAD.replace('\r\n', '\r\nContent-Encoding: gzip\r\n');
 
 function open(target: object = {}, head = HEAD) {
   const host = new RecordingHost(sse, { url: 'http://127.0.0.1/', ...target });
@@ -78,7 +80,9 @@ test.each([
 test.each([
   ['HTTP 204', 'HTTP/1.1 204 No Content\r\n\r\n'],
   ['not an event stream', 'HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\ndata: a\n\n'],
-  ['compressed event stream', HEAD.replace('\r\n', '\r\nContent-Encoding: gzip\r\n')],
+  ['unknown content encoding', HEAD.replace('\r\n', '\r\nContent-Encoding: zstd\r\n')],
+  ['bad compressed data', `${GZIP_HEAD}data: a\n\n`],
+  ['bad redirect', 'HTTP/1.1 302 Found\r\nLocation: ftp://127.0.0.1/\r\n\r\n'],
   ['stream ended', `${CHUNKED_HEAD}0\r\n\r\n`],
   ['message too large', `${HEAD}: ${'x'.repeat(2000)}`],
   ['message too large', `${HEAD}${'data\n'.repeat(2000)}`],
@@ -107,4 +111,73 @@ test('picks up where it left off on a real server', async () => {
     const seen = await host.connect();
     await until(() => expect(seen).toMatchObject({ failure: 'stream ended', messages: [expected] }));
   }
+});
+
+test('reads gzip as it arrives, however it is cut and however much it holds', () => {
+  const texts = fc.array(
+    fc.tuple(fc.nat(), fc.constantFrom(1, 5, 30_000)).map(([text, times]) => `${text}`.repeat(times)),
+  );
+  fc.assert(
+    fc.property(texts, readSizes, (messages, sizes) => {
+      const body = gzipSync(messages.map((text) => `data: ${text}\n\n`).join(''), {
+        finishFlush: constants.Z_SYNC_FLUSH,
+      });
+      const host = open({}, GZIP_HEAD);
+      expect(host.feed(body, sizes).messages).toEqual(messages);
+      host.fail(0, 'done');
+    }),
+    { ...SEEDED, numRuns: 40 },
+  );
+});
+
+test('stops inflating when the host stops the viewer', () => {
+  const host = open({}, GZIP_HEAD);
+  host.failOn = 'message';
+  expect(host.feed(gzipSync('data: a\n\n'.repeat(20_000))).calls).toEqual(['opened', 'message', 'stopped by host']);
+});
+
+test.each([
+  ['text/event-stream, text/event-stream', true],
+  ['text/plain\r\nContent-Type: text/event-stream; charset=utf-8', true],
+  ['text/event-stream; charset=utf-8, text/plain', false],
+])('takes the last of the types %j', (type, isOpened) => {
+  expect(open({}, `HTTP/1.1 200 OK\r\nContent-Type: ${type}\r\n\r\n`).seen[0].isOpened).toBe(isOpened);
+});
+
+test.each([
+  ['', 3000],
+  ['retry: 250\n', 250],
+  ['retry: 250\nretry: 1s\n', 250],
+  ['retry: 250\nretry\n', 3000],
+])('after %j waits %i ms to reconnect', (body, waitMs) => {
+  const host = open({}, HEAD + body);
+  host.fail(0, 'connection lost');
+  expect(host.protocol.retryMs(0, 5, 0.5)).toBe(waitMs);
+});
+
+test('stays closed after a refusal, and keeps its words', () => {
+  const { failure, how } = open(
+    {},
+    'HTTP/1.1 502 Bad Gateway\r\nTransfer-Encoding: chunked\r\n\r\n6\r\ndeploy\r\n0\r\n\r\n',
+  ).seen[0];
+  expect([failure, how]).toEqual(['HTTP 502', { isFinal: true, words: 'deploy' }]);
+});
+
+test.each([
+  [307, '/new', /^POST \/new .*Authorization: key.*Cookie: a=1; node=7\r\n.*\{"v":"0"\}$/s],
+  [303, '/new', /^GET \/new .*\r\n\r\n$/s],
+  [308, 'http://localhost:81/new', /^(?!.*(Authorization|Cookie))POST \/new .*Host: localhost:81/s],
+])('follows a %i to %s', (status, location, request) => {
+  const target = { headers: { Authorization: 'key', Cookie: 'a=1; node=0' }, body: { v: '{{viewer}}' } };
+  const host = open(target, `HTTP/1.1 ${status} Moved\r\nLocation: ${location}\r\nSet-Cookie: node=7\r\n\r\nmoved`);
+  expect(String(host.seen[0].written[1])).toMatch(request);
+  expect(host.feed(`${HEAD}data: a\n\n`).messages).toEqual(['a']);
+  host.fail(0, 'connection lost');
+  expect(String(host.start().written[0])).toMatch(/^POST \/ .*Authorization: key.*node=7/s);
+});
+
+test('gives up on a loop of redirects', () => {
+  const host = open({}, '');
+  for (let turn = 0; turn < 30; turn++) host.feed('HTTP/1.1 302 Found\r\nLocation: /\r\n\r\n');
+  expect([host.seen[0].failure, host.seen[0].written.length]).toEqual(['too many redirects', 21]);
 });

@@ -4,6 +4,7 @@ import type { ProtocolDefinition } from './definition.ts';
 export const PROTOCOL_FILES = {
   websocket: () => import('./websocket.ts'),
   sse: () => import('./sse.ts'),
+  'long-poll': () => import('./long-poll.ts'),
   'socket.io': () => import('./socket-io.ts'),
   nats: () => import('./nats.ts'),
   mqtt: () => import('./mqtt.ts'),

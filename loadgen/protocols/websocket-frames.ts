@@ -1,6 +1,7 @@
 import { ProtocolError } from '../http/protocol-error.ts';
 import { HeldBytes } from './held-bytes.ts';
 import type { PacketParser } from './packet-stream.ts';
+import { isValidText } from './utf8.ts';
 import { OPCODES } from './websocket-client-frame.ts';
 import { Inflater } from './websocket-inflate.ts';
 
@@ -29,6 +30,7 @@ const MAX_CONTROL_BYTES = 125;
 const IN_MESSAGE = 1;
 const IN_LAST_FRAME = 2;
 const COMPRESSED = 4;
+const TEXT = 8;
 
 /** Reads a server's frames into messages. A message that is one frame in one read is passed on with no allocation. */
 export class FrameParser implements PacketParser {
@@ -85,16 +87,17 @@ export class FrameParser implements PacketParser {
     if (continues !== (flags !== 0)) throw new ProtocolError('bad frame');
     if (first & RSV1 && (continues || this.mayCompress[viewer] === 0)) throw new ProtocolError('bad frame');
     const compressed = first & RSV1 ? COMPRESSED : flags & COMPRESSED;
+    const kind = compressed | (opcode === OPCODES.text ? TEXT : flags & TEXT);
     const heldBytes = continues ? this.parts.size(viewer) : 0;
     if (heldBytes + length > this.limits.maxMessageBytes && (compressed || !this.limits.byteStream)) {
       throw new ProtocolError('message too large');
     }
 
     if (first & FIN && !continues && length <= end - payloadAt) {
-      this.deliver(viewer, compressed, bytes, payloadAt, payloadAt + length);
+      this.deliver(viewer, kind, bytes, payloadAt, payloadAt + length);
       return payloadAt + length;
     }
-    this.flags[viewer] = IN_MESSAGE | compressed | (first & FIN ? IN_LAST_FRAME : 0);
+    this.flags[viewer] = IN_MESSAGE | kind | (first & FIN ? IN_LAST_FRAME : 0);
     this.remainingBytes[viewer] = length;
     return this.readPayload(viewer, bytes, payloadAt, end);
   }
@@ -114,7 +117,7 @@ export class FrameParser implements PacketParser {
     if (isWhole) {
       this.listener.reached?.(bytes, stop);
       const message = this.parts.take(viewer);
-      this.deliver(viewer, flags & COMPRESSED, message, 0, message.length);
+      this.deliver(viewer, flags, message, 0, message.length);
     }
     return stop;
   }
@@ -130,12 +133,13 @@ export class FrameParser implements PacketParser {
     return stop;
   }
 
-  private deliver(viewer: number, compressed: number, bytes: Buffer, start: number, end: number): void {
-    if (compressed) {
+  private deliver(viewer: number, flags: number, bytes: Buffer, start: number, end: number): void {
+    if (flags & COMPRESSED) {
       this.listener.reached?.(bytes, end);
       const message = this.inflater.inflate(viewer, bytes, start, end);
-      this.listener.message(viewer, message, 0, message.length);
+      this.deliver(viewer, flags & TEXT, message, 0, message.length);
     } else {
+      if (flags & TEXT && !isValidText(bytes, start, end)) throw new ProtocolError('text is not UTF-8');
       this.listener.message(viewer, bytes, start, end);
     }
   }

@@ -1,81 +1,127 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomFillSync } from 'node:crypto';
 import type { ProtocolHost } from '../../contract/protocol.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
-import { headerLines, requestHead } from '../http/request-head.ts';
+import { Refusal } from '../http/refusal.ts';
+import { headerLines, requestHead, withCookies, withUserAgent } from '../http/request-head.ts';
+import { listsWord } from '../http/response-head.ts';
 import { type ResponseHead, type ResponseListener, ResponseReader } from '../http/response-reader.ts';
 import type { Compression } from './websocket-frames.ts';
 
 const ACCEPT_SALT = '258EAFA5-E914-47DA-95CA-C5AB0DC85B11';
 /** What Chrome offers, so that the server does for us the work that it would do for its users. */
 const DEFLATE_OFFER = 'permessage-deflate; client_max_window_bits';
-const DEFLATE_REPLY = /^permessage-deflate\s*(;[^,]*)?$/i;
+const DEFLATE_PARAMETER = /^(server|client)_(no_context_takeover|max_window_bits\s*=\s*("?)([89]|1[0-5])\3)$/;
+const KEY_BYTES = 16;
 
-/** The opening handshake of all of a worker's viewers. They share one key, so the right answer is hashed once. */
+const randomPool = Buffer.alloc(256 * KEY_BYTES);
+let randomAt = randomPool.length;
+
+/** Servers use the key as a connection's id. One call makes the random bytes of many keys. */
+function freshKey(): string {
+  if (randomAt === randomPool.length) {
+    randomFillSync(randomPool);
+    randomAt = 0;
+  }
+  randomAt += KEY_BYTES;
+  return randomPool.toString('base64', randomAt - KEY_BYTES, randomAt);
+}
+
+/** By RFC 7692, a parameter that is unknown, repeated or out of range fails the connection. */
+function compressionOf(extensions: string, isOffered: boolean): Compression {
+  const [name, ...parameters] = extensions.split(/\s*;\s*/);
+  if (!isOffered || name !== 'permessage-deflate') throw new ProtocolError('extension not offered');
+  const names = new Set(parameters.map((parameter) => parameter.split(/[\s=]/)[0]));
+  if (names.size < parameters.length || !parameters.every((parameter) => DEFLATE_PARAMETER.test(parameter)))
+    throw new ProtocolError('bad deflate parameters', { words: extensions });
+  return names.has('server_no_context_takeover') ? 'each message' : 'context takeover';
+}
+
+interface Opening {
+  readonly viewer: number;
+  readonly url: URL;
+  readonly key: string;
+  readonly reader: ResponseReader;
+  refusal: Refusal | undefined;
+}
+
+/** The opening handshake of all of a worker's viewers. */
 export class Handshake implements ResponseListener {
   /** What the server agreed to, in the handshake that `read` has just finished. */
   agreed: Compression | undefined;
+  private readonly host: ProtocolHost;
   private readonly subprotocols: readonly string[];
-  private readonly offersDeflate: boolean;
-  private readonly accept: string;
   private readonly lines: (viewer: number) => string;
-  /** A viewer has a reader only while its reply is arriving in pieces. */
-  private readonly readers = new Map<number, ResponseReader>();
+  private readonly openings = new Map<number, Opening>();
+  /** The one that is being read. */
+  private opening!: Opening;
 
   constructor(host: ProtocolHost, subprotocols: readonly string[]) {
-    const key = randomBytes(16).toString('base64');
-    this.accept = createHash('sha1').update(`${key}${ACCEPT_SALT}`).digest('base64');
+    this.host = host;
     this.subprotocols = subprotocols;
-    this.offersDeflate = host.settings.compress;
     const lines = headerLines({
       Upgrade: 'websocket',
       Connection: 'Upgrade',
-      'Sec-WebSocket-Key': key,
       'Sec-WebSocket-Version': '13',
       ...(subprotocols.length > 0 && { 'Sec-WebSocket-Protocol': subprotocols.join(', ') }),
-      ...(this.offersDeflate && { 'Sec-WebSocket-Extensions': DEFLATE_OFFER }),
+      ...(host.settings.compress && { 'Sec-WebSocket-Extensions': DEFLATE_OFFER }),
       ...host.settings.headers,
     });
-    this.lines = host.template(lines, 'header');
+    // Headers that were copied from a browser's tools have that one connection's key.
+    this.lines = host.template(withUserAgent(lines.replace(/^sec-websocket-key:.*\r\n/im, '')), 'header');
   }
 
   request(viewer: number, url: URL): string {
-    return requestHead(url, this.lines(viewer));
+    const key = freshKey();
+    this.openings.set(viewer, { viewer, url, key, reader: new ResponseReader(this), refusal: undefined });
+    const lines = withCookies(this.lines(viewer), this.host.cookies(viewer, url));
+    return requestHead(url, `${lines}Sec-WebSocket-Key: ${key}\r\n`);
   }
 
   /** Returns where the frames begin, and sets `agreed` if the handshake is done. Throws `ProtocolError`. */
   read(viewer: number, bytes: Buffer, start: number, end: number): number {
     this.agreed = undefined;
-    const reader = this.readers.get(viewer) ?? new ResponseReader(this);
-    const at = reader.read(bytes, start, end);
-    if (this.agreed === undefined) this.readers.set(viewer, reader);
-    else this.readers.delete(viewer);
+    this.opening = this.openings.get(viewer)!;
+    const at = this.opening.reader.read(bytes, start, end);
+    this.end();
+    if (this.agreed !== undefined) this.openings.delete(viewer);
     return at;
   }
 
   stop(viewer: number): void {
-    this.readers.delete(viewer);
+    this.openings.delete(viewer);
   }
 
   head(head: ResponseHead): void {
-    if (head.status !== 101) throw new ProtocolError(`HTTP ${head.status}`);
-    if (head.header('sec-websocket-accept') !== this.accept || head.header('upgrade')?.toLowerCase() !== 'websocket') {
+    const { viewer, url, key } = this.opening;
+    this.host.keepCookies(viewer, url, head.values('set-cookie'));
+    if (head.status !== 101) {
+      this.opening.refusal = new Refusal(head);
+      return;
+    }
+    if (
+      head.header('sec-websocket-accept') !== hash('sha1', key + ACCEPT_SALT, 'base64') ||
+      head.header('upgrade')?.toLowerCase() !== 'websocket'
+    ) {
       throw new ProtocolError('bad handshake');
     }
     // A browser gives up on these too, so to carry on would pass a server that no user can reach.
+    if (!listsWord(head.header('connection'), 'upgrade')) throw new ProtocolError('no Connection: Upgrade');
     const subprotocol = head.header('sec-websocket-protocol');
     if (subprotocol ? !this.isOffered(subprotocol) : this.subprotocols.length > 0) {
       throw new ProtocolError('subprotocol not agreed');
     }
     const extensions = head.header('sec-websocket-extensions');
-    if (!extensions) this.agreed = 'none';
-    else if (!this.offersDeflate || !DEFLATE_REPLY.test(extensions)) throw new ProtocolError('extension not offered');
-    else this.agreed = /server_no_context_takeover/i.test(extensions) ? 'each message' : 'context takeover';
+    this.agreed = extensions ? compressionOf(extensions, this.host.settings.compress) : 'none';
   }
 
-  /** `head` throws for any status but 101, and a 101 has no body. */
-  body(): void {}
+  /** Only a refusal has a body. */
+  body(bytes: Buffer, start: number, end: number): void {
+    this.opening.refusal?.add(bytes, start, end);
+  }
 
-  end(): void {}
+  end(): void {
+    if (this.opening.refusal !== undefined) throw this.opening.refusal.error();
+  }
 
   /** An offer with a placeholder, as when a token travels as a subprotocol, differs for each viewer. */
   private isOffered(subprotocol: string): boolean {

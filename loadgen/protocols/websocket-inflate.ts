@@ -1,5 +1,5 @@
 import { constants, inflateRawSync } from 'node:zlib';
-import { ProtocolError } from '../http/protocol-error.ts';
+import { inflationError } from '../http/content-coding.ts';
 
 const WINDOW_BYTES = 32 * 1024;
 const CACHE_SLOTS = 256;
@@ -79,8 +79,7 @@ export class Inflater {
         dictionary: window?.bytes.length ? window.bytes : undefined,
       });
     } catch (error) {
-      const isTooLarge = (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE';
-      throw new ProtocolError(isTooLarge ? 'message too large' : 'bad compressed data');
+      throw inflationError(error, 'message too large');
     }
   }
 

@@ -16,7 +16,7 @@ export function frame(first: number, payload: Buffer | string = '') {
 export function switching(host: RecordingHost, lines = '', viewer = 0) {
   const key = /Sec-WebSocket-Key: (.*)\r/.exec(String(host.start(viewer).written.shift()))![1];
   const accept = createHash('sha1').update(`${key}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`).digest('base64');
-  const head = `HTTP/1.1 101 Switching Protocols\r\nUpgrade: WebSocket\r\nSec-WebSocket-Accept: ${accept}\r\n`;
+  const head = `HTTP/1.1 101 Switching Protocols\r\nUpgrade: WebSocket\r\nConnection: keep-alive, Upgrade\r\nSec-WebSocket-Accept: ${accept}\r\n`;
   return Buffer.from(`${head}${lines}\r\n`);
 }
 

@@ -46,6 +46,8 @@ export class Crowd implements ConnectionListener {
   readonly #awaitsConfirmation: boolean;
   readonly #connecting = new Set<number>();
   readonly #retries: Retries;
+  /** For long polls only: the highest sequence that each viewer has. */
+  readonly #cursors: Float64Array | undefined;
 
   constructor(parts: CrowdParts, listener: CrowdListener) {
     const { plan } = parts;
@@ -54,7 +56,10 @@ export class Crowd implements ConnectionListener {
     this.#table = parts.table;
     this.#meter = parts.meter;
     this.joins = new UnconfirmedJoins(parts);
-    this.connections = new Connections(parts, this);
+    const cursors = plan.target.protocol === 'long-poll' ? new Float64Array(parts.viewerPlan.size) : undefined;
+    const placeholders = { ...parts.placeholders, ...(cursors && { cursor: (viewer: number) => cursors[viewer]! }) };
+    this.#cursors = cursors;
+    this.connections = new Connections({ ...parts, placeholders }, this);
     const { protocol } = this.connections;
     this.#retries = new Retries(parts, protocol);
     if (!protocol.subscribe && plan.groups.some((group) => !keepsOneTopic(group)))
@@ -87,6 +92,7 @@ export class Crowd implements ConnectionListener {
     this.#disconnect(viewer);
     table.phase[viewer] = PHASE.gone;
     table.goneAtMs[viewer] = nowMs;
+    if (this.#cursors !== undefined) this.#cursors[viewer] = 0;
   }
 
   /** The viewer's own link drops its connection. */
@@ -164,6 +170,7 @@ export class Crowd implements ConnectionListener {
     if (!this.#awaitsConfirmation && events.length > 0) this.joins.accept(viewer);
     for (let at = 0; at < events.length; at++) {
       const event = events[at]!;
+      this.#moveCursor(viewer, event.sequence);
       const subjectTopic = subject === undefined ? UNNAMED : router.topicOf(subject);
       const label = subjectTopic === UNNAMED ? event.topic : subjectTopic;
       const subscription = router.subscriptionTo(viewer, label === UNNAMED ? event.bodyTopic : label);
@@ -179,6 +186,10 @@ export class Crowd implements ConnectionListener {
     if (!this.#isOpen(viewer)) return;
     this.#parts.trace?.({ type: 'reply', viewer, text });
     this.connections.protocol.sendMessage!(viewer, text, String(this.#parts.placeholders.topic!(viewer)));
+  }
+
+  #moveCursor(viewer: number, sequence: number): void {
+    if (this.#cursors !== undefined && sequence > this.#cursors[viewer]!) this.#cursors[viewer] = sequence;
   }
 
   resumed(viewer: number, hasWorked: boolean): void {
@@ -313,6 +324,7 @@ export class Crowd implements ConnectionListener {
         // A viewer's snapshots are fetched side by side, so their waits do not add up.
         if (subscription === viewerPlan.firstSubscription[viewer + 1]! - 1) this.#meter.waited(viewer, lagMs);
         ledger.snapshot(subscription, snapshot.sequence, clock.atMs, Math.max(lagMs, this.#table.waitedMs[viewer]!));
+        this.#moveCursor(viewer, snapshot.sequence);
         this.#sync.snapshot(subscription, snapshot);
       },
       failed: (cause) => {

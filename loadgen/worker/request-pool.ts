@@ -16,6 +16,8 @@ export interface PoolRequest {
   readonly timeoutMs?: number | undefined;
   /** A request that is no longer wanted is not sent. */
   isWanted(): boolean;
+  /** Called when it has been written to a connection that is up. It must send no request on this pool. */
+  readonly sent?: (() => void) | undefined;
   /**
    * The body lasts only for the call, and was `wireBytes` long before any compression was undone. `queuedMs` is how long
    * the request waited for a connection.
@@ -57,6 +59,7 @@ export class RequestPool {
     connected: (lane) => {
       lane.isOpening = false;
       this.#opening--;
+      lane.job?.request.sent?.();
       this.#dispatch();
     },
     read: (lane, bytes, length) => this.#read(lane, bytes, length),
@@ -106,6 +109,7 @@ export class RequestPool {
         lane.heard = false;
         const { method = 'GET', url, headerLines, body } = job.request;
         lane.socket.write(requestText(method, url, headerLines, body));
+        if (!lane.isOpening) job.request.sent?.();
       }
       this.#queueAt++;
     }

@@ -1,4 +1,5 @@
 import type { Snapshot } from '../../contract/viewer.ts';
+import { cacheCounter } from '../http/cache-mark.ts';
 import type { CookieJars } from '../http/cookie-jars.ts';
 import { headerLines, viewerLines } from '../http/request-head.ts';
 import type { PlannedTarget } from '../plan/plan.ts';
@@ -7,7 +8,7 @@ import { cachesByTopic, type DecodeCache } from '../reading/decode-cache.ts';
 import type { MessageReader } from '../reading/message-reader.ts';
 import type { TopicNames } from '../reading/topic-names.ts';
 import type { Dialer } from '../sockets/dialer.ts';
-import type { Counter, Recorder } from '../tally/tally.ts';
+import type { Recorder } from '../tally/tally.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
 import { type PoolLimits, RequestPool } from './request-pool.ts';
 import type { Traced } from './trace.ts';
@@ -29,15 +30,6 @@ export interface SnapshotParts extends Traced {
   readonly names: TopicNames;
   readonly reader: MessageReader;
   readonly recorder: Recorder;
-}
-
-/** What caches say when the origin was left alone. A "refresh hit" did ask the origin. */
-const CACHE_HIT = /(?<!refresh_?)hit|stale|updating/i;
-
-/** How a reply is counted, given the value of its cache header. */
-export function cacheCounter(mark: string | undefined): Counter {
-  if (mark === undefined) return 'snapshot:unmarked';
-  return CACHE_HIT.test(mark) ? 'snapshot:hit' : 'snapshot:miss';
 }
 
 /** Fetches and reads viewers' snapshots, and counts what the cache said of each. */

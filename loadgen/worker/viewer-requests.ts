@@ -36,7 +36,7 @@ export class ViewerRequests {
   }
 
   send(viewer: number, request: ViewerRequest): Promise<ViewerReply> {
-    const { url, method, headers = {}, body, timeoutMs, isHeld } = request;
+    const { url, method, headers = {}, body, timeoutMs, isHeld, sent } = request;
     const { clock } = this.#parts;
     const owner = this.#owner;
     const attempt = owner.attemptOf(viewer);
@@ -64,6 +64,7 @@ export class ViewerRequests {
         body,
         timeoutMs,
         isWanted,
+        sent: sent && ((): void => void (isWanted() && sent())),
         answered(head, bytes, queuedMs, wireBytes) {
           if (isWanted()) owner.cookies.keep(viewer, url, head.values('set-cookie'));
           const header = (name: string): string | undefined => head.header(name.toLowerCase());

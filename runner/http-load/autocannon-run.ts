@@ -2,12 +2,12 @@ import type { EventEmitter } from 'node:events';
 import autocannon from 'autocannon';
 import { isShortage } from '../../contract/doubt.ts';
 import type { Measurements } from '../../contract/result.ts';
+import { cacheCounter } from '../../loadgen/http/cache-mark.ts';
 import { isSuccess } from '../../loadgen/http/status.ts';
 import type { TlsMaterial } from '../../loadgen/plan/plan.ts';
 import { causeOf } from '../../loadgen/sockets/socket.ts';
 import { Counts, newHistogram, percentilesOf } from '../../loadgen/tally/scope.ts';
 import { type Counter, TICK_MS } from '../../loadgen/tally/tally.ts';
-import { cacheCounter } from '../../loadgen/worker/snapshots.ts';
 
 export type HttpLoadFigures = NonNullable<Measurements['httpLoad']>;
 

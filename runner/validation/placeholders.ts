@@ -9,6 +9,8 @@ import { protocolOf, publisherOf } from './protocols.ts';
 const OF_VIEWER = ['topic', 'topics', 'viewer', 'group', 'runId', 'token'];
 const OF_PUBLISHER = ['topic', 'runId'];
 const NEEDS_TOKENS = 'needs target.tokens, a file with one token a line';
+/** The keys of a long poll that take `{{cursor}}`. */
+const POLLED_KEYS = ['url', 'headers', 'body'];
 const OF_TURN = ['id', 'index', 'sentAt'];
 
 /** Each key whose texts are filled in, and with what. Anywhere else a placeholder would be sent as it stands. */
@@ -16,6 +18,7 @@ const FILLED: Record<string, readonly string[]> = {
   'topics.name': ['index', 'runId'],
   'target.url': OF_VIEWER,
   'target.headers': OF_VIEWER,
+  'target.body': OF_VIEWER,
   'target.subprotocols': OF_VIEWER,
   'target.auth': OF_VIEWER,
   'target.subscribe': OF_VIEWER,
@@ -44,11 +47,11 @@ export interface PlaceholderRules {
   loginPlaceholders?(path: KeyPath, name: string): { names: readonly string[]; whyNot?: string | undefined };
 }
 
-function* nameProblems(path: KeyPath, text: string, rules: PlaceholderRules): Generator<Problem> {
+function* nameProblems(path: KeyPath, text: string, rules: PlaceholderRules, more: string[]): Generator<Problem> {
   const builtIn = Object.entries(FILLED).find(([key]) => isWithin(path, key.split('.')))?.[1] ?? [];
   for (const name of new Set(placeholdersIn(text))) {
     const login = builtIn.includes('viewer') ? rules.loginPlaceholders?.(path, name) : undefined;
-    const valid = [...builtIn, ...(login?.names ?? [])];
+    const valid = [...builtIn, ...more, ...(login?.names ?? [])];
     if (!valid.includes(name)) {
       const nearest = nearestName(name, valid);
       const choices = valid.length > 0 ? `this key takes {{${valid.join('}}, {{')}}}` : 'this key takes none';
@@ -66,7 +69,15 @@ function mayUse(name: string, ...values: unknown[]): boolean {
 
 /** Placeholders that a scenario for the user's own system must use somewhere, and does not. */
 export function* unusedPlaceholderProblems({ target, publish, topics, viewers }: OwnScenario): Generator<Problem> {
-  const connection = [target.url, target.headers, target.subprotocols, target.auth, target.subscribe, target.steps];
+  const connection = [
+    target.url,
+    target.headers,
+    target.subprotocols,
+    target.auth,
+    target.subscribe,
+    target.steps,
+    target.body,
+  ];
   const snapshot = [target.snapshot?.url, target.snapshot?.headers];
   const isCustom = typeof target.protocol !== 'string';
   if (
@@ -75,6 +86,9 @@ export function* unusedPlaceholderProblems({ target, publish, topics, viewers }:
     !mayUse('token', connection, snapshot, target.ping, target.replies, viewers)
   )
     yield problemAt('target.tokens', 'would be ignored, as nothing in the target has {{token}}');
+  const hasCursor = target.protocol === 'long-poll' && JSON.stringify(connection).includes('{{cursor}}');
+  if (hasCursor && target.fields.sequence === undefined && target.decode === undefined)
+    yield problemAt('target.fields.sequence', 'is needed, since {{cursor}} is the last sequence that a viewer has');
   if (!(topics.count > 1)) return;
 
   const byDefault =
@@ -95,9 +109,15 @@ export function* unusedPlaceholderProblems({ target, publish, topics, viewers }:
 export function* placeholderProblems(scenario: Scenario, rules: PlaceholderRules): Generator<Problem> {
   const { topics, faults, publish } = scenario;
   const target = { ...scenario.target, state: undefined };
+  const isPolled = 'protocol' in target && target.protocol === 'long-poll';
   const inLoads = loadsOf(scenario).flatMap(({ path, load }) => [...textsIn(load, path)]);
   for (const [path, text] of [...textsIn({ topics, target, publish, faults }, []), ...inLoads])
-    yield* nameProblems(path, text, rules);
+    yield* nameProblems(
+      path,
+      text,
+      rules,
+      isPolled && POLLED_KEYS.some((key) => isWithin(path, ['target', key])) ? ['cursor'] : [],
+    );
 
   if (topics.count > 1 && !mayUse('index', topics.name))
     yield problemAt('topics.name', 'needs {{index}}, or all the topics would have one name');

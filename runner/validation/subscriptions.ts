@@ -11,10 +11,20 @@ const SHORTEST_SWITCH_MS = 500;
 const has = (texts: readonly string[], placeholder: string): boolean =>
   texts.some((text) => text === '' || text.includes(placeholder));
 
-function* ownGroupProblems({ target, publish, viewers }: OwnScenario, group: Group, key: string): Generator<Problem> {
+function* ownGroupProblems(
+  { target, publish, viewers, topics }: OwnScenario,
+  group: Group,
+  key: string,
+): Generator<Problem> {
   const { protocol, subscribe, fields } = target;
   const definition = protocolOf(target);
   if (!definition || definition.isBroker) return;
+  if (
+    protocol === 'long-poll' &&
+    !topics.sharedSequence &&
+    JSON.stringify([target.url, target.headers, target.body]).includes('{{cursor}}')
+  )
+    yield problemAt(key, 'needs topics.sharedSequence, since one {{cursor}} stands for all the topics');
   if (group.switchEvery !== undefined) {
     if (!definition.keys.includes('subscribe'))
       yield problemAt(key, `does not work on ${protocol}, whose viewers cannot send`);
@@ -24,7 +34,10 @@ function* ownGroupProblems({ target, publish, viewers }: OwnScenario, group: Gro
       yield problemAt(key, 'needs target.subscribe and target.unsubscribe, each with {{topic}}');
   } else if (
     !has(subscribe, '{{topic}}') &&
-    !has([...target.url, ...Object.values(target.headers), ...subscribe], '{{topics}}')
+    !has(
+      [...target.url, ...Object.values(target.headers), ...(target.body ? [target.body] : []), ...subscribe],
+      '{{topics}}',
+    )
   )
     yield problemAt(
       key,

@@ -150,6 +150,7 @@ export const definition: ProtocolDefinition<Options, { staleThreshold?: number |
       yield ['subscribe', 'actioncable needs a channel, such as { channel: ScoresChannel, match: "{{topic}}" }'];
   },
   sends: {
+    addsTopic: true,
     problem: (text) =>
       text === '' || isMapping(text)
         ? undefined

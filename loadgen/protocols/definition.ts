@@ -39,7 +39,11 @@ export interface ProtocolDefinition<Options = unknown, Written = Partial<Options
   /** Set if it gives each message an id, which `fields.sequence: "@id"` reads. */
   readonly hasMessageIds?: true;
   /** Set if a viewer's `writes` can go on its socket. `problem` says what is wrong with the text of one, if anything. */
-  readonly sends?: { problem?(text: string): string | undefined };
+  readonly sends?: {
+    problem?(text: string): string | undefined;
+    /** Set if the protocol addresses a write to its topic, so that the text need not name it. */
+    readonly addsTopic?: true;
+  };
   /** For `init`: an example URL, lines of `target` that show its usual keys, and what `fields` begin with. */
   readonly starter: { readonly url: string; readonly lines: readonly string[]; readonly fieldPrefix?: string };
 }

@@ -1,6 +1,7 @@
 import { eventBodyOf, eventWritesOf, loadsOf } from '../../contract/loads.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type Problem, problemAt } from './problem.ts';
+import { protocolOf } from './protocols.ts';
 
 /** Whether the events of a topic with several authors can be told apart, and the rest of the scenario suits them. */
 export function* authorProblems(scenario: OwnScenario): Generator<Problem> {
@@ -27,6 +28,7 @@ export function* authorProblems(scenario: OwnScenario): Generator<Problem> {
         'needs {{viewer}} or {{sentAt}} (with target.fields.sentAt), to tell its events from those of other authors',
       );
     } else if ((viewers[Number(path[1])]?.topics ?? 1) > 1 && !JSON.stringify(load).includes('{{topic}}')) {
+      if (load.send !== undefined && protocolOf(target)?.sends?.addsTopic) continue;
       yield problemAt(at, 'needs {{topic}}, since its viewer writes to each of its topics in turn');
     }
   }

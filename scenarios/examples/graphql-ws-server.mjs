@@ -1,4 +1,4 @@
-// Clients subscribe to a match's scores by WebSocket. The mutation "post", sent by HTTP, goes to all of them.
+// Clients subscribe to a match's scores by WebSocket. The mutation "post", sent by HTTP or WebSocket, goes to all of them.
 import { EventEmitter, on } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
@@ -28,5 +28,5 @@ const http = createServer(async (request, response) => {
   response.writeHead(result.errors ? 400 : 200, { 'content-type': 'application/json' }).end(JSON.stringify(result));
 });
 
-useServer({ schema, roots: { subscription } }, new WebSocketServer({ server: http, path: '/graphql' }));
+useServer({ schema, roots: { mutation, subscription } }, new WebSocketServer({ server: http, path: '/graphql' }));
 http.listen({ host: '127.0.0.1', port: Number(process.env.PORT ?? 4000), backlog: 4096 });

@@ -43,6 +43,7 @@ export const writeLoadSchema = z.strictObject({
     .describe('The longest wait for a reply, and for the viewer to see its write. Default 10s.'),
   every: positiveTimeMs.describe('The time from one to the next.'),
   send: messageText.optional().describe('The message. A mapping is sent as JSON.'),
+  ack: z.boolean().optional().describe('Wait for the acknowledgement of a Socket.IO send, and time it.'),
   ...call,
 });
 

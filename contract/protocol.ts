@@ -45,6 +45,8 @@ export interface ViewerRequest {
   readonly isHeld?: boolean | undefined;
   /** Called when the request has been written to a connection that is up. */
   readonly sent?: (() => void) | undefined;
+  /** Whether it is sent again if a kept-alive connection ends before any reply. By default, only a GET is. */
+  readonly mayRepeat?: boolean | undefined;
 }
 
 export interface ViewerReply {
@@ -99,9 +101,10 @@ export interface ProtocolHost<Options = unknown> {
   downgraded?(viewer: number, what: string): void;
   /**
    * Opens a socket to `url` within the same attempt, and calls `start` when it is up. A socket that the viewer has is
-   * closed first, with a call of `stop`, so a viewer that has one may redial only before `opened`.
+   * closed first, with a call of `stop`, so a viewer that has one may redial only before `opened`. `survives` is
+   * asked when the new socket ends, and true means that the connection goes on without it.
    */
-  redial(viewer: number, url: URL): void;
+  redial(viewer: number, url: URL, survives?: () => boolean): void;
   /**
    * Makes an HTTP request with the viewer's cookies, and follows no redirect. With no whole reply, it rejects with an
    * error whose message is the cause. It never settles once the viewer's connection has ended.
@@ -146,7 +149,13 @@ export interface Protocol {
   /** Called about every `everyMs` for each open connection. */
   readonly keepAlive?: { readonly everyMs: number; send(viewer: number): void } | undefined;
   /** Sends one message of the scenario's `writes`, for one of the viewer's topics, on a connection that is open. */
-  sendMessage?(viewer: number, text: string, topic: string): void;
+  sendMessage?(
+    viewer: number,
+    text: string,
+    topic: string,
+    /** Given for a write with `ack`. It takes the server's answer, or undefined if the connection ends first. */
+    answered?: (answer: string | undefined) => void,
+  ): void;
   /**
    * Within WebSocket only: the server has closed with this code. Says whether the standard client then stays away. It may
    * call `host.fail` to give a better cause.

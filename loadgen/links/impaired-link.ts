@@ -11,7 +11,7 @@ interface Carried {
 }
 
 interface Line {
-  readonly socket: Pick<Socket, 'setPaused'>;
+  socket: Pick<Socket, 'setPaused'>;
   /** What has been read and is still on its way, in order. */
   readonly queue: Carried[];
   deliveryTimer?: NodeJS.Timeout | undefined;
@@ -47,6 +47,14 @@ export class ImpairedLink {
     this.detach(viewer);
     const line: Line = { socket, queue: [] };
     this.#lines.set(viewer, line);
+    this.#setFlow(line);
+  }
+
+  /** The viewer reads from something else from now on, and still gets what is on its way. */
+  move(viewer: number, socket: Line['socket']): void {
+    const line = this.#lines.get(viewer);
+    if (line === undefined) return;
+    line.socket = socket;
     this.#setFlow(line);
   }
 

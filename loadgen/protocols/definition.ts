@@ -43,6 +43,8 @@ export interface ProtocolDefinition<Options = unknown, Written = Partial<Options
     problem?(text: string): string | undefined;
     /** Set if the protocol addresses a write to its topic, so that the text need not name it. */
     readonly addsTopic?: true;
+    /** Set if `sendMessage` can ask for an answer. */
+    readonly hasAcks?: true;
   };
   /** For `init`: an example URL, lines of `target` that show its usual keys, and what `fields` begin with. */
   readonly starter: { readonly url: string; readonly lines: readonly string[]; readonly fieldPrefix?: string };

@@ -1,17 +1,8 @@
-import http from 'node:http';
-import { Server, type ServerOptions } from 'socket.io';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { checkGarbageIsContained, RecordingHost, SocketHost, until } from './host.fixture.ts';
-import { listen } from './servers.fixture.ts';
+import { serveSocketIo as serve } from './socket-io.fixture.ts';
 import { socketIo } from './socket-io.ts';
 import { frame, upgrade } from './websocket.fixture.ts';
-
-async function serve(options: Partial<ServerOptions> = {}) {
-  const server = http.createServer();
-  const io = new Server(server, options);
-  onTestFinished(() => void io.close());
-  return { io, url: `http://${await listen(server)}` };
-}
 
 const payloads = (host: RecordingHost) => host.seen[0].messages.map((text) => host.protocol.unwrap!(JSON.parse(text)));
 
@@ -68,18 +59,98 @@ test.each([
   await host.join('subscribed');
   io.emit('ball', 4);
   await until(() => expect(payloads(host)).toEqual(expected));
+  expect(host.seen[0].resumes).toEqual(resume ? [true] : []);
 });
 
-test('tells a refusal from being thrown out', async () => {
+test('reports a recovery that the server could not make', async () => {
+  const { io, url } = await serve({ connectionStateRecovery: {} });
+  const host = new SocketHost(socketIo, { url });
+  await host.join('subscribed');
+  io.emit('ball', 1);
+  await until(() => expect(payloads(host)).toEqual([1]));
+  io.disconnectSockets();
+  await until(() => expect(host.seen[0].isLive).toBe(false));
+  expect((await host.join('subscribed')).resumes).toEqual([false]);
+});
+
+test("stays away after a refusal or being thrown out, and keeps the server's words", async () => {
   const { io, url } = await serve();
-  io.on('connection', (socket) => socket.disconnect());
-  expect((await new SocketHost(socketIo, { url: `${url}/nowhere` }).join('connect refused')).isOpened).toBe(false);
-  expect((await new SocketHost(socketIo, { url }).join('disconnected by server')).isOpened).toBe(true);
+  io.of('/club').use((_socket, next) => next(new Error('members only')));
+  io.of('/bar').on('connection', (socket) => socket.disconnect());
+  io.on('connection', (socket) => socket.on('join', (_room, done) => done({ error: 'room is full' })));
+  const howOf = async (target, cause) => (await new SocketHost(socketIo, target).join(cause)).how;
+  expect(await howOf({ url: `${url}/club` }, 'connect refused')).toEqual({ isFinal: true, words: 'members only' });
+  expect(await howOf({ url: `${url}/bar` }, 'disconnected by server')).toEqual({ isFinal: true });
+  expect((await howOf({ url, subscribe: ['join', 'a'] }, 'subscription refused')).words).toContain('room is full');
+});
+
+test.each([
+  [true, ['string', 'function']],
+  [false, ['string']],
+])('with acks %s, a handler is given %j', async (acks, expected) => {
+  const { io, url } = await serve();
+  const given = [];
+  io.on('connection', (socket) => socket.onAny((_name, ...args) => given.push(args.map((arg) => typeof arg))));
+  const host = new SocketHost(socketIo, { url, acks, subscribe: ['join', 'a'] });
+  await host.join('opened');
+  host.protocol.sendMessage!(0, '["chat","hi"]', 'a');
+  await until(() => expect(given).toEqual([expected, expected]));
+});
+
+test('answers a request for an acknowledgement, and never takes an answer for an event', async () => {
+  const { io, url } = await serve();
+  const asked = new Promise((resolve) =>
+    io.of('/a').on('connection', (socket) => {
+      socket.on('chat', (message, done) => message.seq < 3 && done(null, message));
+      socket.emit('ready', 1, resolve);
+    }),
+  );
+  const host = new SocketHost(socketIo, { url: `${url}/a` });
+  await host.join('subscribed');
+  await asked;
+  const answers = [];
+  host.protocol.sendMessage!(0, '["chat",{"seq":1}]', 'a');
+  for (const seq of [2, 3]) host.protocol.sendMessage!(0, `["chat",{"seq":${seq}}]`, 'a', (text) => answers.push(text));
+  await until(() => expect(answers).toHaveLength(1));
+  host.fail(0, 'connection lost');
+  expect(answers).toEqual(['{"seq":2}', undefined]);
+  expect(payloads(host)).toEqual([1, { ack: { seq: 1 } }]);
+});
+
+test.each([
+  [{}, ['ball', 'room', { seq: 1 }, 'offset'], { seq: 1 }],
+  [{}, ['ball', '{"seq":1}', { seq: 2 }], '{"seq":1}'],
+  [{}, ['ball', { _placeholder: true, num: 0 }, { seq: 1 }], { seq: 1 }],
+  [{ allArguments: true }, ['ball', 'room', 7], { args: ['room', 7] }],
+])('with %j, reads %j as %j', (target, event, expected) => {
+  expect(new RecordingHost(socketIo, target).protocol.unwrap!(event)).toEqual(expected);
+});
+
+test('names a version 2 server, which connects a client unasked', () => {
+  const host = new RecordingHost(socketIo, { url: 'http://127.0.0.1' });
+  upgrade(host, '', 0);
+  const seen = host.feed(Buffer.concat([frame(0x81, '0{"pingInterval":25000,"pingTimeout":5000}'), frame(0x81, '40')]));
+  expect(seen).toMatchObject({ calls: ['Socket.IO version 2 server'], heartbeat: { silenceMs: 30_000 } });
+});
+
+test('waits as the standard client does: 1 s, doubling, give or take half, and at most 5 s', () => {
+  const { protocol } = new RecordingHost(socketIo);
+  const waits = (random) => [0, 1, 2, 3, 32].map((failures) => protocol.retryMs!(0, failures, random));
+  expect(waits(0)).toEqual([500, 1000, 2000, 4000, 5000]);
+  expect(waits(0.75)).toEqual([1250, 2500, 5000, 5000, 5000]);
 });
 
 test('garbage costs only the viewer that got it', () => {
   const host = new RecordingHost(socketIo, { url: 'http://127.0.0.1/a' });
-  const packets = ['0{}', '42/a,["x",1,"o1"]', '40/a,{"pid":"p"}', '2', '451-/a,["y"]', '1', '42/a,7["x",2,"o2"]'];
+  const packets = [
+    '0{}',
+    '42/a,["x",1,"o1"]',
+    '40/a,{"sid":"s","pid":"p"}',
+    '2',
+    '451-/a,["y"]',
+    '1',
+    '42/a,7["x",2,"o2"]',
+  ];
   const stream = Buffer.concat(packets.map((packet) => frame(0x81, packet)));
   checkGarbageIsContained(host, (viewer) => upgrade(host, '', viewer), stream);
 });

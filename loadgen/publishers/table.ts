@@ -2,6 +2,7 @@ import { httpPublisher } from './http.ts';
 import { mqttPublisher } from './mqtt.ts';
 import { natsPublisher } from './nats.ts';
 import { redisPublisher } from './redis.ts';
+import { socketIoPublisher } from './socket-io.ts';
 import { webSocketPublisher } from './websocket.ts';
 
 /** A `publish` that names no protocol gets the first of these that takes its URL's scheme. */
@@ -11,6 +12,7 @@ export const PUBLISHERS = {
   nats: natsPublisher,
   mqtt: mqttPublisher,
   redis: redisPublisher,
+  'socket.io': socketIoPublisher,
 };
 
 export type PublisherName = keyof typeof PUBLISHERS;

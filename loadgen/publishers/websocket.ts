@@ -70,10 +70,17 @@ class WebSocketConnection implements Connection {
   }
 }
 
-async function connect(url: URL, headers: Record<string, string>, settings: PublisherSettings): Promise<Connection> {
+/** `watch` is given the socket before it opens, for a protocol that runs on it. */
+export async function connectWebSocket(
+  url: URL,
+  headers: Record<string, string>,
+  settings: PublisherSettings,
+  watch?: (socket: WebSocket) => void,
+): Promise<Connection> {
   const { WebSocket } = await import('ws');
   const socket = new WebSocket(url, { ...(settings.tls as ClientOptions), headers, perMessageDeflate: false });
   const connection = new WebSocketConnection(socket, settings);
+  watch?.(socket);
   let timer: NodeJS.Timeout | undefined;
   try {
     await new Promise((resolve, reject) => {
@@ -100,5 +107,5 @@ async function connect(url: URL, headers: Record<string, string>, settings: Publ
 export const webSocketPublisher: PublisherDefinition = {
   schemes: WEBSOCKET_SCHEMES,
   keys: ['headers', 'ack', 'accepted'],
-  open: (settings) => openConnectedPublisher(settings, connect, settings.wantsReply),
+  open: (settings) => openConnectedPublisher(settings, connectWebSocket, settings.wantsReply),
 };

@@ -7,6 +7,12 @@ export const KIND_KEYS = ['type', 'event', 'kind', 'op', 'action', 'status', 're
 const ERROR_WORD = /(^|[^a-z])(err(or)?|exception|fail(ed|ure)?|reject(ed)?|refused|denied|forbidden|invalid|nack)$/i;
 const RECEIPT_WORD = /(^|[^a-z])(ack|acked|acknowledged?|acknowledge?ment|receipt)$/i;
 
+/** How an acknowledgement begins when a protocol hands it on. No JSON library spaces a server's message this way. */
+export const ACK_PREFIX = '{ "ack"  : ';
+
+export const isAck = (bytes: Buffer, start: number, end: number): boolean =>
+  bytes[start + 1] === ACK_PREFIX.charCodeAt(1) && bytes.toString('latin1', start, end).startsWith(ACK_PREFIX);
+
 /** Every key that `isErrorReply` reads. */
 export const ERROR_REPLY_KEYS: readonly string[] = [...ERROR_KEYS, ...SUCCESS_KEYS, ...KIND_KEYS];
 

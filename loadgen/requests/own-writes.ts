@@ -1,4 +1,4 @@
-import { isErrorText } from '../reading/error-reply.ts';
+import { isAck, isErrorText } from '../reading/error-reply.ts';
 import type { Unpack } from '../reading/unpack.ts';
 import type { Tally } from '../tally/tally.ts';
 import { PHASE, type ViewerTable } from '../worker/viewer-table.ts';
@@ -53,11 +53,12 @@ export class OwnWrites {
   message(viewer: number, bytes: Buffer, start: number, end: number): void {
     if (!this.#byViewer.has(viewer)) return;
     for (const message of this.#unpack?.(bytes, start, end).messages ?? [bytes.subarray(start, end)])
-      this.#look(
-        viewer,
-        ({ sign, readsAsError }) =>
-          typeof sign === 'string' && message.includes(sign) && (readsAsError || !isErrorText(message.toString())),
-      );
+      if (!isAck(message, 0, message.length))
+        this.#look(
+          viewer,
+          ({ sign, readsAsError }) =>
+            typeof sign === 'string' && message.includes(sign) && (readsAsError || !isErrorText(message.toString())),
+        );
   }
 
   shown(viewer: number, state: unknown): void {

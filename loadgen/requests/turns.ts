@@ -5,6 +5,7 @@ import type { CookieJars } from '../http/cookie-jars.ts';
 import type { ImpairedLink } from '../links/impaired-link.ts';
 import { type Plan, topicName } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
+import { isErrorText } from '../reading/error-reply.ts';
 import { checkRecorder } from '../tally/checks.ts';
 import { PHASE, type ViewerTable } from '../worker/viewer-table.ts';
 import { type Account, type Caller, type CallerParts, countRequest } from './caller.ts';
@@ -54,6 +55,15 @@ export function viewerTurnOf(
   const { plan, viewerPlan, table, ownWrites, protocol, tally } = parts;
   const place = viewerPlan.viewerOf[subscription]!;
   const topic = viewerPlan.topic[subscription]!;
+  /** Counts a failure, and gives false, if the viewer is not connected. */
+  function send(text: string, answered?: (answer: string | undefined) => void): boolean {
+    if (protocol.sendMessage === undefined) throw new Error("the scenario's protocol has no sendMessage");
+    const isConnected = table.phase[place] === PHASE.subscribed && !parts.links[viewerPlan.group[place]!]?.isSilent;
+    parts.trace?.({ type: 'write', viewer: place, text });
+    if (isConnected) protocol.sendMessage(place, text, topicName(plan, topic), answered);
+    else countRequest(tally, account, undefined, 0, 'not connected');
+    return isConnected;
+  }
   return {
     ...turn,
     place,
@@ -76,12 +86,27 @@ export function viewerTurnOf(
     },
     expectMessage: (text, readsAsError) => ownWrites.expect(place, { account, timeoutMs, sign: text, readsAsError }),
     sendOnSocket(text) {
-      if (protocol.sendMessage === undefined) throw new Error("the scenario's protocol has no sendMessage");
-      const isConnected = table.phase[place] === PHASE.subscribed && !parts.links[viewerPlan.group[place]!]?.isSilent;
-      parts.trace?.({ type: 'write', viewer: place, text });
-      if (isConnected) protocol.sendMessage(place, text, topicName(plan, topic));
-      countRequest(tally, account, undefined, 0, isConnected ? undefined : 'not connected');
-      return isConnected;
+      const isSent = send(text);
+      if (isSent) countRequest(tally, account, undefined, 0);
+      return isSent;
+    },
+    async sendForAck(text) {
+      const { clock } = parts;
+      const reply = await new Promise<{ answer?: string | undefined; cause: string } | undefined>((resolve) => {
+        const timer = setTimeout(() => resolve({ cause: 'no acknowledgement' }), timeoutMs).unref();
+        const isSent = send(text, (answer) => {
+          clearTimeout(timer);
+          resolve({ answer, cause: answer === undefined ? 'connection lost' : 'refused' });
+        });
+        if (!isSent) resolve(undefined);
+      });
+      if (reply === undefined) return 'refused';
+      const { answer, cause } = reply;
+      // An answer may quote a write that itself reads like an error.
+      const fate =
+        answer === undefined ? 'unknown' : isErrorText(answer) && !isErrorText(text) ? 'refused' : 'accepted';
+      countRequest(tally, account, clock.now() - account.dueAtMs, clock.lagMs, fate === 'accepted' ? undefined : cause);
+      return fate;
     },
   };
 }

@@ -16,6 +16,8 @@ export interface SocketTurn extends ViewerTurn {
   readonly topic: number;
   /** False if the viewer was not connected. */
   sendOnSocket(text: string): boolean;
+  /** Sends on the socket, and waits for the acknowledgement. */
+  sendForAck(text: string): Promise<WriteFate>;
   /** Gives what to call if the write fails. An error reply that quotes the text is no echo, unless `readsAsError`. */
   expectMessage(text: string, readsAsError: boolean): () => void;
 }
@@ -77,8 +79,10 @@ export function writtenWrite(
   };
   const request = compileRequest(load, placeholders);
   const body = compileTemplate(load.send ?? load.body ?? '', 'json', placeholders);
-  const send = (turn: Filling, text: string): Promise<WriteFate> | WriteFate =>
-    load.send === undefined ? turn.send(request(turn)).then(fateOf) : turn.sendOnSocket(text) ? 'onSocket' : 'refused';
+  const send = (turn: Filling, text: string): Promise<WriteFate> | WriteFate => {
+    if (load.send === undefined) return turn.send(request(turn)).then(fateOf);
+    return load.ack ? turn.sendForAck(text) : turn.sendOnSocket(text) ? 'onSocket' : 'refused';
+  };
   const isAwaited = isLookedFor(load, plan);
   return async (turn) => {
     // A target may fan a write out before it answers, so the watch begins first.

@@ -1,3 +1,4 @@
+import { isShortage } from '../../contract/doubt.ts';
 import type { FailureDetails, Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import { CookieJars } from '../http/cookie-jars.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
@@ -58,6 +59,8 @@ export class Connections implements SocketListener<number> {
   readonly #chosenUrls = new Map<number, URL>();
   /** The sockets that were given up on a silent link, at most one for each viewer. */
   readonly #abandoned = new Map<number, Socket<number>>();
+  /** What to ask when a redialled socket ends, where its protocol may do without it. */
+  readonly #survivals = new Map<number, () => boolean>();
   /** Made when a protocol first asks for one. */
   #heartbeats: Heartbeats | undefined;
   readonly #hasLinks: boolean;
@@ -163,10 +166,11 @@ export class Connections implements SocketListener<number> {
     this.#chosenUrls.delete(viewer);
   }
 
-  #redial(viewer: number, url: URL): void {
+  #redial(viewer: number, url: URL, survives: (() => boolean) | undefined): void {
     if (this.#attempts[viewer] === 0) return;
     if (this.#sockets[viewer] !== undefined) this.#stop(viewer, false);
     this.requests.setPaused(viewer, false);
+    if (survives) this.#survivals.set(viewer, survives);
     this.#chosenUrls.set(viewer, url);
     this.#dial(viewer);
   }
@@ -175,6 +179,7 @@ export class Connections implements SocketListener<number> {
     const socket = this.#sockets[viewer];
     if (socket !== undefined && !isForGood) this.#keepSession(viewer, socket);
     this.#heartbeats?.clear(viewer);
+    this.#survivals.delete(viewer);
     this.#sockets[viewer] = undefined;
     this.#linkOf(viewer)?.detach(viewer);
     if (socket !== undefined) this.#release(viewer, socket, isForGood);
@@ -210,7 +215,12 @@ export class Connections implements SocketListener<number> {
 
   ended(viewer: number, cause: string): void {
     const link = this.#linkOf(viewer);
-    if (link === undefined) this.#fail(viewer, cause);
+    // A shortage on this machine must be counted, and not hidden by doing without the socket.
+    if (!isShortage(cause) && this.#survivals.get(viewer)?.()) {
+      link?.move(viewer, { setPaused: (isPaused) => this.requests.setPaused(viewer, isPaused) });
+      this.#sockets[viewer]?.destroy();
+      this.#sockets[viewer] = undefined;
+    } else if (link === undefined) this.#fail(viewer, cause);
     else {
       this.#keepSession(viewer, this.#sockets[viewer]!);
       link.carry(viewer, 0, () => this.#fail(viewer, cause));
@@ -302,7 +312,7 @@ export class Connections implements SocketListener<number> {
       },
       resumed: (viewer, hasWorked) => listener.resumed(viewer, hasWorked),
       downgraded: (viewer, what) => listener.downgraded(viewer, what),
-      redial: (viewer, url) => this.#redial(viewer, url),
+      redial: (viewer, url, survives) => this.#redial(viewer, url, survives),
       request: (viewer, request) => this.requests.send(viewer, request),
       cookies: (viewer, url) => this.cookies.header(viewer, url),
       keepCookies: (viewer, url, setCookies) => this.cookies.keep(viewer, url, setCookies),

@@ -14,6 +14,8 @@ export interface PoolRequest {
   readonly body?: string | undefined;
   /** In place of the pool's. */
   readonly timeoutMs?: number | undefined;
+  /** Whether it is sent again if a kept-alive connection ends before any reply. By default, only a GET is. */
+  readonly mayRepeat?: boolean | undefined;
   /** A request that is no longer wanted is not sent. */
   isWanted(): boolean;
   /** Called when it has been written to a connection that is up. It must send no request on this pool. */
@@ -166,8 +168,8 @@ export class RequestPool {
     const { job } = lane;
     // A server may close a kept-alive connection just as it is reused. That is no failure of a read, but a write
     // may have been applied, and is not safe to send again.
-    const isRead = job !== undefined && (job.request.method ?? 'GET') === 'GET';
-    if (isRead && lane.isReused && !lane.heard && cause !== 'timed out') this.send(job.request);
+    const mayRepeat = job !== undefined && (job.request.mayRepeat ?? (job.request.method ?? 'GET') === 'GET');
+    if (mayRepeat && lane.isReused && !lane.heard && cause !== 'timed out') this.send(job.request);
     else job?.request.failed(cause);
     this.#dispatch();
   }

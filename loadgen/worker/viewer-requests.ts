@@ -63,6 +63,7 @@ export class ViewerRequests {
         headerLines: viewerLines(headerLines(headers), owner.cookies.header(viewer, url)),
         body,
         timeoutMs,
+        mayRepeat: request.mayRepeat,
         isWanted,
         sent: sent && ((): void => void (isWanted() && sent())),
         answered(head, bytes, queuedMs, wireBytes) {

@@ -12,8 +12,11 @@ import { allDelivered } from './fan-out-server.fixture.ts';
 const EXAMPLE = fileURLToPath(new URL('../../scenarios/examples/socket-io-chat.yaml', import.meta.url));
 const redis = await startTestRedis();
 
-/** Runs the example, made small, on two nodes. They count for each message who in its room is on which node. */
-async function chatOnTwoNodes({ onTestFinished }: TestContext, redisUrl?: string) {
+/**
+ * Runs the example, made small, on two nodes. They count for each message who in its room is on which node.
+ * With `refusesFirst`, authors wait for acknowledgements, and the first message of each is refused.
+ */
+async function chatOnTwoNodes({ onTestFinished }: TestContext, redisUrl?: string, refusesFirst = false) {
   const members = { onSameNode: 0, onOtherNode: 0 };
   const nodes = [new Server(createServer()), new Server(createServer())];
   for (const [index, node] of nodes.entries()) {
@@ -22,14 +25,20 @@ async function chatOnTwoNodes({ onTestFinished }: TestContext, redisUrl?: string
       await node.close();
       await Promise.all(clients.map((client) => client.quit()));
     });
-    if (redisUrl !== undefined) node.adapter(createAdapter(clients[0], clients[1]));
+    if (redisUrl !== undefined) node.adapter(createAdapter(clients[0], clients[1], { key: String(refusesFirst) }));
     await Promise.all(clients.map((client) => client.ping()));
     node.on('connection', (socket) => {
       socket.on('join', async (room) => {
         await socket.join(room);
         socket.emit('status', { type: 'joined', room });
       });
-      socket.on('chat', (message) => {
+      let isRefusing = refusesFirst;
+      socket.on('chat', (message, done) => {
+        done(isRefusing ? { error: 'slow down' } : message);
+        if (isRefusing) {
+          isRefusing = false;
+          return;
+        }
         const [here, there] = [node, nodes[1 - index]].map(({ sockets }) => sockets.adapter.rooms.get(message.room));
         members.onSameNode += here?.size ?? 0;
         members.onOtherNode += there?.size ?? 0;
@@ -50,6 +59,7 @@ async function chatOnTwoNodes({ onTestFinished }: TestContext, redisUrl?: string
     'viewers.1.writes.0.at=2s',
     'viewers.1.writes.0.until=3s',
     'viewers.1.writes.0.every=250ms',
+    `viewers.1.writes.0.ack=${refusesFirst}`,
     'budgets=[]',
     'generator.maxLag=30s',
   ];
@@ -58,6 +68,13 @@ async function chatOnTwoNodes({ onTestFinished }: TestContext, redisUrl?: string
 }
 
 describe.concurrent('a Socket.IO chat on two nodes', () => {
+  test('owes nobody a message that its acknowledgement refused, and takes no answer for a delivery', async (context) => {
+    const { code, result, output, members } = await chatOnTwoNodes(context, redis.url, true);
+    context.expect(code, output).toBe(1);
+    context.expect(result.deliveries).toMatchObject(allDelivered(members.onSameNode + members.onOtherNode));
+    context.expect(result.requests.chat).toMatchObject({ failed: 6, latency: { count: 24 } });
+  });
+
   test('passes with the Redis adapter', async (context) => {
     const { code, result, output, members } = await chatOnTwoNodes(context, redis.url);
     context.expect(code, output).toBe(0);

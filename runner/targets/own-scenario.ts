@@ -51,7 +51,7 @@ const ownPublish = z.strictObject({
   protocol: z
     .enum(PUBLISHER_NAMES)
     .optional()
-    .describe("Told from the URL's scheme when left out. Needed for NATS or MQTT over WebSocket."),
+    .describe("Told from the URL's scheme when left out. Needed for Socket.IO, and for NATS or MQTT over WebSocket."),
   authors: count
     .optional()
     .describe("How many share each topic's rate, each with its own order and {{sequence}}. Default 1."),

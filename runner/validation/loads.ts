@@ -3,7 +3,7 @@ import { loadsOf } from '../../contract/loads.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
-import { sendProblem } from './protocols.ts';
+import { protocolOf, sendProblem } from './protocols.ts';
 import { callProblems, urlProblems } from './requests.ts';
 
 /** The keys of an HTTP call mean nothing in a request or write that has no URL. */
@@ -32,6 +32,8 @@ function* httpProblems(path: KeyPath, load: RequestLoad | WriteLoad): Generator<
 }
 
 function* sendProblems(scenario: OwnScenario, path: KeyPath, load: RequestLoad | WriteLoad): Generator<Problem> {
+  if ('every' in load && load.ack && (load.send === undefined || !protocolOf(scenario.target)?.sends?.hasAcks))
+    yield problemAt([...path, 'ack'], 'works only with send, on socket.io');
   if ('every' in load && load.send !== undefined) {
     if (load.url !== undefined) yield problemAt([...path, 'send'], 'give send (the socket) or url (HTTP), not both');
     else {

@@ -30,6 +30,7 @@ const FILLED: Record<string, readonly string[]> = {
   'target.snapshot.headers': [...OF_VIEWER, 'atLeast'],
   'publish.url': OF_PUBLISHER,
   'publish.subject': OF_PUBLISHER,
+  'publish.emit': ['topic'],
   'publish.headers': OF_PUBLISHER,
   'publish.body': [...OF_PUBLISHER, 'sequence', 'sentAt', 'author', 'padding'],
   faults: ['runId'],
@@ -101,7 +102,7 @@ export function* unusedPlaceholderProblems({ target, publish, topics, viewers }:
   if (target.snapshot && !byToken && !mayUse('topic', snapshot))
     yield problemAt('target.snapshot.url', 'with several topics, the url or headers must have {{topic}}');
   if (publish?.url === undefined) return;
-  const route = publisherOf(publish)?.isBroker ? publish.subject : [publish.url, publish.headers];
+  const route = publisherOf(publish)?.isBroker ? publish.subject : [publish.url, publish.headers, publish.emit];
   if (!mayUse('topic', route, publish.body))
     yield problemAt('publish.url', 'with several topics, the url, headers, subject or body must have {{topic}}');
 }

@@ -51,6 +51,7 @@ const SERVERS: Record<string, Server> = {
   'nchan-websocket.yaml': nchan,
   'nchan-sse.yaml': nchan,
   'socket-io.yaml': async () => [process.execPath, exampleFile('socket-io-server.mjs')],
+  'socket-io-login.yaml': async () => [process.execPath, exampleFile('socket-io-login-server.mjs')],
   'mosquitto.yaml': async ({ config }) => ['mosquitto', '-c', config('mosquitto.conf', 1883)],
   'nats-tcp.yaml': nats,
   'nats-websocket.yaml': nats,

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { io as connect } from 'socket.io-client';
 import { expect, test } from 'vitest';
+import { until } from './host.fixture.ts';
 import { expectParity } from './parity.fixture.ts';
 import { serveSocketIo } from './socket-io.fixture.ts';
 
@@ -9,8 +11,9 @@ test.each([[['websocket']], [['polling', 'websocket']], [['polling']]])(
     const outcomes = await expectParity(
       async (trial) => {
         // Where the silence is not the subject, a busy machine must not be taken for one.
-        const pingTimeout = trial === 'silent' ? 1000 : 20_000;
-        const { io, address } = await serveSocketIo({ connectionStateRecovery: {}, pingInterval: 200, pingTimeout });
+        const pings = trial === 'silent' && { pingInterval: 200, pingTimeout: 1000 };
+        const { io, address } = await serveSocketIo({ connectionStateRecovery: {}, ...pings });
+        const isSettled = ({ transport }) => transport.writable && transport.name === transports.at(-1);
         let isRefusing = false;
         io.use((_socket, next) => next(isRefusing ? new Error('not on the list') : undefined));
         io.on('connection', (socket) =>
@@ -21,7 +24,14 @@ test.each([[['websocket']], [['polling', 'websocket']], [['polling']]])(
         );
         return {
           address,
-          publish: (event) => io.to('final').emit('ball', 'final', event),
+          // A server learns of a cut only from a poll that it holds, so each client must have one there when the cut comes.
+          async publish(event) {
+            const hasArrived = () => expect(Object.values(io.engine.clients).every(isSettled)).toBe(true);
+            await sleep(20);
+            io.to('final').emit('ball', 'final', event);
+            await sleep(20);
+            if (trial === 'cut') await until(hasArrived);
+          },
           refuse: (value) => (isRefusing = value),
           target: (proxy) => ({
             protocol: 'socket.io',

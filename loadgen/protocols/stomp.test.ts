@@ -84,3 +84,13 @@ test('after an ERROR it tries again only if the broker closes', async () => {
     { words: 'No: Not today', isFinal: true },
   ]);
 });
+
+test('carries on after an ERROR that refuses no subscription', async () => {
+  const { host, seen, send } = await join();
+  send('ERROR\nmessage:Subscription not found\n\n\0RECEIPT\nreceipt-id:0-final\n\n\0');
+  await until(() => expect(seen.calls).toContain('subscribed'));
+  host.protocol.beat(0);
+  send('MESSAGE\n\n1\0');
+  await until(() => expect(seen.messages).toEqual([expect.stringContaining('Subscription not found'), '1']));
+  expect(seen.failure).toBeUndefined();
+});

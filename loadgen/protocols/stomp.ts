@@ -1,4 +1,4 @@
-import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
+import type { Heartbeat, Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
 import { parseJson } from '../reading/fields.ts';
 import { Confirmations } from './confirmations.ts';
@@ -49,8 +49,10 @@ class StompClient implements Protocol, PacketParser {
   private readonly confirmations: Confirmations;
   private readonly stream: PacketStream;
   private readonly phases: Uint8Array;
-  /** By viewer: an ERROR, of which it is not yet known whether the broker closes after it. */
-  private readonly errors = new Map<number, { cause: string; words: string }>();
+  /** By viewer: an ERROR, of which it is not yet known whether the broker closes, and the receipts then due. */
+  private readonly errors = new Map<number, { cause: string; words: string; awaited: string[] }>();
+  /** By viewer: what was agreed for its connection. */
+  private readonly heartbeats: Heartbeat[] = [];
   private readonly topicText = new RepeatedText(topicOfId);
   private readonly typeText = new RepeatedText();
 
@@ -84,8 +86,17 @@ class StompClient implements Protocol, PacketParser {
 
   beat(viewer: number): void {
     const error = this.errors.get(viewer);
-    if (error === undefined) this.host.write(viewer, '\n');
-    else this.host.fail(viewer, error.cause, { words: error.words, isFinal: true });
+    if (error !== undefined) {
+      const isRefusal = this.confirmations.unconfirmed(viewer).some((id) => error.awaited.includes(id));
+      if (this.phases[viewer] === CONNECTING || isRefusal) {
+        this.host.fail(viewer, error.cause, { words: error.words, isFinal: true });
+        return;
+      }
+      // It refused no login or subscription. RabbitMQ sends one when a message crosses with an UNSUBSCRIBE.
+      this.errors.delete(viewer);
+      this.host.heartbeat(viewer, this.heartbeats[viewer]!);
+    }
+    this.host.write(viewer, '\n');
   }
 
   isFinalClose(viewer: number): boolean {
@@ -151,9 +162,12 @@ class StompClient implements Protocol, PacketParser {
     if (bodyEnd >= end) return start;
     if (bytes[bodyEnd] !== NUL) throw new ProtocolError('bad packet');
 
+    // An ERROR is passed on whole, which is never an event, so that the probe shows it.
+    const isShown = this.phases[viewer] !== CONNECTING && begins(bytes, start, 'ERROR');
     if (this.phases[viewer] === CONNECTING || !begins(bytes, start, 'MESSAGE'))
       this.readControl(viewer, bytes.toString('utf8', start, at), bytes.toString('utf8', at, bodyEnd));
     else if (type === event) this.host.message(viewer, bytes, at, bodyEnd, undefined, topic);
+    if (isShown) this.host.message(viewer, bytes, start, bodyEnd);
     return bodyEnd + 1;
   }
 
@@ -165,10 +179,11 @@ class StompClient implements Protocol, PacketParser {
 
   private readControl(viewer: number, head: string, body: string): void {
     const isConnecting = this.phases[viewer] === CONNECTING;
-    if (this.errors.has(viewer)) return;
     if (head.startsWith('ERROR')) {
+      if (this.errors.has(viewer)) return;
       const words = [headerIn(head, 'message').replaceAll('\\c', ':'), body.trim()].filter(Boolean).join(': ');
-      this.errors.set(viewer, { cause: isConnecting ? 'connect refused' : 'server error', words });
+      const awaited = this.confirmations.unconfirmed(viewer);
+      this.errors.set(viewer, { cause: isConnecting ? 'connect refused' : 'server error', words, awaited });
       // The first call restarts the wait even where the heartbeat has the same period.
       this.host.heartbeat(viewer, {});
       this.host.heartbeat(viewer, { sendEveryMs: CLOSE_AFTER_ERROR_MS });
@@ -183,7 +198,8 @@ class StompClient implements Protocol, PacketParser {
     const agreed = (text = ''): number => (heartBeat > 0 && Number(text) > 0 ? Math.max(heartBeat, Number(text)) : 0);
     const [serverSends, serverWants] = headerIn(head, 'heart-beat').split(',');
     this.phases[viewer] = headerIn(head, 'version').trim() === '1.2' ? CONNECTED : CONNECTED_BEFORE_1_2;
-    this.host.heartbeat(viewer, { sendEveryMs: agreed(serverWants), silenceMs: 2 * agreed(serverSends) });
+    this.heartbeats[viewer] = { sendEveryMs: agreed(serverWants), silenceMs: 2 * agreed(serverSends) };
+    this.host.heartbeat(viewer, this.heartbeats[viewer]);
     this.subscribe(viewer);
     this.host.opened(viewer);
   }

@@ -1,15 +1,15 @@
 /** The report's tables: latencies, the ledger, faults, and the run by group, gateway and window. */
 
-import { findFigure } from '../../contract/figure-path.ts';
+import { type Figure, findFigure } from '../../contract/figure-path.ts';
 import { declarationsIn, FIGURES, PUBLISH_FIGURES, TLS_FIGURES, VIEWER_FIGURES } from '../../contract/figures.ts';
 import { formatCount, formatFigure, formatMs } from '../../contract/format.ts';
 import type { FaultRecord, Figures, Latency, Result } from '../../contract/result.ts';
-import { appliesToRun, nameOfFigure, readFigure } from '../figures.ts';
-import { latenciesOf } from '../latencies.ts';
+import { appliesToRun, nameOfFigure, readFigure, readPath } from '../figures.ts';
+import { latenciesOf, type NamedLatency } from '../latencies.ts';
 import { loadRows } from '../load-rows.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { hasResumed, isUntimed } from '../recovery.ts';
-import { facts, section, table, withNote } from './blocks.ts';
+import { anchored, facts, idOf, section, table, withNote } from './blocks.ts';
 
 const PERCENTILES = ['p50', 'p90', 'p99', 'p999', 'max'] as const;
 
@@ -30,10 +30,12 @@ function withFloor(latency: Latency, key: (typeof PERCENTILES)[number]): Content
   return floor === value ? value : withNote(value, `floor ${floor}`);
 }
 
+const tabledLatencies = (result: Result): NamedLatency[] =>
+  latenciesOf(result).filter(({ declaration }) => appliesToRun(result, declaration));
+
 export function latencyTable(result: Result): Markup {
-  const latencies = latenciesOf(result).filter(({ declaration }) => appliesToRun(result, declaration));
-  const rows = latencies.map(({ label, latency }) => [
-    label,
+  const rows = tabledLatencies(result).map(({ path, label, latency }) => [
+    anchored(idOf('row', path), label),
     formatCount(latency.count),
     ...PERCENTILES.map((key) => withFloor(latency, key)),
   ]);
@@ -68,20 +70,26 @@ const CARDS: Record<string, string> = {
   httpLoad: 'Plain HTTP load',
 };
 
-export function ledger(result: Result): Markup {
+function ledgerPaths(result: Result): string[] {
   const numbers = declarationsIn(FIGURES).flatMap(([name, { kind }]) =>
     kind === 'number' || kind === 'nullable' ? name : [],
   );
-  const paths = [
+  return [
     ...numbers.filter((name) => name in VIEWER_FIGURES || name in PUBLISH_FIGURES),
     ...(result.tlsHandshakes.full === null ? [] : Object.keys(TLS_FIGURES)),
     'generator.publishQueue',
     'chatter',
     ...(result.httpLoad ? [...numbers.filter((name) => name.startsWith('httpLoad.')), 'httpLoad.latency.p99'] : []),
   ];
+}
+
+export function ledger(result: Result): Markup {
+  const paths = ledgerPaths(result);
   const cards = [...new Set(Object.values(CARDS))].flatMap((title) => {
     const figures = paths.map(findFigure).filter(({ keys: [key = ''] }) => (CARDS[key] ?? 'Viewers') === title);
-    const pairs = figures.map((figure) => [nameOfFigure(figure), cell(result, figure.path)] as const);
+    const pairs = figures.map(
+      (figure) => [anchored(idOf('row', figure.path), nameOfFigure(figure)), cell(result, figure.path)] as const,
+    );
     return pairs.length > 0 ? facts(title, pairs) : [];
   });
   const intro =
@@ -94,7 +102,10 @@ export function ledger(result: Result): Markup {
 }
 
 export function loadTable(result: Result): Content {
-  const rows = loadRows(result).map(({ name, value, description }) => [withNote(name, description), value]);
+  const rows = loadRows(result).map(({ name, value, description }) => [
+    withNote(anchored(idOf('row', name), name), description),
+    value,
+  ]);
   return rows.length > 0 && section('Requests, checks and amplification', '', table(['Figure', 'Result'], rows));
 }
 
@@ -105,8 +116,11 @@ function recoveryCell(fault: FaultRecord): Content {
 }
 
 export function faultTable({ faults }: Result): Content {
-  const rows = faults.map((fault) => [
-    withNote(fault.name, fault.error !== null && markup`<b class="trouble">${fault.error}</b>`),
+  const rows = faults.map((fault, index) => [
+    withNote(
+      anchored(idOf('row', `faults.${index}`), fault.name),
+      fault.error !== null && markup`<b class="trouble">${fault.error}</b>`,
+    ),
     fault.beganAt === null ? 'never' : formatMs(fault.beganAt),
     formatMs(fault.endedAt),
     formatCount(fault.viewersTouched),
@@ -141,7 +155,7 @@ export function partTables({ groups, gateways, addresses, windows }: Result): Co
   return Object.entries({ Group: groups, Gateway: gateways, Address: addresses, Window: windows }).map(
     ([kind, parts]) => {
       const rows = Object.entries<Figures>(parts).map(([name, figures]) => [
-        name,
+        anchored(idOf('row', `${kind === 'Address' ? 'addresses' : `${kind.toLowerCase()}s`}.${name}`), name),
         ...Object.values(PART_COLUMNS).map((path) => cell(figures, path)),
       ]);
       return (
@@ -150,4 +164,21 @@ export function partTables({ groups, gateways, addresses, windows }: Result): Co
       );
     },
   );
+}
+
+/** The id of the row in these tables that shows a figure, if one does. */
+export function rowIdOf(result: Result, { section, owner, keys, localPath, subject }: Figure): string | undefined {
+  if (owner !== undefined) {
+    const part = `${section === 'undisturbed' ? 'groups' : section}.${owner}`;
+    return readPath(result, part) === undefined ? undefined : idOf('row', part);
+  }
+  const load = { requests: `Requests: ${subject}`, checks: `Check: ${subject}`, amplification: 'Amplification' };
+  const [, loadRow] = Object.entries(load).find(([key]) => keys.includes(key)) ?? [];
+  const shown = [
+    ...loadRows(result).flatMap(({ name }) => (name === loadRow ? name : [])),
+    ...[...ledgerPaths(result), ...tabledLatencies(result).map(({ path }) => path)].filter((path) =>
+      `${localPath}.`.startsWith(`${path}.`),
+    ),
+  ];
+  return shown[0] === undefined ? undefined : idOf('row', shown[0]);
 }

@@ -4,24 +4,32 @@ import { formatBytes, formatCount } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 
+/** An id that needs no escaping in a link, whatever the name holds. Different names give different ids. */
+export const idOf = (kind: string, name: string): string =>
+  `${kind}-${name.replace(/[^a-z0-9. ]/gi, (unit) => `_${unit.charCodeAt(0).toString(16)}_`).replaceAll(' ', '-')}`;
+
+/** Names a row that links can lead to. The row stands out when one is followed. */
+export const anchored = (id: string, name: Content): Markup => markup`<span id="${id}">${name}</span>`;
+
 export function section(title: string, intro: Content, body: Content): Markup {
-  return markup`<section><h2>${title}</h2>${intro !== '' && markup`<p class="intro">${intro}</p>`}${body}</section>\n`;
+  return markup`<section id="${idOf('section', title.toLowerCase())}"><h2>${title}</h2>${intro !== '' && markup`<p class="intro">${intro}</p>`}${body}</section>\n`;
 }
 
 export const list = (items: readonly Content[]): Markup =>
   markup`<ul>${items.map((item) => markup`<li>${item}</li>`)}</ul>`;
 
-/** The first cell of each row names it. On a narrow screen the table scrolls, and the page does not. */
+/** A table with more columns than this needs a wide screen. */
+const FEW_COLUMNS = 7;
+
+/** The first cell of each row names it. Where the columns do not fit, each row is a block with its own labels. */
 export function table(header: readonly string[], rows: readonly (readonly Content[])[]): Markup {
-  const body = rows.map(
-    ([name, ...cells]) =>
-      markup`<tr><th scope="row">${name}</th>${cells.map((cell) => markup`<td>${cell}</td>`)}</tr>\n`,
-  );
+  const labelled = (cell: Content, index: number): Markup => markup`<td data-label="${header[index + 1]}">${cell}</td>`;
+  const body = rows.map(([name, ...cells]) => markup`<tr><th scope="row">${name}</th>${cells.map(labelled)}</tr>\n`);
   const head = header.map((name) => markup`<th scope="col">${name}</th>`);
-  return markup`<div class="card scrolls" tabindex="0"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+  return markup`<div class="card stacks${header.length > FEW_COLUMNS && ' wide'}"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
 }
 
-export function facts(title: string, pairs: readonly (readonly [string, Content])[]): Markup {
+export function facts(title: string, pairs: readonly (readonly [Content, Content])[]): Markup {
   const items = pairs.map(([name, value]) => markup`<div><dt>${name}</dt><dd>${value}</dd></div>`);
   return markup`<div class="card facts"><h3>${title}</h3><dl>${items}</dl></div>`;
 }

@@ -6,7 +6,7 @@ import { caveats, headline, scaleSentence, verdictLabel } from '../headline.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { signals } from '../signals.ts';
 import { whereToLook } from '../where-to-look.ts';
-import { list, section, tiles, withNote } from './blocks.ts';
+import { anchored, idOf, list, section, tiles, withNote } from './blocks.ts';
 
 function verdictCard(result: Result): Markup {
   const { verdict, reasons, notChecked } = result;
@@ -46,8 +46,8 @@ function gauge({ value, verdict, rule }: BudgetRow): Content {
   return markup`<svg class="gauge" aria-hidden="true"><rect width="${percent}%" height="100%"/></svg>`;
 }
 
-function budgetRow(row: BudgetRow): Markup {
-  const { verdict, name, rule, measured, floor, margin } = row;
+function budgetRow(row: BudgetRow, name: Content): Markup {
+  const { verdict, rule, measured, floor, margin } = row;
   return markup`<tr class="${verdict ?? 'skipped'}">
 <td><span class="badge">${verdict === null ? 'Not checked' : VERDICT_WORDS[verdict]}</span></td>
 <th scope="row">${withNote(name, markup`<code>${rule.text}</code>`)}</th>
@@ -60,14 +60,19 @@ function budgets(result: Result): Markup {
   // The defaults are many and nearly always zero, so those that held take a line each.
   const isRoutine = ({ byDefault, verdict }: BudgetRow): boolean => byDefault && verdict === 'pass';
   const [routine, others] = [rows.filter(isRoutine), rows.filter((row) => !isRoutine(row))];
+  // Links lead to the first of the budgets on a figure, which is the worst.
+  const nameOf = (row: BudgetRow): Content =>
+    rows.find(({ rule }) => rule.path === row.rule.path) === row
+      ? anchored(idOf('budget', row.rule.path), row.name)
+      : row.name;
   const head = ['Verdict', 'Budget', result.mode === 'modelled' ? 'Modelled' : 'Measured', 'Margin'];
   const table = markup`<table class="budgets"><thead><tr>${head.map((name) => markup`<th scope="col">${name}</th>`)}</tr></thead>
-<tbody>${others.map(budgetRow)}</tbody></table>`;
-  const zeros = routine.map(({ name, rule }) => withNote(name, markup`<code>${rule.text}</code>`));
+<tbody>${others.map((row) => budgetRow(row, nameOf(row)))}</tbody></table>`;
+  const zeros = routine.map((row) => withNote(nameOf(row), markup`<code>${row.rule.text}</code>`));
   return section(
     'Budgets',
     "A floor is the same figure less the generator's own lag. The truth lies between the two, and a budget is settled only if both agree.",
-    markup`<div class="card scrolls">${others.length > 0 && table}${
+    markup`<div class="card">${others.length > 0 && table}${
       routine.length > 0 &&
       markup`<div class="routine pass"><h3>Must be zero by default, and were</h3>${list(zeros)}</div>`
     }</div>`,

@@ -1,14 +1,19 @@
 /** Which charts the report has, and the data of each. */
 
 import type { Unit } from '../../contract/figure-declaration.ts';
+import type { Figure } from '../../contract/figure-path.ts';
 import type { Result, TimelinePoint } from '../../contract/result.ts';
 import { percentileCurves } from '../percentile-curves.ts';
 import type { StepReader } from '../timeline-columns.ts';
 import { componentsOf } from '../timeline-csv.ts';
+import { idOf } from './blocks.ts';
 import type { Chart, LineChart } from './browser/chart-spec.ts';
 import { heatChart, worstOfEachPoint } from './thinned-timeline.ts';
 
 export interface Panel {
+  readonly id: string;
+  /** Whether it is the chart to look at for this figure. */
+  readonly follows: (figure: Figure) => boolean;
   readonly title: string;
   readonly note: string;
   /** Text stands in for a chart that would be empty. */
@@ -20,6 +25,26 @@ type Line = readonly [label: string, read: StepReader, colour?: string];
 const [BLUE, TEAL, AMBER, RED, GREY] = ['#2f81e6', '#1fa896', '#d9910f', '#e5534b', '#8b95a3'];
 const PALETTE = [BLUE, AMBER, TEAL, '#d264a8', GREY, '#7b6fe0', '#7fa527', RED];
 const NOT_MEASURED = 'This run gave no way to measure it.';
+
+/** The names of the figures that each chart follows, by its title. */
+const FOLLOWED: Record<string, RegExp> = {
+  Viewers: /^viewers\.peak|recoveryTime$/,
+  Joins: /^viewers\.|^failedConnects/,
+  'Delivery age': /(delivery|arrived)Age$/,
+  'Join time': /^joinTime/,
+  'Snapshot hit rate': /^snapshots\.(hitRate|originFetches)/,
+  Resyncs: /^resyncs\./,
+  Disconnects: /^disconnects/,
+  'Slow drops and disconnects': /^disconnects|^slowDrops/,
+  'Lost deliveries': /\.lost$/,
+  'Generator lag': /^generator\.lag/,
+};
+
+const named = (title: string): Pick<Panel, 'id' | 'title' | 'follows'> => ({
+  id: idOf('chart', title.toLowerCase()),
+  title,
+  follows: ({ name }) => FOLLOWED[title]?.test(name) ?? false,
+});
 
 const colourAt = (index: number): string => PALETTE[index % PALETTE.length] ?? GREY;
 
@@ -57,10 +82,10 @@ export function timePanels(result: Result): Panel[] {
       values: worstOfEachPoint(result, read, unit === 'share' ? Math.min : Math.max),
       colour: colour ?? colourAt(index),
     }));
-    if (series.length === 0) return { title, note, chart: NOT_MEASURED };
+    if (series.length === 0) return { ...named(title), note, chart: NOT_MEASURED };
     const isShown = (value: number | null): boolean => value !== null && (kind !== 'bars' || value > 0);
     const hasValues = series.some(({ values }) => values.some(isShown));
-    return { title, note, chart: hasValues ? { kind, unit, series } : whenEmpty };
+    return { ...named(title), note, chart: hasValues ? { kind, unit, series } : whenEmpty };
   }
 
   const resyncs: Line[] = [
@@ -88,7 +113,7 @@ export function timePanels(result: Result): Panel[] {
       ['p50', (point) => point.deliveryAge.p50, BLUE],
     ]),
     {
-      title: 'Every delivery',
+      ...named('Every delivery'),
       note: 'by age; a stronger blue is more deliveries',
       chart: heatChart(result) ?? 'No samples.',
     },
@@ -109,7 +134,7 @@ export function curvePanel(result: Result): Panel {
   const { nines, curves } = percentileCurves(result);
   const series = curves.map(({ label, valuesMs }, index) => ({ label, values: valuesMs, colour: colourAt(index) }));
   return {
-    title: 'By percentile',
+    ...named('By percentile'),
     note: 'every sample of the run; each line ends at its worst',
     chart: series.length > 0 ? { kind: 'curve', nines, series } : 'No samples.',
   };

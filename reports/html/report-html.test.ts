@@ -24,7 +24,7 @@ test('hostile text adds no element, and no link that leaves the folder', () => {
   const html = render(resultWith(withHostileText));
   expect(html).not.toContain('<img');
   expect(html.match(/<\/script/g)).toHaveLength(2);
-  expect(html.match(/href="../g)).toEqual(['href="./']);
+  expect(html.match(/href="[^#]./g)).toEqual(['href="./']);
 });
 
 test('many gateways are one line on a chart, and a row each in the tables', () => {

@@ -32,11 +32,11 @@ function scriptOf({ library, modules }: ChartCode): string {
   return [library, ...modules.map((text) => text.replace(/^import .*$/gm, ''))].join('\n');
 }
 
-function figure({ title, note, chart }: Panel): Markup {
+function figure({ id, title, note, chart }: Panel): Markup {
   const caption = markup`<figcaption><b>${title}</b> ${note}</figcaption>`;
   return typeof chart === 'string'
-    ? markup`<figure class="empty">${caption}<p>${chart}</p></figure>\n`
-    : markup`<figure>${caption}<div class="plot" role="img" aria-label="Chart: ${title}"></div></figure>\n`;
+    ? markup`<figure id="${id}" class="empty">${caption}<p>${chart}</p></figure>\n`
+    : markup`<figure id="${id}">${caption}<div class="plot" role="img" aria-label="Chart: ${title}"></div></figure>\n`;
 }
 
 function timeSection(result: Result, panels: readonly Panel[]): Content {

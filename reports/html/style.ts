@@ -1,3 +1,15 @@
+/** Each row of the tables that `within` selects becomes a block, in which every figure stands under its label. */
+const stacked = (within: string): string => `
+  ${within} :is(table, tbody) { display: block; }
+  ${within} thead { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
+  ${within} tbody tr { display: flex; flex-wrap: wrap; gap: 6px 0; padding: 10px 4px 10px 14px; }
+  ${within} tbody tr:first-child { border-top: 0; }
+  ${within} tbody tr > :is(th, td) { padding: 0 10px 0 0; text-align: left; white-space: normal; }
+  ${within} tbody th { width: 100%; font-size: 14.5px; }
+  ${within} td { min-width: min(33.3%, 130px); }
+  ${within} td:empty { display: none; }
+  ${within} td::before { content: attr(data-label); display: block; color: var(--muted); font-size: 12px; font-weight: 400; }`;
+
 /** The report's style sheet. Paper is always light. */
 export const STYLE = `
 :root {
@@ -59,9 +71,12 @@ section > .caveat { margin-bottom: 12px; }
 .leads { display: grid; gap: 14px; padding: 16px 20px; font-size: 14px; }
 
 .scrolls { overflow-x: auto; }
+.stacks { position: relative; }
+[id] { scroll-margin-top: 56px; }
+:is(tr, li, .facts dl div):has(:target), figure:target { background: color-mix(in srgb, var(--link) 12%, var(--card)); }
 table { width: 100%; border-collapse: collapse; font-size: 13.5px; }
 th, td { padding: 7px 10px; text-align: right; vertical-align: top; }
-td { white-space: nowrap; }
+td { overflow-wrap: break-word; }
 tr > :first-child { padding-left: 16px; text-align: left; }
 tr > :last-child { padding-right: 16px; }
 thead th { color: var(--muted); font-size: 12px; font-weight: 600; vertical-align: bottom; overflow-wrap: normal; }
@@ -113,7 +128,9 @@ figcaption b { color: var(--ink); font-size: 14px; margin-right: 6px; }
   .charts:has(figure + figure) .u-legend:not(:has(tr:nth-child(7))) { position: absolute; top: 10px; right: 18px; margin: 0; background: var(--card); }
   .charts:has(figure + figure) .u-legend:not(:has(tr:nth-child(7))) tr:first-child { order: 0; }
 }
-@media screen and (max-width: 700px) {
+@media screen and (max-width: 1079px) {${stacked('.stacks.wide')}
+}
+@media screen and (max-width: 700px) {${stacked('.stacks')}
   main { padding: 20px 12px 40px; }
   h1 { font-size: 26px; }
   .verdict { flex-direction: column; padding: 16px; }
@@ -138,7 +155,6 @@ figcaption b { color: var(--ink); font-size: 14px; margin-right: 6px; }
   main { max-width: none; padding: 0; }
   h2, .intro { break-after: avoid; }
   figure, tr, .intro, .facts, .verdict, .tiles, .routine { break-inside: avoid; }
-  .scrolls { overflow: visible; }
   th, td { padding-inline: 6px; }
   details:not([open]), .on-screen, .u-over, .u-under, .u-axis { display: none; }
   /* A canvas is not drawn again for paper, so it is scaled to fit. */

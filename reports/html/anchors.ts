@@ -1,0 +1,27 @@
+/** Where on report.html a figure is shown, for the links that lead to it. */
+
+import { type Figure, findFigure } from '../../contract/figure-path.ts';
+import type { Result } from '../../contract/result.ts';
+import { rowIdOf } from './accounts.ts';
+import { idOf } from './blocks.ts';
+import { timePanels } from './panels.ts';
+
+/** Ids of elements, without the `#`. */
+export interface Anchors {
+  /** The chart that follows the figure over time, for all viewers together. Not every figure has one. */
+  readonly chart: string | undefined;
+  /** The row that shows the figure beside its like, such as its group's. If there is none, this is its budget's row. */
+  readonly row: string;
+  readonly budget: string;
+}
+
+function chartIdOf(result: Result, figure: Figure): string | undefined {
+  return timePanels(result).find(({ follows, chart }) => typeof chart !== 'string' && follows(figure))?.id;
+}
+
+/** `path` is that of one of the result's budgets. */
+export function anchorsOf(result: Result, path: string): Anchors {
+  const figure = findFigure(path);
+  const budget = idOf('budget', path);
+  return { chart: chartIdOf(result, figure), row: rowIdOf(result, figure) ?? budget, budget };
+}

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
+import { ComponentProcess } from '../runner/components/component-process.ts';
 import { Supervisor } from '../runner/processes/supervisor.ts';
-import { ComponentProcess } from '../stack/processes/component-process.ts';
 import { plan, running } from './faults.fixture.ts';
 
 /** Real processes that answer each message, and a history of their starts and ends. */

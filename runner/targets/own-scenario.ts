@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { amplificationSchema } from '../../contract/amplification-schema.ts';
+import { partKeys } from '../../contract/component-schema.ts';
 import type { Auditor, DriverFactory } from '../../contract/driver.ts';
 import { checksSchema } from '../../contract/load-schema.ts';
 import type { ProtocolFactory } from '../../contract/protocol.ts';
@@ -81,6 +82,7 @@ export const ownScenarioSchema = z.strictObject({
   ...commonKeys,
   target: ownTarget.describe('The system under test: your own (protocol and url), or the bundled one (stack).'),
   publish: ownPublish.optional().describe('The events that the run publishes.'),
+  ...partKeys,
   faults: faultsKey<FaultInput<typeof FAULT_KINDS>>(OWN_FAULTS),
   amplification: amplificationSchema.optional().describe('Count the messages that your system sends for each input.'),
   checks: checksSchema

@@ -9,6 +9,7 @@ import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { parseExactJson, parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
 import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
+import { openOwnParts } from '../components/own-parts.ts';
 import type { Truth } from '../controller/state-audit.ts';
 import { spreadOverAddresses } from './endpoints.ts';
 import { type FirstViewer, firstViewerFor } from './first-viewer.ts';
@@ -59,6 +60,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
   const { runId } = context;
   const { publish, target } = scenario;
   const plan = await planOwnTarget(scenario, context.file, context.machine);
+  const parts = await openOwnParts(scenario, context);
   const gatewayNames = nameUrls(target.url, context.shown.target);
   const lookUp: LookUp = context.lookUp ?? (async (destination) => [await lookUpHere(destination)]);
   const spread = await spreadOverAddresses(plan.planned, {
@@ -138,9 +140,12 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
       if (certain) heads[topic] = Math.max(heads[topic] ?? sequence, sequence);
     },
     amplification: scenario.amplification && meterOwnAmplification(scenario, scenario.amplification),
-    processes: [],
+    processes: parts.processes,
     reportsSlowDrops: false,
-    close: async () => feed?.publisher.close(),
+    async close() {
+      await feed?.publisher.close();
+      await parts.close();
+    },
   };
 }
 

@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
+import { ComponentProcess } from '../../runner/components/component-process.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
 import type { Supervisor } from '../../runner/processes/supervisor.ts';
 import { type Instrument, uninstrumented } from '../../runner/profiling/instrument.ts';
@@ -9,7 +10,6 @@ import { isServed } from '../../stack-api/workload.ts';
 import type { StackTarget } from '../scenario/stack-scenario.ts';
 import { loadFlaw, loadWorkload } from '../workloads.ts';
 import type { ComponentMessage, ComponentSettings, EngineSettings, GatewaySettings } from './component-messages.ts';
-import { ComponentProcess } from './component-process.ts';
 import { prepareNats, untilClusterFormed } from './nats-servers.ts';
 import { LOOPBACK, PortClaims } from './ports.ts';
 import { prepareRedis } from './redis-server.ts';

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstreamManager, StorageType } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { messageOf, StartError } from '../../contract/errors.ts';
+import { ComponentProcess, type ComponentSpec } from '../../runner/components/component-process.ts';
 import type { Supervisor } from '../../runner/processes/supervisor.ts';
-import { ComponentProcess, type ComponentSpec } from './component-process.ts';
 import { findNatsServer } from './nats-binary.ts';
 import { LOOPBACK, type PortClaims, untilAnswering } from './ports.ts';
 

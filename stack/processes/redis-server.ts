@@ -1,5 +1,5 @@
+import { ComponentProcess } from '../../runner/components/component-process.ts';
 import { aptPackage } from './apt-package.ts';
-import { ComponentProcess } from './component-process.ts';
 import type { NatsOptions } from './nats-servers.ts';
 import { LOOPBACK, untilAnswering } from './ports.ts';
 import { defaultSearch, environmentFor, findProgram, type Program, type ProgramSearch } from './program-binary.ts';

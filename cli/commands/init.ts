@@ -32,6 +32,8 @@ function schemaReference(file: string): string {
   return path.startsWith(process.cwd() + sep) && !/\s/.test(reference) ? reference : url.href;
 }
 
+const STARTER_BODY = '{"topic":"{{topic}}","seq":{{sequence}},"ts":{{sentAt}}}';
+
 const scalar = (text: string): string => stringify(text, { lineWidth: 0, blockQuote: false }).trim();
 
 function starterText(
@@ -41,11 +43,12 @@ function starterText(
   url = starter.url,
 ): string {
   const { fieldPrefix = '' } = starter;
+  const { path = '/publish', lines = [], body = STARTER_BODY } = starter.publish ?? {};
   const httpOrigin = url.replace(/^ws/i, 'http').replace(/(?<=\/\/[^/?#]*)[/?#].*/s, '');
   // A broker takes publishes at the address that viewers use.
   const publish = isBroker
     ? [`protocol: ${protocol}`, `url: ${scalar(url)}`, '# auth: as for the target']
-    : [`url: ${scalar(`${httpOrigin}/publish`)} # each event is a POST`];
+    : [`url: ${scalar(httpOrigin + path)} # each event is a POST`, ...lines];
   return `# yaml-language-server: $schema=${schemaReference(file)}
 duration: 30s
 
@@ -64,7 +67,7 @@ topics:
 publish:
   ${publish.join('\n  ')}
   rate: 2/s
-  body: '{"topic":"{{topic}}","seq":{{sequence}},"ts":{{sentAt}}}'
+  body: '${body}'
 
 viewers:
   - { name: steady, count: 1000, over: 5s }

@@ -25,6 +25,7 @@ interface Position {
 interface Session {
   lastId: number;
   isOpen: boolean;
+  hasSubscribed: boolean;
   sendsPong: boolean;
   /** The channels of the subscribe commands that have had no reply, by id. */
   readonly asked: Map<unknown, string>;
@@ -74,7 +75,7 @@ class CentrifugoClient implements Protocol {
     const serverSide = [...(this.positions[viewer] ?? [])].filter(([, { isServerSide }]) => isServerSide);
     const subs = Object.fromEntries(serverSide.map(([channel]) => [channel, this.recovery(viewer, channel)]));
     const connect = { token, name: 'js', ...(serverSide.length > 0 && { subs }) };
-    this.sessions[viewer] = { lastId: 0, isOpen: false, sendsPong: false, asked: new Map() };
+    this.sessions[viewer] = { lastId: 0, isOpen: false, hasSubscribed: false, sendsPong: false, asked: new Map() };
     this.send(viewer, 'connect', JSON.stringify(Object.keys(data).length > 0 ? { ...connect, data } : connect));
   }
 
@@ -185,6 +186,8 @@ class CentrifugoClient implements Protocol {
       this.host.fail(viewer, 'unsubscribed by server', { isFinal: Number(code) < CODES.firstResubscribe, words });
     else if (id === CONNECT_ID && !session.isOpen) this.open(viewer, session, membersOf(connect));
     else if (channel !== undefined) {
+      if (!session.hasSubscribed) this.forgetUnasked(viewer);
+      session.hasSubscribed = true;
       this.keepPosition(viewer, channel, membersOf(subscribe), false);
       this.confirmations.confirm(viewer, channel);
       this.replay(viewer, session, channel, membersOf(subscribe));
@@ -205,6 +208,14 @@ class CentrifugoClient implements Protocol {
     this.host.opened(viewer);
     if (channels.length === 0 && this.sessions[viewer] === session) this.host.subscribed(viewer);
     for (const [channel, result] of serverSide) this.replay(viewer, session, channel, membersOf(result));
+  }
+
+  /** A topic that was given up between connections must not be recovered when the viewer comes back to it. */
+  private forgetUnasked(viewer: number): void {
+    const positions = this.positions[viewer];
+    const asked = this.confirmations.unconfirmed(viewer);
+    for (const [channel, { isServerSide }] of positions ?? [])
+      if (!isServerSide && !asked.includes(channel)) positions!.delete(channel);
   }
 
   private keepPosition(viewer: number, channel: string, result: Members, isServerSide: boolean): void {

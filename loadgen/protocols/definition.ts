@@ -47,5 +47,11 @@ export interface ProtocolDefinition<Options = unknown, Written = Partial<Options
     readonly hasAcks?: true;
   };
   /** For `init`: an example URL, lines of `target` that show its usual keys, and what `fields` begin with. */
-  readonly starter: { readonly url: string; readonly lines: readonly string[]; readonly fieldPrefix?: string };
+  readonly starter: {
+    readonly url: string;
+    readonly lines: readonly string[];
+    readonly fieldPrefix?: string;
+    /** Where its servers take events by HTTP, with further lines of `publish`. */
+    readonly publish?: { readonly path: string; readonly lines: readonly string[]; readonly body?: string };
+  };
 }

@@ -31,6 +31,8 @@ export function natsLoginOf(auth: Record<string, string>, url: URL): NatsLogin {
 
 /** The scenario's `headers`, filled in for one viewer, for the requests that a protocol makes. */
 export function headersTemplate(host: ProtocolHost): (viewer: number) => Record<string, string> {
-  const fills = Object.entries(host.settings.headers).map(([key, text]) => [key, host.template(text, 'header')] as const);
+  const fills = Object.entries(host.settings.headers).map(
+    ([key, text]) => [key, host.template(text, 'header')] as const,
+  );
   return (viewer: number) => Object.fromEntries(fills.map(([key, fill]) => [key, fill(viewer)]));
 }

@@ -11,6 +11,10 @@ export const PROTOCOL_FILES = {
   'graphql-ws': () => import('./graphql-ws.ts'),
   stomp: () => import('./stomp.ts'),
   actioncable: () => import('./actioncable.ts'),
+  phoenix: () => import('./phoenix.ts'),
+  signalr: () => import('./signalr.ts'),
+  centrifugo: () => import('./centrifugo.ts'),
+  pusher: () => import('./pusher.ts'),
 };
 
 export type ProtocolName = keyof typeof PROTOCOL_FILES;

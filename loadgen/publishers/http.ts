@@ -22,13 +22,18 @@ interface Route {
   readonly pool: ConnectionPool;
 }
 
-class HttpPublisher implements Publisher {
+/** Gives the query for one request, to a URL that has none. */
+type QueryMaker = (url: URL, body: string) => string;
+
+export class HttpPublisher implements Publisher {
   readonly serial = true;
   readonly #settings: PublisherSettings;
+  readonly #queryOf: QueryMaker | undefined;
   readonly #routes = new Map<string, Route>();
   readonly #poolsByOrigin = new Map<string, ConnectionPool>();
 
-  constructor(settings: PublisherSettings) {
+  constructor(settings: PublisherSettings, queryOf?: QueryMaker) {
+    this.#queryOf = queryOf;
     this.#settings = settings;
   }
 
@@ -36,7 +41,9 @@ class HttpPublisher implements Publisher {
     try {
       const { url, tls, head, pool } = this.#routes.get(topic) ?? this.#addRoute(topic);
       const bodyBytes = Buffer.byteLength(body);
-      const wholeHead = `${head}${bodyBytes}\r\n\r\n`;
+      const query = this.#queryOf?.(url, body);
+      const signedHead = query === undefined ? head : head.replace(' HTTP/', () => `?${query} HTTP/`);
+      const wholeHead = `${signedHead}${bodyBytes}\r\n\r\n`;
       const request = Buffer.allocUnsafe(wholeHead.length + bodyBytes);
       request.write(body, request.write(wholeHead, 'latin1'));
       return (pool.idle.pop() ?? new HttpConnection(url, { ...this.#settings, tls }, pool)).send(request);

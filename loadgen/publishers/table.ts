@@ -1,6 +1,7 @@
 import { httpPublisher } from './http.ts';
 import { mqttPublisher } from './mqtt.ts';
 import { natsPublisher } from './nats.ts';
+import { pusherPublisher } from './pusher.ts';
 import { redisPublisher } from './redis.ts';
 import { socketIoPublisher } from './socket-io.ts';
 import { webSocketPublisher } from './websocket.ts';
@@ -13,6 +14,7 @@ export const PUBLISHERS = {
   mqtt: mqttPublisher,
   redis: redisPublisher,
   'socket.io': socketIoPublisher,
+  pusher: pusherPublisher,
 };
 
 export type PublisherName = keyof typeof PUBLISHERS;

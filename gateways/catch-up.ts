@@ -4,6 +4,8 @@ import type { Topic } from './topic.ts';
 
 /** A lost last event leaves no gap to notice, so the engine is asked this long after each request, answered or not. */
 const POLL_MS = 500;
+/** An engine that has answered no request for this long may have events that the gateway does not know of. */
+const SILENT_AFTER_MS = 2000;
 
 /**
  * Asks the engine for what the live subjects lost, in one request for all topics. A request never times out: it is
@@ -21,11 +23,17 @@ export class CatchUp {
   /** Where the answer to the newest request will come, until it has. */
   #awaitedSubject: string | undefined;
   #isWantedAgain = false;
+  #answeredAtMs = -Infinity;
 
   constructor(nats: NatsConnection, topics: ReadonlyMap<string, Topic>) {
     this.#nats = nats;
     this.#topics = topics;
     nats.subscribe(`${this.#inbox}.*`, { callback: (error, reply) => void (error ?? this.#apply(reply)) });
+  }
+
+  /** Whether the engine has answered lately. */
+  get isAnswered(): boolean {
+    return performance.now() - this.#answeredAtMs < SILENT_AFTER_MS;
   }
 
   /** Asks about this topic, and the others that are known to be behind: now, or when the request in flight is answered. */
@@ -65,7 +73,9 @@ export class CatchUp {
 
   #apply(reply: Msg): void {
     let moved = false;
-    for (const [name, entry] of entriesOf(reply)) {
+    const entries = entriesOf(reply);
+    if (entries !== undefined) this.#answeredAtMs = performance.now();
+    for (const [name, entry] of entries ?? []) {
       const topic = this.#topics.get(name);
       if (topic?.repair(entry)) moved = true;
       if (topic?.isBehind) this.#maybeBehind.add(name);
@@ -78,12 +88,12 @@ export class CatchUp {
 }
 
 /** With no engine running, NATS itself answers, with no body. */
-function entriesOf(reply: Msg): [string, CatchUpReply[string]][] {
+function entriesOf(reply: Msg): [string, CatchUpReply[string]][] | undefined {
   try {
     return Object.entries(reply.json<CatchUpReply>()).filter(
       ([, entry]) => Number.isSafeInteger(entry.head) && Array.isArray(entry.events),
     );
   } catch {
-    return [];
+    return undefined;
   }
 }

@@ -1,11 +1,16 @@
-import { type SubscribeMessage, TOPIC_PATTERN, type UnsubscribeMessage } from '../stack-api/wire.ts';
+import {
+  type AskStatusMessage,
+  type SubscribeMessage,
+  TOPIC_PATTERN,
+  type UnsubscribeMessage,
+} from '../stack-api/wire.ts';
 
 export const MAX_MESSAGE_BYTES = 1024;
 const MAX_LABEL_LENGTH = 128;
 const DIGIT_ZERO = 0x30;
 
 /** Gives the message, or the reason to close its sender with. */
-export function readMessage(bytes: Uint8Array): SubscribeMessage | UnsubscribeMessage | string {
+export function readMessage(bytes: Uint8Array): SubscribeMessage | UnsubscribeMessage | AskStatusMessage | string {
   let parsed: Partial<Record<keyof SubscribeMessage, unknown>> | null;
   try {
     parsed = JSON.parse(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString());
@@ -13,7 +18,8 @@ export function readMessage(bytes: Uint8Array): SubscribeMessage | UnsubscribeMe
     return 'not JSON';
   }
   const { type, topic, viewer = '' } = parsed ?? {};
-  if (type !== 'subscribe' && type !== 'unsubscribe') return 'type must be "subscribe" or "unsubscribe"';
+  if (type === 'status') return { type };
+  if (type !== 'subscribe' && type !== 'unsubscribe') return 'type must be "subscribe", "unsubscribe" or "status"';
   if (typeof topic !== 'string' || !TOPIC_PATTERN.test(topic)) return `topic must match ${TOPIC_PATTERN.source}`;
   if (type === 'unsubscribe') return { type, topic };
   if (typeof viewer !== 'string' || viewer.length > MAX_LABEL_LENGTH)

@@ -37,6 +37,20 @@ describe('the stream', () => {
     await eventually(() => viewer.sequences).toEqual([1]);
   });
 
+  test('tells a viewer that asks whether it is up to date, which it is not while the engine is silent', async () => {
+    const { origin, watch } = await startTestGateway();
+    const { socket } = await watch();
+    const status = async () => {
+      socket.send('{"type":"status"}');
+      return JSON.parse((await once(socket, 'message'))[0]);
+    };
+    await eventually(status).toEqual({ type: 'status', upToDate: true });
+    origin.ignore = Number.MAX_SAFE_INTEGER;
+    await eventually(status).toEqual({ type: 'status', upToDate: false });
+    origin.ignore = 0;
+    await eventually(status).toEqual({ type: 'status', upToDate: true });
+  });
+
   test('confirms nobody until the head is known', async () => {
     const { origin, url } = await startTestGateway();
     origin.log(5);

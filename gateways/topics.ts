@@ -45,6 +45,10 @@ export class Topics implements Audiences {
     this.#topics.get(name)?.send(events);
   }
 
+  areUpToDate(names: readonly string[]): boolean {
+    return this.#catchUp.isAnswered && names.every((name) => this.#topics.get(name)?.isBehind === false);
+  }
+
   /** Returns false if the gateway has no room for another topic. */
   join(name: string, viewer: Outbox): boolean {
     const topic = this.#topics.get(name) ?? (this.size < MAX_TOPICS ? this.#watch(name) : undefined);

@@ -1,7 +1,7 @@
-import { CLOSE_CODES, MAX_SUBSCRIPTIONS, type SubscribeMessage } from '../stack-api/wire.ts';
+import { CLOSE_CODES, MAX_SUBSCRIPTIONS, type StatusMessage, type SubscribeMessage } from '../stack-api/wire.ts';
 import type { AwakeClock } from './awake-clock.ts';
 import { readMessage, readPong } from './client-messages.ts';
-import { Outbox, type SendTotals } from './outbox.ts';
+import { frameOf, Outbox, type SendTotals } from './outbox.ts';
 import type { OutboxPolicy } from './outbox-policy.ts';
 import type { Socket, SocketHandlers } from './server.ts';
 import type { Topics } from './topics.ts';
@@ -87,7 +87,14 @@ export class Viewers {
     const message = readMessage(bytes);
     if (typeof message === 'string') this.#dismiss(socket, CLOSE_CODES.badMessage, message);
     else if (message.type === 'subscribe') this.#subscribe(viewer, message);
-    else this.#unsubscribe(viewer, message.topic);
+    else if (message.type === 'unsubscribe') this.#unsubscribe(viewer, message.topic);
+    else this.#sendStatus(viewer);
+  }
+
+  #sendStatus({ outbox, topics }: Viewer): void {
+    const nowMs = this.#nowMs();
+    const status: StatusMessage = { type: 'status', upToDate: this.#options.topics.areUpToDate(topics) };
+    outbox.send([frameOf(JSON.stringify(status), false, nowMs)], nowMs);
   }
 
   #subscribe(viewer: Viewer, message: SubscribeMessage): void {

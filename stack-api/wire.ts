@@ -53,6 +53,18 @@ export interface UnsubscribeMessage {
   topic: string;
 }
 
+/** From a viewer that wants to tell a quiet topic from a broken system. The reply is a `StatusMessage`. */
+export interface AskStatusMessage {
+  type: 'status';
+}
+
+/** To a viewer, behind all the events that were sent to it before. */
+export interface StatusMessage {
+  type: 'status';
+  /** Whether the engine has lately answered the gateway, which lacks no event of the viewer's topics. */
+  upToDate: boolean;
+}
+
 /** To a viewer. Every event after `head` follows, once and in order. */
 export interface SubscribedMessage {
   type: 'subscribed';

@@ -42,7 +42,7 @@ function componentLines({ components }: Stack, enginePath: string): string[] {
 async function demoOf(flags: StackFlags): Promise<Demo> {
   const { rate = '1/s' } = flags;
   const options: DemoOptions = {
-    port: readFlag('--port', flags.port ?? '0', portNumber),
+    port: flags.port === undefined ? undefined : readFlag('--port', flags.port, portNumber),
     perSecond: /^0(\/s)?$/.test(rate) ? 0 : readFlag('--rate', rate, perSecond),
   };
   const workload = await workloadOf(flags);

@@ -13,6 +13,6 @@ export interface Demo {
 }
 
 export interface DemoOptions {
-  readonly port: number;
+  readonly port: number | undefined;
   readonly perSecond: number;
 }

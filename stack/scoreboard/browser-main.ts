@@ -1,7 +1,9 @@
 import { Board } from '../../workloads/match/scoreboard/board.ts';
 import { viewer } from '../../workloads/match/viewer.ts';
 import { BrowserViewer } from './browser-viewer.ts';
-import { type PageSettings, SETTINGS_PATH } from './page-settings.ts';
+import { fetchSettings } from './page-settings.ts';
 
-const settings = (await (await fetch(SETTINGS_PATH)).json()) as PageSettings;
-new BrowserViewer(settings, viewer, new Board()).begin();
+const board = new Board();
+const settings = await fetchSettings();
+if (settings === undefined) board.status(false, 'The system is not running. Start it, and load this page again');
+else new BrowserViewer(settings, viewer, board).begin();

@@ -1,9 +1,10 @@
 import type { Browser } from 'playwright-core';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { seededRandom } from '../../contract/random.ts';
 import { launchChromium } from '../../reports/chromium.fixture.ts';
 import { fold } from '../../workloads/match/fold.ts';
 import { GeneratedMatch } from '../../workloads/match/generated-match.ts';
+import { PortClaims } from '../processes/ports.ts';
 import { startStack } from './stack.fixture.ts';
 
 let browser: Browser;
@@ -15,9 +16,9 @@ afterAll(() => browser.close());
 const PATIENCE = { timeout: 60_000 };
 
 /** A stack with no traffic of its own, so that the test is the scorer. */
-async function watch() {
-  const stack = await startStack(['--rate', '0']);
-  const page = await browser.newPage();
+async function watch(...flags: string[]) {
+  const stack = await startStack(['--rate', '0', ...flags]);
+  const page = await browser.newPage({ viewport: { width: 360, height: 740 } });
   const errors: Error[] = [];
   page.on('pageerror', (error) => errors.push(error));
   await page.goto(stack.pageUrl);
@@ -36,26 +37,85 @@ async function watch() {
     expect(errors).toEqual([]);
   };
   await showsTheLog();
-  return { stack, page, text, post, showsTheLog, match: new GeneratedMatch(seededRandom(1, 'scoreboard')) };
+  const gateway = async () => /gateway-\d/.exec(await text('status'))![0];
+  const seen = await page.evaluateHandle(() => {
+    const texts: string[] = [];
+    const status = document.getElementById('status')!;
+    new MutationObserver(() => texts.push(status.textContent)).observe(status, { childList: true });
+    return texts;
+  });
+  const statuses = () => seen.jsonValue();
+  return {
+    stack,
+    page,
+    text,
+    post,
+    gateway,
+    statuses,
+    showsTheLog,
+    match: new GeneratedMatch(seededRandom(1, 'scoreboard')),
+  };
 }
 
-test('shows the right score after its gateway is killed, a reversal that it missed included', async () => {
-  const { stack, text, post, showsTheLog, match } = await watch();
+test('leaves a frozen gateway, then a killed one, and lists a reversal that it missed without announcing it', async () => {
+  const { stack, page, text, post, gateway, statuses, showsTheLog, match } = await watch('--gateways', '3');
   for (let ball = 0; ball < 30; ball++) await post(match.bowl(ball % 12 === 5));
   await showsTheLog();
-  const gateway = /gateway-\d/.exec(await text('status'))![0];
+  const frozen = await gateway();
 
-  // Frozen first, so that the page is sure to miss these.
-  process.kill(stack.pidOf(gateway), 'SIGSTOP');
+  process.kill(stack.pidOf(frozen), 'SIGSTOP');
   await post(match.reverse());
   for (let ball = 0; ball < 10; ball++) await post(match.bowl(false));
-  process.kill(stack.pidOf(gateway), 'SIGKILL');
-
   await showsTheLog();
-  expect(await text('status')).not.toContain(gateway);
+  expect(await statuses()).toContain(`Not live. ${frozen} does not answer, reconnecting`);
   expect(await text('reversals')).toContain('is not out');
+  expect(await text('headline')).not.toContain('REVERSED');
+
+  const killed = await gateway();
+  process.kill(stack.pidOf(killed), 'SIGKILL');
+  process.kill(stack.pidOf(frozen), 'SIGKILL');
   await post(match.bowl(true));
   await showsTheLog();
+  expect([frozen, killed]).not.toContain(await gateway());
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
+});
+
+test('is not live while NATS is paused or the engine is dead, and joins a system that was started again', async () => {
+  const ports = new PortClaims();
+  onTestFinished(() => ports.release());
+  const port = ['--port', String(await ports.claim())];
+  const { stack, text, post, statuses, showsTheLog, match } = await watch(...port);
+  for (let ball = 0; ball < 5; ball++) await post(match.bowl(false));
+  await showsTheLog();
+  const says = (status: RegExp) => expect.poll(() => text('status'), PATIENCE).toMatch(status);
+
+  process.kill(stack.pidOf('nats-1'), 'SIGSTOP');
+  await expect.poll(statuses, PATIENCE).toContainEqual(expect.stringMatching(/^Not live.* cannot reach the engine/));
+  process.kill(stack.pidOf('nats-1'), 'SIGCONT');
+  await says(/^Live .* event 5$/);
+
+  process.kill(stack.pidOf('engine'), 'SIGKILL');
+  await says(/^Not live\./);
+  const since = (await statuses()).length;
+  stack.child.kill('SIGINT');
+  await stack.finished;
+  await says(/The system is not running/);
+  expect((await statuses()).slice(since).filter((status) => status.startsWith('Live'))).toEqual([]);
+
+  await startStack(['--rate', '0', ...port]);
+  await says(/^Live .* event 0$/);
+  expect(await text('team')).toBe('Play has not begun');
+});
+
+test('says who won', async () => {
+  const { text, post, showsTheLog, match } = await watch();
+  for (let wicket = 0; wicket < 10; wicket++) await post(match.bowl(true));
+  while ((await text('result')) === '') {
+    await post(match.bowl(false));
+    await showsTheLog();
+  }
+  expect(await text('result')).toBe('Southhaven won by 10 wickets');
+  expect(await text('facts')).not.toContain('Need');
 });
 
 test('shows a reversed wicket as a reversal, and names as text', async () => {

@@ -1,6 +1,7 @@
 /// <reference lib="dom" />
 import type { Innings, MatchState } from '../state.ts';
 import { describeReversal, headlineOf } from './headline.ts';
+import { isChaseOver, resultOf } from './result.ts';
 
 const HEADLINE_MS = 6000;
 const REVERSALS_SHOWN = 3;
@@ -31,11 +32,13 @@ function row(cells: readonly (Node | string | number)[], className = ''): HTMLEl
 const overs = (balls: number): string => `${Math.floor(balls / 6)}.${balls % 6}`;
 const score = ({ runs, wickets }: Innings): string => `${runs}/${wickets}`;
 
-function facts({ runs, balls, runRate, requiredRate, target, partnership, freeHit, closed }: Innings): string[] {
+function facts(innings: Innings): string[] {
+  const { runs, balls, runRate, requiredRate, target, partnership, freeHit, closed } = innings;
+  const isChasing = target !== null && !isChaseOver(innings);
   return [
     runRate !== null && `Run rate ${runRate.toFixed(2)}`,
-    target !== null && target.runs > runs && `Need ${target.runs - runs} from ${Math.max(0, target.balls - balls)}`,
-    requiredRate !== null && `Required ${requiredRate.toFixed(2)}`,
+    isChasing && `Need ${target.runs - runs} from ${target.balls - balls}`,
+    isChasing && requiredRate !== null && `Required ${requiredRate.toFixed(2)}`,
     `Partnership ${partnership.runs} (${partnership.balls})`,
     freeHit && 'Free hit',
     closed !== null && `Innings ${closed}`,
@@ -65,7 +68,8 @@ export class Board {
   #shown: MatchState | undefined;
   #headlineTimer: number | undefined;
 
-  show(state: MatchState): void {
+  /** What is not news, such as a wicket that was reversed while the page was cut off, gets no banner. */
+  show(state: MatchState, isNews: boolean): void {
     const innings = state.innings.at(-1);
     if (innings) drawInnings(innings);
     else part('team').textContent = 'Play has not begun';
@@ -76,7 +80,8 @@ export class Board {
     const reversals = state.reversals.slice(-REVERSALS_SHOWN).reverse();
     part('reversals').replaceChildren(...reversals.map((reversal) => element('li', [describeReversal(reversal)])));
     part('reviews').hidden = reversals.length === 0;
-    if (this.#shown) this.#announce(this.#shown, state);
+    part('result').textContent = resultOf(state) ?? '';
+    if (this.#shown && isNews) this.#announce(this.#shown, state);
     this.#shown = state;
   }
 

@@ -15,6 +15,7 @@ section { background: #12231b; border: 1px solid var(--line); border-radius: .9r
 #total { background: linear-gradient(135deg, #1a4230, #12231b 70%); }
 #team { font-size: 1.4rem; font-weight: 600; }
 #score { font-size: clamp(3.5rem, 14vw, 6rem); font-weight: 750; line-height: 1.05; letter-spacing: -.03em; margin-right: .75rem; }
+#result { font-size: 1.15rem; font-weight: 600; color: var(--amber); }
 #overs, #earlier, small { color: var(--dim); }
 #overs { font-size: 1.25rem; white-space: nowrap; }
 ul { list-style: none; padding: 0; }
@@ -50,6 +51,7 @@ export function scoreboardHtml(scriptPath: string, stylePath: string): string {
   <section id="total">
     <p id="team"></p>
     <p><span id="score"></span><span id="overs"></span></p>
+    <p id="result"></p>
     <p id="earlier"></p>
     <ul id="facts"></ul>
   </section>

@@ -1,5 +1,6 @@
 import type { SharedTarget } from '../../contract/target-schema.ts';
 import { parseExactJson, structureOf } from '../reading/fields.ts';
+import { PLACEHOLDER } from '../template.ts';
 
 /** Where things are in the bodies that one template makes. A plan has one for the publisher, and one for each write. */
 export interface BodyShape {
@@ -44,7 +45,7 @@ function leafOf(leaves: readonly Leaf[], mark: string, field: string | undefined
 }
 
 export function bodyShapeOf(template: string, { fields, decode }: Pick<SharedTarget, 'fields' | 'decode'>): BodyShape {
-  const marked = template.replace(/\{\{\s*(\w+)\s*\}\}/g, (_, name: keyof typeof MARKS) => MARKS[name] ?? OTHER_MARK);
+  const marked = template.replace(PLACEHOLDER, (_, name: keyof typeof MARKS) => MARKS[name] ?? OTHER_MARK);
   const leaves = leavesOf(decode === undefined ? parseExactJson(marked) : undefined);
   const sequence = leafOf(leaves, MARKS.sequence, fields.sequence);
   const sentAt = leafOf(leaves, MARKS.sentAt, fields.sentAt);

@@ -244,7 +244,7 @@ export const definition: ProtocolDefinition<MqttOptions, { qos?: 0 | 1; keepaliv
     qos: z.literal([0, 1]).default(0).describe("The MQTT subscription's quality of service."),
   }),
   *problems({ auth: { clientId } }) {
-    if (clientId !== undefined && !/\{\{(viewer|token)\}\}/.test(clientId))
+    if (clientId !== undefined && !/\{\{(?!(topics?|group|runId)\}\})/.test(clientId))
       yield ['auth.clientId', 'needs {{viewer}}, or the broker drops each viewer when the next connects'];
   },
   starter: { url: 'mqtt://127.0.0.1:1883', lines: [`# auth: { username: load-test, password: "\${PASSWORD}" }`] },

@@ -225,7 +225,7 @@ export const definition: ProtocolDefinition<Options, { heartBeat?: number | stri
   },
   sends: {
     problem: (text) =>
-      text === '' || Object(parseJson(text.replace(/\{\{\s*[\w.]+\s*\}\}/g, '1'))).destination !== undefined
+      text === '' || Object(parseJson(text.replace(/\{\{\w[^{}"]*\}\}/g, '1'))).destination !== undefined
         ? undefined
         : `on stomp is a JSON object such as '{"destination": "/app/chat", "body": {"text": "hi"}}'`,
   },

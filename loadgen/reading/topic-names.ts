@@ -36,7 +36,7 @@ export class TopicNames {
     const patternOf = (template: string): string =>
       template
         .replaceAll('{{runId}}', this.#plan.runId)
-        .split(/(\{\{\w+\}\}|[./][>#]$|[*+])/)
+        .split(/(\{\{\w[^{}"]*\}\}|[./][>#]$|[*+])/)
         .map((part, index) =>
           index % 2 === 0
             ? literal(part)

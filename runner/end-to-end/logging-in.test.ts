@@ -79,6 +79,22 @@ test.concurrent('each connection logs in with its own account, and nothing secre
   expect(seen.secrets.filter((secret) => written.includes(secret))).toEqual([]);
 });
 
+test.concurrent('with churn, each viewer of an event stream logs in, and writes what it captured', async ({
+  serve,
+  expect,
+}) => {
+  const { server, seen, target } = await startLogins(serve);
+  const writes = [{ name: 'read', every: '300ms', url: `http://${server.host}/`, headers: { 'x-badge': '{{badge}}' } }];
+  const { result, output } = await runCli(
+    server.scenario({
+      target: { ...target, protocol: 'sse', url: `http://${server.host}/events` },
+      viewers: [{ name: 'all', count: 5, churn: '1s', writes }],
+    }),
+  );
+  expect(result, output).toMatchObject({ requests: { login: { count: result.viewers.joined }, read: { failed: 0 } } });
+  expect(seen.emails.size).toBeGreaterThan(5);
+});
+
 test.concurrent('the probe shows each step, and hides what it captured', async ({ serve, expect }) => {
   const { server, seen, target, login } = await startLogins(serve);
   const probe = async (steps: unknown[]) => {

@@ -27,6 +27,7 @@ test.each([
   ['email,pw\n', 'then a line for each account'],
   ['email,pw\na,hunter2\nb,hunter2,2\n', 'line 3 has 3 values, and line 1 names 2 columns'],
   ['email,pw\na,"hunter2\n', 'is not CSV'],
+  ['Accounts,\nemail,pw\na,hunter2\n', 'the names come first'],
   ['pw,pw\na,hunter2\n', 'column 2 has the same name'],
   [Buffer.from('email,pw\nå,hunter2\n', 'latin1'), 'save it as "CSV UTF-8"'],
 ])('refuses %j without quoting it', (content, problem) => {

@@ -40,7 +40,7 @@ export function readAccounts(file: string): Accounts | string {
     return 'the file needs a line that names the columns, and then a line for each account';
   const columns = first.record;
   const width = columns.findLastIndex((name) => name !== '') + 1;
-  const uneven = rest.find(({ record }) => record.length < width || record.slice(columns.length).some(Boolean));
+  const uneven = rest.find(({ record }) => record.length < width || record.slice(width).some(Boolean));
   if (uneven)
     return `line ${uneven.info.lines} has ${uneven.record.length} values, and line ${first.info.lines} names ${width} columns: the names come first, and a value with a comma needs quotes`;
   const repeated = columns.findIndex((name, index) => name !== '' && columns.indexOf(name) < index);

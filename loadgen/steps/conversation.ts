@@ -1,6 +1,7 @@
 import type { Protocol, ProtocolHost } from '../../contract/protocol.ts';
 import type { PlannedStep } from '../../contract/steps.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
+import { isErrorText } from '../reading/error-reply.ts';
 import { matcher, parseExactJson, pathReader } from '../reading/fields.ts';
 import { type Unpack, unpacker } from '../reading/unpack.ts';
 import { compileOutcome, type Outcome } from './actions.ts';
@@ -97,7 +98,8 @@ export class Conversation {
     for (const text of messages.map(String)) {
       const heard = { text, parsed: parseExactJson(text), frame };
       talk.unread.push(heard);
-      if (this.#parts.trace) this.#hideEarly(heard);
+      // A trace shows a message when it comes, which may be before the step that captures from it.
+      if (this.#parts.trace) for (const { step } of this.#steps) this.#hideCapturable(step, heard);
       // One that shares a frame with others is answered when that frame is read as usual.
       const reply = messages.length === 1 ? replyTo?.(heard) : undefined;
       if (reply === undefined) continue;
@@ -113,11 +115,9 @@ export class Conversation {
       this.#host.fail(viewer, 'more than target.maxMessageSize came first');
   }
 
-  /** A trace shows a message when it comes, which may be before the step that captures from it. */
-  #hideEarly(heard: Heard): void {
-    for (const { step } of this.#steps.filter(({ matches }) => matches(heard.parsed)))
-      for (const path of Object.values((step.expect && step.capture) ?? {}))
-        this.#parts.hide(textOf(pathReader(path)(heard.parsed)) ?? '');
+  /** Hides what the step would capture from a message that is to be shown. */
+  #hideCapturable({ expect, capture = {} }: PlannedStep, { parsed }: Heard): void {
+    for (const path of expect ? Object.values(capture) : []) this.#parts.hide(textOf(pathReader(path)(parsed)) ?? '');
   }
 
   /** Takes steps until one has to wait. */
@@ -149,7 +149,10 @@ export class Conversation {
     const { matches, outcomeOf } = this.#steps[talk.at]!;
     for (let heard = talk.unread.shift(); heard !== undefined; heard = talk.unread.shift()) {
       if (!matches(heard.parsed)) {
-        turn.passedOver = heard.text;
+        if (turn.passedOver === undefined || isErrorText(heard.text)) {
+          turn.passedOver = heard.text;
+          this.#hideCapturable(turn.step, heard);
+        }
         continue;
       }
       if (!this.#confirms(heard.parsed)) heard.frame.others--;

@@ -31,7 +31,7 @@ export interface Turn {
   readonly beganAtMs: number;
   /** How long it has waited for this process. */
   lagMs: number;
-  /** The last message that was not the one expected. */
+  /** What came in place of the expected message: the last that reads like an error, or else the first. */
   passedOver?: string;
 }
 
@@ -78,7 +78,7 @@ export class StepMeter {
       this.#turns.delete(viewer);
       return error;
     }
-    const heard = passedOver === undefined ? '' : `the last message was ${passedOver}`;
+    const heard = passedOver === undefined ? '' : `the server sent ${passedOver}`;
     const words = this.#parts.values.blank(viewer, (error.how?.words || heard).slice(0, MOST_CHARACTERS));
     const said = this.#quoted.cause(cause, words);
     this.#count(turn, true, said);

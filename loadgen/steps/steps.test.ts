@@ -55,7 +55,7 @@ test('a captured value is escaped for wherever it lands', async () => {
 test('a close while a message is awaited names the step, and quotes the server', async () => {
   const { target } = await serve({ greet: (socket) => socket.send('{"type":"denied"}', () => socket.close(4401)) });
   const seen = await startViewer({ ...target, steps: [{ expect: { type: 'hello' } }] });
-  await until(() => expect(seen.causes[0]).toBe('step-1 failed: closed 4401: the last message was {"type":"denied"}'));
+  await until(() => expect(seen.causes[0]).toBe('step-1 failed: closed 4401: the server sent {"type":"denied"}'));
 });
 
 test('a message that never comes fails its step when the join runs out', async () => {

@@ -184,7 +184,6 @@ export class Crowd implements ConnectionListener {
 
   #answer(viewer: number, text: string): void {
     if (!this.#isOpen(viewer)) return;
-    this.#parts.trace?.({ type: 'reply', viewer, text });
     this.connections.protocol.sendMessage!(viewer, text, String(this.#parts.placeholders.topic!(viewer)));
   }
 

@@ -37,7 +37,7 @@ export type TraceStep = { readonly viewer?: number } & (
       readonly sequence: number | undefined;
       readonly counter: Counter;
     }
-  | { readonly type: 'write' | 'reply'; readonly text: string }
+  | { readonly type: 'write'; readonly text: string }
   /** One of `target.steps` is over. `captured` has the names alone, and `step` is not filled in. */
   | {
       readonly type: 'step';

@@ -109,8 +109,6 @@ export class Transcript {
         const wanted = expect ? `expect ${JSON.stringify(expect)}` : send === undefined ? 'function' : `send ${send}`;
         return ['step', `${name}: ${http ? `${methodOf(http)} ${http.url}` : wanted}`, notes.flat()];
       }
-      case 'reply':
-        return this.#countAlike('reply') > MAX_ALIKE ? undefined : ['reply', step.text];
       case 'write':
         return ['write', step.text];
       case 'request':

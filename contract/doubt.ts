@@ -57,7 +57,7 @@ export type Doubt = Readonly<
   | { kind: 'sequenceRestarted' | 'topicsUnknown' | 'numbersUnseen' | 'snapshotAhead' }
   | { kind: 'faultFailed'; fault: string; error: string }
   | { kind: 'faultUnrecovered'; fault: string }
-  | { kind: 'budgetUnsure' | 'modelAtHighCosts'; reason: string }
-  | { kind: 'modelMisfit'; modelledMs: number; measuredMs: number }
+  | { kind: 'budgetUnsure' | 'modelAtHighCosts' | 'modelAtLowCosts'; reason: string }
+  | { kind: 'modelMisfit'; modelledMs: number; measured: string }
   | { kind: 'modelBeyondViewers' | 'modelBeyondJoinRate'; limit: string; gateways: number }
 >;

@@ -509,17 +509,17 @@ export const FIGURES = {
     error: 'lag',
     metric: 'generator_lag_seconds',
   }),
-  'generator.cpuSeconds': count('Generator CPU seconds', 'CPU time of the controller and all workers.', {
+  'generator.cpuSeconds': optionalCount('Generator CPU seconds', 'CPU time of the controller and all workers.', {
     ...OF_GENERATOR,
     metric: 'generator_cpu_seconds_total',
   }),
-  'generator.peakMemoryBytes': declarer('number', 'bytes')(
+  'generator.peakMemoryBytes': declarer('nullable', 'bytes')(
     'Generator peak memory',
     'The most memory that the generator held.',
     OF_GENERATOR,
   ),
   'generator.workers': count('Workers', 'Processes that ran viewers.', { ...OF_GENERATOR, worse: 'neither' }),
-  'generator.clockError': declarer('number', 'ms')(
+  'generator.clockError': time(
     'Clock error',
     'How far a clock that stamps events may be from the one that reads them.',
     OF_GENERATOR,

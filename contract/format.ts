@@ -11,6 +11,9 @@ export function formatCount(count: number | null): string {
   return count === null ? NONE : (Math.abs(count) < 0.1 ? threeDigits : whole).format(count);
 }
 
+export const counted = (count: number, noun: string): string =>
+  `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
 export function formatMs(ms: number | null): string {
   if (ms === null) return NONE;
   return Math.abs(ms) < 999.5 ? `${threeDigits.format(ms)} ms` : `${whole.format(ms / 1000)} s`;

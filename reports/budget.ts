@@ -22,7 +22,8 @@ const MAX_KEYS = 5;
 /** The range in which the true figure lies, given what the generator knows of its own lag and clocks. */
 function trueRange(measurements: Measurements, figure: Figure, value: number): Range {
   const { owner, declaration } = figure;
-  const { lag, clockError } = measurements.generator;
+  const { lag } = measurements.generator;
+  const clockError = measurements.generator.clockError ?? 0;
   if (declaration.error === 'recovery') {
     const faults =
       owner === undefined ? measurements.faults : measurements.faults.slice(Number(owner), Number(owner) + 1);
@@ -79,7 +80,7 @@ function aboutRange({ generator }: Measurements, { path, unit, limit }: Rule, va
   const queueMs = (error === 'age' || error === 'publish') && value >= limit ? (generator.publishQueue ?? 0) : 0;
   const queue = `events waited up to ${formatMs(queueMs)} in the publisher's own queue`;
   const forQueue = 'Raise publish.authors or lower publish.rate';
-  const otherErrorMs = (generator.lag.max ?? 0) + generator.clockError;
+  const otherErrorMs = (generator.lag.max ?? 0) + (generator.clockError ?? 0);
   if (queueMs > 0 && (queueMs > otherErrorMs || value - limit > otherErrorMs))
     return `${queue}, so ${span}. ${forQueue}.`;
   const forLag = `with the generator's own lag and clock error ${span}. Give the generator more cores or fewer viewers.`;

@@ -108,9 +108,10 @@ const WORDING: Wording = {
   faultUnrecovered: ({ fault }) => `Some viewers had not recovered from "${fault}" when the run ended.`,
   budgetUnsure: ({ reason }) => reason,
 
-  modelAtHighCosts: ({ reason }) => `At the highest costs that the calibration measured: ${reason}`,
-  modelMisfit: ({ modelledMs, measuredMs }) =>
-    `For the calibration's own largest trial the model gives a p99 age of ${formatMs(modelledMs)}, and ${formatMs(measuredMs)} was measured. Calibrate again on a machine with nothing else to do.`,
+  modelAtHighCosts: ({ reason }) => `The model's range does not support a pass. ${reason}`,
+  modelAtLowCosts: ({ reason }) => `The model's range does not support a failure. ${reason}`,
+  modelMisfit: ({ modelledMs, measured }) =>
+    `For the calibration's own largest trial the model gives a p99 age of ${formatMs(modelledMs)}, and the trials gave ${measured}. Calibrate again on a machine with nothing else to do.`,
   modelBeyondViewers: (doubt) => `A gateway has more viewers than a real one held: ${gaveOut(doubt)}.`,
   modelBeyondJoinRate: (doubt) => `Each gateway gets joins faster than a real one took them: ${gaveOut(doubt)}.`,
 };

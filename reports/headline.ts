@@ -1,7 +1,7 @@
 /** What every report opens with. */
 
 import { holds, parseRule } from '../contract/budget-rule.ts';
-import { formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
+import { counted, formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { tlsAdvice } from '../contract/tls-advice.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
@@ -9,8 +9,7 @@ import { lowerFirst, readFigure, readPath } from './figures.ts';
 
 const MAX_NAMED = 3;
 
-export const counted = (count: number, noun: string): string =>
-  `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+export { counted };
 
 export function verdictLabel({ verdict, mode }: Result): string {
   return VERDICT_WORDS[verdict] + (mode === 'modelled' ? ' (modelled)' : '');
@@ -30,6 +29,7 @@ export function headline(result: Result): string {
   if (result.verdict === 'fail') return `The system missed ${decisive.length} of ${budgets}: ${named}.`;
   if (result.run.interrupted) return 'The run was stopped early, so it shows neither a pass nor a failure.';
   if (decisive.length > 0) return `This run could not settle ${decisive.length} of ${budgets}: ${named}.`;
+  if (result.mode === 'modelled') return 'No budget was missed in the model, but the evidence does not support a pass.';
   return 'No budget was missed, but the run did not go as planned, so it is not a pass.';
 }
 
@@ -41,6 +41,8 @@ export function missedTargets(result: Result): string[] {
     const value = readFigure(result, rule.path);
     if (value === null || holds(value, rule)) return [];
     const [target, found] = [rule.limit, value].map((figure) => formatFigure(figure, rule.unit));
+    if (result.mode === 'modelled')
+      return `The design's target of ${target} is missed in the model: ${rule.path} is ${found}.`;
     // A rate follows the load that the scenario offers, so a low one says nothing of what the hardware can do.
     if (rule.path.endsWith('PerSecond') && value < rule.limit)
       return `The design's scale is ${target} for ${rule.path}, and this run had ${found}. The verdict is for that scale only.`;

@@ -67,9 +67,13 @@ export function summaryMarkdown(result: Result): string {
     ...(leads.length > 0 ? ['### Where to look', ...leads] : []),
     '### Budgets',
     budgetTable(result),
-    "A floor is the same figure less the generator's own lag. The truth lies between the two.",
+    result.mode === 'modelled'
+      ? ''
+      : "A floor is the same figure less the generator's own lag. The truth lies between the two.",
     text(
-      `Run ${run.id}, seed ${scenario.seed}, started ${run.startedAt}, took ${formatMs(run.elapsed)} on ${machine.cores} × ${machine.cpu}${sockets}.`,
+      result.mode === 'modelled'
+        ? `Simulation ${run.id}, seed ${scenario.seed}, of ${formatMs(run.elapsed)} in virtual time. Its costs were measured on ${machine.cores} × ${machine.cpu}.`
+        : `Run ${run.id}, seed ${scenario.seed}, started ${run.startedAt}, took ${formatMs(run.elapsed)} on ${machine.cores} × ${machine.cpu}${sockets}.`,
     ),
   ];
   return `${blocks.filter((block) => block !== '').join('\n\n')}\n`;

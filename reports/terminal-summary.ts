@@ -81,7 +81,14 @@ function accountRows(result: Result): string[][] {
         ? `${fault.name}: not reached`
         : `${fault.name} at ${formatMs(fault.beganAt)}: ${formatCount(fault.viewersTouched)} viewers touched, ${recoveryWords(fault)}`,
     ]),
-    ['Generator', `lag ${percentiles(generator.lag)}; ${formatCount(generator.cpuSeconds)} s of CPU${queue}${sockets}`],
+    ...(result.mode === 'modelled' && generator.workers === 0
+      ? []
+      : [
+          [
+            'Generator',
+            `lag ${percentiles(generator.lag)}; ${formatCount(generator.cpuSeconds)} s of CPU${queue}${sockets}`,
+          ],
+        ]),
   ];
 }
 

@@ -1,20 +1,23 @@
 import type { Doubt } from '../../contract/doubt.ts';
 import type { FaultSpec } from '../../contract/fault-schema.ts';
-import { formatCount } from '../../contract/format.ts';
+import { counted, formatCount, formatMs } from '../../contract/format.ts';
 import { RESULT_FORMAT_VERSION, type Result } from '../../contract/result.ts';
 import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
 import { stateDoubt } from '../../reports/doubts.ts';
-import { counted } from '../../reports/headline.ts';
-import { judge } from '../../reports/verdict.ts';
 import { audienceOf } from '../../runner/machine/sizing.ts';
 import { VERSION } from '../../runner/package-root.ts';
 import { newRunId } from '../../runner/run-scenario.ts';
 import type { ResolvedScenario } from '../../runner/targets/target.ts';
 import type { Capacity } from '../capacity-schema.ts';
-import { conditionsOf, formatBandwidth, formatJoinRate, reachOf } from '../report/findings.ts';
-import { type Layout, LEFT_OUT, type Model } from '../simulation/model.ts';
+import { formatBandwidth, formatJoinRate } from '../report/findings.ts';
+import { conditionsOf, ERROR_SENTENCE, measuredAgesOf, noiseWarning, reachOf } from '../report/trust.ts';
+import type { Layout, Model } from '../simulation/model.ts';
 import { simulate } from '../simulation/simulate.ts';
+import { judgeModelled, type ModelledFigures, rangeOf } from './modelled-verdict.ts';
 import { modellerFor } from './modelling.ts';
+import { atRangeEnd } from './range-ends.ts';
+
+const RANGED_FIGURES = { 'deliveryAge.p99': 'the p99 delivery age', 'joinTime.p99': 'the p99 join time' };
 
 function describe(layout: Layout): string {
   const gateways = counted(layout.gateways, 'gateway');
@@ -28,7 +31,7 @@ function rateCaveat({ eventsPerSecond }: Model, { calibration }: Capacity): stri
   const calibrated = calibration.eventsPerSecond?.value ?? eventsPerSecond;
   if (eventsPerSecond >= calibrated / 1.5 && eventsPerSecond <= calibrated * 1.5) return [];
   return [
-    `Costs were measured at ${formatCount(calibrated)} events a second. At ${formatCount(eventsPerSecond)}, a real delivery is likely to cost ${eventsPerSecond < calibrated ? 'more' : 'less'}, since it carries another share of the pings.`,
+    `Costs were measured at ${counted(calibrated, 'event')} a second. At ${formatCount(eventsPerSecond)}, a real delivery is likely to cost ${eventsPerSecond < calibrated ? 'more' : 'less'}, since it carries another share of the pings.`,
   ];
 }
 
@@ -63,7 +66,8 @@ function doubtsFromTrials(model: Model, peakViewers: number, capacity: Capacity)
   const fit = capacity.plan?.fit ?? null;
   const { gateways } = conditions;
   const doubts: Doubt[] = [];
-  if (fit !== null && fit.measuredMs > 2 * fit.modelledMs) doubts.push({ kind: 'modelMisfit', ...fit });
+  if (fit !== null && fit.measuredMs > 2 * fit.modelledMs)
+    doubts.push({ kind: 'modelMisfit', modelledMs: fit.modelledMs, measured: measuredAgesOf(capacity) });
   if (viewersLimit.by === 'target' && peakViewers / fewestServing(model) > (maxViewers ?? 0) / fewestTried(capacity))
     doubts.push({ kind: 'modelBeyondViewers', limit: formatCount(viewersLimit.at), gateways });
   if (joinRateLimit.by === 'target' && joinRate / layout.gateways > (maxJoinRate ?? 0) / gateways)
@@ -71,29 +75,35 @@ function doubtsFromTrials(model: Model, peakViewers: number, capacity: Capacity)
   return doubts;
 }
 
-/** Simulates a scenario. It passes only if it does so at the highest costs that were measured too. */
+function rangeSentence(figures: ModelledFigures): string[] {
+  const ranges = Object.entries(RANGED_FIGURES).flatMap(([path, name]) => {
+    const range = rangeOf(figures, path);
+    return range ? `${name} is ${range.map(formatMs).join(' to ')}` : [];
+  });
+  return ranges.length > 0 ? [`Across the model's range, ${ranges.join(', and ')}. ${ERROR_SENTENCE}`] : [];
+}
+
+/** Simulates a scenario at the median costs, and at both ends of the model's range. */
 export async function modelledResult(loaded: ResolvedScenario, capacity: Capacity, layout: Layout): Promise<Result> {
   const { scenario } = loaded;
   const viewers = audienceOf(scenario);
   const modelOf = await modellerFor(loaded, capacity);
   const model = modelOf(viewers, layout);
   const { measurements, elapsedMs, ...details } = simulate(model);
-  const found: Doubt[] = [];
-  if (judge(measurements, scenario.budgets).verdict === 'pass') {
-    const dearer = judge(simulate(modelOf(viewers, layout, 'high')).measurements, scenario.budgets);
-    found.push(
-      ...dearer.reasons.map((reason): Doubt => ({ kind: 'modelAtHighCosts', reason })),
-      ...doubtsFromTrials(model, measurements.viewers.peak, capacity),
-    );
-  }
-  const doubts = found.map(stateDoubt);
-  measurements.generator.problems = doubts.map(({ text }) => text);
-  const judgement = judge(measurements, scenario.budgets, doubts);
+  const ends = (['low', 'high'] as const).map(
+    (end) => simulate(atRangeEnd(modelOf, end)(viewers, layout)).measurements,
+  );
+  const figures = { usual: measurements, ends };
+  const judgement = judgeModelled(figures, scenario.budgets);
+  const doubts =
+    judgement.verdict === 'fail' ? [] : doubtsFromTrials(model, measurements.viewers.peak, capacity).map(stateDoubt);
   return {
     formatVersion: RESULT_FORMAT_VERSION,
     mode: 'modelled',
     ...judgement,
-    notChecked: [...judgement.notChecked, ...LEFT_OUT.map((what) => `Left out of the model. ${what}`)],
+    verdict: doubts.length > 0 ? 'inconclusive' : judgement.verdict,
+    reasons: [...judgement.reasons, ...doubts.map(({ text }) => text)],
+    doubts: [...judgement.doubts, ...doubts],
     ...measurements,
     ...details,
     examples: [],
@@ -108,6 +118,8 @@ export async function modelledResult(loaded: ResolvedScenario, capacity: Capacit
       model: [
         describe(layout),
         `${reachOf(capacity, viewers, viewers / layout.gateways)} ${conditionsOf(capacity)}`,
+        ...rangeSentence(figures),
+        ...noiseWarning(capacity),
         ...rateCaveat(model, capacity),
         ...crowdingCaveat(model, capacity),
       ],

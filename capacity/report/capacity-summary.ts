@@ -11,8 +11,8 @@ import {
   formatBandwidth,
   formatPrice,
   joinRateAnswer,
-  planCaveats,
 } from './findings.ts';
+import { planCaveats } from './trust.ts';
 
 function planLines(capacity: Capacity, plan: CapacityPlan): string[] {
   const rows = plan.fleets.map(({ survives, gateways, cores, memoryBytes, monthlyCost }) => [

@@ -1,7 +1,6 @@
 /** What a capacity search found, in the words that the terminal and the page share. */
 
-import { formatBytes, formatCount, formatMs } from '../../contract/format.ts';
-import { counted } from '../../reports/headline.ts';
+import { counted, formatBytes, formatCount, formatMs } from '../../contract/format.ts';
 import type { Bound, Capacity, CapacityPlan, Estimate, Fleet, Limit, Trial } from '../capacity-schema.ts';
 
 export const RESOURCE_NAMES: Record<Bound['resource'], string> = {
@@ -35,14 +34,6 @@ const ENDINGS: Record<Limit['by'], string> = {
   unfinished: 'The search did not reach its end.',
 };
 
-const LOSSES: Record<Fleet['survives'], string> = {
-  nothing: 'With the whole fleet up',
-  gateway: "While a lost gateway's viewers come back",
-  zone: "While a lost zone's viewers come back",
-};
-
-const FAR_OFF_SHARE = 0.5;
-
 const roughly = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 export const formatRoughly = (value: number): string => roughly.format(value);
 export const formatPrice = (price: number | null): string => (price === null ? 'no price' : formatRoughly(price));
@@ -70,36 +61,6 @@ export const audienceAnswer = ({ maxViewers, viewersLimit }: Capacity): Answer =
 export function joinRateAnswer({ maxJoinRate, joinRateLimit, joinCrowd }: Capacity): Answer {
   const found = answer(maxJoinRate, joinRateLimit, (rate) => `${counted(rate, 'join')}/s`);
   return joinCrowd === null ? found : { ...found, ending: `For a crowd of ${formatCount(joinCrowd)}. ${found.ending}` };
-}
-
-/** How far past what was measured a number of viewers, and its share for each gateway, reach. */
-export function reachOf({ maxViewers, conditions }: Capacity, viewers: number, perGateway: number): string {
-  if (maxViewers === null) return 'No audience held in the calibration, so all of this is past what was measured.';
-  const measured = maxViewers / conditions.gateways;
-  const against = (ratio: number): string => (ratio > 1 ? `${formatRoughly(ratio)} times` : 'within');
-  return `${formatCount(viewers)} viewers is ${against(viewers / maxViewers)} the ${formatCount(maxViewers)} that were measured, and ${formatCount(Math.round(perGateway))} for each gateway is ${against(perGateway / measured)} the ${formatCount(Math.round(measured))} that one was seen to hold.`;
-}
-
-export function conditionsOf({ conditions, machine }: Capacity): string {
-  const { gateways, loopback, tls } = conditions;
-  return `Calibrated on ${counted(gateways, 'gateway')}, ${loopback ? 'over loopback' : 'over a network'}, ${tls ? 'with' : 'without'} TLS, from a machine of ${counted(machine.cores, 'core')}${loopback ? ' that the target shared' : ''}.`;
-}
-
-/** All that a reader must know before quoting a plan. */
-export function planCaveats(capacity: Capacity, { wishes, viewersPerGateway, fit, fleets }: CapacityPlan): string[] {
-  const isFarOff = fit !== null && Math.abs(fit.modelledMs / fit.measuredMs - 1) > FAR_OFF_SHARE;
-  return [
-    reachOf(capacity, wishes.audience, Math.min(viewersPerGateway, wishes.audience)),
-    conditionsOf(capacity),
-    fit !== null &&
-      `For the largest trial that held, the model gives a p99 age of ${formatMs(fit.modelledMs)}, and ${formatMs(fit.measuredMs)} was measured.${isFarOff ? ' That is far off, so do not rely on this plan. A busy machine is the usual cause.' : ''}`,
-    ...fleets.map(
-      ({ survives, modelled }) =>
-        modelled !== null &&
-        modelled.missed.length > 0 &&
-        `${LOSSES[survives]}, the model misses ${modelled.missed.join(', ')}.`,
-    ),
-  ].filter((caveat) => caveat !== false);
 }
 
 export function bindingOf({ bounds: [bound] }: CapacityPlan): string {

@@ -5,8 +5,9 @@ import { counted } from '../../reports/headline.ts';
 import { list, section, table, tiles, withNote } from '../../reports/html/blocks.ts';
 import { type Content, type Markup, markup } from '../../reports/markup.ts';
 import type { Capacity, CapacityPlan, Fleet } from '../capacity-schema.ts';
-import { bindingOf, FLEET_NAMES, formatBandwidth, formatPrice, planCaveats, RESOURCE_NAMES } from './findings.ts';
+import { bindingOf, FLEET_NAMES, formatBandwidth, formatPrice, RESOURCE_NAMES } from './findings.ts';
 import { monthlyCosts, type Priced } from './fleets.ts';
+import { planCaveats } from './trust.ts';
 
 const PRICED_NAMES: Record<Priced, string> = { coreHour: 'cores', gigabyteHour: 'memory', gigabyteSent: 'traffic' };
 const orUnknown = (value: number | null, format: (value: number) => string): string =>

@@ -34,6 +34,11 @@ export function report(file: string, flags: ReportFlags): Promise<number> {
   return withDisposers(async (defer) => {
     const openOutDir = await reserveOutDir(outDirOfReport(flags, file), defer);
     const saved = await readResultFile(file);
+    if (saved.mode === 'modelled' && flags.budget !== undefined) {
+      throw new UsageError(
+        `${file} is modelled, and does not keep the model's range, so other budgets cannot be settled from it. Put them in the scenario, and simulate again.`,
+      );
+    }
     const result = flags.budget === undefined ? saved : { ...saved, ...judge(saved, flags.budget, saved.doubts) };
     await refuseToReplace(file, flags.out ?? dirname(file));
     const outDir = await openOutDir(result.scenario.name);

@@ -42,7 +42,7 @@ describe.concurrent('simulate', () => {
     const { code, output } = await simulate(['steady', '--layout', 'shared'], ({ calibration }) => {
       calibration.target.deliveryUs!.high = 200;
     });
-    expect([code, output]).toEqual([3, expect.stringContaining('At the highest costs')]);
+    expect([code, output]).toEqual([3, expect.stringContaining('does not support a pass')]);
   });
 
   test('does not pass more viewers for each gateway than the real target held', async () => {

@@ -34,24 +34,26 @@ export function agentTable({ agents }: Result): Content {
   return rows.length > 0 && section('Agents', 'The machines that the viewers ran on.', table(header, rows));
 }
 
-export function conditions({ generator, machine, versions, run, scenario, finalState }: Result): Markup {
+export function conditions({ mode, generator, machine, versions, run, scenario, finalState }: Result): Markup {
   const { profile } = run;
+  const isModelled = mode === 'modelled';
   const cards = [
-    facts("The generator's health", [
-      ['Kept up with the plan', generator.saturated ? markup`<b class="trouble">no</b>` : 'yes'],
-      ['Lag, p99', formatMs(generator.lag.p99)],
-      ['Lag, worst', formatMs(generator.lag.max)],
-      ['Clock error', formatMs(generator.clockError)],
-      ['Workers', formatCount(generator.workers)],
-      ...(generator.sockets === null ? [] : [['Socket layer', generator.sockets] as const]),
-      ['CPU time', `${formatCount(generator.cpuSeconds)} s`],
-      ['Peak memory', formatBytes(generator.peakMemoryBytes)],
-    ]),
+    !isModelled &&
+      facts("The generator's health", [
+        ['Kept up with the plan', generator.saturated ? markup`<b class="trouble">no</b>` : 'yes'],
+        ['Lag, p99', formatMs(generator.lag.p99)],
+        ['Lag, worst', formatMs(generator.lag.max)],
+        ['Clock error', formatMs(generator.clockError)],
+        ['Workers', formatCount(generator.workers)],
+        ...(generator.sockets === null ? [] : [['Socket layer', generator.sockets] as const]),
+        ['CPU time', `${formatCount(generator.cpuSeconds)} s`],
+        ['Peak memory', formatBytes(generator.peakMemoryBytes)],
+      ]),
     machineFacts(machine),
     facts('Run', [
       ['Id', run.id],
       ['Seed', scenario.seed],
-      ['Took', formatMs(run.elapsed)],
+      [isModelled ? 'Virtual time' : 'Took', formatMs(run.elapsed)],
       ...Object.entries(versions),
       ...(profile === null
         ? []
@@ -62,7 +64,10 @@ export function conditions({ generator, machine, versions, run, scenario, finalS
     const lines = JSON.stringify(value, null, 2).split('\n');
     return markup`<details class="card"><summary>${title}</summary><pre>${lines.map((line) => markup`${line}\n`)}</pre></details>`;
   };
-  return section('How it was measured', "The generator's lag and clock error are the error of every time above.", [
+  const [title, intro] = isModelled
+    ? ['How it was made', 'Nothing ran. The machine and the versions are those of the calibration.']
+    : ['How it was measured', "The generator's lag and clock error are the error of every time above."];
+  return section(title, intro, [
     generator.problems.length > 0 && markup`<div class="caveat">${list(generator.problems)}</div>`,
     markup`<div class="columns">${cards}</div>`,
     listing('The scenario as it ran, with times in ms', scenario),

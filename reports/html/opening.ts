@@ -71,7 +71,9 @@ function budgets(result: Result): Markup {
   const zeros = routine.map((row) => withNote(nameOf(row), markup`<code>${row.rule.text}</code>`));
   return section(
     'Budgets',
-    "A floor is the same figure less the generator's own lag. The truth lies between the two, and a budget is settled only if both agree.",
+    result.mode === 'modelled'
+      ? "Each figure is at the median costs. A budget is settled only if it comes out the same across the model's range."
+      : "A floor is the same figure less the generator's own lag. The truth lies between the two, and a budget is settled only if both agree.",
     markup`<div class="card">${others.length > 0 && table}${
       routine.length > 0 &&
       markup`<div class="routine pass"><h3>Must be zero by default, and were</h3>${list(zeros)}</div>`

@@ -124,9 +124,13 @@ export function timePanels(result: Result): Panel[] {
     panel('Lost deliveries', 'a second', 'bars', 'count', lost, 'None.'),
     panel('CPU', 'cores in use', 'lines', 'count', componentLines(result, 'cpu')),
     panel('Memory', 'resident', 'lines', 'bytes', componentLines(result, 'memoryBytes')),
-    panel('Generator lag', 'how late the harness itself was', 'lines', 'ms', [
-      ['Worst', (point) => point.generatorLag, GREY],
-    ]),
+    ...(result.generator.workers === 0 && result.mode === 'modelled'
+      ? []
+      : [
+          panel('Generator lag', 'how late the harness itself was', 'lines', 'ms', [
+            ['Worst', (point) => point.generatorLag, GREY],
+          ]),
+        ]),
   ];
 }
 

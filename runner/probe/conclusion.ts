@@ -77,7 +77,7 @@ export function conclusionOf(result: Result, plan: Plan, reading: Reading): Conc
   const path = plan.target.fields.sentAt;
   if (path !== undefined && awaited.length > 0 && awaited.every(({ sentAt }) => Number.isNaN(sentAt)))
     return misread(`Events came back with no readable timestamp at "${path}". Correct fields.sentAt, or remove it.`);
-  const { clockError } = result.generator;
+  const clockError = result.generator.clockError ?? 0;
   if (clockError > CLOCK_SLACK_MS)
     return misread(`An event was stamped ${formatMs(clockError)} in the future. Check fields.sentAt and both clocks.`);
   const limit =

@@ -6,6 +6,8 @@ export interface EventToSend {
   readonly sequence: number;
   /** When the event was due, in epoch milliseconds. */
   readonly sentAt: number;
+  /** Set if `publish.cues` tags this event. */
+  readonly tag?: string | undefined;
   /** `publish.body`, filled in. */
   readonly body: string;
 }

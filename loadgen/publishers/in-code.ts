@@ -33,10 +33,10 @@ export function publisherInCode(
     serial: true,
     roundTripMs: async () => 0,
     close: async () => undefined,
-    send: (topic, body, { author, sequence, sentAt } = { author: 1, sequence: NaN, sentAt: Date.now() }) =>
+    send: (topic, body, event = { author: 1, sequence: NaN, sentAt: Date.now() }) =>
       new Promise((resolve) => {
         const timer = setTimeout(resolve, timeoutMs, { fate: 'unknown', cause: 'timeout' } satisfies PublishOutcome);
-        void call({ topic, author, sequence, sentAt, body }).then((outcome) => {
+        void call({ topic, ...event, body }).then((outcome) => {
           clearTimeout(timer);
           resolve(outcome);
         });

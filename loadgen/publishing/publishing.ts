@@ -198,9 +198,9 @@ export class Publishing {
     this.#tails.set(stream, tail);
   }
 
-  async #send({ topic, body, author, sequence, dueAtMs }: Flight): Promise<PublishOutcome> {
+  async #send({ topic, body, author, sequence, tag, dueAtMs }: Flight): Promise<PublishOutcome> {
     const feed = this.#feed;
-    const event = { author, sequence, sentAt: this.#clock.startEpochMs + dueAtMs };
+    const event = { author, sequence, sentAt: this.#clock.startEpochMs + dueAtMs, tag };
     for (;;) {
       const outcome = await feed.publisher.send(feed.topicName(topic), body, event);
       if (outcome.fate === 'accepted' || !feed.retries?.(outcome)) return outcome;

@@ -3,7 +3,6 @@ import { formatCount, formatMs } from '../../contract/format.ts';
 import { eventWritesOf } from '../../contract/loads.ts';
 import type { BodyShape } from '../../loadgen/ledger/body-shape.ts';
 import { describeBody } from '../../loadgen/ledger/written-body.ts';
-import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { publisherInCode } from '../../loadgen/publishers/in-code.ts';
 import type { Publisher } from '../../loadgen/publishers/publisher.ts';
 import { acceptingOnly, type Quote, quoter } from '../../loadgen/publishers/replies.ts';
@@ -15,6 +14,7 @@ import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import { publisherProtocol } from '../validation/protocols.ts';
 import { readTls } from './own-plan.ts';
 import { DEFAULT_BODY, type OwnPublish, type OwnScenario } from './own-scenario.ts';
+import { ownTraffic } from './own-traffic.ts';
 import type { TargetContext } from './target.ts';
 
 interface Filling {
@@ -22,6 +22,7 @@ interface Filling {
   readonly author: number;
   readonly sequence: number;
   readonly sentAt: number;
+  readonly tag: string;
   readonly padding: string;
 }
 
@@ -42,14 +43,15 @@ function bodyTemplateOf({ body: given, size, ack }: OwnPublish): string {
 export const comparedBodyOf = (publish: OwnPublish): string | undefined =>
   publish.send && publish.body === DEFAULT_BODY ? undefined : bodyTemplateOf(publish);
 
-/** A round trip that seems shorter than this is mostly the cost of timing it, and says little of the rate. */
-const LEAST_TELLING_MS = 1;
+/** A round trip that seems shorter than this is partly the cost of timing it, and may be this many times too long. */
+const LEAST_EXACT_MS = 1;
+const MOST_OVERSTATED = 10;
 
 /** An author sends an event only once its previous one is answered, so the round trip caps the rate. */
 async function refuseUncarriableRate(publisher: Publisher, { rate: whole, authors = 1 }: OwnPublish): Promise<void> {
   if (!publisher.serial) return;
-  const rate = whole / authors;
-  const allowedMs = Math.max(1000 / rate, LEAST_TELLING_MS);
+  const stepMs = (1000 * authors) / whole;
+  const allowedMs = Math.max(stepMs, Math.min(LEAST_EXACT_MS, stepMs * MOST_OVERSTATED));
   let roundTripMs = Infinity;
   for (let attempt = 0; attempt < 5 && roundTripMs > allowedMs; attempt++) {
     roundTripMs = Math.min(roundTripMs, await publisher.roundTripMs());
@@ -103,6 +105,7 @@ export async function openOwnFeed(scenario: OwnScenario, publish: OwnPublish, ru
     topic: ({ topic }) => topic,
     sequence: ({ sequence }) => sequence,
     sentAt: ({ sentAt }) => sentAt,
+    tag: ({ tag }) => tag,
     padding: ({ padding }) => padding,
     runId: () => run.runId,
   });
@@ -110,16 +113,17 @@ export async function openOwnFeed(scenario: OwnScenario, publish: OwnPublish, ru
   const sign = eventWritesOf(scenario.viewers).length > 0 ? -1 : 1;
   const ackSequence = ack && pathReader(ack.sequence);
   const topicName = (topic: number): string => run.topics[topic] ?? '';
+  const { schedule, tags } = ownTraffic(scenario, publish);
   return {
     publisher,
-    schedule: new Schedule(publish, run.topics.length, scenario.duration),
+    schedule,
     authors: Array.from({ length: publish.authors ?? 1 }, (_, index) => sign * (index + 1)),
     subject: publish.subject,
     topicName,
     base: (topic) => run.bases[topic] ?? (ack ? -1 : 0),
-    item: () => ({}),
-    body({ topic, author, sequence, sentAtEpochMs: sentAt }) {
-      const filling = { topic: topicName(topic), author, sequence, sentAt, padding: '' };
+    item: (_topic, item) => ({ tag: tags.get(item) }),
+    body({ topic, item, author, sequence, sentAtEpochMs: sentAt }) {
+      const filling = { topic: topicName(topic), author, sequence, sentAt, tag: tags.get(item) ?? '', padding: '' };
       const bare = fill(filling);
       return size === undefined ? bare : fill({ ...filling, padding: pad(size - Buffer.byteLength(bare)) });
     },

@@ -1,9 +1,9 @@
 import { planSteps } from '../../contract/steps.ts';
-import { Schedule } from '../../loadgen/plan/schedule.ts';
 import { ownProblems } from '../validation/own-problems.ts';
 import { publisherProtocol } from '../validation/protocols.ts';
 import { planOwnTarget } from './own-plan.ts';
 import { type OwnScenario, ownScenarioSchema } from './own-scenario.ts';
+import { ownScript, planOwnGroups } from './own-traffic.ts';
 import type { TargetKind } from './target.ts';
 
 const TLS_KEYS = ['target', 'publish'].flatMap((part) => ['ca', 'cert', 'key'].map((key) => [part, 'tls', key]));
@@ -29,15 +29,10 @@ export const ownKind: TargetKind<OwnScenario> = {
       JSON.stringify([publish.url, publish.headers]).includes('{{topic}}'),
     gateways: () => target.url.length,
   }),
-  async script({ publish, duration }) {
-    const schedule = publish && new Schedule(publish, 1, duration);
-    const events = Array.from({ length: schedule?.count ?? 0 }, (_, slot) => ({
-      dueAtMs: schedule?.dueAtMs(slot) ?? 0,
-      tag: undefined,
-      isCorrection: false,
-    }));
-    return { events, tagTimes: new Map() };
+  script: async (scenario) => ownScript(scenario),
+  async dryRun(scenario, { file, machine }) {
+    planOwnGroups(scenario);
+    await planOwnTarget(scenario, file, machine);
   },
-  dryRun: async (scenario, { file, machine }) => void (await planOwnTarget(scenario, file, machine)),
   open: async (scenario, context) => (await import('./own-target.ts')).openOwnTarget(scenario, context),
 };

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { amplificationSchema } from '../../contract/amplification-schema.ts';
 import { partKeys } from '../../contract/component-schema.ts';
 import type { Auditor, DriverFactory } from '../../contract/driver.ts';
-import { checksSchema } from '../../contract/load-schema.ts';
+import { checksSchema, pathName } from '../../contract/load-schema.ts';
 import type { ProtocolFactory } from '../../contract/protocol.ts';
 import type { Send } from '../../contract/publish.ts';
-import { count, positiveTimeMs } from '../../contract/quantity-schemas.ts';
+import { count, positiveTimeMs, startMs } from '../../contract/quantity-schemas.ts';
 import { commonKeys, scheduleKeys } from '../../contract/scenario.ts';
 import { loginKeys } from '../../contract/step-schema.ts';
 import {
@@ -64,6 +64,10 @@ const ownPublish = z.strictObject({
   body: messageText
     .default(DEFAULT_BODY)
     .describe('Each message, with {{sequence}}, {{sentAt}} and {{padding}} filled in.'),
+  cues: z
+    .array(z.strictObject({ at: startMs, event: pathName.describe('The tag, such as goal.') }))
+    .optional()
+    .describe('Tags the event that is due nearest to each time. The body has the tag as {{tag}}.'),
   ack: z
     .strictObject({
       sequence: fieldPath.describe('The path in the reply to that number.'),

@@ -5,7 +5,6 @@ import { withTlsAdvice } from '../../contract/tls-advice.ts';
 import { getText } from '../../loadgen/http/call.ts';
 import { bodyShapeOf } from '../../loadgen/ledger/body-shape.ts';
 import { type PlannedTarget, topicName } from '../../loadgen/plan/plan.ts';
-import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { parseExactJson, parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
 import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
@@ -18,6 +17,7 @@ import { meterOwnAmplification } from './own-amplification.ts';
 import { comparedBodyOf, openOwnFeed } from './own-feed.ts';
 import { planOwnTarget } from './own-plan.ts';
 import type { OwnScenario } from './own-scenario.ts';
+import { planOwnGroups } from './own-traffic.ts';
 import type { Target, TargetContext } from './target.ts';
 import { faultsOf } from './target-faults.ts';
 import { nameUrls } from './url-names.ts';
@@ -59,6 +59,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
   if (context.flaw !== undefined) throw new UsageError('--flaw needs a scenario whose target is the bundled system.');
   const { runId } = context;
   const { publish, target } = scenario;
+  const groups = planOwnGroups(scenario);
   const plan = await planOwnTarget(scenario, context.file, context.machine);
   const parts = await openOwnParts(scenario, context);
   const gatewayNames = nameUrls(target.url, context.shown.target);
@@ -126,7 +127,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     ...plan,
     ...spread,
     description: spread.endpoints.map(({ gateway, name }) => name ?? gatewayNames[gateway]).join(', '),
-    groups: planGroups(scenario, new Map()),
+    groups,
     gatewayNames,
     feed,
     bodies,

@@ -13,10 +13,14 @@ import { protocolProblems } from './protocols.ts';
 import { ownRequestProblems, urlProblems } from './requests.ts';
 import { loginPlaceholders, stepProblems } from './steps.ts';
 import { ownSubscriptionProblems } from './subscriptions.ts';
+import { tagProblems, whyNeverTagged } from './tags.ts';
 
-function whyNoFigure(keys: string[], { amplification }: OwnScenario): string | undefined {
+function whyNoFigure(keys: string[], scenario: OwnScenario): string | undefined {
+  const { amplification } = scenario;
   const [section, name = ''] = keys;
-  if (section === 'system' || keys.at(-4) === 'tags') return 'only the bundled stack has this figure';
+  const tagsAt = keys.indexOf('deliveryAge') - 2;
+  if (keys[tagsAt] === 'tags') return whyNeverTagged(keys[tagsAt + 1] ?? '', scenario);
+  if (section === 'system') return 'only the bundled stack has this figure';
   if (section !== 'amplification') return undefined;
   if (amplification === undefined) return 'the scenario has no amplification';
   return name.startsWith('betweenServers') && amplification.betweenServers === undefined
@@ -39,7 +43,6 @@ function* amplificationProblems(scenario: OwnScenario): Generator<Problem> {
 
 /** Everything that is wrong between the keys of a scenario for the user's own system. */
 export function ownProblems(scenario: OwnScenario, isWritten: (path: KeyPath) => boolean): Problem[] {
-  const noTags = 'only the bundled stack tags its events: use at to time this group';
   return [
     ...commonProblems(scenario, {
       hasTokens: scenario.target.tokens !== undefined,
@@ -52,9 +55,7 @@ export function ownProblems(scenario: OwnScenario, isWritten: (path: KeyPath) =>
       faultProblem: (_fault, { key }) =>
         problemAt(key, 'works only on the bundled stack: use run or http on your own system'),
     }),
-    ...scenario.viewers.flatMap(({ after }, index) =>
-      after === undefined ? [] : problemAt(`viewers.${index}.after`, noTags),
-    ),
+    ...tagProblems(scenario),
     ...ownLimitProblems(scenario),
     ...ownSubscriptionProblems(scenario),
     ...protocolProblems(scenario, isWritten),

@@ -32,7 +32,7 @@ const FILLED: Record<string, readonly string[]> = {
   'publish.subject': OF_PUBLISHER,
   'publish.emit': ['topic'],
   'publish.headers': OF_PUBLISHER,
-  'publish.body': [...OF_PUBLISHER, 'sequence', 'sentAt', 'author', 'padding'],
+  'publish.body': [...OF_PUBLISHER, 'sequence', 'sentAt', 'author', 'tag', 'padding'],
   faults: ['runId'],
   requests: [...OF_PUBLISHER, ...OF_TURN],
   viewers: [...OF_VIEWER, ...OF_TURN, 'sequence', 'author'],

@@ -82,6 +82,14 @@ describe('a target of your own', () => {
     ['target.headers.a', { 'target.headers': { a: 'b\r\nc: d' } }],
     ['target.headers', { 'target.headers': { a: 'b'.repeat(16_000) } }],
     ['viewers.0.after', { 'viewers.0.after': 'wicket' }],
+    ['viewers.0.after', { 'viewers.0.after': 'gaol', 'publish.cues': [{ at: '1s', event: 'goal' }] }],
+    ['budgets.0', { budgets: ['tags.goal.deliveryAge.p99 < 1s'] }],
+    ['budgets.0', { budgets: ['tags.goal.deliveryAge.floor.p99 < 1s'] }],
+    ['publish.body', { 'publish.body': '{"seq":{{sequence}},"ts":{{sentAt}},"kind":"{{tag}}"}' }],
+    [
+      'publish.cues',
+      { 'publish.until': '2s', 'publish.rate': '1/s', 'publish.cues': Array(2).fill({ at: '1s', event: 'goal' }) },
+    ],
     ['faults.0.kill', fault({ kill: 'gateway' })],
     ['budgets.0', { budgets: ['system.crashes == 0'] }],
   ])('has a problem at %s (%#)', (path, changes) => {

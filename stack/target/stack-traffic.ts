@@ -1,3 +1,4 @@
+import { cuedItems, tagTimesOf } from '../../loadgen/plan/cues.ts';
 import { topicNames } from '../../loadgen/plan/plan.ts';
 import type { TagTimes } from '../../loadgen/plan/plan-groups.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
@@ -17,12 +18,7 @@ export interface Traffic {
 export async function planTraffic(scenario: StackScenario, workload: Workload, runId: string): Promise<Traffic> {
   const { publish, seed, duration } = scenario;
   const schedule = new Schedule(publish, scenario.topics.count, duration);
-  const cues = new Map<number, string>();
-  for (const { at, event } of publish.cues.toSorted((a, b) => a.at - b.at)) {
-    let item = schedule.itemNear(at);
-    while (cues.has(item)) item++;
-    cues.set(item, event);
-  }
+  const cues = cuedItems(schedule, publish.cues);
   const topics = topicNames({ topics: scenario.topics, runId });
   const items: TrafficItem[][] = [];
   for (const [index, topic] of topics.entries()) {
@@ -30,11 +26,9 @@ export async function planTraffic(scenario: StackScenario, workload: Workload, r
       isServed(workload) ? [] : await workload.traffic({ seed, topic, count: schedule.itemsOf(index), cues, publish }),
     );
   }
-  const tagTimes = new Map<string, number[]>();
-  for (const [item, { tag }] of (items[0] ?? []).entries()) {
-    if (tag === undefined) continue;
-    if (!tagTimes.has(tag)) tagTimes.set(tag, []);
-    tagTimes.get(tag)?.push(schedule.dueAtMs(schedule.slotOf(0, item)));
-  }
+  const tagTimes = tagTimesOf(
+    schedule,
+    (items[0] ?? []).map(({ tag }, item) => [item, tag]),
+  );
   return { schedule, topics, items, tagTimes };
 }

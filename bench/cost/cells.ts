@@ -1,13 +1,13 @@
 import type { ProtocolName } from '../../loadgen/protocols/table.ts';
 
-export type Suite = 'peers' | 'topics' | 'protocols' | 'churn' | 'gateway';
+export type Suite = 'peers' | 'topics' | 'protocols' | 'envelopes' | 'churn' | 'gateway';
 export type ClientName = 'grandstand' | 'portable' | 'ws' | 'artillery' | 'tsung' | 'k6' | 'floor';
 
 export interface Cell {
   readonly name: string;
   readonly suite: Suite;
   readonly clients: readonly ClientName[];
-  readonly server: 'uwebsockets' | 'socket.io' | 'nats' | 'gateway';
+  readonly server: 'uwebsockets' | 'socket.io' | 'envelopes' | 'nats' | 'gateway';
   readonly protocol: ProtocolName;
   readonly viewers: number;
   readonly joinsPerSecond: number;
@@ -20,8 +20,11 @@ export interface Cell {
   /** Not counting the warm-up. */
   readonly deliveries: number;
   readonly deliveriesPerSecond: number;
-  /** What differs for each viewer: its name, or the timestamp too, which makes Grandstand parse each message. */
-  readonly perViewer?: 'name' | 'stamp';
+  /**
+   * What differs for each viewer: its name in the event, the timestamp too, which makes Grandstand parse each message, or
+   * only the protocol's envelope.
+   */
+  readonly perViewer?: 'name' | 'stamp' | 'envelope';
   readonly snapshots?: boolean;
   readonly storm?: boolean;
   /** The mean stay of viewers that are replaced when they leave. Such a cell measures joins, and has no events. */
@@ -106,6 +109,20 @@ const PROTOCOLS: Variation[] = [
   { ...NATS, name: 'mqtt-ws', protocol: 'mqtt', joinsPerSecond: 1500, overWebSocket: true },
 ];
 
+/** The most that a delivery aims to cost in an envelope, as a multiple of one on plain WebSocket. */
+export const ENVELOPE_GOAL = 1.5;
+const IN_ENVELOPES = ['graphql-ws', 'stomp', 'actioncable', 'phoenix', 'signalr', 'centrifugo', 'pusher'] as const;
+/** One server sends all of these at the same pace, so that they differ by the protocol alone. */
+const ENVELOPES: Variation[] = [
+  { name: 'plain' },
+  ...IN_ENVELOPES.map((protocol) => ({ name: protocol, protocol })),
+  { name: 'actioncable-own-id', protocol: 'actioncable', perViewer: 'envelope' },
+  { name: 'graphql-ws-per-viewer', protocol: 'graphql-ws', perViewer: 'name' },
+  { name: 'nats-envelope', protocol: 'nats' },
+  { name: 'mqtt-envelope', protocol: 'mqtt' },
+  { name: 'long-poll', protocol: 'long-poll', deliveries: 60_000, deliveriesPerSecond: 15_000 },
+];
+
 /** The gateway pings each viewer every 3.5 s, so these last a whole number of such cycles. */
 const GATEWAY_PACES = [
   { eventsPerSecond: 1, seconds: 14 },
@@ -123,6 +140,18 @@ export const CELLS: readonly Cell[] = [
       { ...plain, name: `${plain.name}-tls`, tls: true, joinsPerSecond: TLS_JOINS_PER_SECOND, deliveriesPerSecond },
     ];
   }),
+  ...ENVELOPES.map(
+    (variation): Cell => ({
+      ...BASE,
+      suite: 'envelopes',
+      clients: ['grandstand'],
+      server: 'envelopes',
+      viewers: 5000,
+      deliveries: 200_000,
+      deliveriesPerSecond: 50_000,
+      ...variation,
+    }),
+  ),
   ...CHURN.map(
     (variation): Cell => ({
       ...BASE,

@@ -57,12 +57,12 @@ command
 function list(): void {
   for (const cell of CELLS) {
     const load = `${cell.viewers} viewers at ${cell.joinsPerSecond}/s, ${broadcastsOf(cell)} broadcasts of ${cell.eventBytes} B`;
-    console.log(`${cell.suite.padEnd(10)} ${cell.name.padEnd(14)} ${load} at ${cell.deliveriesPerSecond} deliveries/s`);
+    console.log(`${cell.suite.padEnd(10)} ${cell.name.padEnd(22)} ${load} at ${cell.deliveriesPerSecond} deliveries/s`);
   }
   for (const name of CLIENT_NAMES) {
     const presence = CLIENTS[name].find();
     console.log(
-      `client     ${name.padEnd(14)} ${'version' in presence ? presence.version : `missing: ${presence.missing}`}`,
+      `client     ${name.padEnd(22)} ${'version' in presence ? presence.version : `missing: ${presence.missing}`}`,
     );
   }
 }

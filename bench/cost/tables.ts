@@ -1,4 +1,4 @@
-import { CELLS, type ClientName, HEADLINE_GOALS, type Suite } from './cells.ts';
+import { CELLS, type ClientName, ENVELOPE_GOAL, HEADLINE_GOALS, type Suite } from './cells.ts';
 import { CLIENT_NAMES } from './clients/table.ts';
 import type { Figures } from './measure.ts';
 import type { Trial } from './records.ts';
@@ -169,6 +169,18 @@ function subscriptionTable(trials: readonly Trial[]): string[] {
   return markdown('Growth of total memory per extra subscription, B', ['Cells', ...clients], rows);
 }
 
+function envelopeTable(trials: readonly Trial[]): string[] {
+  const rows = cellNames(trials).map((name) => {
+    const rounds = pick(trials, name, 'grandstand');
+    const plain = pick(trials, name.replace(/^[^@]*/, 'plain'), 'grandstand');
+    const times = ratio(median(rounds, DELIVERY.key), median(plain, DELIVERY.key));
+    const met = times && (Number(times) > ENVELOPE_GOAL ? 'no' : 'yes');
+    return [name, entry(rounds, DELIVERY), times, met, entry(rounds, JOIN)];
+  });
+  const head = ['Cell', DELIVERY.title, '÷ plain WebSocket', `At most ${ENVELOPE_GOAL}`, JOIN.title];
+  return markdown('Protocols on one server', head, rows);
+}
+
 function gatewayTable(trials: readonly Trial[]): string[] {
   const rows = unique(cellNames(trials).map((name) => name.replace(/^\w+-/, ''))).map((rate) => {
     const bare = pick(trials, `bare-${rate}`, 'grandstand');
@@ -227,6 +239,7 @@ function tablesOfOneNode(trials: readonly Trial[]): string {
     ...cellTable('Many topics, and chat', suite('topics')),
     ...subscriptionTable(suite('topics')),
     ...cellTable('Protocols', suite('protocols')),
+    ...envelopeTable(suite('envelopes')),
     ...cellTable('Viewers that come and go', suite('churn'), [JOIN, TOTAL_MEMORY]),
     ...gatewayTable(suite('gateway')),
     notes(trials),

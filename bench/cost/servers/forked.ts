@@ -36,7 +36,7 @@ export async function startForked(file: string, path: string, context: ServerCon
   return {
     pids: children.flatMap(({ pid }) => pid ?? []),
     ports,
-    urls: urls(cell.protocol === 'sse' ? 'http' : 'ws', path),
+    urls: urls(['sse', 'long-poll'].includes(cell.protocol) ? 'http' : 'ws', path),
     snapshotUrls: urls('http', '/snapshot'),
     async counts() {
       const all = await tell({ type: 'counts' });

@@ -1,4 +1,5 @@
 import type { Cell } from '../cells.ts';
+import { dialectOf } from './dialects.ts';
 import { startForked } from './forked.ts';
 import { startGateway } from './gateway.ts';
 import { startNats } from './nats.ts';
@@ -8,6 +9,13 @@ export const SERVERS: Record<Cell['server'], (context: ServerContext) => Promise
   uwebsockets: (context) =>
     startForked('uwebsockets-process.ts', context.cell.topicsEach ? '/live/any' : '/live/{{topic}}', context),
   'socket.io': (context) => startForked('socket-io-process.ts', '', context),
+  async envelopes(context) {
+    const path = context.cell.protocol === 'long-poll' ? '/live?after={{cursor}}' : '/live';
+    return {
+      ...(await startForked('envelopes-process.ts', path, context)),
+      target: dialectOf(context.cell)?.target ?? {},
+    };
+  },
   nats: startNats,
   gateway: startGateway,
 };

@@ -1,8 +1,8 @@
 import type * as UWebSockets from '@trufflesuite/uws-js-unofficial';
-import { chooseServerBuild } from '../../../gateways/server-build.ts';
 import { listenExclusively } from '../../../gateways/uwebsockets-server.ts';
 import { LOOPBACK } from '../../../stack/processes/ports.ts';
 import { eventText, FIRST_TOPIC } from './event.ts';
+import { nativeServer } from './native-server.ts';
 import { processSettings, takeOrders } from './orders.ts';
 
 type Socket = UWebSockets.WebSocket<{ topic: string; joins: number }>;
@@ -14,12 +14,7 @@ const SNAPSHOT_BYTES = 1000;
 /** Published events share a write. With one write each, a fast feed would measure only the server. */
 const GATHER_MS = 5;
 
-const { name: build, uws } = chooseServerBuild();
-if (uws === undefined)
-  throw new Error(
-    `The benchmark needs a native uWebSockets.js, not ${build}. Run it on Node 20, and give this Node as --client-node.`,
-  );
-
+const uws = nativeServer();
 const { cell, port, certificates } = processSettings();
 const counts = { opened: 0, snapshots: 0, sent: 0, published: 0 };
 const topics = new Map<string, Set<Viewer>>();

@@ -165,6 +165,8 @@ export interface Protocol {
   leave?(viewer: number): void;
   /** Takes the payload out of a parsed message, once for each distinct message. `undefined` means no event. */
   unwrap?(parsed: unknown): unknown;
+  /** Every key that `unwrap` reads, at any depth. Given these, messages that differ only in unread values share one parse. */
+  readonly unwrapKeys?: readonly string[] | undefined;
 }
 
 export type ProtocolFactory<Options = unknown> = (host: ProtocolHost<Options>) => Protocol;

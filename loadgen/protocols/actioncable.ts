@@ -21,6 +21,7 @@ const BACKOFF = { rate: 0.15, mostSteps: 10 };
 
 class ActionCableClient implements Protocol {
   readonly confirms = true;
+  readonly unwrapKeys: readonly string[];
   private readonly host: ProtocolHost<Options>;
   private readonly auth: (viewer: number) => Record<string, string>;
   private readonly identifiers: ReturnType<typeof topicMessages>;
@@ -31,6 +32,8 @@ class ActionCableClient implements Protocol {
   constructor(host: ProtocolHost<Options>) {
     const asIdentifier = (entry: string): string => (isMapping(entry) ? entry : JSON.stringify({ channel: entry }));
     this.host = host;
+    // An identifier may hold a viewer's own token, and is read only to choose a channel.
+    this.unwrapKeys = host.settings.event === undefined ? ['message'] : ['message', 'identifier'];
     this.auth = authTemplate(host);
     this.identifiers = topicMessages(host, host.settings.subscribe.map(asIdentifier), 'json');
     this.confirmations = new Confirmations(host);

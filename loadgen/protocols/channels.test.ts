@@ -153,6 +153,18 @@ test.each([
   expect(payload.data ?? payload).toMatchObject({ seq: 1 });
 });
 
+test('phoenix gives up on a server that sends events but answers no heartbeat', async () => {
+  const hub = Object.assign(await startStandIn('phoenix', onTestFinished), { ignoresHeartbeats: true });
+  const viewer = await startViewer({
+    protocol: 'phoenix',
+    ...STAND_INS.phoenix.target(hub.address),
+    heartbeatInterval: '200ms',
+  });
+  const events = setInterval(() => hub.publish('room:final', { seq: 1, ts: Date.now() }), 20);
+  onTestFinished(() => clearInterval(events));
+  await until(() => expect(JSON.stringify(viewer.steps)).toContain('heartbeat timed out'));
+});
+
 test('signalr follows a negotiate that redirects, with the token that it gives', async () => {
   const { address } = await startStandIn('signalr', onTestFinished);
   const host = new SocketHost((await loadProtocol('signalr')).create, { url: `http://${address}/moved` });

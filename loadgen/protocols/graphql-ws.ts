@@ -27,6 +27,7 @@ function wordsOf(errors: unknown): string | undefined {
 
 class GraphqlClient implements Protocol {
   readonly confirms = false;
+  readonly unwrapKeys: readonly string[];
   private readonly host: ProtocolHost;
   private readonly auth: (viewer: number) => Record<string, string>;
   private readonly subscriptions: ReturnType<typeof subscriptionsWithIds>;
@@ -40,6 +41,7 @@ class GraphqlClient implements Protocol {
 
   constructor(host: ProtocolHost) {
     this.host = host;
+    this.unwrapKeys = ['id', 'payload', 'data', host.settings.event ?? []].flat();
     this.auth = authTemplate(host);
     this.subscriptions = subscriptionsWithIds(host, host.settings.subscribe);
     this.phases = new Uint8Array(host.viewers);

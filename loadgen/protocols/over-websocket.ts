@@ -38,6 +38,7 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
   readonly confirms: boolean;
   readonly keepAlive: Protocol['keepAlive'];
   readonly unwrap: Protocol['unwrap'];
+  readonly unwrapKeys: Protocol['unwrapKeys'];
   readonly sendMessage: Protocol['sendMessage'];
   readonly forget: Protocol['forget'];
   readonly subscribe: Protocol['subscribe'];
@@ -85,6 +86,7 @@ class WebSocketClient<Options> implements Protocol, FrameListener {
     const { keepAlive } = this.inner;
     this.confirms = this.inner.confirms;
     this.unwrap = this.inner.unwrap?.bind(this.inner);
+    this.unwrapKeys = this.inner.unwrapKeys;
     this.sendMessage = this.inner.sendMessage?.bind(this.inner);
     this.forget = this.inner.forget?.bind(this.inner);
     this.subscribe = this.inner.subscribe?.bind(this.inner);

@@ -28,12 +28,14 @@ function nextItem(bytes: Buffer, start: number, end: number): number {
 /** Each message is the list `[joinRef, ref, channel, event, payload]`. */
 class PhoenixClient implements Protocol {
   readonly confirms = true;
+  readonly unwrapKeys = [];
   private readonly host: ProtocolHost<Options>;
   private readonly auth: (viewer: number) => Record<string, string>;
   private readonly channels: ReturnType<typeof channelsOf>;
   private readonly confirmations: Confirmations;
   private readonly lastRefs: Uint32Array;
   private readonly hasChannelFailed: Uint8Array;
+  private readonly awaitsHeartbeat: Uint8Array;
   /** By viewer, and then by channel. */
   private readonly joinRefs = new Map<number, Map<string, string>>();
   private readonly channelText = new RepeatedText((text) => String(parseJson(`"${text}"`)));
@@ -45,6 +47,7 @@ class PhoenixClient implements Protocol {
     this.channels = channelsOf(host);
     this.confirmations = new Confirmations(host);
     this.lastRefs = new Uint32Array(host.viewers);
+    this.awaitsHeartbeat = new Uint8Array(host.viewers);
     this.hasChannelFailed = new Uint8Array(host.viewers);
   }
 
@@ -58,9 +61,8 @@ class PhoenixClient implements Protocol {
   }
 
   start(viewer: number): void {
-    const everyMs = this.host.settings.heartbeatInterval;
     this.joinRefs.set(viewer, new Map());
-    this.host.heartbeat(viewer, { sendEveryMs: everyMs, silenceMs: 2 * everyMs });
+    this.host.heartbeat(viewer, { sendEveryMs: this.host.settings.heartbeatInterval });
     this.join(viewer, this.channels(viewer));
     this.host.opened(viewer);
   }
@@ -84,12 +86,20 @@ class PhoenixClient implements Protocol {
 
   stop(viewer: number): void {
     this.lastRefs[viewer] = 0;
+    this.awaitsHeartbeat[viewer] = 0;
     this.joinRefs.delete(viewer);
     this.confirmations.stop(viewer);
   }
 
+  /** The official client gives up on a heartbeat that has no reply, even while events arrive. */
   beat(viewer: number): void {
-    this.send(viewer, 'phoenix', '"heartbeat"');
+    if (this.awaitsHeartbeat[viewer]!++ > 0) this.host.fail(viewer, 'heartbeat timed out');
+    else {
+      // The wait starts afresh, so that a heartbeat that was sent late has a whole interval for its reply.
+      this.host.heartbeat(viewer, {});
+      this.host.heartbeat(viewer, { sendEveryMs: this.host.settings.heartbeatInterval });
+      this.send(viewer, 'phoenix', '"heartbeat"');
+    }
   }
 
   retryMs(viewer: number, failures: number): number {
@@ -146,7 +156,8 @@ class PhoenixClient implements Protocol {
     const [joinRef, ref, channel, event, payload] = Array.isArray(parsed) ? parsed : [];
     const held = this.joinRefs.get(viewer)?.get(channel);
     const { status, response } = membersOf(payload);
-    if (event === 'phx_reply' && ref === held) {
+    if (event === 'phx_reply' && channel === 'phoenix') this.awaitsHeartbeat[viewer] = 0;
+    else if (event === 'phx_reply' && ref === held) {
       if (status === 'ok') this.confirmations.confirm(viewer, channel);
       else this.failChannel(viewer, 'subscription refused', membersOf(response).reason ?? response);
     } else if (event === 'phx_error' || event === 'phx_close') {

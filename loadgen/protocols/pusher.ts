@@ -41,7 +41,7 @@ class PusherClient implements Protocol {
   private readonly channels: ReturnType<typeof channelsOf>;
   private readonly confirmations: Confirmations;
   private readonly socketIds: (string | undefined)[];
-  private readonly quietBeats: Uint8Array;
+  private readonly quietBeats: Uint32Array;
   /** The next wait, for viewers whose last attempt the server answered. */
   private readonly waitsMs = new Map<number, number>();
   /** The channel often follows the data, so a message is parsed once for all the viewers that get it. */
@@ -54,7 +54,7 @@ class PusherClient implements Protocol {
     this.channels = channelsOf(host);
     this.confirmations = new Confirmations(host);
     this.socketIds = new Array(host.viewers).fill(undefined);
-    this.quietBeats = new Uint8Array(host.viewers);
+    this.quietBeats = new Uint32Array(host.viewers);
     this.envelopes = new DecodeCache({ decode: envelopeIn }, host.viewers);
   }
 
@@ -76,6 +76,8 @@ class PusherClient implements Protocol {
   }
 
   stop(viewer: number): void {
+    // The official client comes back at once when its ping has had no answer.
+    if (this.socketIds[viewer] && this.quietBeats[viewer]! >= BEATS_BEFORE_PING) this.waitsMs.set(viewer, 0);
     this.socketIds[viewer] = undefined;
     this.confirmations.stop(viewer);
   }

@@ -30,6 +30,7 @@ function withScheme(url: URL, scheme: 'http' | 'ws'): URL {
 
 class SignalRClient implements Protocol {
   readonly confirms = true;
+  readonly unwrapKeys = ['target', 'arguments'];
   private readonly host: ProtocolHost<Options>;
   private readonly auth: (viewer: number) => Record<string, string>;
   private readonly headers: (viewer: number) => Record<string, string>;
@@ -134,7 +135,12 @@ class SignalRClient implements Protocol {
     const url = withScheme(hub, 'http');
     url.pathname = url.pathname.replace(/\/?$/, '/negotiate');
     url.searchParams.set('negotiateVersion', '1');
-    const headers = { ...this.headers(viewer), ...(token && { Authorization: `Bearer ${token}` }) };
+    // Without X-Requested-With, cookie authentication redirects to its login page in place of refusing.
+    const headers = {
+      'X-Requested-With': 'XMLHttpRequest',
+      ...this.headers(viewer),
+      ...(token && { Authorization: `Bearer ${token}` }),
+    };
     const { status, body } = await this.host.request(viewer, { method: 'POST', url, headers, body: '' });
     if (status !== 200) throw new ProtocolError(`negotiate: HTTP ${status}`, { words: String(body) || undefined });
     const parsed = parseJson(String(body));

@@ -24,7 +24,7 @@ const phoenix = (hub) => ({
         joinRefs.set(channel, joinRef);
         client.channels.add(channel);
       } else if (event !== 'heartbeat' && joinRefs.get(channel) !== joinRef) return;
-      reply('ok');
+      if (event !== 'heartbeat' || !hub.ignoresHeartbeats) reply('ok');
       if (event === 'post') hub.publish(channel, payload);
       if (event === 'phx_leave') {
         client.channels.delete(channel);
@@ -188,6 +188,7 @@ export async function startStandIn(name: string, onFinished: (stop: () => void) 
   const hub = {
     address: '',
     isRefusing: false,
+    ignoresHeartbeats: false,
     connections: 0,
     history: new Map(),
     publish(channel, data) {

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { SocketHost } from '../protocols/host.fixture.ts';
+import { loadProtocol } from '../protocols/table.ts';
 import { DecodeCache } from './decode-cache.ts';
 import { parseJson } from './fields.ts';
 import { MessagePattern } from './message-pattern.ts';
@@ -76,6 +78,30 @@ it.each([
   const { counts, cached } = reading(settings);
   for (let viewer = 0; viewer < 100; viewer++) cached(personal(1, viewer));
   expect(counts.decodes).toBe(100);
+});
+
+it.each([
+  [
+    'graphql-ws',
+    'score',
+    (json, name) => `{"id":"0-a","type":"next","payload":{"data":{"${name}":${json}}}}`,
+    'data.score.',
+  ],
+  ['signalr', 'score', (json, name) => `{"type":1,"target":"${name}","arguments":[${json}]}`, ''],
+  ['phoenix', 'score', (json, name) => `[null,null,"a","${name}",${json}]`, ''],
+  ['actioncable', 'score', (json, name) => `{"identifier":"{\\"channel\\":\\"${name}\\"}","message":${json}}`, ''],
+  ['actioncable', undefined, (json, _, viewer) => `{"identifier":"${viewer}","message":${json}}`, ''],
+])('%s (event %s) parses once what names each viewer, and reads it the same', async (name, event, wrap, at) => {
+  const { protocol } = new SocketHost((await loadProtocol(name)).create, { url: 'ws://127.0.0.1:1', event });
+  const { counts, cached, parsed } = reading({
+    fields: { sequence: `${at}data.seq`, sentAt: `${at}ts` },
+    code: { unwrap: protocol.unwrap, unwrapKeys: protocol.unwrapKeys },
+  });
+  for (let viewer = 0; viewer < 100; viewer++)
+    expect(cached(wrap(personal(1, viewer), 'score', viewer))).toEqual([[[1, NOW]], undefined]);
+  expect(counts.decodes).toBeLessThan(5);
+  for (const text of [wrap(personal(1, 0), 'other', 0), wrap(personal(2, 0), 'score', 0)])
+    expect(cached(text)).toEqual(parsed(text));
 });
 
 it('takes in a hole just what JSON takes as a value', () => {

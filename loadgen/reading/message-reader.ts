@@ -43,6 +43,7 @@ export interface Message {
 export interface ReaderCode {
   readonly decode?: Decoder | undefined;
   readonly unwrap?: ((parsed: unknown) => unknown) | undefined;
+  readonly unwrapKeys?: readonly string[] | undefined;
   readonly replyTo?: ReplyTo | undefined;
 }
 
@@ -123,7 +124,9 @@ export class MessageReader {
     for (const { to, capture = {} } of plan.target.replies ?? [])
       paths.push(...(typeof to === 'string' ? [] : Object.keys(to)), ...Object.values(capture));
     const keys = [...paths.flatMap((path) => path?.split('.') ?? []), ...plan.bodies.flatMap((body) => body.keys)];
-    const isReadByCode = code.decode !== undefined || code.unwrap !== undefined || pictures.reducer !== undefined;
+    keys.push(...(code.unwrapKeys ?? []));
+    const unwrapsAnyKey = code.unwrap !== undefined && code.unwrapKeys === undefined;
+    const isReadByCode = code.decode !== undefined || unwrapsAnyKey || pictures.reducer !== undefined;
     this.#keysRead = isReadByCode ? undefined : new Set([...keys, ...(this.#looksForErrors ? ERROR_REPLY_KEYS : [])]);
   }
 

@@ -114,7 +114,12 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     reader: ({ protocol }) =>
       new MessageReader(
         plan,
-        { decode: code.decode, unwrap: protocol.unwrap?.bind(protocol), replyTo: shared.replyTo },
+        {
+          decode: code.decode,
+          unwrap: protocol.unwrap?.bind(protocol),
+          unwrapKeys: protocol.unwrapKeys,
+          replyTo: shared.replyTo,
+        },
         pictures,
       ),
     pictures,

@@ -350,6 +350,12 @@ export const TLS_FIGURES = {
 };
 
 const OF_GENERATOR = { excuse: 'generatorsOwn' } as const;
+const OF_FAILOVER = {
+  error: 'recovery',
+  isAdded: true,
+  whyNull:
+    'no viewer was touched, and the run published no event during the fault that could have shown a stale picture',
+} as const;
 const OF_CHECK = { atEnd: 'settled' } as const;
 const PER_INPUT = { excuse: 'withUnofferedLoad' } as const;
 
@@ -415,17 +421,30 @@ export const FIGURES = {
   'faults.*.plannedAt': declarer('number', 'ms')('Planned start', 'When the fault was due.', { worse: 'neither' }),
   'faults.*.beganAt': time('Start', 'When the fault began.', { worse: 'neither' }),
   'faults.*.endedAt': time('End', 'When the fault was healed.', { worse: 'neither' }),
-  'faults.*.viewersTouched': optionalCount('Viewers touched', 'Viewers that the fault reached.', { worse: 'neither' }),
+  'faults.*.viewersTouched': optionalCount('Viewers touched', 'Viewers that the fault reached.', {
+    worse: 'neither',
+    metric: 'fault_viewers_touched',
+  }),
+  'faults.*.failoverTime': time(
+    'Failover time',
+    'From the beginning of the fault until the last viewer on a healthy link stopped having a stale picture.',
+    { ...OF_FAILOVER, metric: 'fault_failover_seconds' },
+  ),
   'faults.*.recoveryTime': time(
     'Recovery time after a fault',
     'From the healing of the fault until every viewer on a healthy link had the right picture.',
-    { error: 'recovery' },
+    { error: 'recovery', metric: 'fault_recovery_seconds' },
   ),
   'faults.*.lost': optionalCount(
     'Lost deliveries',
     'Deliveries that were due during a fault or its recovery, and never came to viewers on a healthy link.',
     { isAdded: true, atEnd: 'only', worse: 'any', metric: 'fault_lost_deliveries' },
   ),
+  failoverTime: time('Failover time', "The longest of the faults' failover times.", {
+    ...OF_FAILOVER,
+    shownWith: 'failoverTime',
+    compared: true,
+  }),
   recoveryTime: time('Recovery time after a fault', "The slowest of the faults' recoveries.", { error: 'recovery' }),
   unreachableGateways: optionalCount(
     'Gateways that took no viewer',

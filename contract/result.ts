@@ -98,7 +98,7 @@ export const measurementsSchema = figuresWithPublishing.extend({
     groups: z.record(z.string(), z.object(shapeOf(UNDISTURBED_GROUP_FIGURES))),
   }),
   faults: z.array(fault),
-  ...shapeOf({ recoveryTime: FIGURES.recoveryTime, chatter: FIGURES.chatter }),
+  ...shapeOf({ failoverTime: FIGURES.failoverTime, recoveryTime: FIGURES.recoveryTime, chatter: FIGURES.chatter }),
   ...shapeOf({ ...TLS_FIGURES, unreachableGateways: FIGURES.unreachableGateways }),
   /** How many messages could not be read, by the reason. */
   unreadable: byCause.default({}),

@@ -30,6 +30,7 @@ describe('a budget that nothing could count in', () => {
     ['groups.b.deliveries.misrouted == 0', nobodyIn('groups.b.')],
     ['undisturbed.groups.b.disconnects == 0', nobodyIn('groups.b.')],
     ['recoveryTime < 5s', ALL_LINKED],
+    ['failoverTime < 5s', ALL_LINKED],
     ['faults.0.recoveryTime < 5s', ALL_LINKED],
     ['faults.0.lost == 0', nobodyIn('windows.during.')],
   ])('is inconclusive: %s', (rule, changes) => {

@@ -5,7 +5,7 @@ import type { Measurements, Verdict } from '../contract/result.ts';
 import { readFigure, readFloor } from './figures.ts';
 import { unreachableNames } from './gateways.ts';
 import { whyEmpty, whyTooFew, whyUnmeasured } from './lack-of-samples.ts';
-import { hasResumed } from './recovery.ts';
+import { hasResumed, isUntimed } from './recovery.ts';
 
 export interface Finding {
   readonly value: number | null;
@@ -27,7 +27,9 @@ function trueRange(measurements: Measurements, figure: Figure, value: number): R
   if (declaration.error === 'recovery') {
     const faults =
       owner === undefined ? measurements.faults : measurements.faults.slice(Number(owner), Number(owner) + 1);
-    return [value - (lag.max ?? 0) - clockError, faults.every(hasResumed) ? value + clockError : Infinity];
+    // Viewers that lost a topic's last events stayed stale, so another fault's failover cannot be the longest.
+    const isOver = faults.every(hasResumed) && !(figure.name === 'failoverTime' && faults.some(isUntimed));
+    return [value - (lag.max ?? 0) - clockError, isOver ? value + clockError : Infinity];
   }
   const floor = readFloor(measurements, figure);
   if (floor === null) return [value, value];
@@ -72,8 +74,15 @@ function aboutMiss(measurements: Measurements, { name }: Figure): string {
 }
 
 /** Why the range of a figure reaches across its limit, and what would narrow it. */
-function aboutRange({ generator }: Measurements, { path, unit, limit }: Rule, value: number, range: Range): string {
+function aboutRange(
+  { generator, faults }: Measurements,
+  { path, unit, limit }: Rule,
+  value: number,
+  range: Range,
+): string {
   const [low, high] = range;
+  if (high === Infinity && faults.every(hasResumed))
+    return "a fault took a topic's last events, so its viewers stayed stale. Publish for longer.";
   if (high === Infinity) return 'some viewers had still not recovered when the run ended. Give it a longer drain.';
   const span = `it may be anything from ${formatFigure(Math.max(0, low), unit)} to ${formatFigure(high, unit)}`;
   const { error } = findFigure(path).declaration;

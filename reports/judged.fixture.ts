@@ -9,12 +9,13 @@ export const FAULT = {
   endedAt: 3000,
   error: null,
   viewersTouched: 10,
+  failoverTime: 500,
   recoveryTime: 300,
   recovered: true,
   resumed: true,
   lost: 0,
 };
-export const WITH_FAULT = { faults: [FAULT], recoveryTime: 300 };
+export const WITH_FAULT = { faults: [FAULT], failoverTime: 500, recoveryTime: 300 };
 /** Gives group `b` a link. */
 export const LINKED = { 'undisturbed.groups.b': undefined };
 

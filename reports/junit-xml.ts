@@ -3,6 +3,7 @@ import { judgeBudget } from './budget.ts';
 import { type BudgetRow, budgetRows } from './budget-rows.ts';
 import { caveats, headline, verdictLabel } from './headline.ts';
 import { type Markup, markup } from './markup.ts';
+import { faultWords } from './recovery.ts';
 
 interface Case {
   readonly name: string;
@@ -42,7 +43,12 @@ export function junitXml(result: Result): string {
   }
   const suite = scenario.name + (mode === 'modelled' ? ' (modelled)' : '');
   const totals = markup`tests="${cases.length}" failures="${count('failure')}" errors="${count('error')}" time="${(run.elapsed / 1000).toFixed(3)}"`;
-  const notes = [`${verdictLabel(result)}. ${headline(result)}`, ...reasons, ...caveats(result)];
+  const notes = [
+    `${verdictLabel(result)}. ${headline(result)}`,
+    ...reasons,
+    ...result.faults.map(faultWords),
+    ...caveats(result),
+  ];
   // Jenkins's xUnit plugin refuses a file that has `skipped` on the outer element.
   return markup`<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="grandstand" ${totals}>

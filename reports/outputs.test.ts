@@ -68,7 +68,7 @@ describe.each([
 test('only a fault that lost nothing is all right', () => {
   const line = (changes: object) =>
     /Fault +(.*)/.exec(terminalSummary(judged({ faults: [{ ...FAULT, ...changes }] })))![1];
-  expect(line({})).toMatch(/touched, all right 300 ms after it ended$/);
-  expect(line({ recovered: false, lost: 1 })).toMatch(/touched, all resumed 300 ms after it ended, 1 delivery lost$/);
-  expect(line({ recovered: false, resumed: false })).toMatch(/touched, not all resumed 300 ms/);
+  expect(line({})).toMatch(/touched, failover 500 ms after it began, all right 300 ms after it ended$/);
+  expect(line({ recovered: false, lost: 1 })).toMatch(/began, all resumed 300 ms after it ended, 1 delivery lost$/);
+  expect(line({ recovered: false, resumed: false })).toMatch(/touched, no failover in 500 ms, not all resumed 300 ms/);
 });

@@ -35,7 +35,7 @@ export function withTrouble(result: Result, gateways = 2, groups = 2): void {
   const point = result.timeline.points[6]!;
   point.lost = 40;
   point.deliveryAge.max = 2500;
-  const times = { plannedAt: 6000, beganAt: 6000, endedAt: 8000, recoveryTime: 300 };
+  const times = { plannedAt: 6000, beganAt: 6000, endedAt: 8000, failoverTime: 2300, recoveryTime: 300 };
   result.faults = [
     { name: 'pause gateway-2', kind: 'pause', ...times, error: null, viewersTouched: 250, recovered: true },
   ];

@@ -4,7 +4,7 @@ import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
 import { addressLines } from './gateways.ts';
 import { caveats, headline, scaleSentence, verdictLabel } from './headline.ts';
 import { printable } from './markup.ts';
-import { recoveryWords } from './recovery.ts';
+import { faultWords } from './recovery.ts';
 import { signals } from './signals.ts';
 import { whereToLook } from './where-to-look.ts';
 
@@ -43,9 +43,7 @@ export function summaryMarkdown(result: Result): string {
   const { scenario, run, machine, notChecked, tlsHandshakes, generator } = result;
   const sockets = generator.sockets === null ? '' : `, with ${generator.sockets} sockets`;
   const leads = whereToLook(result).map(({ title, clues }) => `**${text(title)}**\n\n${list(clues)}`);
-  const faults = result.faults.map(
-    (fault) => `${fault.name}: ${fault.beganAt === null ? 'not reached' : recoveryWords(fault)}`,
-  );
+  const faults = result.faults.map(faultWords);
   const addresses = addressLines(result);
   const blocks = [
     `## ${MARKS[result.verdict]} ${verdictLabel(result)}: ${text(scenario.name)}`,

@@ -6,7 +6,7 @@ import { addressLines } from './gateways.ts';
 import { flawNote, missedTargets, socketsNote, tlsNotes } from './headline.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
 import { loadRows } from './load-rows.ts';
-import { recoveryWords } from './recovery.ts';
+import { faultWords } from './recovery.ts';
 import { textTable } from './text-table.ts';
 
 const percentiles = ({ p50, p99, max }: Latency): string =>
@@ -75,12 +75,7 @@ function accountRows(result: Result): string[][] {
     ...(result.chatter > 0 ? [['Passed over', `${formatCount(result.chatter)} other messages`]] : []),
     ...Object.entries(result.unreadable).map(([why, count]) => ['Unreadable', `${formatCount(count)}: ${why}`]),
     ...(httpLoad ? [['HTTP load', httpLoadWords(httpLoad)]] : []),
-    ...result.faults.map((fault) => [
-      'Fault',
-      fault.beganAt === null
-        ? `${fault.name}: not reached`
-        : `${fault.name} at ${formatMs(fault.beganAt)}: ${formatCount(fault.viewersTouched)} viewers touched, ${recoveryWords(fault)}`,
-    ]),
+    ...result.faults.map((fault) => ['Fault', faultWords(fault)]),
     ...(result.mode === 'modelled' && generator.workers === 0
       ? []
       : [

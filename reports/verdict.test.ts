@@ -21,6 +21,7 @@ function measured({ ageMs = 50, lagMs = 0, samples = 1000, counts = {}, generato
   return {
     ...totals.tallied(),
     faults: [],
+    failoverTime: null,
     recoveryTime: null,
     system: { foldDivergences: null, logMismatches: null, crashes: null },
     generator: { lag: totals.all.latency('lag'), saturated: false, clockError: 0, problems: [], ...generator },

@@ -71,10 +71,14 @@ function worstParts(result: Result, row: BudgetRow): string[] {
 }
 
 function slowestRecovery({ faults }: Result, row: BudgetRow): string[] {
-  if (row.rule.path !== 'recoveryTime') return [];
-  return worstFirst(faults, (fault) => fault.recoveryTime, row)
+  const { path } = row.rule;
+  if (path !== 'recoveryTime' && path !== 'failoverTime') return [];
+  return worstFirst(faults, (fault) => fault[path], row)
     .slice(0, 1)
-    .map(([{ name, beganAt }]) => `Slowest recovery: from "${name}", which began at ${formatMs(beganAt)}.`);
+    .map(
+      ([{ name, beganAt }]) =>
+        `Slowest ${path.replace('Time', '')}: from "${name}", which began at ${formatMs(beganAt)}.`,
+    );
 }
 
 function commonestCause({ causes }: Result, row: BudgetRow): string[] {

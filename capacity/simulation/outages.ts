@@ -16,6 +16,7 @@ export class ModelledOutage {
   readonly #sim: SimulationState;
   readonly #disturbance: Disturbance;
   #rightSinceMs: number | undefined;
+  #wasStale = true;
 
   constructor(sim: SimulationState, totals: Totals, fanOut: FanOut, { atMs, forMs, gateways }: Outage) {
     this.#sim = sim;
@@ -28,6 +29,7 @@ export class ModelledOutage {
       endedAt: atMs + forMs,
       error: null,
       viewersTouched: 0,
+      failoverTime: null,
       recoveryTime: null,
       recovered: false,
       lost: null,
@@ -58,7 +60,12 @@ export class ModelledOutage {
   watch(): void {
     const { nowMs, batches, isOver } = this.#sim;
     const endedAtMs = this.record.endedAt!;
-    if (this.isOver || nowMs < endedAtMs) return;
+    if (this.isOver || nowMs < this.record.beganAt!) return;
+    let isStale = false;
+    for (const batch of batches) isStale ||= !this.#isRight(batch, -Infinity);
+    if (isStale || this.#wasStale) this.record.failoverTime = nowMs - this.record.beganAt!;
+    this.#wasStale = isStale;
+    if (nowMs < endedAtMs) return;
     let isRight = true;
     for (const batch of batches) isRight &&= this.#isRight(batch, endedAtMs);
     this.#rightSinceMs = isRight ? (this.#rightSinceMs ?? nowMs) : undefined;

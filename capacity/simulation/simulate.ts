@@ -120,6 +120,7 @@ export function simulate(model: Model): Simulated {
     measurements: {
       ...withoutUnmodelled(totals.tallied()),
       faults,
+      failoverTime: faults.length > 0 ? Math.max(...faults.map(({ failoverTime }) => failoverTime ?? 0)) : null,
       recoveryTime: faults.length > 0 ? Math.max(...faults.map(({ recoveryTime }) => recoveryTime ?? 0)) : null,
       system: { peakUnreadBytes: null, foldDivergences: null, logMismatches: null, crashes: null },
       amplification: null,

@@ -27,6 +27,14 @@ export interface AccountHost {
   latest(atMs: number): number;
 }
 
+/** Is told how long viewers go without what they are owed. */
+export interface WaitListener {
+  /** The viewer got an event, or something that takes its place. `lagMs` of the wait was the generator's doing. */
+  waited(viewer: number, dueAtMs: number, atMs: number, lagMs: number): void;
+  /** The viewer's picture was out of date until this time. */
+  wasStale(viewer: number, untilMs: number): void;
+}
+
 /** A snapshot that claimed more than was known when it came. */
 interface OpenSnapshot {
   readonly sequence: number;
@@ -50,6 +58,9 @@ export class Accounts {
   /** The newest stamp that each subscription has had. It is kept only where events are unnumbered. */
   #newestStampMs: Float64Array | undefined;
   #hasSnapshots = false;
+  #waits: WaitListener | undefined;
+  /** Only older deliveries need a closer look, so that the hot path has one comparison with or without a listener. */
+  #notableAgeMs = LATE_MS;
   #lastStampMs: Float64Array | undefined;
   #lastArrivalMs: Float64Array | undefined;
 
@@ -66,6 +77,11 @@ export class Accounts {
   /** When an event last came to the viewer late, twice, out of order or after a gap. */
   troubledAtMs(viewer: number): number {
     return this.#troubledAtMs[viewer]!;
+  }
+
+  tellWaits(listener: WaitListener | undefined): void {
+    this.#waits = listener;
+    this.#notableAgeMs = listener === undefined ? LATE_MS : -1;
   }
 
   /** Resets a viewer's index, which an earlier viewer may have used. */
@@ -208,6 +224,8 @@ export class Accounts {
     this.#openSnapshots.delete(subscription);
     const viewer = this.#rules.viewerOf[subscription]!;
     const untilMs = this.#subscriptions.untilMs(subscription);
+    if (this.#waits !== undefined && this.deliveryStatus(subscription, -Infinity, untilMs - LATE_MS) === 'behind')
+      this.#waits.wasStale(viewer, Math.min(untilMs, atMs));
     const missed: Range[] = [];
     for (const stream of this.#streamsOf(subscription)) {
       const newest = this.#source.isUnnumbered ? undefined : stream.newestBefore('publishedAtMs', untilMs);
@@ -288,22 +306,29 @@ export class Accounts {
     else {
       cursors.skip(place, from, position - 1);
       if (through >= 0 && this.#source.owesUnseen) this.#troubledAtMs[viewer] = atMs;
+      if (this.#waits === undefined || !this.#isAnyOwed(subscription, stream, [from, position - 1], -Infinity)) return;
+      this.#troubledAtMs[viewer] = atMs;
+      this.#waits.wasStale(viewer, atMs);
     }
   }
 
   #hasOwedHole(subscription: number, last: Entry, dueFromMs: number): boolean {
     const holes = this.#cursorsOf(last.stream).holes(this.#subscriptions.place(subscription));
+    return (
+      holes.findLastIndex(([from, to]) =>
+        this.#isAnyOwed(subscription, last.stream, [from, Math.min(to, last.position)], dueFromMs),
+      ) >= 0
+    );
+  }
+
+  #isAnyOwed(subscription: number, stream: StreamLog, [from, to]: Range, dueFromMs: number): boolean {
     let isFound = false;
-    for (let at = holes.length - 1; at >= 0 && !isFound; at--) {
-      const [from, end] = holes[at]!;
-      const to = Math.min(end, last.position);
-      // The newest event of a hole is the likeliest to be owed, and spares a walk over all of it.
-      for (const start of [to, from]) {
-        if (isFound || start < from) continue;
-        this.#forEachOwed(subscription, last.stream, [start, to], ({ dueAtMs }) => {
-          isFound ||= dueAtMs >= dueFromMs;
-        });
-      }
+    // The newest event of a range is the likeliest to be owed, and spares a walk over all of it.
+    for (const start of [to, from]) {
+      if (isFound || start < from) continue;
+      this.#forEachOwed(subscription, stream, [start, to], ({ dueAtMs }) => {
+        isFound ||= dueAtMs >= dueFromMs;
+      });
     }
     return isFound;
   }
@@ -387,7 +412,10 @@ export class Accounts {
     weight: number,
   ): void {
     const ageMs = atMs - dueAtMs;
-    if (ageMs > LATE_MS) this.#troubledAtMs[viewer] = atMs;
+    if (ageMs > this.#notableAgeMs) {
+      if (ageMs > LATE_MS) this.#troubledAtMs[viewer] = atMs;
+      if (outcome !== 'lost') this.#waits?.waited(viewer, dueAtMs, atMs, lagMs);
+    }
     this.#recorder.delivery(viewer, outcome, tag, dueAtMs, ageMs, lagMs, weight);
   }
 }

@@ -1,5 +1,5 @@
 import type { Recorder } from '../tally/tally.ts';
-import { type AccountRules, Accounts, type DeliveryStatus } from './accounts.ts';
+import { type AccountRules, Accounts, type DeliveryStatus, type WaitListener } from './accounts.ts';
 import { type EventNews, type EventRecord, NOTHING_MORE, type Progress } from './event-record.ts';
 import type { EventSource, Finding, ReceivedEvent, SourceHost } from './event-source.ts';
 import { type ApplyObservation, HeldObservations } from './held-observations.ts';
@@ -198,6 +198,11 @@ export class Ledger {
   /** The time from which events are no longer owed to the subscription. It is Infinity if there is no such time. */
   untilMs(subscription: number): number {
     return this.#subscriptions.untilMs(subscription);
+  }
+
+  /** Sets who is told of each wait for an event, or with undefined that nobody is. */
+  tellWaits(listener: WaitListener | undefined): void {
+    this.#accounts.tellWaits(listener);
   }
 
   troubledAtMs(viewer: number): number {

@@ -22,7 +22,7 @@ export type ToWorker =
   | { readonly type: 'news'; readonly news: EventNews }
   /** A traced worker makes no request or write until it has been told this. */
   | { readonly type: 'loadSpan'; readonly span: LoadSpan }
-  | { readonly type: 'faultBegins' }
+  | { readonly type: 'faultBegins'; readonly fault: number; readonly beganAtMs: number }
   | { readonly type: 'faultHealed'; readonly fault: number; readonly beganAtMs: number; readonly endedAtMs: number }
   /** The worker says `loadFinished` once every request and write of its own has had its outcome. */
   | { readonly type: 'finishLoad' }
@@ -64,6 +64,8 @@ export interface Recovery {
   readonly resumed: boolean;
   /** When all were right, or else when the wait ended. null where no event came by which to tell. */
   readonly atMs: number | null;
+  /** How long after the fault began a viewer was last stale. null where nothing could have shown that. */
+  readonly failoverMs: number | null;
 }
 
 export interface ViewerExample {

@@ -1,10 +1,15 @@
 import { LATE_MS } from '../ledger/accounts.ts';
+import { FailoverWatch } from './failover-watch.ts';
 import type { Recovery } from './messages.ts';
-import type { MeterParts } from './viewer-meter.ts';
+import type { MeterParts, ViewerMeter } from './viewer-meter.ts';
 import { JOIN, PHASE } from './viewer-table.ts';
 
 /** A fault's harm may show a little after its healing, so everyone must stay right for this long. */
 export const STAY_RIGHT_MS = 1500;
+
+interface WatchParts extends MeterParts {
+  readonly meter: ViewerMeter;
+}
 
 interface Watch {
   readonly fault: number;
@@ -18,20 +23,26 @@ interface Watch {
 
 /** Finds when, after a fault has been healed, every viewer on a healthy link is live and has the newest event again. */
 export class RecoveryWatch {
-  readonly #parts: MeterParts;
+  readonly #parts: WatchParts;
   readonly #report: (recovery: Recovery) => void;
   readonly #watches = new Set<Watch>();
   readonly #watchedGroups: readonly boolean[];
   readonly #lateMs: number;
+  readonly #failovers: FailoverWatch;
   #suspect = 0;
 
-  constructor(parts: MeterParts, report: (recovery: Recovery) => void) {
+  constructor(parts: WatchParts, report: (recovery: Recovery) => void) {
     this.#parts = parts;
     this.#report = report;
     this.#lateMs = LATE_MS + (parts.plan.load?.heldMs ?? 0);
     const healthy = parts.plan.groups.map(({ link }) => link === undefined);
     // With nobody to watch, every fault would look as if it had been recovered from at once.
     this.#watchedGroups = healthy.includes(true) ? healthy : healthy.map(() => true);
+    this.#failovers = new FailoverWatch({
+      lateMs: this.#lateMs,
+      knowsDueTimes: parts.plan.origin === 'authors',
+      isWatched: (viewer) => this.#watchedGroups[parts.viewerPlan.group[viewer]!]!,
+    });
   }
 
   get isWatching(): boolean {
@@ -54,29 +65,39 @@ export class RecoveryWatch {
   }
 
   /** Ends each watch whose viewers are all right, since what goes wrong from now on is the next fault's doing. */
-  nextFaultBegins(nowMs: number): void {
+  begins(fault: number, beganAtMs: number, nowMs: number): void {
     for (const watch of this.#watches) if (watch.rightSinceMs !== undefined) this.#end(watch, nowMs);
+    this.#failovers.begin(fault, beganAtMs);
+    this.#listenForWaits();
   }
 
   endAll(nowMs: number): void {
     for (const watch of this.#watches) this.#end(watch, nowMs);
   }
 
+  #listenForWaits(): void {
+    const listener = this.#failovers.isWatching ? this.#failovers : undefined;
+    this.#parts.ledger.tellWaits(listener);
+    this.#parts.meter.waits = listener;
+  }
+
   #end(watch: Watch, nowMs: number): void {
     const { viewerPlan, table, ledger } = this.#parts;
     const { fault, beganAtMs, endedAtMs, rightSinceMs } = watch;
     this.#watches.delete(watch);
+    const failoverMs = this.#failovers.end(fault, endedAtMs);
+    this.#listenForWaits();
     let touched = 0;
     for (let viewer = 0; viewer < viewerPlan.size; viewer++) {
       if (!this.#isWatched(viewer)) continue;
       const isStillWrong = rightSinceMs === undefined && !this.#isRight(viewer, endedAtMs, -Infinity, endedAtMs);
       if (isStillWrong || Math.max(ledger.troubledAtMs(viewer), table.failedAtMs[viewer]!) >= beganAtMs) touched++;
     }
-    if (rightSinceMs !== undefined) this.#report({ fault, touched, resumed: true, atMs: rightSinceMs });
+    if (rightSinceMs !== undefined) this.#report({ fault, touched, resumed: true, atMs: rightSinceMs, failoverMs });
     // A viewer that lost a topic's last events to the fault never gets its newest, so there is no recovery to time.
     else if (this.#isEveryoneRight(watch, endedAtMs, nowMs))
-      this.#report({ fault, touched, resumed: true, atMs: null });
-    else this.#report({ fault, touched, resumed: false, atMs: nowMs });
+      this.#report({ fault, touched, resumed: true, atMs: null, failoverMs: null });
+    else this.#report({ fault, touched, resumed: false, atMs: nowMs, failoverMs: nowMs - beganAtMs });
   }
 
   #isEveryoneRight({ endedAtMs }: Watch, dueFromMs: number, nowMs: number): boolean {

@@ -1,4 +1,5 @@
 import type { ResyncCause } from '../../contract/viewer.ts';
+import type { WaitListener } from '../ledger/accounts.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { cohortOf, type Plan } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
@@ -24,6 +25,8 @@ export class ViewerMeter {
   readonly connected: number[];
   /** Joins that are due and have neither succeeded nor failed, oldest first. */
   readonly pendingJoins = new Set<number>();
+  /** Set during a fault. It is told when a viewer is live again after a failure. */
+  waits: WaitListener | undefined;
 
   readonly #parts: MeterParts;
   /** By topic, where the run only watches: the subscriptions that could hear an event now. */
@@ -129,12 +132,19 @@ export class ViewerMeter {
   caughtUp(viewer: number, atMs: number): void {
     const { plan, viewerPlan, table, recorder } = this.#parts;
     const resyncAtMs = table.resyncAtMs[viewer]!;
+    if (this.waits !== undefined && this.#hasFailedSinceLive(viewer)) this.waits.wasStale(viewer, atMs);
     if (!Number.isNaN(resyncAtMs)) {
       recorder.sample(viewer, 'resyncTime', resyncAtMs, atMs - resyncAtMs, table.waitedMs[viewer]!);
       table.resyncAtMs[viewer] = NaN;
     }
     if (table.join[viewer] !== JOIN.pending) return;
     this.endJoin(viewer, atMs - viewerPlan.dueAtMs[viewer]! > plan.joinTimeoutMs ? JOIN.failed : JOIN.joined, atMs);
+  }
+
+  /** A first join, or a resync for a correction, is no sign of trouble by itself. */
+  #hasFailedSinceLive(viewer: number): boolean {
+    const { failedAtMs, resyncAtMs } = this.#parts.table;
+    return failedAtMs[viewer]! > -Infinity && !(failedAtMs[viewer]! < resyncAtMs[viewer]!);
   }
 
   /** A failed join has a join time too, so that percentiles are never of survivors alone. */

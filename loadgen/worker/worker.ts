@@ -100,7 +100,7 @@ export class Worker {
         ledger.learn(message.news);
         break;
       case 'faultBegins':
-        this.#recoveries.nextFaultBegins(clock.now());
+        this.#recoveries.begins(message.fault, message.beganAtMs, clock.now());
         break;
       case 'faultHealed':
         this.#recoveries.healed(message.fault, message.beganAtMs, message.endedAtMs);

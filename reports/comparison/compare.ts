@@ -70,6 +70,13 @@ function isNewAndClean(path: string, { baseline, candidate }: Sides): boolean {
   return isDefect(path) && allAre(baseline, null) && allAre(candidate, 0);
 }
 
+/** A time that an earlier release did not measure has nothing to be worse than. */
+function isNewTime(path: string, { baseline }: Sides): boolean {
+  const { isAdded, unit, kind } = findFigure(path).declaration;
+  const isLacking = baseline.every(({ result }) => readFigure(result, path) === null);
+  return isAdded === true && unit === 'ms' && kind === 'nullable' && isLacking;
+}
+
 function judgeFigure(path: string, sides: Sides, strictness: Strictness): Change {
   const changeIn = (figure: string): Change => {
     const read = (runs: readonly NamedRun[]): number[] => runs.map(({ result }) => readFigure(result, figure) ?? 0);
@@ -114,6 +121,8 @@ export function compareRuns(sides: Sides, options: CompareOptions = {}): RunComp
     if (lacking.length === runs.length && options.figures === undefined) notCompared.push(first.lack);
     else if (options.figures === undefined && isNewAndClean(path, sides))
       notCompared.push(`${path} was not measured in the baseline, and is 0 in the candidate.`);
+    else if (options.figures === undefined && isNewTime(path, sides))
+      notCompared.push(`${path} was not measured in the baseline.`);
     else gaps.push(`In ${first.name}, ${first.lack}`);
     return false;
   });

@@ -109,10 +109,10 @@ export function loadTable(result: Result): Content {
   return rows.length > 0 && section('Requests, checks and amplification', '', table(['Figure', 'Result'], rows));
 }
 
-function recoveryCell(fault: FaultRecord): Content {
-  const time = formatMs(fault.recoveryTime);
+function recoveryCell(fault: FaultRecord, ms: number | null): Content {
+  const time = formatMs(ms);
   if (isUntimed(fault)) return withNote(time, 'nothing was published after it');
-  return hasResumed(fault) || fault.recoveryTime === null ? time : markup`<b class="trouble">not after ${time}</b>`;
+  return hasResumed(fault) || ms === null ? time : markup`<b class="trouble">not after ${time}</b>`;
 }
 
 export function faultTable({ faults }: Result): Content {
@@ -124,12 +124,13 @@ export function faultTable({ faults }: Result): Content {
     fault.beganAt === null ? 'never' : formatMs(fault.beganAt),
     formatMs(fault.endedAt),
     formatCount(fault.viewersTouched),
-    recoveryCell(fault),
+    recoveryCell(fault, fault.failoverTime),
+    recoveryCell(fault, fault.recoveryTime),
     trouble(fault.lost),
   ]);
   const intro =
-    'Recovery runs from the end of a fault until every viewer on a healthy link is live and gets new events. What was lost on the way is counted apart.';
-  const head = ['Fault', 'Began', 'Ended', 'Viewers touched', 'Recovery', 'Lost'];
+    'Failover runs from the beginning of a fault until no viewer has a stale picture. Recovery runs from the end of a fault until every viewer on a healthy link is live and gets new events. What was lost on the way is counted apart.';
+  const head = ['Fault', 'Began', 'Ended', 'Viewers touched', 'Failover', 'Recovery', 'Lost'];
   return rows.length > 0 && section('Faults', intro, table(head, rows));
 }
 

@@ -71,7 +71,8 @@ test.each([
   const runner = new FaultRunner([{ ...fault('a', 0, 10), rebuild: { isDone: async () => ++asked > 3, giveUpAtMs } }]);
   await runner.run(clock, stop.signal, {
     begins() {},
-    healed: (index, _began, atMs) => runner.recovered(0, { fault: index, touched: 0, resumed: true, atMs }, [0], atMs),
+    healed: (index, _began, atMs) =>
+      runner.recovered(0, { fault: index, touched: 0, resumed: true, atMs, failoverMs: 0 }, [0], atMs),
   });
   expect(runner.records[0].recovered).toBe(recovered);
   // It was asked again three times, 50 ms apart.

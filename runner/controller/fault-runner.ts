@@ -8,7 +8,7 @@ import type { RunPart } from './part.ts';
 import type { RunCore } from './run-core.ts';
 
 interface FaultListener {
-  begins(disturbance: Disturbance): void;
+  begins(fault: number, disturbance: Disturbance): void;
   healed(fault: number, beganAtMs: number, endedAtMs: number): void;
 }
 
@@ -20,6 +20,11 @@ interface Progress {
 }
 
 const rounded = (ms: number): number => Math.round(ms * 10) / 10;
+
+function longest(times: readonly (number | null)[]): number | null {
+  const known = times.filter((ms) => ms !== null);
+  return known.length > 0 ? rounded(Math.max(...known)) : null;
+}
 
 const ASK_AGAIN_MS = 50;
 
@@ -49,6 +54,7 @@ export class FaultRunner {
         endedAt: null,
         error: null,
         viewersTouched: null,
+        failoverTime: null,
         recoveryTime: null,
         recovered: false,
         resumed: false,
@@ -93,6 +99,7 @@ export class FaultRunner {
     record.recoveryTime = isUntimed
       ? null
       : rounded(Math.max(0, ...all.map(({ atMs }) => (atMs ?? 0) - record.endedAt!)));
+    record.failoverTime = isUntimed ? null : longest(all.map(({ failoverMs }) => failoverMs));
     disturbance!.untilMs = nowMs;
   }
 
@@ -104,7 +111,7 @@ export class FaultRunner {
     const beganAtMs = clock.now();
     record.beganAt = rounded(beganAtMs);
     progress.disturbance = { fromMs: beganAtMs, untilMs: Infinity };
-    listener.begins(progress.disturbance);
+    listener.begins(index, progress.disturbance);
     try {
       await fault.apply(stopped);
       await clock.until(beganAtMs + fault.forMs);
@@ -127,9 +134,9 @@ export class FaultRunner {
 export function faultsPart({ run, pool, events }: RunCore, faults: readonly Fault[], stopped: AbortSignal): RunPart {
   const runner = new FaultRunner(faults);
   const listener: FaultListener = {
-    begins(disturbance) {
+    begins(fault, disturbance) {
       run.disturb(disturbance);
-      pool.broadcast({ type: 'faultBegins' });
+      pool.broadcast({ type: 'faultBegins', fault, beganAtMs: disturbance.fromMs });
     },
     healed(fault, beganAtMs, endedAtMs) {
       events.relay.flush();
@@ -143,8 +150,11 @@ export function faultsPart({ run, pool, events }: RunCore, faults: readonly Faul
     },
     figures() {
       const { records } = runner;
-      const times = records.flatMap(({ recoveryTime }) => recoveryTime ?? []);
-      return { faults: records, recoveryTime: times.length > 0 ? Math.max(...times) : null };
+      return {
+        faults: records,
+        failoverTime: longest(records.map(({ failoverTime }) => failoverTime)),
+        recoveryTime: longest(records.map(({ recoveryTime }) => recoveryTime)),
+      };
     },
   };
 }

@@ -49,6 +49,7 @@ const ANSWER_WITHIN_MS = 15_000;
 /** The figures of the parts that a run may not have. */
 const UNMEASURED: Omit<Measurements, keyof Tallied | 'generator'> = {
   faults: [],
+  failoverTime: null,
   recoveryTime: null,
   system: { peakUnreadBytes: null, foldDivergences: null, logMismatches: null, crashes: null },
   amplification: null,

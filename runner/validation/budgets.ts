@@ -48,7 +48,8 @@ function whyAbsent(keys: string[], scenario: Scenario): string | undefined {
     if (faults === 0 && FAULT_WINDOWS.includes(name)) return `the window "${name}" exists only with faults or chaos`;
     if (!windows.includes(name)) return `no window is named "${name}": ${suggestName(name, windows)}`;
   }
-  if ((section === 'faults' || section === 'recoveryTime') && faults === 0) return 'the scenario has no faults';
+  if (['faults', 'failoverTime', 'recoveryTime'].includes(section ?? '') && faults === 0)
+    return 'the scenario has no faults';
   if (section === 'faults' && Number(name) >= faults) return `faults count from 0, and the last is ${faults - 1}`;
   if (section === 'httpLoad' && !scenario.httpLoad) return 'the scenario has no httpLoad';
   return undefined;

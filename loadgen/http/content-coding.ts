@@ -10,10 +10,10 @@ const DECODERS = new Map([
   ['br', brotliDecompressSync],
 ]);
 
-/** In lower case, and undefined for a body that is not compressed. */
+/** In lower case, and undefined for a body that is not compressed. A browser ignores a name such as `none`. */
 export function codingOf(head: ResponseHead): string | undefined {
   const coding = head.header('content-encoding')?.toLowerCase();
-  return coding && coding !== 'identity' ? coding : undefined;
+  return coding?.split(/\s*,\s*/).some((name) => DECODERS.has(name) || name === 'zstd') ? coding : undefined;
 }
 
 /** What an error from zlib means for the viewer. */

@@ -1,6 +1,8 @@
 import { ProtocolError } from './protocol-error.ts';
 import type { ResponseHead } from './response-head.ts';
 
+type Reply = Pick<ResponseHead, 'status' | 'header'>;
+
 /** Where a request has been sent on to. */
 export interface Redirect {
   readonly url: URL;
@@ -14,14 +16,14 @@ export interface Redirect {
 const STATUSES = [301, 302, 303, 307, 308];
 /** As in a browser. */
 const MAX_REDIRECTS = 20;
-const LINES_OF_ONE_ORIGIN = /^(authorization|cookie|host):.*\r\n/gim;
+const OF_ONE_ORIGIN = /^(authorization|cookie|host)(:|$)/i;
 
-export const isRedirect = (head: ResponseHead): boolean =>
+export const isRedirect = (head: Reply): boolean =>
   STATUSES.includes(head.status) && head.header('location') !== undefined;
 
 /** Follows the Fetch standard. `before` is the request that was answered. Throws `ProtocolError`. */
-export function redirectOf(head: ResponseHead, from: URL, before: Partial<Redirect> & { method: string }): Redirect {
-  const location = head.values('location')[0]!;
+export function redirectOf(head: Reply, from: URL, before: Partial<Redirect> & { method: string }): Redirect {
+  const location = head.header('location')!.split(', ')[0]!;
   const url = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') throw new ProtocolError('bad redirect');
   const count = (before.count ?? 0) + 1;
@@ -32,5 +34,8 @@ export function redirectOf(head: ResponseHead, from: URL, before: Partial<Redire
 }
 
 /** Credentials are not sent on to another origin. */
-export const redirectedLines = (lines: string, { hasLeftOrigin }: Redirect): string =>
-  hasLeftOrigin ? lines.replace(LINES_OF_ONE_ORIGIN, '') : lines;
+export const isSentOn = (nameOrLine: string, redirect: Redirect | undefined): boolean =>
+  !(redirect?.hasLeftOrigin && OF_ONE_ORIGIN.test(nameOrLine));
+
+export const redirectedLines = (lines: string, redirect: Redirect): string =>
+  lines.replace(/.*\r\n/g, (line) => (isSentOn(line, redirect) ? line : ''));

@@ -18,7 +18,8 @@ const CR = 13;
 const LF = 10;
 const VERSION = 'HTTP/1.';
 const CHUNKED = /(^|,)\s*chunked$/i;
-const CONTENT_LENGTH = /^\d{1,15}$/;
+/** A proxy may have repeated it. */
+const CONTENT_LENGTH = /^(\d{1,15})(\s*,\s*\1)*$/;
 const MAX_SIZE_DIGITS = 12;
 
 const HEAD = 0;
@@ -121,7 +122,7 @@ export class ResponseReader {
     const length = head.header('content-length');
     if (length === undefined) return BODY_UNTIL_CLOSE;
     if (!CONTENT_LENGTH.test(length)) throw new ProtocolError('bad content length');
-    this.remainingBytes = Number(length);
+    this.remainingBytes = Number.parseInt(length, 10);
     return SIZED_BODY;
   }
 

@@ -1,4 +1,5 @@
 import type { Protocol, ProtocolHost, ViewerReply } from '../../contract/protocol.ts';
+import { isRedirect, isSentOn, type Redirect, redirectOf } from '../http/redirect.ts';
 import { isSuccess } from '../http/status.ts';
 import type { ProtocolDefinition } from './definition.ts';
 import { failViewer } from './packet-stream.ts';
@@ -16,7 +17,7 @@ const NO_NEWS = [304, 408];
 
 /** Repeats one request, which the server holds until it has news. Each reply's body is one message. */
 export function longPoll(host: ProtocolHost<RequestOptions>): Protocol {
-  const { method, body } = requestOf(host);
+  const request = requestOf(host);
   const fills = Object.entries(host.settings.headers).map(
     ([name, text]) => [name, host.template(text, 'header')] as const,
   );
@@ -38,19 +39,24 @@ export function longPoll(host: ProtocolHost<RequestOptions>): Protocol {
     if (isOpen[viewer] === 1) poll(viewer);
   }
 
-  function poll(viewer: number): void {
-    const headers = Object.fromEntries(fills.map(([name, fill]) => [name, fill(viewer)]));
-    const sent = (): void => open(viewer);
-    host.request(viewer, { method, url: host.url(viewer), headers, body: body?.(viewer), isHeld: true, sent }).then(
-      (reply) => take(viewer, reply),
-      (error: unknown) => failViewer(host, viewer, error),
-    );
+  /** As with a browser's `fetch`, a redirect is for one request, and the next starts at `target.url`. */
+  function poll(viewer: number, redirect?: Redirect): void {
+    const { url, method } = redirect ?? { url: host.url(viewer), method: request.method };
+    const sentOn = fills.filter(([name]) => isSentOn(name, redirect));
+    const headers = Object.fromEntries(sentOn.map(([name, fill]) => [name, fill(viewer)]));
+    const body = method === 'GET' ? undefined : request.body?.(viewer);
+    host
+      .request(viewer, { method, url, headers, body, isHeld: true, mayRepeat: true, sent: () => open(viewer) })
+      .then((reply) =>
+        isRedirect(reply) ? poll(viewer, redirectOf(reply, url, redirect ?? request)) : take(viewer, reply),
+      )
+      .catch((error: unknown) => failViewer(host, viewer, error));
   }
 
   return {
     confirms: false,
     prepare: async () => null,
-    start: poll,
+    start: (viewer) => poll(viewer),
     read(): void {},
     // The request names all the viewer's topics with `{{topics}}`.
     subscribe(): void {},

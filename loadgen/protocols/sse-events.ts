@@ -1,5 +1,6 @@
 import type { ProtocolHost } from '../../contract/protocol.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
+import { OTHER_EVENT_PREFIX } from '../reading/error-reply.ts';
 import { HeldBytes } from './held-bytes.ts';
 import type { PacketParser } from './packet-stream.ts';
 import { RepeatedText, spells } from './repeated-text.ts';
@@ -20,8 +21,6 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const PAST_FIRST_LINE = 1;
 const AFTER_CR = 2;
 const HAS_DATA = 4;
-const NAMED_AS_WANTED = 8;
-const NAMED_OTHERWISE = 16;
 
 /** Reads an event stream a line at a time. An event with one line of data, all in one read, is never copied. */
 export class EventParser implements PacketParser {
@@ -34,9 +33,12 @@ export class EventParser implements PacketParser {
   private readonly wanted: string | undefined;
   private readonly flags: Uint8Array;
   private readonly ids: (string | undefined)[];
+  /** Of the event that each viewer is reading. Kept only where one name is wanted. */
+  private readonly names: (string | undefined)[];
   private readonly data: HeldBytes;
   private readonly idText = new RepeatedText();
   private readonly nameText = new RepeatedText();
+  private other = { name: '', message: NEWLINE };
   /** The first line of data, left where it was read until the event or the read ends. */
   private borrowed: Buffer | undefined;
   private borrowedStart = 0;
@@ -49,6 +51,7 @@ export class EventParser implements PacketParser {
     this.flags = new Uint8Array(host.viewers);
     this.ids = new Array<string | undefined>(host.viewers).fill(undefined);
     this.lastIds = this.ids.slice();
+    this.names = this.wanted === undefined ? [] : this.ids.slice();
     this.retriesMs = new Uint32Array(host.viewers).fill(DEFAULT_RETRY_MS);
     this.data = new HeldBytes(host.viewers);
   }
@@ -86,6 +89,7 @@ export class EventParser implements PacketParser {
   stop(viewer: number): void {
     this.flags[viewer] = 0;
     this.ids[viewer] = undefined;
+    this.takeName(viewer);
     this.data.release(viewer);
   }
 
@@ -110,10 +114,23 @@ export class EventParser implements PacketParser {
       const digits = bytes.toString('latin1', value, end);
       if (/^\d*$/.test(digits)) this.retriesMs[viewer] = Math.min(Number(digits || DEFAULT_RETRY_MS), LONGEST_TIMER_MS);
     } else if (this.wanted !== undefined && spells(bytes, start, colon, 'event')) {
-      const isWanted = (this.nameText.decode(bytes, value, end) || DEFAULT_EVENT) === this.wanted;
-      this.flags[viewer]! &= ~(NAMED_AS_WANTED | NAMED_OTHERWISE);
-      this.flags[viewer]! |= isWanted ? NAMED_AS_WANTED : NAMED_OTHERWISE;
+      this.names[viewer] = this.nameText.decode(bytes, value, Math.min(end, value + MAX_ID_BYTES));
     }
+  }
+
+  private takeName(viewer: number): string | undefined {
+    if (this.wanted === undefined) return undefined;
+    const name = this.names[viewer] || DEFAULT_EVENT;
+    this.names[viewer] = undefined;
+    return name;
+  }
+
+  /** Only its name is handed on, so that it is counted, is shown by the probe, and can confirm a subscription. */
+  private passOver(viewer: number, name: string): void {
+    if (this.other.name !== name)
+      this.other = { name, message: Buffer.from(`${OTHER_EVENT_PREFIX}${JSON.stringify(name)}}`) };
+    this.data.release(viewer);
+    this.host.message(viewer, this.other.message, 0, this.other.message.length);
   }
 
   private addData(viewer: number, bytes: Buffer, start: number, end: number): void {
@@ -140,13 +157,13 @@ export class EventParser implements PacketParser {
       this.lastIds[viewer] = id;
       this.ids[viewer] = undefined;
     }
+    const name = this.takeName(viewer);
     if (!(flags & HAS_DATA)) return;
 
     const { borrowed, wanted } = this;
     this.borrowed = undefined;
-    const wantsUnnamed = wanted === undefined || wanted === DEFAULT_EVENT;
-    if (wantsUnnamed ? flags & NAMED_OTHERWISE : !(flags & NAMED_AS_WANTED)) {
-      this.data.release(viewer);
+    if (name !== wanted) {
+      this.passOver(viewer, name!);
     } else if (borrowed !== undefined) {
       this.host.message(viewer, borrowed, this.borrowedStart, this.borrowedEnd, id || undefined);
     } else {

@@ -1,5 +1,5 @@
 import http from 'node:http';
-import { constants, gzipSync } from 'node:zlib';
+import { constants, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readSizes, SEEDED } from '../http/pieces.fixture.ts';
@@ -57,12 +57,16 @@ test('garbage costs only the viewer that got it', () => {
 });
 
 test.each([
-  ['ball', ['2']],
-  ['message', ['1', '4']],
-  [undefined, ['1', '2', '3', '4']],
+  ['ball', [{ event: 'message' }, 2, { event: 'chat' }, { event: 'message' }]],
+  ['message', [1, { event: 'ball' }, { event: 'chat' }, 4]],
+  [undefined, [1, 2, 3, 4]],
 ])('with event %s reads %j', (event, expected) => {
   const body = 'data: 1\n\ndata: 2\nevent: ball\n\nevent: chat\ndata: 3\n\nevent: ball\n\ndata: 4\n\n';
-  expect(open({ event }).feed(body, [3]).messages).toEqual(expected);
+  expect(
+    open({ event })
+      .feed(body, [3])
+      .messages.map((text) => JSON.parse(text)),
+  ).toEqual(expected);
 });
 
 test.each([
@@ -82,6 +86,8 @@ test.each([
   ['not an event stream', 'HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\ndata: a\n\n'],
   ['unknown content encoding', HEAD.replace('\r\n', '\r\nContent-Encoding: zstd\r\n')],
   ['bad compressed data', `${GZIP_HEAD}data: a\n\n`],
+  ['charset is not UTF-8', HEAD.replace('utf-8', 'ISO-8859-1')],
+  ['charset is not UTF-8', HEAD.replace('utf-8', 'utf8\r\nContent-Type: text/event-stream')],
   ['bad redirect', 'HTTP/1.1 302 Found\r\nLocation: ftp://127.0.0.1/\r\n\r\n'],
   ['stream ended', `${CHUNKED_HEAD}0\r\n\r\n`],
   ['message too large', `${HEAD}: ${'x'.repeat(2000)}`],
@@ -128,6 +134,25 @@ test('reads gzip as it arrives, however it is cut and however much it holds', ()
     }),
     { ...SEEDED, numRuns: 40 },
   );
+});
+
+const EVENT = 'data: a\n\n';
+const GZIP_FIELDS = Buffer.from('\x1f\x8b\x08\x1e\0\0\0\0\0\0\x02\0x\0name\0comment\0cc', 'latin1');
+
+test.each([
+  ['none', Buffer.from(EVENT)],
+  ['identity\r\nContent-Length: 99\r\nContent-Length: 99', Buffer.from(EVENT)],
+  ['deflate', deflateSync(EVENT)],
+  ['deflate', deflateRawSync(EVENT)],
+  ['gzip', Buffer.concat([GZIP_FIELDS, gzipSync(EVENT).subarray(10)])],
+])('reads the encoding %j as a browser does', (coding, body) => {
+  const seen = open({}, GZIP_HEAD.replace('gzip', coding)).feed(body, [1]);
+  expect([seen.messages, seen.failure]).toEqual([['a'], undefined]);
+});
+
+test.each([[[1]], [[1000]]])('gets only the first of events that are gzipped one by one, in reads of %j', (sizes) => {
+  const seen = open({}, GZIP_HEAD).feed(Buffer.concat([gzipSync(EVENT), gzipSync(EVENT)]), sizes);
+  expect(seen).toMatchObject({ messages: ['a'], failure: expect.stringContaining('only the first') });
 });
 
 test('stops inflating when the host stops the viewer', () => {

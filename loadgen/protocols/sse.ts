@@ -1,6 +1,6 @@
 import type { Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import { codingOf } from '../http/content-coding.ts';
-import { GunzipStream } from '../http/gunzip-stream.ts';
+import { InflatingStream } from '../http/inflating-stream.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
 import { isRedirect, type Redirect, redirectedLines, redirectOf } from '../http/redirect.ts';
 import { Refusal } from '../http/refusal.ts';
@@ -20,6 +20,8 @@ import { EventParser } from './sse-events.ts';
 
 /** Of several types, the last counts. */
 const EVENT_STREAM = /(^|,)\s*text\/event-stream\s*(;[^,]*)?$/i;
+/** Chromium refuses a stream that names any other character set, and the last one named counts. */
+const OTHER_CHARSET = /charset=(?!"?utf-8\b)(?!.*charset=)/i;
 const STREAMED_CODINGS = ['gzip', 'x-gzip', 'deflate'];
 const DEFAULT_HEADERS: Record<string, string> = { Accept: 'text/event-stream', 'Cache-Control': 'no-cache' };
 
@@ -30,7 +32,7 @@ class EventSourceClient implements Protocol, ResponseListener {
   private readonly request: ReturnType<typeof requestOf>;
   private readonly lines: (viewer: number) => string;
   private readonly readers: (ResponseReader | undefined)[];
-  private readonly gunzips: (GunzipStream | undefined)[];
+  private readonly inflaters: (InflatingStream | undefined)[];
   private readonly redirects = new Map<number, Redirect>();
   private readonly events: EventParser;
   private readonly stream: PacketStream;
@@ -46,7 +48,7 @@ class EventSourceClient implements Protocol, ResponseListener {
     this.request = requestOf(host);
     this.lines = host.template(viewerLines(lines, undefined), 'header');
     this.readers = new Array<ResponseReader | undefined>(host.viewers).fill(undefined);
-    this.gunzips = new Array<GunzipStream | undefined>(host.viewers).fill(undefined);
+    this.inflaters = new Array<InflatingStream | undefined>(host.viewers).fill(undefined);
     this.events = new EventParser(host);
     this.stream = new PacketStream(host, this.events);
   }
@@ -81,8 +83,8 @@ class EventSourceClient implements Protocol, ResponseListener {
   stop(viewer: number): void {
     if (viewer === this.viewer) this.viewer = -1;
     this.readers[viewer] = undefined;
-    this.gunzips[viewer]?.close();
-    this.gunzips[viewer] = undefined;
+    this.inflaters[viewer]?.close();
+    this.inflaters[viewer] = undefined;
     const redirect = this.redirects.get(viewer);
     if (redirect?.isPending) redirect.isPending = false;
     else this.redirects.delete(viewer);
@@ -118,10 +120,10 @@ class EventSourceClient implements Protocol, ResponseListener {
   body(bytes: Buffer, start: number, end: number): void {
     const { viewer } = this;
     if (viewer < 0) return;
-    const gunzip = this.gunzips[viewer];
+    const inflater = this.inflaters[viewer];
     if (this.refusal !== undefined) this.refusal.add(bytes, start, end);
-    else if (gunzip === undefined) this.stream.read(viewer, bytes, start, end);
-    else this.readCompressed(gunzip, bytes, start, end);
+    else if (inflater === undefined) this.stream.read(viewer, bytes, start, end);
+    else this.readCompressed(inflater, bytes, start, end);
   }
 
   end(): void {
@@ -131,17 +133,18 @@ class EventSourceClient implements Protocol, ResponseListener {
   private open(viewer: number, head: ResponseHead): void {
     const type = head.header('content-type');
     if (!EVENT_STREAM.test(type ?? '')) throw new ProtocolError('not an event stream', { isFinal: true, words: type });
+    if (OTHER_CHARSET.test(type!)) throw new ProtocolError('charset is not UTF-8', { isFinal: true, words: type });
     const coding = codingOf(head);
     if (coding !== undefined) {
       if (!STREAMED_CODINGS.includes(coding)) throw new ProtocolError('unknown content encoding', { words: coding });
-      this.gunzips[viewer] = new GunzipStream();
+      this.inflaters[viewer] = new InflatingStream(coding);
     }
     this.host.opened(viewer);
   }
 
-  private readCompressed(gunzip: GunzipStream, bytes: Buffer, start: number, end: number): void {
+  private readCompressed(inflater: InflatingStream, bytes: Buffer, start: number, end: number): void {
     const { viewer } = this;
-    gunzip.read(bytes, start, end, (text, length) => {
+    inflater.read(bytes, start, end, (text, length) => {
       const isOneEvent = length < text.length && text.indexOf('\n\n') === length - 2;
       if (isOneEvent) this.host.reached?.(bytes, end);
       this.stream.read(viewer, text, 0, length);

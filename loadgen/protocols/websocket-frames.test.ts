@@ -91,6 +91,8 @@ test.each([
   ['bad frame', 'a stray continuation', frame(0x80, 'x')],
   ['bad frame', 'a message inside another', Buffer.concat([frame(0x01, 'x'), frame(0x81, 'y')])],
   ['bad frame', 'a fragmented ping', frame(0x09)],
+  ['frame length is not in its shortest form', '16 bits', Buffer.of(0x81, 126, 0, 1, 0x61)],
+  ['frame length is not in its shortest form', '64 bits', Buffer.of(0x81, 127, 0, 0, 0, 0, 0, 0, 0, 200)],
   ['closed 1001', 'a close with a reason', frame(0x88, Buffer.of(0x03, 0xe9, 0x61))],
   ['closed 1005', 'a close with no code', frame(0x88)],
 ])('fails with "%s" for %s', (cause, _, wire) => {
@@ -103,6 +105,7 @@ test.each([
   ['HTTP 503', () => 'HTTP/1.1 503 Busy\r\n\r\n'],
   ['bad handshake', (reply: string) => reply.replace('Accept: ', 'Accept: x')],
   ['subprotocol not agreed', (reply: string) => reply.replace('\r\n', '\r\nSec-WebSocket-Protocol: v9\r\n')],
+  ['subprotocol not agreed', (reply: string) => reply.replace('\r\n', '\r\nSec-WebSocket-Protocol: \r\n')],
   ['extension not offered', (reply: string) => reply.replace('\r\n', `\r\n${DEFLATE}`)],
 ])('fails the handshake with "%s"', (cause, spoil) => {
   const host = new RecordingHost(websocket);

@@ -26,6 +26,8 @@ const RSV1 = 0x40;
 const RSV2_AND_3 = 0x30;
 const MASKED = 0x80;
 const MAX_CONTROL_BYTES = 125;
+/** RFC 6455 forbids it, and a browser closes the connection. */
+const LONG_LENGTH = 'frame length is not in its shortest form';
 
 const IN_MESSAGE = 1;
 const IN_LAST_FRAME = 2;
@@ -77,10 +79,13 @@ export class FrameParser implements PacketParser {
 
     const payloadAt = start + (length < 126 ? 2 : length === 126 ? 4 : 10);
     if (payloadAt > end) return start;
-    if (length === 126) length = (bytes[start + 2]! << 8) | bytes[start + 3]!;
-    else if (length === 127) {
+    if (length === 126) {
+      length = (bytes[start + 2]! << 8) | bytes[start + 3]!;
+      if (length < 126) throw new ProtocolError(LONG_LENGTH);
+    } else if (length === 127) {
       if (bytes.readUInt32BE(start + 2) !== 0) throw new ProtocolError('message too large');
       length = bytes.readUInt32BE(start + 6);
+      if (length <= 0xffff) throw new ProtocolError(LONG_LENGTH);
     }
 
     const continues = opcode === OPCODES.continuation;

@@ -107,11 +107,11 @@ export class Handshake implements ResponseListener {
     // A browser gives up on these too, so to carry on would pass a server that no user can reach.
     if (!listsWord(head.header('connection'), 'upgrade')) throw new ProtocolError('no Connection: Upgrade');
     const subprotocol = head.header('sec-websocket-protocol');
-    if (subprotocol ? !this.isOffered(subprotocol) : this.subprotocols.length > 0) {
+    if (subprotocol === undefined ? this.subprotocols.length > 0 : !this.isOffered(subprotocol)) {
       throw new ProtocolError('subprotocol not agreed');
     }
     const extensions = head.header('sec-websocket-extensions');
-    this.agreed = extensions ? compressionOf(extensions, this.host.settings.compress) : 'none';
+    this.agreed = extensions === undefined ? 'none' : compressionOf(extensions, this.host.settings.compress);
   }
 
   /** Only a refusal has a body. */

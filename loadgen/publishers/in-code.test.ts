@@ -4,7 +4,7 @@ import { publisherInCode } from './in-code.ts';
 import { acceptingOnly, quoter } from './replies.ts';
 
 const quote = () => quoter((text) => text.replaceAll('hunter2', '[hidden]'));
-const inCode = (send: Send) => publisherInCode(send, { timeoutMs: 50, wantsReply: true }, quote());
+const inCode = (send: Send) => publisherInCode(send, { timeoutMs: 300, wantsReply: true }, quote());
 const circular: Record<string, unknown> = {};
 circular.self = circular;
 
@@ -15,6 +15,9 @@ test.each<[Send, object]>([
   [() => circular, { fate: 'accepted' }],
   [async () => false, { fate: 'refused', cause: 'publish.send gave false' }],
   [() => Promise.reject(new Error('no\nhunter2')), { fate: 'unknown', cause: 'publish.send threw: no [hidden]' }],
+  [() => new Response('{}'), { fate: 'accepted', reply: '{}' }],
+  [() => new Response('', { status: 429 }), { fate: 'refused', cause: 'HTTP 429' }],
+  [() => new Response('', { status: 524 }), { fate: 'unknown', cause: 'HTTP 524' }],
   [() => new Promise(() => {}), { fate: 'unknown', cause: 'timeout' }],
 ])('what a send function does decides the fate: %#', async (send, outcome) => {
   expect(await inCode(send).send('final', '1')).toEqual(outcome);

@@ -1,5 +1,6 @@
 import { messageOf } from '../../contract/errors.ts';
 import type { EventToSend, Send } from '../../contract/publish.ts';
+import { isSuccess, mayHaveBeenApplied } from '../http/status.ts';
 import type { Publisher, PublisherSettings, PublishOutcome } from './publisher.ts';
 import type { Quote } from './replies.ts';
 
@@ -22,7 +23,11 @@ export function publisherInCode(
 ): Publisher {
   async function call(event: EventToSend): Promise<PublishOutcome> {
     try {
-      const value = await send(event);
+      const given = await send(event);
+      // To return what `fetch` gives is natural, and its refusals must not be taken for the target's losses.
+      const value = given instanceof Response ? await given.text().catch(() => undefined) : given;
+      if (given instanceof Response && !isSuccess(given.status))
+        return { fate: mayHaveBeenApplied(given.status) ? 'unknown' : 'refused', cause: `HTTP ${given.status}` };
       if (value === false) return { fate: 'refused', cause: 'publish.send gave false' };
       return wantsReply ? { fate: 'accepted', reply: replyOf(value) } : { fate: 'accepted' };
     } catch (error) {

@@ -9,9 +9,16 @@ const RECEIPT_WORD = /(^|[^a-z])(ack|acked|acknowledged?|acknowledge?ment|receip
 
 /** How an acknowledgement begins when a protocol hands it on. No JSON library spaces a server's message this way. */
 export const ACK_PREFIX = '{ "ack"  : ';
+/** The same for the name of an event that `target.event` leaves out. */
+export const OTHER_EVENT_PREFIX = '{ "event"  : ';
 
-export const isAck = (bytes: Buffer, start: number, end: number): boolean =>
-  bytes[start + 1] === ACK_PREFIX.charCodeAt(1) && bytes.toString('latin1', start, end).startsWith(ACK_PREFIX);
+const begins =
+  (prefix: string) =>
+  (bytes: Buffer, start: number, end: number): boolean =>
+    bytes[start + 1] === prefix.charCodeAt(1) && bytes.toString('latin1', start, end).startsWith(prefix);
+
+export const isAck = begins(ACK_PREFIX);
+export const isOtherEvent = begins(OTHER_EVENT_PREFIX);
 
 /** Every key that `isErrorReply` reads. */
 export const ERROR_REPLY_KEYS: readonly string[] = [...ERROR_KEYS, ...SUCCESS_KEYS, ...KIND_KEYS];

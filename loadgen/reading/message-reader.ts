@@ -3,7 +3,7 @@ import type { DecodedEvent, Decoder, Snapshot } from '../../contract/viewer.ts';
 import { OTHER_TOPIC, UNNAMED } from '../ledger/event-source.ts';
 import { hasViewerAuthors, type Plan } from '../plan/plan.ts';
 import type { ReplyTo } from '../steps/replies.ts';
-import { ERROR_REPLY_KEYS, isAck, isAnswerToWrite } from './error-reply.ts';
+import { ERROR_REPLY_KEYS, isAck, isAnswerToWrite, isOtherEvent } from './error-reply.ts';
 import {
   isWholeSeconds,
   matcher,
@@ -171,6 +171,7 @@ export class MessageReader {
         return { ...EMPTY, confirms };
       }
       if (isAck(bytes, start, end)) return chatter('it is an acknowledgement');
+      if (isOtherEvent(bytes, start, end)) return chatter('its name is not the one in target.event');
       if (decode !== undefined) return this.#decoded(decode(Buffer.from(bytes.subarray(start, end))));
       if (parsed === undefined)
         return end > start ? unread(whyNotJson(bytes.subarray(start, end))) : chatter('it is empty');

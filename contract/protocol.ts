@@ -136,6 +136,8 @@ export interface Protocol {
   start(viewer: number): void;
   /** The buffer is shared by all viewers and is overwritten by the next read: copy what must be kept. */
   read(viewer: number, bytes: Buffer, start: number, end: number): void;
+  /** The viewer itself is about to end its attempt or its connection, and `stop` follows. */
+  breakOff?(viewer: number): void;
   /** The connection is gone. Free what it held, but keep what resuming needs. */
   stop(viewer: number): void;
   /** The viewer has left, and another will get its number. A scenario's own protocol never sees a number used twice. */

@@ -4,6 +4,7 @@ import type { StepFunction } from './steps.ts';
 import { code, fieldPath, headers, matcher, messageText } from './target-schema.ts';
 
 const capture = z.record(z.string(), fieldPath).optional();
+const awaited = z.union([z.string().min(1), matcher]);
 const send = messageText.describe('The message. A mapping is sent as JSON.');
 
 const http = z.strictObject({
@@ -21,15 +22,13 @@ const http = z.strictObject({
 const step = z.strictObject({
   name: pathName.optional().describe('Budgets name it as requests.<name>. Default step-1, step-2 and so on.'),
   http: http.optional().describe("Make a request, with the viewer's cookies."),
-  expect: matcher.optional().describe('Wait for a message that has these values at these dotted paths.'),
+  expect: awaited.optional().describe('Wait for a message with this whole text, or with these values at these paths.'),
   send: send.optional(),
   capture: capture.describe('New placeholders, and the path in the reply or the message at which each is read.'),
 });
 
 const reply = z.strictObject({
-  to: z
-    .union([z.string(), matcher])
-    .describe('The whole text of the message, or dotted paths and the value that it has at each.'),
+  to: awaited.describe('The whole text of the message, or dotted paths and the value that it has at each.'),
   capture: capture.describe('Placeholders for this reply, and the path in the message at which each is read.'),
   send,
 });

@@ -40,7 +40,7 @@ export interface HttpStep extends StepRequest {
 export interface WrittenStep {
   readonly name?: string | undefined;
   readonly http?: HttpStep | undefined;
-  readonly expect?: Where | undefined;
+  readonly expect?: string | Where | undefined;
   readonly send?: string | undefined;
   readonly capture?: Texts | undefined;
 }

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { unescape as decodePercents } from 'node:querystring';
 import type * as ToughCookie from 'tough-cookie';
 
 /** Far smaller than the library's own cookie, since a load balancer may give one to every viewer. */
@@ -21,6 +22,8 @@ interface Scope {
 const MAX_COOKIES = 180;
 const MAX_COOKIE_CHARS = 4096;
 const MAX_SHARED_SCOPES = 1024;
+/** A shorter value is a setting or a server's name, which would match ordinary text. */
+const SHORTEST_SECRET = 12;
 const LOOPBACK = /^(127\.[\d.]+|\[::1\]|(.+\.)?localhost)$/;
 
 /** Loaded by the first cookie, and at once, since the viewer's next request must carry it. */
@@ -37,6 +40,12 @@ const isSame = (one: Scope, other: Scope): boolean =>
 export class CookieJars {
   readonly #jars = new Map<number, readonly Kept[]>();
   readonly #scopes = new Map<string, Scope>();
+  readonly #hide: ((secret: string) => void) | undefined;
+
+  /** `hide` is given each value that may be a session's. */
+  constructor(hide?: (secret: string) => void) {
+    this.#hide = hide;
+  }
 
   /** The value of the `Cookie` header, if the viewer has any for this URL. */
   header(viewer: number, url: URL): string | undefined {
@@ -62,6 +71,8 @@ export class CookieJars {
       if (cookie === undefined) continue;
       const jar = this.#jars.get(viewer) ?? [];
       const at = jar.findIndex(({ scope }) => isSame(scope, cookie.scope));
+      const value = cookie.pair.slice(cookie.pair.indexOf('=') + 1).replaceAll('"', '');
+      if (value.length >= SHORTEST_SECRET && jar[at]?.pair !== cookie.pair) this.#hide?.(decodePercents(value));
       this.#jars.set(viewer, at < 0 ? jar.slice(1 - MAX_COOKIES).concat(cookie) : jar.with(at, cookie));
     }
   }

@@ -1,4 +1,6 @@
-import { pathReader, structureOf } from '../reading/fields.ts';
+import { unescape as decodePercents } from 'node:querystring';
+import type { Where } from '../../contract/steps.ts';
+import { matcher, pathReader, structureOf } from '../reading/fields.ts';
 
 export type Captured = Record<string, string>;
 
@@ -9,7 +11,15 @@ export interface Heard {
   header?(name: string): string | undefined;
 }
 
+/** A text must be the whole message. */
+export function compileExpectation(wanted: string | Where): (heard: Heard) => boolean {
+  if (typeof wanted === 'string') return ({ text }) => text.trim() === wanted.trim();
+  const fits = matcher(wanted);
+  return ({ parsed }) => fits(parsed);
+}
+
 const HEADER = '@header.';
+const COOKIE = '@cookie.';
 const WHOLE_TEXT = '@text';
 const MOST_PATHS = 12;
 const DEEPEST = 4;
@@ -21,9 +31,27 @@ export function textOf(value: unknown): string | undefined {
   return isScalar ? Buffer.from(String(value)).toString() : undefined;
 }
 
+/** Decoded, as a page's script does before it copies a token against forgery into a header. */
+function cookieIn({ header }: Heard, name: string): string | undefined {
+  // Several of these headers are joined by a comma and a space, which no cookie's value holds.
+  const cookie = header?.('set-cookie')
+    ?.split(', ')
+    .findLast((text) => text.startsWith(`${name}=`));
+  return (
+    cookie &&
+    decodePercents(
+      cookie
+        .slice(name.length + 1)
+        .split(';')[0]!
+        .trim(),
+    )
+  );
+}
+
 function readerOf(path: string): (heard: Heard) => unknown {
   if (path === WHOLE_TEXT) return ({ text }) => text.trim();
   if (path.startsWith(HEADER)) return (heard) => heard.header?.(path.slice(HEADER.length).toLowerCase());
+  if (path.startsWith(COOKIE)) return (heard) => cookieIn(heard, path.slice(COOKIE.length));
   const read = pathReader(path);
   return ({ parsed }) => read(parsed);
 }

@@ -5,7 +5,7 @@ import { isErrorText } from '../reading/error-reply.ts';
 import { matcher, parseExactJson, pathReader } from '../reading/fields.ts';
 import { type Unpack, unpacker } from '../reading/unpack.ts';
 import { compileOutcome, type Outcome } from './actions.ts';
-import { type Heard, textOf } from './capture.ts';
+import { compileExpectation, type Heard, textOf } from './capture.ts';
 import type { ReplyTo } from './replies.ts';
 import type { StepMeter, StepMeterParts, Turn } from './step-meter.ts';
 
@@ -20,20 +20,16 @@ interface Talk {
   /** The step that it is on. */
   at: number;
   /** The messages that no `expect` has looked at yet. */
-  readonly unread: (Heard & { readonly frame: Frame })[];
-  /** What came before the viewer subscribed. It is read as usual then, less what was only for the steps. */
-  readonly frames: Frame[];
+  readonly unread: Held[];
+  /** What came before the viewer subscribed and was not for the steps. It is read as usual then. */
+  readonly held: Set<Held>;
   heldBytes: number;
 }
 
-interface Frame {
-  readonly bytes: Buffer;
-  /** How many of its messages were not for the steps. */
-  others: number;
-}
+type Held = Heard & { readonly bytes: Buffer };
 
-/** A frame counts as at least this large, so that small ones are bounded too. */
-const LEAST_FRAME_BYTES = 256;
+/** A message counts as at least this large, so that small ones are bounded too. */
+const LEAST_MESSAGE_BYTES = 256;
 
 /** Takes the steps after `connect` on a socket of whole messages, and then starts the protocol, which subscribes. */
 export class Conversation {
@@ -43,7 +39,7 @@ export class Conversation {
   readonly #steps: {
     step: PlannedStep;
     fill(viewer: number): string;
-    matches(message: unknown): boolean;
+    matches(heard: Heard): boolean;
     outcomeOf(heard: Heard): Outcome;
   }[];
   readonly #talks: (Talk | undefined)[];
@@ -63,7 +59,7 @@ export class Conversation {
       .map((step) => ({
         step,
         fill: host.template(step.send ?? '', 'json'),
-        matches: matcher(step.expect ?? {}),
+        matches: compileExpectation(step.expect ?? {}),
         outcomeOf: compileOutcome(step),
       }));
   }
@@ -74,7 +70,7 @@ export class Conversation {
     return {
       ...inner,
       start: (viewer) => {
-        talks[viewer] = { at: 0, unread: [], frames: [], heldBytes: 0 };
+        talks[viewer] = { at: 0, unread: [], held: new Set(), heldBytes: 0 };
         this.#advance(viewer, talks[viewer]);
       },
       read: (viewer, bytes, start, end) => {
@@ -89,22 +85,19 @@ export class Conversation {
     };
   }
 
-  #hear(viewer: number, talk: Talk, bytes: Buffer): void {
+  #hear(viewer: number, talk: Talk, frame: Buffer): void {
     const { meter, replyTo, clock } = this.#parts;
-    const messages = this.#unpack?.(bytes, 0, bytes.length).messages ?? [bytes];
-    const frame = { bytes, others: Math.max(1, messages.length) };
-    talk.frames.push(frame);
-    talk.heldBytes += Math.max(bytes.length, LEAST_FRAME_BYTES);
-    for (const text of messages.map(String)) {
-      const heard = { text, parsed: parseExactJson(text), frame };
+    const { messages, failure } = this.#unpack?.(frame, 0, frame.length) ?? { messages: [frame] };
+    for (const bytes of failure === undefined ? messages : [frame]) {
+      const text = bytes.toString();
+      const heard = { text, parsed: parseExactJson(text), bytes };
       talk.unread.push(heard);
+      talk.heldBytes += Math.max(bytes.length, LEAST_MESSAGE_BYTES);
       // A trace shows a message when it comes, which may be before the step that captures from it.
       if (this.#parts.trace) for (const { step } of this.#steps) this.#hideCapturable(step, heard);
-      // One that shares a frame with others is answered when that frame is read as usual.
-      const reply = messages.length === 1 ? replyTo?.(heard) : undefined;
-      if (reply === undefined) continue;
-      frame.others = 0;
-      this.#host.write(viewer, reply(viewer));
+      const reply = replyTo?.(heard);
+      if (reply === undefined) talk.held.add(heard);
+      else this.#host.write(viewer, reply(viewer));
     }
     const turn = meter.turnOf(viewer);
     if (turn?.step.expect !== undefined) {
@@ -117,7 +110,8 @@ export class Conversation {
 
   /** Hides what the step would capture from a message that is to be shown. */
   #hideCapturable({ expect, capture = {} }: PlannedStep, { parsed }: Heard): void {
-    for (const path of expect ? Object.values(capture) : []) this.#parts.hide(textOf(pathReader(path)(parsed)) ?? '');
+    for (const path of expect === undefined ? [] : Object.values(capture))
+      this.#parts.hide(textOf(pathReader(path)(parsed)) ?? '');
   }
 
   /** Takes steps until one has to wait. */
@@ -148,14 +142,14 @@ export class Conversation {
     const { meter, table } = this.#parts;
     const { matches, outcomeOf } = this.#steps[talk.at]!;
     for (let heard = talk.unread.shift(); heard !== undefined; heard = talk.unread.shift()) {
-      if (!matches(heard.parsed)) {
+      if (!matches(heard)) {
         if (turn.passedOver === undefined || isErrorText(heard.text)) {
           turn.passedOver = heard.text;
           this.#hideCapturable(turn.step, heard);
         }
         continue;
       }
-      if (!this.#confirms(heard.parsed)) heard.frame.others--;
+      if (!this.#confirms(heard.parsed)) talk.held.delete(heard);
       // The wait for the last message is counted when the connection opens.
       if (talk.at < this.#steps.length - 1) table.waitedMs[turn.viewer]! += turn.lagMs;
       try {
@@ -172,8 +166,9 @@ export class Conversation {
 
   #finish(viewer: number, talk: Talk): void {
     this.#inner.start(viewer);
-    for (const { bytes, others } of talk.frames)
-      if (others > 0 && this.#talks[viewer] === talk) this.#inner.read(viewer, bytes, 0, bytes.length);
+    // A message that has been unpacked passes through unpacking unchanged.
+    for (const { bytes } of talk.held)
+      if (this.#talks[viewer] === talk) this.#inner.read(viewer, bytes, 0, bytes.length);
     this.#talks[viewer] = undefined;
   }
 }

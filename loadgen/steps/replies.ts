@@ -1,7 +1,6 @@
 import type { Reply } from '../../contract/step-schema.ts';
-import { matcher } from '../reading/fields.ts';
 import { compileTemplate, type Placeholders } from '../template.ts';
-import { type Captured, compileCapture, type Heard } from './capture.ts';
+import { type Captured, compileCapture, compileExpectation, type Heard } from './capture.ts';
 
 /** Gives the answer to a message, if it calls for one, as a function that fills it in for a viewer. */
 export type ReplyTo = (heard: Heard) => ((viewer: number) => string) | undefined;
@@ -13,9 +12,8 @@ export function compileReplies(replies: readonly Reply[], ofViewer: Placeholders
       ...Object.entries(ofViewer).map(([name, fill]) => [name, ({ viewer }: Filling) => fill(viewer)]),
       ...Object.keys(capture).map((name) => [name, ({ captured }: Filling) => captured[name]]),
     ]);
-    const fits = typeof to === 'string' ? undefined : matcher(to);
     return {
-      matches: ({ text, parsed }: Heard): boolean => (fits ? fits(parsed) : text.trim() === String(to).trim()),
+      matches: compileExpectation(to),
       read: compileCapture(capture),
       fill: compileTemplate(send, 'json', placeholders),
     };

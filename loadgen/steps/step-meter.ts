@@ -35,9 +35,6 @@ export interface Turn {
   passedOver?: string;
 }
 
-/** Enough of a long reply to quote, with room for any secret that starts in the part that is shown. */
-const MOST_CHARACTERS = 16_000;
-
 /** Knows the step that each viewer is taking, and counts each as a request of the step's name. */
 export class StepMeter {
   readonly #parts: StepMeterParts;
@@ -56,6 +53,13 @@ export class StepMeter {
 
   turnOf(viewer: number): Turn | undefined {
     return this.#turns.get(viewer);
+  }
+
+  /** A step that the viewer itself cuts short is not counted, unless it had had most of the time that it is allowed. */
+  breakOff(viewer: number): void {
+    const { clock, plan } = this.#parts;
+    const turn = this.#turns.get(viewer);
+    if (turn && clock.now() - turn.beganAtMs < plan.joinTimeoutMs / 2) this.#turns.delete(viewer);
   }
 
   /** A `send` has no outcome, and no time. */
@@ -79,7 +83,7 @@ export class StepMeter {
       return error;
     }
     const heard = passedOver === undefined ? '' : `the server sent ${passedOver}`;
-    const words = this.#parts.values.blank(viewer, (error.how?.words || heard).slice(0, MOST_CHARACTERS));
+    const words = this.#parts.values.blank(viewer, error.how?.words || heard);
     const said = this.#quoted.cause(cause, words);
     this.#count(turn, true, said);
     this.#parts.trace?.({ type: 'step', viewer, step, said: `failed: ${said}`, captured: [] });

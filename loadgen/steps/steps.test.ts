@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { WebSocketServer } from 'ws';
+import { save } from '../../runner/scenario-file/scenario-file.fixture.ts';
 import { until } from '../protocols/host.fixture.ts';
 import { startViewer } from '../protocols/parity.fixture.ts';
 import { listen } from '../protocols/servers.fixture.ts';
@@ -72,6 +73,41 @@ test('an event or a confirmation that comes during the steps still counts', asyn
   const seen = await startViewer({ ...target, steps: [{ expect: where }], subscribed: { where } });
   await until(() => expect(seen.steps.map(({ type }) => type)).toContain('joined'));
   expect(seen.events).toEqual([1]);
+});
+
+test('a ping that shares a frame is answered once during the steps, and a step can expect plain text', async () => {
+  const { target, heard } = await serve({
+    greet: (socket) => socket.once('message', () => socket.send('READY\nping')).send(`ping\n${EVENT}`),
+  });
+  const replies = [{ to: 'ping', send: 'pong' }];
+  const seen = await startViewer({ ...target, split: '\n', steps: [{ expect: 'READY' }], replies, subscribe: 'join' });
+  await until(() => expect([heard, seen.events]).toEqual([['pong', 'pong', 'join'], [1]]));
+});
+
+test('a cookie is captured, and a POST is sent again when the server has closed its idle connection', async () => {
+  const cookies = ['a=1; Expires=Wed, 01 Jan 2048 00:00:00 GMT', 'XSRF=x%3D; Path=/'];
+  const { url, target, heard } = await serve({
+    reply: (response) => (heard.length === 2 ? response.destroy() : response.setHeader('set-cookie', cookies).end()),
+  });
+  const steps = [{ http: { url }, capture: { x: '@cookie.XSRF' } }, { http: { url, body: '{{x}}' } }, 'connect'];
+  const seen = await startViewer({ ...target, steps, subscribe: 'join' });
+  await until(() => expect([heard, seen.causes]).toEqual([['GET / ', 'POST / x=', 'POST / x=', 'join'], []]));
+});
+
+test("a step that the viewer's own link cuts short has not failed", async () => {
+  const { url, target, heard } = await serve({});
+  const viewers = [{ name: 'one', count: 1, over: '0s', link: { flap: { every: '200ms', for: '10ms' } } }];
+  const seen = await startViewer({ ...target, steps: [{ http: { url } }, 'connect'] }, { viewers });
+  await until(() => expect(heard.length).toBeGreaterThan(1));
+  expect(seen.steps.filter(({ type }) => type === 'step')).toEqual([]);
+});
+
+test("a server's words lose the viewer's own values, however short, and before they are cut", async () => {
+  const words = `pins: 48213, ${'x '.repeat(67)}correct horse battery`;
+  const { url } = await serve({ reply: (response) => response.writeHead(401).end(words) });
+  const accounts = save({ 'accounts.csv': 'a,b,c\npin,48213,correct horse battery\n' });
+  const seen = await startViewer({ protocol: 'sse', url, accounts });
+  await until(() => expect(seen.causes[0]).toMatch(/^HTTP 401: pins: \[hidden\], (x )+\[hidden\]$/));
 });
 
 test('replies answer plain text, encoded messages and events, which still count', async () => {

@@ -6,6 +6,17 @@ import { type Placeholders, placeholdersIn } from '../template.ts';
 const FILLED_ELSEWHERE = ['atLeast', 'id', 'index', 'sentAt', 'sequence', 'author'];
 /** A shorter value would match all over a server's words. */
 const SHORTEST_BLANKED = 3;
+const SHORTEST_INSIDE_WORDS = 8;
+/** Enough of a long reply to quote, with room for any secret that starts in the part that is shown. */
+const MOST_CHARACTERS = 16_000;
+
+const isInWord = (text: string, at: number, length: number): boolean =>
+  /[A-Za-z0-9]/.test(text.charAt(at - 1) + text.charAt(at + length));
+
+const withoutValue = (text: string, value: string): string =>
+  text.replaceAll(value, (_, at: number) =>
+    value.length < SHORTEST_INSIDE_WORDS && isInWord(text, at, value.length) ? value : '\0',
+  );
 
 type ValuesPlan = { readonly target: PlannedTarget; readonly groups: readonly Pick<PlannedGroup, 'writes'>[] };
 
@@ -60,7 +71,7 @@ export class ViewerValues {
       .filter((value) => value.length >= SHORTEST_BLANKED)
       .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])
       .sort((a, b) => b.length - a.length)
-      .reduce((rest, value) => rest.replaceAll(value, '\0'), text.replaceAll('\0', ' '))
+      .reduce(withoutValue, text.slice(0, MOST_CHARACTERS).replaceAll('\0', ' '))
       .replaceAll('\0', '[hidden]');
   }
 

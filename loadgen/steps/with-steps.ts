@@ -53,6 +53,7 @@ class Login {
     // The protocol is added to, and not wrapped, so that a delivery passes through nothing more.
     this.protocol = Object.assign(protocol, {
       prepare: async (viewer: number) => ((await this.#beforeConnect(viewer)) ? prepare?.(viewer) : undefined),
+      breakOff: (viewer: number) => meter.breakOff(viewer),
       stop(viewer: number): void {
         const turn = meter.turnOf(viewer);
         const awaited = turn?.step.expect ? 'the expected message' : 'an answer';
@@ -102,7 +103,8 @@ class Login {
     const outcome = await this.#actions[this.#steps.indexOf(step)]!(viewer, async (request) => {
       // A function may go on after its attempt has ended, and must not then act for the next one.
       if (meter.turnOf(viewer) !== turn) throw new ProtocolError('the attempt has ended');
-      const reply = await this.#host.request(viewer, request);
+      // As in a browser, even a POST is sent again if the server had closed the idle connection that it took.
+      const reply = await this.#host.request(viewer, { ...request, mayRepeat: true });
       turn.lagMs += clock.lagMs;
       return reply;
     }).catch((error: ProtocolError) => error);

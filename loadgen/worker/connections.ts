@@ -33,6 +33,8 @@ export interface ConnectionParts extends Traced {
   readonly dialer: Dialer;
   readonly placeholders: Placeholders<number>;
   readonly protocol: ProtocolFactory;
+  /** Makes a value secret in all of the run's output. */
+  readonly hide?: (secret: string) => void;
   /** By group. */
   readonly links: readonly (ImpairedLink | undefined)[];
 }
@@ -47,7 +49,7 @@ export class Connections implements SocketListener<number> {
   readonly protocol: Protocol;
   /** The worker sets this to zero each time that it tallies it. */
   bytesRead = 0;
-  readonly cookies = new CookieJars();
+  readonly cookies: CookieJars;
   readonly requests: ViewerRequests;
   readonly #parts: ConnectionParts;
   readonly #listener: ConnectionListener;
@@ -76,6 +78,7 @@ export class Connections implements SocketListener<number> {
     const { plan, viewerPlan, links } = parts;
     this.#parts = parts;
     this.#listener = listener;
+    this.cookies = new CookieJars(parts.hide);
     this.#sockets = new Array<Socket<number> | undefined>(viewerPlan.size).fill(undefined);
     this.#attempts = new Uint32Array(viewerPlan.size);
     this.#hasLinks = links.some((link) => link !== undefined);

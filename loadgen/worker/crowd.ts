@@ -4,6 +4,7 @@ import type { Picture, Sync, SyncFactory, SyncHost } from '../../contract/viewer
 import { UNNAMED } from '../ledger/event-source.ts';
 import { keepsOneTopic } from '../plan/plan.ts';
 import type { Message, MessageReader } from '../reading/message-reader.ts';
+import type { ViewerValues } from '../steps/viewer-values.ts';
 import type { CauseKind } from '../tally/tally.ts';
 import { type ConnectionListener, type ConnectionParts, Connections } from './connections.ts';
 import { MessageRouter } from './message-router.ts';
@@ -16,6 +17,7 @@ import { JOIN, PHASE, STAGE, type ViewerTable } from './viewer-table.ts';
 
 export interface CrowdParts extends ConnectionParts, MeterParts, TracedRouterParts {
   readonly meter: ViewerMeter;
+  readonly values: ViewerValues;
   readonly initial: Picture;
   /** False where nothing looks at what viewers show, so that events need not be applied to it. */
   readonly keepsPictures: boolean;
@@ -88,6 +90,7 @@ export class Crowd implements ConnectionListener {
     const table = this.#table;
     this.joins.accept(viewer);
     if (this.#isOpen(viewer)) this.connections.protocol.leave?.(viewer);
+    this.connections.protocol.breakOff?.(viewer);
     this.connections.close(viewer, true);
     this.#disconnect(viewer);
     table.phase[viewer] = PHASE.gone;
@@ -100,6 +103,7 @@ export class Crowd implements ConnectionListener {
     const phase = this.#table.phase[viewer]!;
     if (phase < PHASE.connecting || phase === PHASE.gone) return;
     this.joins.accept(viewer);
+    this.connections.protocol.breakOff?.(viewer);
     this.#loseConnection(viewer, false);
     this.#later(viewer, awayMs + this.#retries.backoffMs(viewer), () => this.begin(viewer));
   }
@@ -255,7 +259,12 @@ export class Crowd implements ConnectionListener {
   /** Counts a failure. False if it was this machine's, in which case the viewer is taken out of the run. */
   #fail(viewer: number, kind: CauseKind, cause: string, words?: string): boolean {
     const isLocal = isShortage(cause);
-    this.#meter.failed(viewer, isLocal ? 'viewersLeftOut' : kind, cause, words);
+    this.#meter.failed(
+      viewer,
+      isLocal ? 'viewersLeftOut' : kind,
+      cause,
+      words && this.#parts.values.blank(viewer, words),
+    );
     if (isLocal) {
       this.#meter.abandon(viewer);
       this.#listener.cut(viewer);

@@ -26,7 +26,7 @@ type Hide = (secret: string) => void;
 
 /**
  * Runs one share of the crowd for a controller. Resolves when the run is settled; the caller then ends the process.
- * `hide` is given each value that a step captures.
+ * `hide` is given each value that a step captures, and each long cookie.
  */
 export function runWorker(channel: Line, loadCode: CodeLoader, hide: Hide = () => undefined): Promise<void> {
   return new Promise((done) => {
@@ -86,6 +86,7 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
     ...(await viewerTexts(plan, viewerPlan, code)),
     tally,
     dialer,
+    hide,
     links: plan.groups.map(
       ({ name, link }) => link && new ImpairedLink(link, clock, seededRandom(plan.seed, `${name} ${index}`)),
     ),
@@ -94,7 +95,7 @@ async function prepare(plan: Plan, index: number, channel: Line, loadCode: CodeL
   const traced = (create: ProtocolFactory): ProtocolFactory => (trace ? withWireTrace(create, trace) : create);
   const protocol =
     plan.target.steps?.length || code.tokens
-      ? (await import('../steps/with-steps.ts')).withSteps(bare, { ...shared, written: code.steps, hide, traced })
+      ? (await import('../steps/with-steps.ts')).withSteps(bare, { ...shared, written: code.steps, traced })
       : traced(bare);
   const sync = code.sync ?? (plan.target.snapshot ? snapshotSync : streamSync);
   const tell = (written: Written): void => channel.send({ type: 'written', written });

@@ -9,17 +9,19 @@ const passwordOf = (index: number) => `p"a&ss, ${index} wörd`;
 /** A server whose tickets work once, and whose snapshots need the cookie and the key of a login. */
 async function startLogins(serve, behaviour = {}) {
   const tickets = new Set<string>();
+  const visits = new Map<string, string>();
   const seen = { secrets: [] as string[], emails: new Set<string>(), joins: 0 };
   const server = await serve({
     publish(body, fanOut, response) {
       if (response.req.url !== '/login') return void response.end(fanOut(body));
       const { email, password } = JSON.parse(body);
       if (password !== passwordOf(parseInt(email, 10))) return void response.writeHead(401).end(`wrong: ${password}`);
-      const [pass, badge] = [`${randomUUID()}/+&=`, randomUUID()];
+      const [pass, badge, visit] = [`${randomUUID()}/+&=`, randomUUID(), randomUUID().slice(-20)];
       tickets.add(pass);
-      seen.secrets.push(pass.slice(0, 36), badge);
+      seen.secrets.push(pass.slice(0, 36), badge, visit);
+      visits.set(badge, visit);
       seen.emails.add(email);
-      response.setHeader('set-cookie', `visit=${badge}`).end(JSON.stringify({ access: { pass, badge } }));
+      response.setHeader('set-cookie', `visit=${visit}`).end(JSON.stringify({ access: { pass, badge } }));
     },
     admit(_viewer, request) {
       if (!tickets.delete(new URL(request.url, 'http://x').searchParams.get('p')!)) return 401;
@@ -27,13 +29,16 @@ async function startLogins(serve, behaviour = {}) {
     },
     snapshot(response, through) {
       const { cookie, 'x-badge': badge } = response.req.headers;
-      response.writeHead(cookie === `visit=${badge}` ? 200 : 403).end(JSON.stringify({ through, badge }));
+      response.writeHead(cookie === `visit=${visits.get(badge)}` ? 200 : 403).end(JSON.stringify({ through, badge }));
     },
     ...behaviour,
   });
   const accounts = join(scratchDir(), 'accounts.csv');
-  const rows = Array.from({ length: 20 }, (_, index) => `${index}@x;"${passwordOf(index).replace('"', '""')}"\r\n`);
-  writeFileSync(accounts, `\ufeffemail;Pass Word\r\n${rows.join('')}`);
+  const rows = Array.from(
+    { length: 20 },
+    (_, index) => `${index}@x;"${passwordOf(index).replace('"', '""')}";48213\r\n`,
+  );
+  writeFileSync(accounts, `\ufeffemail;Pass Word;PIN\r\n${rows.join('')}`);
   const login = {
     name: 'login',
     http: {
@@ -64,7 +69,8 @@ test.concurrent('each connection logs in with its own account, and nothing secre
 }) => {
   let cuts = 0;
   const { server, seen, target } = await startLogins(serve, {
-    connected: ({ socket, request }) => cuts++ < 20 && socket.close(4000, request.url.slice(4)),
+    connected: ({ socket, request }) =>
+      cuts++ < 20 && socket.close(4000, `${request.url.slice(4)} ${request.headers.cookie.slice(-20)}`),
   });
   const budgets = ['disconnects <= 20', 'requests.login.latency.max < 1m'];
   const run = await runCli(server.scenario({ target, budgets, generator: { workers: 2, maxLag: '30s' } }));
@@ -103,12 +109,14 @@ test.concurrent('the probe shows each step, and hides what it captured', async (
     return startCli(['probe', file]).finished;
   };
   const wrong = { ...login, http: { ...login.http, body: { email: '1@x', password: '{{account.Pass Word}}' } } };
-  const [good, bad] = await Promise.all([probe([login, 'connect']), probe([wrong, 'connect'])]);
+  const pin = { send: { pin: '{{account.PIN}}' } };
+  const [good, bad] = await Promise.all([probe([login, 'connect', pin]), probe([wrong, 'connect'])]);
   expect(good.code, good.output).toBe(0);
   expect(good.output).toMatch(
     /step +login: POST .*\n +answered: it has access.pass, access.badge\n +captured pass, badge/,
   );
   expect(seen.secrets.filter((secret) => good.output.includes(secret))).toEqual([]);
+  expect(good.output).toMatch(/sent +\{"pin":"\[hidden\]"/);
   expect(bad.output).toContain('login failed: HTTP 401: wrong: [hidden]');
 });
 

@@ -10,6 +10,7 @@ import type { TraceStep } from '../../loadgen/worker/trace.ts';
 import type { RunPart } from '../controller/part.ts';
 import type { LiveRun, RunnableScenario } from '../live-run.ts';
 import { runScenario } from '../run-scenario.ts';
+import { secretsOf } from '../scenario-file/accounts-file.ts';
 import type { OwnPublish } from '../targets/own-scenario.ts';
 import { type Conclusion, conclusionOf, failedStep, misread, withAddresses } from './conclusion.ts';
 import { type TriedAddress, tryEachAddress } from './each-address.ts';
@@ -95,6 +96,9 @@ class Probe implements RunPart {
     this.#options = options;
     this.#obstacle = obstacle;
     this.#transcript = new Transcript(live, options.print);
+    // A probe shows what it sends, so it hides even a PIN, which a run would take for an ordinary number.
+    const { accounts } = live.plan.target;
+    for (const secret of accounts ? secretsOf(accounts) : []) live.loaded.secrets.addCredential(secret);
   }
 
   async lead(clock: RunClock, limitLoad: (span: LoadSpan) => void): Promise<void> {

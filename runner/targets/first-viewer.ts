@@ -43,14 +43,14 @@ async function logIn(
     const reply = await call(url, { ...limits, method, body, headers: { ...type, ...cookieHeader(url), ...headers } });
     if (reply.failure !== undefined) throw new ProtocolError(reply.failure);
     for (const line of reply.headers?.['set-cookie'] ?? []) jar?.setCookieSync(line, url.href, { ignoreError: true });
-    return { ...reply, header: (name) => reply.headers?.[name]?.toString() };
+    return { ...reply, header: (name) => [reply.headers?.[name] ?? []].flat().join(', ') || undefined };
   };
   const actions = compileActions(steps, scenario.target.steps, values);
   for (const [at, { name, isConnected }] of steps.entries()) {
     const act = actions[at];
     if (isConnected || act === undefined) break;
     const { captured } = await act(0, request).catch(({ message, how }: ProtocolError) => {
-      const words = secrets.redact(values.blank(0, (how?.words ?? '').slice(0, 16_000))).slice(0, 200);
+      const words = secrets.redact(values.blank(0, how?.words ?? '')).slice(0, 200);
       throw new Error(`${name} failed: ${message}${words && `: ${words}`}`);
     });
     for (const value of Object.values(captured)) secrets.addMadeToken(value);

@@ -78,6 +78,7 @@ function* problemsOfStep(step: PlannedStep, target: OwnTarget): Generator<Proble
   if (http === undefined) return;
   yield* urlProblems([...path, 'http', 'url'], http.url, ['http', 'https']);
   yield* callProblems([...path, 'http'], { method: http.method ?? 'GET', headers: { ...http.headers } });
+  if (/^head$/i.test(http.method ?? '')) yield problemAt([...path, 'http', 'method'], 'cannot be HEAD: use GET');
   if (http.form && http.body !== undefined) yield problemAt([...path, 'http', 'form'], 'give body or form, not both');
 }
 

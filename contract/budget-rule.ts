@@ -41,13 +41,13 @@ function parseComparison(text: string): Comparison {
   if (!path || typed === undefined || !limit)
     throw new UsageError(`"${text}" needs a figure, an operator and a limit, such as deliveryAge.p99 < 1s`);
   if (more.length > 0) throw new UsageError(`"${text}" has more than one operator: write one comparison to a budget`);
-  const { unit } = findFigure(path);
+  const { unit, name } = findFigure(path);
   const operator = typed.replace('≤', '<=').replace('≥', '>=');
   if (!isOperator(operator))
     throw new UsageError(`${typed} is not an operator: use ${MEANT_OPERATORS[typed] ?? 'one of < <= == >= >'}`);
   try {
-    // An earlier release took this time's limit as a plain number, and its scenarios and results must still open.
-    const isPlainNumber = path === 'generator.publishQueue' && !limit.endsWith('s');
+    // An earlier release took the limits of these times as plain numbers, and its scenarios and results must still open.
+    const isPlainNumber = unit === 'ms' && /^generator\.publishQueue|^checks\./.test(name) && !/(s|min|h)$/.test(limit);
     return { path, operator, limit: LIMIT_READERS[isPlainNumber ? 'count' : unit](limit), unit };
   } catch (error) {
     if (error instanceof UnitError) throw new UsageError(`the limit of ${path}: ${error.message}`);

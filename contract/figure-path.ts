@@ -25,6 +25,9 @@ export interface Figure {
   readonly unit: Unit;
 }
 
+/** A check's amounts are times if its name says so, as `rebuildMs` does. */
+export const isTimeName = (check: string): boolean => check.endsWith('Ms');
+
 type Schema = z.core.$ZodType;
 
 const bare = (schema: Schema): Schema =>
@@ -116,7 +119,8 @@ export function findFigure(path: string): Figure {
     if (!parts.every((part, index) => part === '*' || part === declaredKeys[index])) continue;
     const subject = declaredKeys[parts.indexOf('*')];
     const statistic = declaredKeys.slice(parts.length).join('.');
-    const unit = statistic === 'count' ? 'count' : declaration.unit;
+    const isTimedCheck = /^checks\.\*\.(mean|total|predicted)$/.test(name) && isTimeName(subject ?? '');
+    const unit = statistic === 'count' ? 'count' : isTimedCheck ? 'ms' : declaration.unit;
     return { path, keys, section, owner, localPath: localKeys.join('.'), name, declaration, subject, statistic, unit };
   }
   throw new Error(`${path} is in the result's schema, but is not declared in contract/figures.ts`);

@@ -68,6 +68,8 @@ const timelinePoint = z.object({
   deliveries: count,
   lost: count,
   deliveryAge: z.object({ p50: time, p90: time, p99: time, max: time }),
+  /** In a run with several groups, for those that were owed an event. */
+  worstAgeByGroup: z.record(z.string(), count).optional(),
   /** Deliveries in each of the timeline's `ageBins`, less the trailing zeros. */
   ageCounts: z.array(count),
   joinTimeP99: time,
@@ -76,6 +78,8 @@ const timelinePoint = z.object({
   slowDrops: count,
   disconnects: count,
   generatorLag: time,
+  /** The requests and writes that were due in the step, by name. */
+  requests: z.record(z.string(), z.object({ count, failed: count, p99: time })).optional(),
   /** Received by viewers: all that came on their streams, above TCP and TLS, and the bodies of snapshots. */
   bytes: z.object({ stream: count, snapshots: count }).optional(),
   /** By component, with this machine's workers as `generator` and all others as `agents`. `cpu` is in cores. */

@@ -43,7 +43,7 @@ export function budgetRows(result: Result): BudgetRow[] {
     return {
       rule,
       figure,
-      name: nameWithScope(figure),
+      name: nameWithScope(figure, result),
       verdict,
       byDefault,
       value,

@@ -34,19 +34,28 @@ const FAULT_WINDOWS = /^(before|during|after)$/;
 
 export const lowerFirst = (text: string): string => text.replace(/^[A-Z](?![A-Z])/, (first) => first.toLowerCase());
 
+/** The named checks of a run. A check's description reads better in a title than its name does. */
+type Described = Pick<Figures, 'checks'>;
+
+function subjectWords({ name, subject = '' }: Figure, run: Described | undefined): string {
+  if (name.startsWith('checks.')) return `“${run?.checks[subject]?.description || subject}”`;
+  return /^requests\.\*\.(successRate|latency)/.test(name) ? `${subject} requests` : subject;
+}
+
 /** Names a figure without saying which group, gateway, window or fault it is of. */
-export function nameOfFigure({ declaration, subject = '', statistic }: Figure): string {
-  const label = declaration.label.split('*').join(subject);
+export function nameOfFigure(figure: Figure, run?: Described): string {
+  const { declaration, statistic } = figure;
+  const label = declaration.label.split('*').join(subjectWords(figure, run));
   if (statistic === 'max') return `Worst ${lowerFirst(label)}`;
   return `${label} ${statistic.replace('.', ' ').replace('p999', 'p99.9')}`.trimEnd();
 }
 
-export function nameWithScope(figure: Figure): string {
+export function nameWithScope(figure: Figure, run?: Described): string {
   const { section, owner } = figure;
-  if (section === 'windows' && FAULT_WINDOWS.test(owner ?? '')) return `${nameOfFigure(figure)} ${owner} faults`;
+  if (section === 'windows' && FAULT_WINDOWS.test(owner ?? '')) return `${nameOfFigure(figure, run)} ${owner} faults`;
   const scopes = [
     ...(owner === undefined ? [] : [`${SCOPE_NAMES[section] ?? 'group '}${owner}`]),
     ...(section === 'undisturbed' ? ['undisturbed'] : []),
   ];
-  return nameOfFigure(figure) + (scopes.length > 0 ? ` (${scopes.join(', ')})` : '');
+  return nameOfFigure(figure, run) + (scopes.length > 0 ? ` (${scopes.join(', ')})` : '');
 }

@@ -1,3 +1,4 @@
+import { isTimeName } from '../contract/figure-path.ts';
 import { formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { CheckFigures, Measurements, RequestFigures } from '../contract/result.ts';
 
@@ -16,15 +17,16 @@ function requestWords({ count, successRate, latency, ownWrites }: RequestFigures
   return `${sent}; ${formatCount(missed)} of ${formatCount(checked)} own writes missed, p99 ${formatMs(seenAfter.p99)} to see one`;
 }
 
-function checkWords({ kind, count, failed, share, mean, predicted }: CheckFigures): string {
+export function checkWords(name: string, { kind, count, failed, share, mean, predicted }: CheckFigures): string {
+  const formatAmount = isTimeName(name) ? formatMs : formatCount;
   const samples = formatCount(count);
   const measured = {
     rule: `${formatCount(failed)} of ${samples} failed`,
     share: `${formatShare(share)} of ${samples}`,
-    amount: `mean ${formatCount(mean)} of ${samples}`,
+    amount: `mean ${formatAmount(mean)} of ${samples}`,
   }[kind];
   const prediction =
-    predicted === null ? '' : ` (predicted ${(kind === 'share' ? formatShare : formatCount)(predicted)})`;
+    predicted === null ? '' : ` (predicted ${(kind === 'share' ? formatShare : formatAmount)(predicted)})`;
   return (count === 0 ? 'no samples' : measured) + prediction;
 }
 
@@ -38,7 +40,7 @@ export function loadRows({ requests, checks, amplification }: Measurements): Loa
     })),
     ...Object.entries(checks).map(([name, figures]) => ({
       name: `Check: ${name}`,
-      value: checkWords(figures),
+      value: checkWords(name, figures),
       description: figures.description,
     })),
   ];

@@ -108,10 +108,13 @@ export class Totals {
     for (const cell of cells) {
       const atMs = cell.slot * SLOT_MS;
       for (const scope of this.#scopesOf(cell.cohort, atMs)) scope.add(cell);
-      this.timeline.add(cell);
-      if (cell.cohort === NO_COHORT) continue;
+      if (cell.cohort === NO_COHORT) {
+        this.timeline.add(cell);
+        continue;
+      }
       const { groups } = this.#layout.plan;
       const { group, endpoint } = splitCohort(this.#layout.plan, cell.cohort);
+      this.timeline.add(cell, groups.length > 1 ? groups[group]!.name : undefined);
       const disturbance = this.#disturbanceAt(atMs);
       if (disturbance === undefined && Object.keys(cell.counts).some(isConnectFailure)) this.#failing.add(endpoint);
       if (disturbance === undefined) this.#undisturbedGroups[group]!.counts.add(cell);

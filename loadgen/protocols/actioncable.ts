@@ -3,10 +3,10 @@ import { ProtocolError } from '../http/protocol-error.ts';
 import { parseJson, readSteps } from '../reading/fields.ts';
 import { Confirmations } from './confirmations.ts';
 import type { ProtocolDefinition } from './definition.ts';
-import { closingQuote, findMember } from './json-member.ts';
+import { closingQuote, findMember, unescaped } from './json-member.ts';
 import { authTemplate } from './login.ts';
 import { HANDSHAKE_KEYS, overWebSocket } from './over-websocket.ts';
-import { RepeatedText } from './repeated-text.ts';
+import { RepeatedText, spells } from './repeated-text.ts';
 import { WEBSOCKET_SCHEMES } from './schemes.ts';
 import { isMapping } from './subscription-ids.ts';
 import { topicMessages } from './topic-messages.ts';
@@ -27,7 +27,8 @@ class ActionCableClient implements Protocol {
   private readonly identifiers: ReturnType<typeof topicMessages>;
   private readonly confirmations: Confirmations;
   private readonly isWelcomed: Uint8Array;
-  private readonly identifierText = new RepeatedText((text) => String(parseJson(`"${text}"`)));
+  /** By viewer where identifiers may hold a viewer's own values. Otherwise all share the first. */
+  private readonly identifierTexts: (RepeatedText | undefined)[];
 
   constructor(host: ProtocolHost<Options>) {
     const asIdentifier = (entry: string): string => (isMapping(entry) ? entry : JSON.stringify({ channel: entry }));
@@ -37,6 +38,8 @@ class ActionCableClient implements Protocol {
     this.auth = authTemplate(host);
     this.identifiers = topicMessages(host, host.settings.subscribe.map(asIdentifier), 'json');
     this.confirmations = new Confirmations(host);
+    const isOwn = host.settings.subscribe.some((entry) => /\{\{(?!(topic|runId)\}\})/.test(entry));
+    this.identifierTexts = new Array(isOwn ? host.viewers : 1).fill(undefined);
     this.isWelcomed = new Uint8Array(host.viewers);
   }
 
@@ -56,11 +59,19 @@ class ActionCableClient implements Protocol {
   /** A channel's message is passed on with no allocation. Its identifier, as a subject, tells its topic. */
   read(viewer: number, bytes: Buffer, start: number, end: number): void {
     const identifierAt = findMember(bytes, start, end, 'identifier');
-    if (identifierAt < 0 || this.isWelcomed[viewer] === 0 || findMember(bytes, start, end, 'message') < 0) {
+    const identifierEnd = identifierAt < 0 ? end : closingQuote(bytes, identifierAt, end);
+    const isNext = identifierEnd + 12 < end && spells(bytes, identifierEnd, identifierEnd + 12, '","message":');
+    if (
+      identifierAt < 0 ||
+      this.isWelcomed[viewer] === 0 ||
+      !(isNext || findMember(bytes, start, end, 'message') >= 0)
+    ) {
       this.readControl(viewer, parseJson(bytes.toString('utf8', start, end)));
       return;
     }
-    const identifier = this.identifierText.decode(bytes, identifierAt + 1, closingQuote(bytes, identifierAt, end));
+    const slot = viewer % this.identifierTexts.length;
+    this.identifierTexts[slot] ??= new RepeatedText(unescaped);
+    const identifier = this.identifierTexts[slot].decode(bytes, identifierAt + 1, identifierEnd);
     this.host.message(viewer, bytes, start, end, undefined, identifier);
   }
 

@@ -1,3 +1,4 @@
+import { parseJson } from '../reading/fields.ts';
 import { spells } from './repeated-text.ts';
 
 const [QUOTE, BACKSLASH, COLON, SPACE] = [0x22, 0x5c, 0x3a, 0x20];
@@ -9,6 +10,9 @@ export function closingQuote(bytes: Buffer, openingAt: number, end: number): num
   while (at < end && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
   return Math.min(at, end);
 }
+
+/** Reads what stands between a JSON string's quotes. */
+export const unescaped = (text: string): string => String(parseJson(`"${text}"`));
 
 function afterSpace(bytes: Buffer, start: number, end: number): number {
   let at = start;

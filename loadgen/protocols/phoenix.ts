@@ -3,7 +3,7 @@ import { parseJson } from '../reading/fields.ts';
 import { type Channel, callProblem, channelProblems, channelsOf, membersOf, namedCall, wordsOf } from './channels.ts';
 import { Confirmations } from './confirmations.ts';
 import type { ProtocolDefinition } from './definition.ts';
-import { closingQuote } from './json-member.ts';
+import { closingQuote, unescaped } from './json-member.ts';
 import { authTemplate } from './login.ts';
 import { HANDSHAKE_KEYS, overWebSocket } from './over-websocket.ts';
 import { RepeatedText } from './repeated-text.ts';
@@ -38,8 +38,8 @@ class PhoenixClient implements Protocol {
   private readonly awaitsHeartbeat: Uint8Array;
   /** By viewer, and then by channel. */
   private readonly joinRefs = new Map<number, Map<string, string>>();
-  private readonly channelText = new RepeatedText((text) => String(parseJson(`"${text}"`)));
-  private readonly eventText = new RepeatedText((text) => String(parseJson(`"${text}"`)));
+  private readonly channelText = new RepeatedText(unescaped);
+  private readonly eventText = new RepeatedText(unescaped);
 
   constructor(host: ProtocolHost<Options>) {
     this.host = host;

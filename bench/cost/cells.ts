@@ -120,7 +120,7 @@ const ENVELOPES: Variation[] = [
   { name: 'graphql-ws-per-viewer', protocol: 'graphql-ws', perViewer: 'name' },
   { name: 'nats-envelope', protocol: 'nats' },
   { name: 'mqtt-envelope', protocol: 'mqtt' },
-  { name: 'long-poll', protocol: 'long-poll', deliveries: 60_000, deliveriesPerSecond: 15_000 },
+  { name: 'long-poll', protocol: 'long-poll', deliveries: 45_000, deliveriesPerSecond: 15_000 },
 ];
 
 /** The gateway pings each viewer every 3.5 s, so these last a whole number of such cycles. */
@@ -147,7 +147,7 @@ export const CELLS: readonly Cell[] = [
       clients: ['grandstand'],
       server: 'envelopes',
       viewers: 5000,
-      deliveries: 200_000,
+      deliveries: 150_000,
       deliveriesPerSecond: 50_000,
       ...variation,
     }),

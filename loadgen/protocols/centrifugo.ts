@@ -256,7 +256,11 @@ export const definition: ProtocolDefinition<Options, { maxServerPingDelay?: numb
     fieldPrefix: 'data.',
     publish: {
       path: '/api/publish',
-      lines: [`# headers: { X-API-Key: "\${API_KEY}" }`],
+      lines: [
+        'headers:',
+        '  X-Centrifugo-Error-Mode: transport # or else a refused event is answered with 200, and counted as lost',
+        `  # X-API-Key: "\${API_KEY}"`,
+      ],
       body: '{"channel":"{{topic}}","data":{"topic":"{{topic}}","seq":{{sequence}},"ts":{{sentAt}}}}',
     },
   },

@@ -1,11 +1,12 @@
-import { describe, type TestContext, test } from 'vitest';
+import { type TestContext, test } from 'vitest';
 import { PUSHER_APP, STAND_INS, startStandIn } from '../../loadgen/protocols/stand-ins.fixture.ts';
 import { runCli } from './cli.fixture.ts';
 
 const VIEWERS = 4;
+const DROPPED = 11;
 
-async function run(protocol: string, { onTestFinished }: TestContext, dropped?: number) {
-  const { address } = await startStandIn(protocol, onTestFinished, dropped);
+async function run(protocol: string, { onTestFinished }: TestContext) {
+  const { address } = await startStandIn(protocol, onTestFinished, DROPPED);
   const { target, channel } = STAND_INS[protocol];
   const { appId, ...auth } = PUSHER_APP;
   const subject = channel('{{topic}}');
@@ -24,16 +25,14 @@ async function run(protocol: string, { onTestFinished }: TestContext, dropped?: 
   });
 }
 
-describe.concurrent.each(Object.keys(STAND_INS))('%s', (protocol) => {
-  test('passes on a server that delivers everything', async (context) => {
+test.concurrent.for(Object.keys(STAND_INS))(
+  '%s fails for the one dropped event of each topic alone',
+  async (protocol, context) => {
     const { code, output, result } = await run(protocol, context);
-    context.expect(code, output).toBe(0);
-    context.expect(result.deliveries.delivered).toBeGreaterThan(0);
-  });
-
-  test('fails on a server that drops one event of each topic', async (context) => {
-    const { code, output, result } = await run(protocol, context, 11);
+    const failed = result.budgets.filter(({ verdict }) => verdict === 'fail');
     context.expect(code, output).toBe(1);
+    context.expect(failed, output).toHaveLength(1);
     context.expect(result.deliveries.lost).toBe(2 * VIEWERS);
-  });
-});
+    context.expect(result.deliveries.delivered).toBeGreaterThan(0);
+  },
+);

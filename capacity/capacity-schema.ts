@@ -153,7 +153,9 @@ export const capacitySchema = z.object({
     loopback: z.boolean(),
     tls: z.boolean(),
     /** Where the target's CPU and memory came from. */
-    meter: z.enum(['bundled', 'pid', 'prometheus']).nullable(),
+    meter: z.enum(['bundled', 'pid', 'prometheus', 'components']).nullable(),
+    /** The scenario's components whose CPU and memory were added up as the target's. */
+    components: z.array(z.string()).optional(),
     startedAt: z.string(),
   }),
   plan: plan.nullable(),

@@ -168,6 +168,7 @@ scenarioCommand('capacity', 'find the largest audience that holds the budgets, a
     "the fastest joins while the audience grows; the scenario's own, or 1000/s if that is more",
   )
   .option('--cool-down <D>', 'the rest between trials; 5s by default')
+  .option('--component <NAME>', "count only this one of the scenario's components; may be repeated", repeatable)
   .option('--pid <PID>', "read your server's CPU and memory from this process; may be repeated", repeatable)
   .option('--prometheus <URL>', "read them from your server's /metrics; may be repeated", repeatable)
   .option('--calibration <capacity.json>', 'plan again from an earlier search, and run no trial')

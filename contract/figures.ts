@@ -1,5 +1,6 @@
 /** Every figure of a result, by its path. Reports list figures in this order. A `*` stands for a name or an index. */
 
+import { COMPONENT_FIGURES } from './component-figures.ts';
 import { type Declaration, declarer, type RequestOrCheck, type Samples } from './figure-declaration.ts';
 
 const count = declarer('number', 'count');
@@ -495,6 +496,8 @@ export const FIGURES = {
     { ...SYSTEM_DEFECT, atEnd: 'settled' },
   ),
   'system.crashes': optionalCount('Crashes', 'Components that exited when no fault told them to.', SYSTEM_DEFECT),
+
+  ...COMPONENT_FIGURES,
 
   'amplification.inputs': optionalCount('Inputs', 'Inputs that the target took.', {
     metric: 'system_messages_total{stage="input"}',

@@ -12,6 +12,7 @@ const share = measured.meta({ unit: 'share' });
 const byCause = z.record(z.string(), count);
 
 const requestFigures = z.object(shapeBelow('requests.*'));
+const componentFigures = z.object(shapeBelow('components.*'));
 const checkFigures = z.object({ kind: z.enum(CHECK_KINDS), description: z.string(), ...shapeBelow('checks.*') });
 
 /** What can be said of any set of viewers over any span of the run. */
@@ -108,6 +109,8 @@ export const measurementsSchema = figuresWithPublishing.extend({
   unreadable: byCause.default({}),
   /** For each key of the body that came back changed or missing, in how many deliveries. */
   corruptedKeys: byCause.default({}),
+  /** The CPU and memory of each of the target's components that was read. */
+  components: z.record(z.string(), componentFigures).default({}),
   /** What the target reports of itself. */
   system: z.object(shapeBelow('system')),
   /** What the system sent for its inputs: messages between its servers, and events to viewers. */
@@ -214,6 +217,7 @@ export type Figures = z.infer<typeof figures>;
 export type Latency = Figures['deliveryAge'];
 export type RequestFigures = z.infer<typeof requestFigures>;
 export type CheckFigures = z.infer<typeof checkFigures>;
+export type ComponentFigures = z.infer<typeof componentFigures>;
 export type Verdict = z.infer<typeof verdict>;
 export type StatedDoubt = z.infer<typeof statedDoubt>;
 export type FaultRecord = z.infer<typeof fault>;

@@ -1,6 +1,6 @@
 import type { Dashboard } from '@grafana/grafana-foundation-sdk/dashboard';
 import { buildDashboard, chart, type Panel, stat } from './panels.ts';
-import { p99By, perSecond, quantile, ratesBy, series, sumOf } from './queries.ts';
+import { p99By, perSecond, type Query, quantile, ratesBy, series, sumOf } from './queries.ts';
 
 const run = (name: string, ...matchers: string[]): string => series(`grandstand_run_${name}`, ...matchers);
 
@@ -78,6 +78,18 @@ const recovery: Panel[] = [
   ]),
 ];
 
+const byComponent = (name: string): Query => ({ expr: sumOf(run(name), 'component'), legend: '{{component}}' });
+
+const components: Panel[] = [
+  chart('CPU', 'In cores, with child processes. A component that cannot be read has no line.', 'short', [
+    byComponent('component_cpu_cores'),
+  ]),
+  chart('Memory', 'Resident, with child processes.', 'bytes', [byComponent('component_memory_bytes')]),
+  chart('Memory growth', 'The rise so far while a component was warm and the audience was steady.', 'bytes', [
+    byComponent('component_memory_growth_bytes'),
+  ]),
+];
+
 const harness: Panel[] = [
   chart('Budgets failing, and faults', 'A budget appears here once it has failed.', 'short', [
     {
@@ -104,5 +116,6 @@ export const runDashboard: Dashboard = buildDashboard('grandstand-run', 'Grandst
   Switching: switching,
   Delivery: delivery,
   Recovery: recovery,
+  Components: components,
   Harness: harness,
 });

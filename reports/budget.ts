@@ -2,6 +2,7 @@ import { holds, type Rule } from '../contract/budget-rule.ts';
 import { type Figure, findFigure } from '../contract/figure-path.ts';
 import { formatCount, formatFigure, formatMs } from '../contract/format.ts';
 import type { Measurements, Verdict } from '../contract/result.ts';
+import { unseenGrowth, whyTooFewReadings } from './components.ts';
 import { readFigure, readFloor } from './figures.ts';
 import { unreachableNames } from './gateways.ts';
 import { whyEmpty, whyTooFew, whyUnmeasured } from './lack-of-samples.ts';
@@ -32,7 +33,7 @@ function trueRange(measurements: Measurements, figure: Figure, value: number): R
     return [value - (lag.max ?? 0) - clockError, isOver ? value + clockError : Infinity];
   }
   const floor = readFloor(measurements, figure);
-  if (floor === null) return [value, value];
+  if (floor === null) return [value, unseenGrowth(measurements, figure)?.high ?? value];
   if (declaration.error !== 'age') return [floor, value];
   // With no sequence, a late publish cannot be matched to its deliveries and so is not in their floor.
   const isUnmatched = measurements.deliveries.expected === null && measurements.events.planned !== null;
@@ -115,8 +116,9 @@ export function judgeBudget(measurements: Measurements, rule: Rule, byDefault: b
   }
   const empty = whyEmpty(measurements, figure, value);
   if (empty !== undefined) return unchecked('says nothing, since', empty);
-  const tooFew = whyTooFew(measurements, figure);
+  const tooFew = whyTooFew(measurements, figure) ?? whyTooFewReadings(measurements, figure);
   if (tooFew !== undefined) return unsure(tooFew);
   if (holds(low, rule) && holds(high, rule)) return { value, verdict: 'pass' };
-  return unsure(`${stated}, but ${aboutRange(measurements, rule, value, [low, high])}`);
+  const why = unseenGrowth(measurements, figure)?.why ?? aboutRange(measurements, rule, value, [low, high]);
+  return unsure(`${stated}, but ${why}`);
 }

@@ -1,6 +1,7 @@
 import { formatCount, formatMs } from '../contract/format.ts';
 import type { Result, Verdict } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
+import { componentRows } from './components.ts';
 import { addressLines } from './gateways.ts';
 import { caveats, headline, scaleSentence, verdictLabel } from './headline.ts';
 import { printable } from './markup.ts';
@@ -45,6 +46,7 @@ export function summaryMarkdown(result: Result): string {
   const leads = whereToLook(result).map(({ title, clues }) => `**${text(title)}**\n\n${list(clues)}`);
   const faults = result.faults.map(faultWords);
   const addresses = addressLines(result);
+  const components = componentRows(result).map(([name, words]) => `${name}: ${words}`);
   const blocks = [
     `## ${MARKS[result.verdict]} ${verdictLabel(result)}: ${text(scenario.name)}`,
     `**${text(headline(result))}**`,
@@ -62,6 +64,7 @@ export function summaryMarkdown(result: Result): string {
       : `TLS handshakes: ${formatCount(tlsHandshakes.full)} full and ${formatCount(tlsHandshakes.resumed)} resumed.`,
     ...(faults.length > 0 ? ['### Faults', list(faults)] : []),
     ...(addresses.length > 0 ? ['### Addresses', list(addresses)] : []),
+    ...(components.length > 0 ? ['### Components', list(components)] : []),
     ...(leads.length > 0 ? ['### Where to look', ...leads] : []),
     '### Budgets',
     budgetTable(result),

@@ -2,6 +2,7 @@ import { parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
 import { VERDICT_MARKS } from './budget-rows.ts';
+import { componentRows } from './components.ts';
 import { addressLines } from './gateways.ts';
 import { flawNote, missedTargets, socketsNote, tlsNotes } from './headline.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
@@ -76,6 +77,7 @@ function accountRows(result: Result): string[][] {
     ...Object.entries(result.unreadable).map(([why, count]) => ['Unreadable', `${formatCount(count)}: ${why}`]),
     ...(httpLoad ? [['HTTP load', httpLoadWords(httpLoad)]] : []),
     ...result.faults.map((fault) => ['Fault', faultWords(fault)]),
+    ...componentRows(result).map(([name, words]) => ['Component', `${name}: ${words}`]),
     ...(result.mode === 'modelled' && generator.workers === 0
       ? []
       : [

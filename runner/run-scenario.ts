@@ -12,11 +12,11 @@ import { type Defer, withDisposers } from './disposers.ts';
 import { httpLoadPart } from './http-load/http-load.ts';
 import type { LiveRun, PartStarter, RunnableScenario } from './live-run.ts';
 import { describeMachine } from './machine/machine.ts';
-import { resourcesPart } from './machine/resource-watch.ts';
 import { sourceAddressesFor } from './machine/source-addresses.ts';
 import { VERSION } from './package-root.ts';
 import { Supervisor } from './processes/supervisor.ts';
 import type { Instrument } from './profiling/instrument.ts';
+import { resourcesPart } from './resources/resource-watch.ts';
 import { redacted } from './secrets/redacted.ts';
 import { redactError } from './secrets/secrets.ts';
 import { amplificationPart } from './targets/amplification.ts';
@@ -152,7 +152,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
     (started: LiveRun) => httpLoadPart(started, supervisor),
     workerSet.part,
     ...(options.watchers ?? []),
-    () => resourcesPart(run, machine.memoryBytes),
+    (started: LiveRun) => resourcesPart(started, machine.memoryBytes),
     amplificationPart,
   ];
   for (const start of starters) {

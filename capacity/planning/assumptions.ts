@@ -24,6 +24,8 @@ export function assumptionsOf(planning: Planning, hasModel: boolean): string[] {
     hasModel
       ? `A gateway is one process with a core to itself, as fast as those that calibrated. It has ${formatBytes(deployment.gatewayMemoryBytes)}, a link of ${formatBandwidth(deployment.gatewayBytesPerSecond)} and an open-file limit above its viewers.`
       : 'A gateway is an instance just like those that were tested, and twice as many hold twice as much.',
+    capacity.conditions.components !== undefined &&
+      `The gateways' CPU and memory are those of these components together: ${capacity.conditions.components.join(', ')}.`,
     `${formatShare(deployment.headroom)} of a gateway's limit is left unused, also after a loss.`,
     `The gateways are spread evenly over ${deployment.zones} zones, and the viewers evenly over the gateways. A viewer that reconnects may pick a dead gateway, and then backs off.`,
     `Each socket takes ${formatBytes(KERNEL_BYTES_PER_SOCKET)} of the kernel's memory, beside what was measured in the process.`,
@@ -42,7 +44,7 @@ export function unknownsOf(
   const hasMeter = conditions.meter !== null;
   return [
     !hasMeter &&
-      "The server's CPU and memory, and so cores, memory, their cost and any model. Give --pid or --prometheus. This plan only multiplies what was seen to hold.",
+      "The server's CPU and memory, and so cores, memory, their cost and any model. Declare components, or give --pid or --prometheus. This plan only multiplies what was seen to hold.",
     hasMeter && noModel !== undefined && `Anything past the measured range, and so the cores. ${noModel}`,
     hasMeter &&
       calibration.target.memoryPerViewerBytes === null &&

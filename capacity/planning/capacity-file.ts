@@ -38,6 +38,7 @@ export function emptyCapacity(
       loopback: urls.every((url) => /^[^/]*\/\/([^/@]*@)?(127\.[\d.]+|localhost|\[::1\])([:/?]|$)/.test(url)),
       tls: urls.some(usesTls),
       meter: meter.kind,
+      components: meter.components,
       startedAt: new Date().toISOString(),
     },
     plan: null,

@@ -2,11 +2,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { Timeline } from '../../loadgen/tally/timeline.ts';
+import { resultWith } from '../../reports/result.fixture.ts';
 import type { LiveRun } from '../../runner/live-run.ts';
+import { readersOf } from '../../runner/resources/readers.ts';
 import { ownKind } from '../../runner/targets/own-kind.ts';
 import { ownScenarioSchema } from '../../runner/targets/own-scenario.ts';
-import { type Meter, openMeter, readMetric } from './meter.ts';
+import { useOf, withTargetOf } from '../search/usage.ts';
+import { openMeter } from './meter.ts';
 
 const scenario = ownScenarioSchema.parse({
   name: 'metered',
@@ -22,31 +24,33 @@ async function serve(text: () => string) {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/metrics`;
 }
 
-async function firstReading({ watchers: [watch] }: Meter) {
-  const timeline = new Timeline(1000);
-  const part = await watch!({ run: { nowMs: 1000, totals: { timeline } } } as LiveRun);
-  const read = () => timeline.toResult().points[0]?.resources.target;
-  await expect.poll(read, { timeout: 60_000 }).toBeDefined();
-  await part.close!(undefined);
-  return read()!;
-}
-
-test('a metric is the sum of its own series, and of no other', () => {
-  const text = '# TYPE cpu counter\ncpu{a="x y"} 1.5 1700000000\r\ncpu{a="}"} 2e0\ncpu_more 9\nother_cpu 9\n';
-  expect(readMetric(text, 'cpu')).toBe(3.5);
-});
-
-test('the instances behind several endpoints are added up on the timeline', async () => {
-  let scrapes = 0;
-  const text = () => `process_cpu_seconds_total ${scrapes++}\nprocess_resident_memory_bytes 5e7\n`;
-  const meter = await openMeter({ scenario, kind: ownKind }, { prometheus: [await serve(text), await serve(text)] });
+test('each endpoint is an instance of the target, which the run then watches', async () => {
+  const text = () => 'process_cpu_seconds_total 1\nprocess_resident_memory_bytes 5e7\n';
+  const prometheus = [await serve(text), await serve(text)];
+  const meter = await openMeter({ scenario, kind: ownKind }, { prometheus });
   expect(meter).toMatchObject({ kind: 'prometheus', instances: 2 });
-  expect(await firstReading(meter)).toEqual({ cpu: expect.toSatisfy((cores: number) => cores > 0), memoryBytes: 1e8 });
+  const { processes } = await meter.watchers[0]!({} as LiveRun);
+  const read = readersOf(processes!).get('target')!;
+  expect((await read())?.memoryBytes).toBe(1e8);
 });
 
-test('a process is read by its id', async () => {
-  const meter = await openMeter({ scenario, kind: ownKind }, { pid: [process.pid] });
-  expect((await firstReading(meter)).memoryBytes).toBeGreaterThan(1e7);
+test("a scenario's components are the meter, all of them unless some are chosen", async () => {
+  const components = { a: { pid: 1 }, b: { run: ['b'] }, unread: { kill: ['x'], start: ['y'] } };
+  const targeted = { scenario: { ...scenario, components }, kind: ownKind };
+  expect(await openMeter(targeted, {})).toMatchObject({ kind: 'components', components: ['a', 'b'], instances: 0 });
+  expect(await openMeter(targeted, { component: ['b'] })).toMatchObject({ components: ['b'], instances: 1 });
+  await expect(openMeter(targeted, { component: ['unread'] })).rejects.toThrow('is named "unread"');
+  await expect(openMeter(targeted, { pid: [1] })).rejects.toThrow('has components');
+});
+
+test('a step in which one of the components was not read has no cost', () => {
+  const use = { cpu: 0.25, memoryBytes: 10 };
+  const result = resultWith(({ timeline: { points } }) => {
+    points[0]!.resources = { a: use, b: use, 'gateway-1': use };
+    points[1]!.resources = { a: use };
+  });
+  const [whole, partial] = withTargetOf(['a', 'b'], result).timeline.points;
+  expect([useOf(whole!, 'target'), useOf(partial!, 'target')]).toEqual([{ cores: 0.5, memoryBytes: 20 }, undefined]);
 });
 
 test('an endpoint without the figures is refused before the search', async () => {

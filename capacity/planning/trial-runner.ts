@@ -16,7 +16,7 @@ import type { Capacity, Trial } from '../capacity-schema.ts';
 import { formatJoinRate, TRIAL_NAMES } from '../report/findings.ts';
 import { calibrate } from '../search/calibrate.ts';
 import { peakJoinRate, type Reshape } from '../search/trial-shapes.ts';
-import type { TrialRun } from '../search/usage.ts';
+import { type TrialRun, withTargetOf } from '../search/usage.ts';
 import { saveCapacity } from './capacity-file.ts';
 import { wavesOf } from './waves.ts';
 
@@ -93,7 +93,8 @@ export class TrialRunner {
       ageP99Ms: deliveryAge.p99,
       joinP99Ms: joinTime.p99,
     };
-    this.#runs.push({ trial, result });
+    const { components } = capacity.conditions;
+    this.#runs.push({ trial, result: components ? withTargetOf(components, result) : result });
     capacity.trials.push(trial);
     capacity.calibration = calibrate(this.#runs, capacity.conditions.gateways);
     capacity.versions = result.versions;

@@ -19,7 +19,12 @@ const PAGE_STYLE = `${STYLE}${CURVE_STYLE}
 small.trouble { color: var(--fail); }
 `;
 
-const METERS = { bundled: "the bundled system's processes", pid: 'process ids', prometheus: 'Prometheus metrics' };
+const METERS = {
+  bundled: "the bundled system's processes",
+  pid: 'process ids',
+  prometheus: 'Prometheus metrics',
+  components: "the scenario's components",
+};
 
 function measuredSection(capacity: Capacity): Markup {
   const card = (title: string, { amount, ending, reasons }: Answer): Markup =>

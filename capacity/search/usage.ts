@@ -11,13 +11,28 @@ export interface TrialRun {
 
 export type Side = 'target' | 'generator';
 
-/** The name on the timeline of a server that the run did not start. */
+/** The name on the timeline of the user's own servers, taken together. */
 export const OWN_TARGET = 'target';
 
 const COMPONENTS: Record<Side, RegExp> = {
   target: new RegExp(`^(gateway-\\d+|${OWN_TARGET})$`),
   generator: /^generator$/,
 };
+
+/**
+ * The result with these components added up as the target, and no others. Where one of them was not read in a step,
+ * the rest would make the target look cheaper, so the step has no reading.
+ */
+export function withTargetOf(components: readonly string[], result: Result): Result {
+  const points = result.timeline.points.map((point) => {
+    const { generator } = point.resources;
+    const uses = components.flatMap((name) => point.resources[name] ?? []);
+    const sum = { cpu: sumOf(uses, ({ cpu }) => cpu), memoryBytes: sumOf(uses, ({ memoryBytes }) => memoryBytes) };
+    const isWhole = uses.length === components.length;
+    return { ...point, resources: { ...(generator && { generator }), ...(isWhole && { [OWN_TARGET]: sum }) } };
+  });
+  return { ...result, timeline: { ...result.timeline, points } };
+}
 
 /** The use of all of one side's processes together. It is undefined for a step in which they were not read. */
 export function useOf({ resources }: TimelinePoint, side: Side): { cores: number; memoryBytes: number } | undefined {

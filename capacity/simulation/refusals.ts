@@ -8,7 +8,7 @@ import { STACK_FAULTS } from '../../stack/faults/table.ts';
 const MOST_EVENTS = 1e6;
 /** Listing what is modelled means that a key added to scenarios is refused until the model knows it. */
 const SCENARIO_KEYS =
-  '$schema name description seed duration drain joinTimeout target publish topics viewers faults chaos windows budgets designTargets generator';
+  '$schema name description seed duration drain joinTimeout target publish topics viewers faults chaos windows budgets designTargets generator components proxies';
 const GROUP_KEYS = 'name count at over shape after stay churn reconnect link';
 
 function otherKeys(part: object, known: string): string[] {

@@ -123,6 +123,7 @@ export function simulate(model: Model): Simulated {
       failoverTime: faults.length > 0 ? Math.max(...faults.map(({ failoverTime }) => failoverTime ?? 0)) : null,
       recoveryTime: faults.length > 0 ? Math.max(...faults.map(({ recoveryTime }) => recoveryTime ?? 0)) : null,
       system: { peakUnreadBytes: null, foldDivergences: null, logMismatches: null, crashes: null },
+      components: {},
       amplification: null,
       httpLoad: null,
       generator: {

@@ -76,7 +76,7 @@ export function unitCostsOf(calibration: Calibration, level: CostLevel, needs: C
   function known(estimate: Estimate | null, what: string): Estimate {
     if (estimate !== null) return estimate;
     throw new UsageError(
-      `The calibration has no ${what}. Run "grandstand capacity" to its end, with enough viewers to keep the target busy, and for your own server with --pid or --prometheus.`,
+      `The calibration has no ${what}. Run "grandstand capacity" to its end, with enough viewers to keep the target busy, and for your own server with components, --pid or --prometheus.`,
     );
   }
   const deliveryUs = (costs: Costs, side: string): number =>

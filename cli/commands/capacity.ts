@@ -29,6 +29,7 @@ export interface CapacityFlags extends Overrides, DeploymentFlags {
   readonly out?: string;
   readonly pid?: string[];
   readonly prometheus?: string[];
+  readonly component?: string[];
   readonly maxViewers?: string;
   readonly joinRate?: string;
   readonly coolDown?: string;
@@ -65,7 +66,7 @@ async function search(loaded: LoadedScenario, flags: CapacityFlags, openOutDir: 
   };
   const coolDownMs = readFlag('--cool-down', coolDown, timeMs);
   const pid = flags.pid?.map((text) => readFlag('--pid', text, count));
-  const meter = await openMeter(loaded, { pid, prometheus: flags.prometheus });
+  const meter = await openMeter(loaded, { pid, prometheus: flags.prometheus, component: flags.component });
   const outDir = await openOutDir(`${loaded.shown.name}-capacity`);
   const signal = interruptSignal();
   const runner = new TrialRunner(
@@ -99,7 +100,10 @@ async function reopen(
   openOutDir: OpenOutDir,
 ): Promise<Found> {
   const { scenario, shown } = loaded;
-  if ((flags.maxViewers ?? flags.joinRate ?? flags.coolDown ?? flags.pid ?? flags.prometheus) !== undefined)
+  if (
+    (flags.maxViewers ?? flags.joinRate ?? flags.coolDown ?? flags.pid ?? flags.prometheus ?? flags.component) !==
+    undefined
+  )
     throw new UsageError('--calibration runs no trial, so it takes no flag that is about trials.');
   const capacity = await readCapacityFile(file);
   if (!capacity.finished) throw new UsageError(`${file} is of a search that was cut short. Run the search again.`);

@@ -51,6 +51,8 @@ class Step {
 /** The run, step by step. A delivery counts in the step where its event was due. */
 export class Timeline {
   readonly stepMs: number;
+  /** The newest reading of each component. */
+  readonly latestResources = new Map<string, { atMs: number; cpu: number; memoryBytes: number }>();
   readonly #steps: Step[] = [];
   readonly #marks: Result['timeline']['marks'] = [];
 
@@ -83,6 +85,7 @@ export class Timeline {
 
   /** `cpu` is in cores. */
   recordResources(atMs: number, component: string, cpu: number, memoryBytes: number): void {
+    this.latestResources.set(component, { atMs, cpu, memoryBytes });
     const { resources } = this.#stepAt(atMs);
     const use = resources.get(component) ?? { cpuSum: 0, samples: 0, memoryBytes: 0 };
     resources.set(component, {

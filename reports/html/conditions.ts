@@ -3,23 +3,7 @@
 import { formatBytes, formatCount, formatMs } from '../../contract/format.ts';
 import type { Result } from '../../contract/result.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
-import { componentsOf } from '../timeline-csv.ts';
 import { facts, fileLink, list, machineFacts, section, table, withNote } from './blocks.ts';
-
-export function componentTable({ timeline }: Result): Content {
-  const rows = componentsOf(timeline).map((name) => {
-    const uses = timeline.points.flatMap(({ resources }) => resources[name] ?? []);
-    return [
-      name,
-      formatCount(uses.reduce((sum, { cpu }) => sum + cpu, 0) / uses.length),
-      formatCount(uses.reduce((peak, { cpu }) => Math.max(peak, cpu), 0)),
-      formatBytes(uses.reduce((peak, { memoryBytes }) => Math.max(peak, memoryBytes), 0)),
-    ];
-  });
-  return (
-    rows.length > 0 && section('Components', '', table(['Component', 'Mean cores', 'Peak cores', 'Peak memory'], rows))
-  );
-}
 
 export function agentTable({ agents }: Result): Content {
   const rows = agents.map(({ name, cores, memoryBytes, workers, roundTrip, clockError, lost }) => [

@@ -4,10 +4,16 @@ import type { RunClock } from '../../loadgen/run-clock.ts';
 import type { Tallied } from '../../loadgen/tally/totals.ts';
 import type { FromWorker, LoadSpan } from '../../loadgen/worker/messages.ts';
 
+/** The name under which the run's own processes are watched. */
+export const GENERATOR = 'generator';
+
 export interface WatchedProcess {
   /** Processes of one name are added together. */
   readonly name: string;
+  /** Undefined while it is not running. Its descendants count with it, unless it is the generator's. */
   pid(): number | undefined;
+  /** A page with the standard process metrics, which is then read in place of the process. */
+  readonly metricsUrl?: string | undefined;
 }
 
 /** One job of a run, such as publishing or an audit. The run calls the steps from `lead` to `close` in this order. */

@@ -52,6 +52,7 @@ const UNMEASURED: Omit<Measurements, keyof Tallied | 'generator'> = {
   failoverTime: null,
   recoveryTime: null,
   system: { peakUnreadBytes: null, foldDivergences: null, logMismatches: null, crashes: null },
+  components: {},
   amplification: null,
   httpLoad: null,
 };

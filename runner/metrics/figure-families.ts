@@ -15,6 +15,8 @@ export interface RunView {
   readonly figures: Measurements;
   readonly judgement: Judgement;
   readonly connected: number;
+  /** What each component, and the generator, used in the last second. One that was not read then is left out. */
+  readonly usage: readonly (readonly [component: string, use: { cpu: number; memoryBytes: number }])[];
   readonly all: Scope;
   readonly groups: ReadonlyMap<string, Scope>;
   readonly gateways: ReadonlyMap<string, Scope>;

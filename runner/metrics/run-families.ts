@@ -53,6 +53,12 @@ export const RUN_FAMILIES: readonly Family<RunView>[] = [
   gauge('check_value', "Each named share, and each named amount's mean.", ({ figures }) =>
     Object.entries(figures.checks).map(([check, { share, mean }]) => [{ check }, share ?? mean]),
   ),
+  gauge('component_cpu_cores', 'Cores kept busy in the last second. Absent while it cannot be read.', ({ usage }) =>
+    usage.map(([component, { cpu }]) => [{ component }, cpu]),
+  ),
+  gauge('component_memory_bytes', 'Resident memory now. Absent while it cannot be read.', ({ usage }) =>
+    usage.map(([component, { memoryBytes }]) => [{ component }, memoryBytes]),
+  ),
   gauge('active_faults', 'Faults that have begun and are not yet healed.', ({ figures: { faults } }) => [
     [{}, faults.filter(({ beganAt, endedAt, error }) => beganAt !== null && endedAt === null && error === null).length],
   ]),

@@ -21,6 +21,7 @@ export interface RunMetrics {
 }
 
 const METRICS_PATH = '/metrics';
+const USAGE_LASTS_MS = 2500;
 const LABEL_VALUE = /(?<=[{,]\w+=")(?:[^"\\]|\\.)*/g;
 
 function byName(names: readonly string[], scopes: readonly Scope[]): Map<string, Scope> {
@@ -37,6 +38,7 @@ function viewOf({ loaded, plan, target, run }: LiveRun, result: Result | undefin
     figures,
     judgement: result ?? judge(figures, loaded.scenario.budgets),
     connected: totals.connected,
+    usage: [...totals.timeline.latestResources].filter(([, { atMs }]) => !result && run.nowMs - atMs < USAGE_LASTS_MS),
     all: totals.all,
     groups: byName(groupNames, totals.groups),
     gateways: byName(target.gatewayNames, totals.gateways),

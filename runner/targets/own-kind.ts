@@ -1,4 +1,5 @@
 import { planSteps } from '../../contract/steps.ts';
+import { watchedNames } from '../resources/watched-components.ts';
 import { ownProblems } from '../validation/own-problems.ts';
 import { publisherProtocol } from '../validation/protocols.ts';
 import { planOwnTarget } from './own-plan.ts';
@@ -14,7 +15,7 @@ export const ownKind: TargetKind<OwnScenario> = {
   otherKindsKeyMessage: 'is only for the bundled stack',
   fileKeys: [['target', 'tokens'], ['target', 'accounts'], ['target', 'encoding', 'protobuf'], ...TLS_KEYS],
   problems: ownProblems,
-  outline: ({ target, publish }) => ({
+  outline: ({ target, publish, components }) => ({
     name: typeof target.protocol === 'string' ? target.protocol : 'your own',
     urls: target.url,
     snapshots: target.snapshot && { urls: target.snapshot.url, connections: target.snapshot.connections },
@@ -27,6 +28,7 @@ export const ownKind: TargetKind<OwnScenario> = {
       publish !== undefined &&
       publisherProtocol(publish) !== 'http' &&
       JSON.stringify([publish.url, publish.headers]).includes('{{topic}}'),
+    components: watchedNames({ components }),
     gateways: () => target.url.length,
   }),
   script: async (scenario) => ownScript(scenario),

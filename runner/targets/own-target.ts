@@ -10,6 +10,7 @@ import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
 import { openOwnParts } from '../components/own-parts.ts';
 import type { Truth } from '../controller/state-audit.ts';
+import { watchedComponents } from '../resources/watched-components.ts';
 import { spreadOverAddresses } from './endpoints.ts';
 import { type FirstViewer, firstViewerFor } from './first-viewer.ts';
 import { type LookUp, lookUpHere } from './look-up.ts';
@@ -141,7 +142,7 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
       if (certain) heads[topic] = Math.max(heads[topic] ?? sequence, sequence);
     },
     amplification: scenario.amplification && meterOwnAmplification(scenario, scenario.amplification),
-    processes: parts.processes,
+    processes: watchedComponents(scenario, parts.processes),
     reportsSlowDrops: false,
     async close() {
       await feed?.publisher.close();

@@ -24,6 +24,8 @@ export interface TargetOutline {
   readonly designViewers?: number | undefined;
   /** This is set if the run starts the target on its own machine. */
   readonly launch?: Launch | undefined;
+  /** The components that the scenario declares and whose CPU and memory can be read. */
+  readonly components?: readonly string[];
   readonly gatewayRules?: GatewayRules;
   /** Something in the target that the capacity model has no part for. */
   readonly unmodelled?: string | undefined;

@@ -85,7 +85,7 @@ export interface Target extends TargetSetup, Pick<Plan, 'groups' | 'sequenced' |
   readonly logged?: boolean;
   onPublished(record: EventRecord): void;
   readonly amplification: AmplificationMeter | undefined;
-  /** The processes that the run started for it. */
+  /** Its components whose CPU and memory can be read. */
   readonly processes: readonly TargetProcess[];
   readonly versions?: Readonly<Record<string, string>>;
   /** Reads its log afresh and compares that with what it acknowledged. Gives the final state of the first topic. */

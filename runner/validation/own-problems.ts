@@ -1,6 +1,7 @@
 import { inputLoadsOf } from '../../contract/amplification-schema.ts';
 import { planSteps } from '../../contract/steps.ts';
 import { OWN_FAULTS } from '../../faults/table.ts';
+import { whyUnwatched } from '../resources/watched-components.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { authorProblems } from './authors.ts';
 import { commonProblems } from './common-problems.ts';
@@ -21,6 +22,7 @@ function whyNoFigure(keys: string[], scenario: OwnScenario): string | undefined 
   const tagsAt = keys.indexOf('deliveryAge') - 2;
   if (keys[tagsAt] === 'tags') return whyNeverTagged(keys[tagsAt + 1] ?? '', scenario);
   if (section === 'system') return 'only the bundled stack has this figure';
+  if (section === 'components') return whyUnwatched(name, scenario);
   if (section !== 'amplification') return undefined;
   if (amplification === undefined) return 'the scenario has no amplification';
   return name.startsWith('betweenServers') && amplification.betweenServers === undefined

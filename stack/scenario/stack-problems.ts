@@ -28,6 +28,16 @@ function whyOutOfRange(fault: FaultSpec, { key, kind }: KeyedKind, stack: StackT
     : `target.gateways is ${stack.gateways}`;
 }
 
+function whyNoComponent(name: string, stack: StackTarget, served: ServedWorkload | undefined): string | undefined {
+  if (stack.engine !== undefined) return 'the processes of a stack that is already running cannot be read';
+  const [, kind, number] = /^(gateway|nats)-([1-9]\d*)$/.exec(name) ?? [];
+  const most = kind === 'nats' ? stack.natsServers : (stack.gateways ?? Infinity);
+  if (kind !== undefined) return Number(number) > most ? `the last of its kind is ${kind}-${most}` : undefined;
+  const others = [...(served ? Object.keys(served.services) : ['engine']), ...(served?.needsRedis ? ['redis'] : [])];
+  if (others.includes(name)) return undefined;
+  return `no component is named "${name}": ${suggestName(name, ['gateway-1', 'nats-1', ...others])}`;
+}
+
 function* topicProblems(scenario: StackScenario, served: ServedWorkload | undefined): Generator<Problem> {
   const { name, count } = scenario.topics;
   if (!TOPIC_PATTERN.test(name.replace(PLACEHOLDER, String(count).padEnd(8, '0'))))
@@ -82,6 +92,8 @@ export function stackProblems(
       hasTokens: false,
       hasDriver: served !== undefined,
       checkNames: Object.keys(served?.checks ?? {}),
+      whyNoFigure: ([section, name = '']) =>
+        section === 'components' && workload ? whyNoComponent(name, scenario.target, served) : undefined,
       faults: STACK_FAULTS,
       faultProblem(fault, kind) {
         const why = whyOutOfRange(fault, kind, scenario.target);

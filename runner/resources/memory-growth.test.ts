@@ -6,11 +6,22 @@ import { ComponentTally } from './component-tally.ts';
 const MB = 1e6;
 
 /** Each function is given the second. `memory` is in MB, and is undefined where the reading fails. */
-function figuresOf(seconds, memory, { viewers = () => 1000, restartsAt = [], disconnects = () => 0 } = {}) {
+function figuresOf(
+  seconds,
+  memory,
+  { viewers = () => 1000, joinsUntil = 1, restartsAt = [], disconnects = () => 0 } = {},
+) {
   const tally = new ComponentTally(1000 * seconds);
   for (let at = 1; at <= seconds; at++) {
     const [atMs, megabytes] = [1000 * at, memory(at)];
-    const reading = { atMs, cpuMs: 250, spanMs: 1000, viewers: viewers(at), disconnects: disconnects(at) };
+    const reading = {
+      atMs,
+      isJoining: at <= joinsUntil,
+      cpuMs: 250,
+      spanMs: 1000,
+      viewers: viewers(at),
+      disconnects: disconnects(at),
+    };
     if (megabytes === undefined) tally.miss(atMs);
     else tally.add({ ...reading, memoryBytes: MB * megabytes, hasRestarted: restartsAt.includes(at) });
   }
@@ -49,12 +60,12 @@ test('a leak is told from the rise and fall of a garbage collector, in short run
 });
 
 test.each([
-  ['a ramp', (at) => Math.min(at, 30) * 1000],
-  ['a ramp so slow that it looks steady', (at) => 20_000 + Math.min(at, 60) * 10],
-  ['a second wave', (at) => (at < 50 ? 1000 : 9000)],
-  ['a crowd that leaves and comes back', (at) => (at > 20 && at < 60 ? 1000 : 9000)],
-])('the memory of %s is no leak, and nor is warming up', (_, viewers) => {
-  const figures = figuresOf(100, (at) => viewers(at) / 5 + 20 * Math.min(at, 8), { viewers });
+  ['a ramp', (at) => Math.min(at, 30) * 1000, 30],
+  ['a ramp so slow that it looks steady', (at) => 20_000 + Math.min(at, 60) * 10, 60],
+  ['a second wave', (at) => (at < 50 ? 1000 : 9000), 1],
+  ['a crowd that leaves and comes back', (at) => (at > 20 && at < 60 ? 1000 : 9000), 1],
+])('the memory of %s is no leak, and nor is warming up', (_, viewers, joinsUntil) => {
+  const figures = figuresOf(100, (at) => viewers(at) / 5 + 20 * Math.min(at, 8), { viewers, joinsUntil });
   expect(figures.memoryGrowth).toBe(0);
   expect(judged(figures)).toMatch(/^pass/);
 });
@@ -65,7 +76,7 @@ test("viewers that move over from another component's crash are no leak", () => 
 });
 
 test('a leak is found under churn', () => {
-  const viewers = (at) => 1000 - ((at * 7) % 20);
+  const viewers = (at) => 400 + ((at * 7) % 23);
   expect(judged(figuresOf(100, (at) => at, { viewers }))).toMatch(/^fail/);
 });
 
@@ -83,7 +94,7 @@ test('restarts hide no leak', () => {
 test('no budget is ok without enough readings', () => {
   const flat = () => 100;
   expect(judged(figuresOf(15, flat))).toMatch(/^inconclusive: .* has no value/);
-  expect(judged(figuresOf(100, flat, { viewers: (at) => at }))).toMatch(/^inconclusive: .* has no value/);
+  expect(judged(figuresOf(100, flat, { joinsUntil: 90 }))).toMatch(/^inconclusive: .* has no value/);
   expect(judged(figuresOf(4, flat), 'components.edge.cpu < 1')).toMatch(/^inconclusive: .* needs 5 readings/);
   expect(judged(figuresOf(5, flat), 'components.edge.cpu < 1')).toMatch(/^pass/);
   const lapsed = figuresOf(60, (at) => (at < 40 ? 100 : undefined));

@@ -6,6 +6,8 @@ export interface MemoryReading {
   readonly hasRestarted: boolean;
   /** Viewers connected to the whole target. */
   readonly viewers: number;
+  /** Whether the plan has the audience still growing. */
+  readonly isJoining: boolean;
   /** Unplanned disconnects in the run so far. */
   readonly disconnects: number;
 }
@@ -33,11 +35,11 @@ const LEAST_POINTS = 10;
 const MOST_POINTS = 1000;
 /** The load may be this far past the last reading though none was missed. */
 const NOT_YET_READ_MS = 2000;
-/** Churn makes a steady audience waver by this share, or by a few viewers. */
+/** Churn makes a steady audience waver by this share, and a small one by twice its square root. */
 const WAVER_SHARE = 0.05;
-const WAVER_VIEWERS = 3;
 /** When this share of the audience is cut off at once, it may come back to another component. */
 const MOVED_SHARE = 0.02;
+const LEAST_MOVED = 3;
 
 const lowest = (points: readonly Point[]): number => Math.min(...points.map(({ memoryBytes }) => memoryBytes));
 const highest = (points: readonly Point[]): number => Math.max(...points.map(({ memoryBytes }) => memoryBytes));
@@ -64,8 +66,7 @@ export class MemoryGrowth {
   readonly #warmUpMs: number;
   readonly #spacingMs: number;
   #last: MemoryReading | undefined;
-  #mostViewers = 0;
-  #mostViewersAtMs = 0;
+  #joinedAtMs = 0;
   #changed = { atMs: 0, viewers: 0 };
   #stretch: Point[] = [];
   #ended: Stretches = { fromMs: undefined, spanMs: 0, riseBytes: 0 };
@@ -83,7 +84,7 @@ export class MemoryGrowth {
       this.#changed = { atMs, viewers };
     }
     this.#last = reading;
-    if (viewers > this.#mostViewers) [this.#mostViewers, this.#mostViewersAtMs] = [viewers, atMs];
+    if (reading.isJoining) this.#joinedAtMs = atMs;
     const isWarm = atMs - this.#changed.atMs >= this.#warmUpMs;
     if (isWarm && atMs - (this.#stretch.at(-1)?.atMs ?? -Infinity) >= this.#spacingMs) this.#stretch.push(reading);
   }
@@ -93,19 +94,19 @@ export class MemoryGrowth {
     const { fromMs, spanMs, riseBytes } = this.#withStretch();
     if (fromMs === undefined) return { memoryGrowth: null, steadyTime: 0, steadyShare: null };
     // Restarts may have put off the first stretch.
-    const couldBeginMs = Math.min(fromMs, this.#mostViewersAtMs + this.#warmUpMs);
+    const couldBeginMs = Math.min(fromMs, this.#joinedAtMs + this.#warmUpMs);
     const sinceMs = Math.max(spanMs, untilMs - couldBeginMs - this.#spacingMs - NOT_YET_READ_MS);
     return { memoryGrowth: Math.round(riseBytes), steadyTime: Math.round(spanMs), steadyShare: spanMs / sinceMs };
   }
 
-  #isChange({ hasRestarted, viewers, disconnects }: MemoryReading): boolean {
+  #isChange({ hasRestarted, isJoining, viewers, disconnects }: MemoryReading): boolean {
     const usual = this.#changed.viewers;
     return (
       hasRestarted ||
       viewers === 0 ||
-      viewers > this.#mostViewers ||
-      Math.abs(viewers - usual) > Math.max(WAVER_VIEWERS, WAVER_SHARE * usual) ||
-      disconnects - (this.#last?.disconnects ?? 0) > Math.max(WAVER_VIEWERS, MOVED_SHARE * usual)
+      isJoining ||
+      Math.abs(viewers - usual) > Math.max(2 * Math.sqrt(usual), WAVER_SHARE * usual) ||
+      disconnects - (this.#last?.disconnects ?? 0) > Math.max(LEAST_MOVED, MOVED_SHARE * usual)
     );
   }
 

@@ -1,4 +1,5 @@
 import { messageOf, StartError } from '../../contract/errors.ts';
+import type { Plan } from '../../loadgen/plan/plan.ts';
 import { GENERATOR, type RunPart } from '../controller/part.ts';
 import type { LiveRun } from '../live-run.ts';
 import { guardMemory } from '../machine/memory-guard.ts';
@@ -11,6 +12,13 @@ export const SAMPLE_EVERY_MS = 1000;
 const EARLY_MS = 37;
 /** After a fault, a component gets this long to answer again before its missing readings count against it. */
 const BACK_WITHIN_MS = 3000;
+
+/** Whether a group's ramp added viewers in the second before. Once its first viewers leave, it only replaces them. */
+function isJoiningAt({ groups }: Plan, atMs: number): boolean {
+  return groups.some(({ wavesAtMs, over, stay = Infinity }) =>
+    wavesAtMs.some((fromMs) => atMs > fromMs && atMs - SAMPLE_EVERY_MS < fromMs + Math.min(over, stay)),
+  );
+}
 
 /** Reads the processes of one name, and puts what they use on the timeline and in their figures. */
 class Watch {
@@ -45,7 +53,7 @@ class Watch {
 
   /** Gives whether the reading worked. */
   async #take(dueAtMs: number): Promise<boolean> {
-    const { run } = this.#live;
+    const { run, plan } = this.#live;
     this.#isReading = true;
     const usage = await this.#read().catch(() => null);
     this.#isReading = false;
@@ -58,7 +66,8 @@ class Watch {
     if (usage === undefined) return true;
     const { timeline, connected, all } = run.totals;
     const disconnects = all.counts.of('disconnects');
-    this.tally.add({ ...usage, atMs, cpuMs, spanMs, viewers: connected, disconnects });
+    const isJoining = isJoiningAt(plan, dueAtMs);
+    this.tally.add({ ...usage, atMs, cpuMs, spanMs, isJoining, viewers: connected, disconnects });
     if (cpuMs !== undefined)
       timeline.recordResources(dueAtMs - SAMPLE_EVERY_MS / 2, this.#name, cpuMs / spanMs, usage.memoryBytes);
     return true;

@@ -48,11 +48,11 @@ function targetOf({ expr, legend }: Query, index: number): DataqueryBuilder {
     .range();
 }
 
-/** The dashboard offers a choice of the runs that have a target in the Prometheus job `job`. */
+/** The dashboard offers a choice of the runs that have a series which `selector` finds. */
 export function buildDashboard(
   uid: string,
   title: string,
-  job: string,
+  selector: string,
   rows: Record<string, Panel[]>,
 ): grafana.Dashboard {
   const dashboard = new grafana.DashboardBuilder(title)
@@ -66,7 +66,7 @@ export function buildDashboard(
       new grafana.QueryVariableBuilder('run')
         .label('Run')
         .datasource(DATASOURCE)
-        .query(`label_values(up{job="${job}"}, run_id)`)
+        .query(`label_values(${selector}, run_id)`)
         .refresh(grafana.VariableRefresh.OnTimeRangeChanged)
         .includeAll(true)
         .allValue('.*'),

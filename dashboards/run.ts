@@ -64,6 +64,18 @@ const delivery: Panel[] = [
   ),
 ];
 
+const behind: Panel[] = [
+  chart(
+    'Viewers behind',
+    'They lack an event that was due over a second ago. Age shows only what has arrived.',
+    'short',
+    [{ expr: sumOf(run('behind_viewers'), 'group'), legend: '{{group}}' }],
+  ),
+  chart('Furthest behind', 'How stale the picture of the worst-off viewer is.', 's', [
+    { expr: `max by (group) (${run('behind_max_seconds')})`, legend: '{{group}}' },
+  ]),
+];
+
 const recovery: Panel[] = [
   chart('Resyncs', 'By cause.', 'cps', [ratesBy('cause', run('resyncs_total'))]),
   chart('Snapshot hit rate', 'The share of requests that caused no fetch from the origin.', 'percentunit', [
@@ -110,11 +122,12 @@ const harness: Panel[] = [
 ];
 
 /** What the viewers saw. It works for any target. */
-export const runDashboard: Dashboard = buildDashboard('grandstand-run', 'Grandstand: run', 'grandstand-run', {
+export const runDashboard: Dashboard = buildDashboard('grandstand-run', 'Grandstand: run', 'grandstand_run_info', {
   Standing: standing,
   Crowd: crowd,
   Switching: switching,
   Delivery: delivery,
+  'Falling behind': behind,
   Recovery: recovery,
   Components: components,
   Harness: harness,

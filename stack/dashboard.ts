@@ -74,7 +74,7 @@ const processes: Panel[] = [
 export const systemDashboard: Dashboard = buildDashboard(
   'grandstand-system',
   'Grandstand: system',
-  'grandstand-engine',
+  'up{job="grandstand-engine"}',
   {
     'Delivery age and backlog': age,
     'Resyncs, snapshots and slow drops': signals,

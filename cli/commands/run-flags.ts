@@ -21,6 +21,7 @@ export interface RunFlags extends Overrides {
   readonly flaw?: string;
   readonly metricsPort?: string;
   readonly metricsHost?: string;
+  readonly pushgateway?: string;
   readonly profile?: string;
   readonly profileComponent?: string;
   readonly agents?: string;

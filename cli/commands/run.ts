@@ -4,6 +4,7 @@ import type { Result } from '../../contract/result.ts';
 import { terminalSummary } from '../../reports/terminal-summary.ts';
 import { type Defer, withDisposers } from '../../runner/disposers.ts';
 import type { LiveRun, PartStarter } from '../../runner/live-run.ts';
+import { readPushAddress } from '../../runner/metrics/push-address.ts';
 import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
 import { saveAndShow, writeOutputs } from '../../runner/outputs/outputs.ts';
 import { showProgress } from '../../runner/outputs/progress.ts';
@@ -45,6 +46,7 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   const flags = await withFittedViewers(nameOrFile, typed);
   const loaded = await loadScenario(nameOrFile, flags);
   const metricsAt = metricsAddressOf(flags);
+  const pushTo = flags.pushgateway === undefined ? undefined : readPushAddress(flags.pushgateway);
   const profiler = profilerFromFlags(flags, loaded.scenario, defer);
   const signal = interruptSignal();
   const workers = await workersFromFlags(flags, signal);
@@ -53,13 +55,17 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   const metrics =
     metricsAt &&
     (await (await import('../../runner/metrics/run-metrics.ts')).serveRunMetrics(metricsAt, outDir, defer));
+  const pusher = pushTo && (await import('../../runner/metrics/pushing.ts')).pushRunMetrics(pushTo);
+  if (pusher) defer(pusher.finish);
   sayHowToRepeat(nameOrFile, flags, loaded);
   let live: LiveRun | undefined;
   const progress: PartStarter = (started) => {
     live = started;
     return showProgress(started);
   };
-  const watchers = [progress, metrics?.watcher, profiler?.watcher].filter((watcher) => watcher !== undefined);
+  const watchers = [progress, metrics?.watcher, pusher?.watcher, profiler?.watcher].filter(
+    (watcher) => watcher !== undefined,
+  );
   const instrument = profiler?.instrument;
   let result: Result;
   try {
@@ -75,6 +81,7 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
     () => `\n${terminalSummary(result)}`,
   );
   sayHowToRepeat(nameOrFile, flags, loaded);
+  await pusher?.finish();
   await metrics?.linger(signal);
   return result.run.interrupted ? EXIT_CODES.interrupted : EXIT_CODES[result.verdict];
 }

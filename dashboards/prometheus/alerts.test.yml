@@ -43,6 +43,25 @@ tests:
             exp_annotations:
               summary: stuck has viewers that leave events unread for more than 2 s.
 
+  - name: many viewers that stay behind fire, and a few do not
+    interval: 2s
+    input_series:
+      - series: 'grandstand_run_behind_viewers{run_id="many", group="a"}'
+        values: 300x20
+      - series: 'grandstand_run_viewers{run_id="many"}'
+        values: 1000x20
+      - series: 'grandstand_run_behind_viewers{run_id="few", group="a"}'
+        values: 50x20
+      - series: 'grandstand_run_viewers{run_id="few"}'
+        values: 1000x20
+    alert_rule_test:
+      - alertname: GrandstandViewersBehind
+        eval_time: 30s
+        exp_alerts:
+          - exp_labels: { severity: warning, run_id: many }
+            exp_annotations:
+              summary: More than a tenth of the viewers are over 1 s behind.
+
   - name: gaps fire, and corrections or a few reconnects do not
     interval: 2s
     input_series:

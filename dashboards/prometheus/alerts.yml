@@ -17,6 +17,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has viewers that leave events unread for more than 2 s."
 
+      # A few viewers on poor links are always behind.
+      - alert: GrandstandViewersBehind
+        expr: sum by (run_id) (grandstand_run_behind_viewers) > 0.1 * sum by (run_id) (grandstand_run_viewers)
+        for: 10s
+        labels: { severity: warning }
+        annotations:
+          summary: More than a tenth of the viewers are over 1 s behind.
+
       # A correction makes every viewer resync by design.
       - alert: GrandstandResyncRateHigh
         expr: |

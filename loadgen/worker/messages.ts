@@ -48,11 +48,20 @@ export interface Written {
   readonly throughMs: number;
 }
 
+/** The viewers that lack an event which has been due for a while. */
+export interface Behind {
+  readonly viewers: number;
+  /** How stale the picture of the one that is furthest behind is, or 0. */
+  readonly worstMs: number;
+}
+
 export interface Tick extends LedgerReport {
   readonly atMs: number;
   readonly cells: readonly Cell[];
   /** Subscribed viewers, by cohort. */
   readonly connected: readonly number[];
+  /** By group. Undefined where the run learns of events only at its end. */
+  readonly behind?: readonly Behind[] | undefined;
   readonly listening: readonly Listening[];
   readonly cpuSeconds: number;
   readonly memoryBytes: number;

@@ -3,6 +3,7 @@ import { cadenceOf } from '../plan/plan.ts';
 import type { Pictures } from '../reading/pictures.ts';
 import type { Load } from '../requests/load.ts';
 import type { Tally } from '../tally/tally.ts';
+import { BehindWatch } from './behind-watch.ts';
 import { Crowd, type CrowdParts } from './crowd.ts';
 import type { FromWorker, ToWorker } from './messages.ts';
 import { RecoveryWatch } from './recovery-watch.ts';
@@ -38,6 +39,7 @@ export class Worker {
   readonly #scheduler: ViewerScheduler;
   readonly #switches: TopicSwitches;
   readonly #recoveries: RecoveryWatch;
+  readonly #behind: BehindWatch;
   #startFlaps: (viewer: number) => void = () => undefined;
   #isFinishingLoad = false;
   #tickedAtMs = -Infinity;
@@ -53,6 +55,7 @@ export class Worker {
     const isWriting = (viewer: number): boolean => load?.isWriting(viewer) ?? false;
     this.#parts = parts;
     this.#crowd = crowd;
+    this.#behind = new BehindWatch(parts);
     this.#settlement = settlement;
     this.#switches = new TopicSwitches({ ...parts, crowd, settlement, isBusy: isWriting });
     this.#scheduler = new ViewerScheduler({
@@ -122,6 +125,7 @@ export class Worker {
     this.#switches.beat(nowMs);
     this.#scheduler.beat(nowMs);
     this.#recoveries.beat(nowMs);
+    this.#behind.beat(nowMs);
     this.#watchDrain(nowMs);
     if (nowMs - this.#tickedAtMs < cadenceOf(plan).newsMs) return;
     this.#crowd.sweep(nowMs);
@@ -161,6 +165,7 @@ export class Worker {
         atMs: nowMs,
         cells: tally.take(),
         connected: meter.connected,
+        behind: this.#behind.byGroup,
         listening: meter.takeListening(),
         cpuSeconds: (user + system) / 1e6,
         memoryBytes: residentBytes(),

@@ -8,9 +8,10 @@ import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import { cadenceOf, type Plan } from '../../loadgen/plan/plan.ts';
 import type { Feed } from '../../loadgen/publishing/feed.ts';
 import { RunClock } from '../../loadgen/run-clock.ts';
+import { corruptionIn } from '../../loadgen/tally/corruption.ts';
 import { type Counter, Tally } from '../../loadgen/tally/tally.ts';
 import { type Disturbance, type EndpointLayout, type Tallied, Totals } from '../../loadgen/tally/totals.ts';
-import type { FromWorker, ViewerExample } from '../../loadgen/worker/messages.ts';
+import type { Behind, FromWorker, ViewerExample } from '../../loadgen/worker/messages.ts';
 import { stateDoubt } from '../../reports/doubts.ts';
 import { describeExamples } from './examples.ts';
 import { faultsPart } from './fault-runner.ts';
@@ -132,6 +133,17 @@ export class Run implements DoubtSink {
 
   get totals(): Readonly<Pick<Totals, 'all' | 'groups' | 'gateways' | 'connected' | 'timeline' | 'encodedHistograms'>> {
     return this.#totals;
+  }
+
+  /** The viewers that are behind now, by group. It is empty while that is not known. */
+  get behind(): readonly Behind[] {
+    return this.#vitals.behind;
+  }
+
+  /** The deliveries so far that were corrupted. */
+  get corrupted(): number {
+    const { wasReturned } = this.#events.measurable;
+    return wasReturned ? corruptionIn(this.#totals.all.counts.all, wasReturned).total : 0;
   }
 
   /** The processes of the parts that have been added so far. */

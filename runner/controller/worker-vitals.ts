@@ -1,5 +1,12 @@
 import type { Measurements } from '../../contract/result.ts';
-import type { FromWorker, Tick } from '../../loadgen/worker/messages.ts';
+import type { Behind, FromWorker, Tick } from '../../loadgen/worker/messages.ts';
+
+export function sumOfBehind(parts: readonly (Behind | undefined)[]): Behind {
+  return {
+    viewers: parts.reduce((sum, part) => sum + (part?.viewers ?? 0), 0),
+    worstMs: parts.reduce((worst, part) => Math.max(worst, part?.worstMs ?? 0), 0),
+  };
+}
 
 /** What each worker last said of itself, added up with the controller's own use. */
 export class WorkerVitals {
@@ -20,7 +27,7 @@ export class WorkerVitals {
   /** A lost worker's viewers and memory are gone, but the CPU that it used still counts. */
   lost(worker: number): void {
     const tick = this.#ticks.get(worker);
-    if (tick !== undefined) this.#ticks.set(worker, { ...tick, connected: [], memoryBytes: 0 });
+    if (tick !== undefined) this.#ticks.set(worker, { ...tick, connected: [], behind: undefined, memoryBytes: 0 });
   }
 
   /** Notes the memory in use, and gives how many viewers of each cohort are connected. */
@@ -33,6 +40,14 @@ export class WorkerVitals {
     }
     this.peakMemoryBytes = Math.max(this.peakMemoryBytes, memoryBytes);
     return connected;
+  }
+
+  /** By group. It is empty until a worker has looked. */
+  get behind(): Behind[] {
+    const groups: Behind[] = [];
+    for (const tick of this.#ticks.values())
+      for (const [group, behind] of (tick.behind ?? []).entries()) groups[group] = sumOfBehind([behind, groups[group]]);
+    return groups;
   }
 
   get cpuSeconds(): number {

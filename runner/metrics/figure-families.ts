@@ -5,6 +5,7 @@ import { declarationsIn, FIGURES, VIEWER_FIGURES } from '../../contract/figures.
 import type { Judgement, Measurements } from '../../contract/result.ts';
 import type { Scope } from '../../loadgen/tally/scope.ts';
 import type { Series } from '../../loadgen/tally/tally.ts';
+import type { Behind } from '../../loadgen/worker/messages.ts';
 import { appliesToRun, readPath } from '../../reports/figures.ts';
 import type { Family, Labels } from './family.ts';
 
@@ -17,6 +18,7 @@ export interface RunView {
   readonly connected: number;
   /** What each component, and the generator, used in the last second. One that was not read then is left out. */
   readonly usage: readonly (readonly [component: string, use: { cpu: number; memoryBytes: number }])[];
+  readonly behind: readonly (readonly [group: string, behind: Behind])[];
   readonly all: Scope;
   readonly groups: ReadonlyMap<string, Scope>;
   readonly gateways: ReadonlyMap<string, Scope>;

@@ -41,6 +41,12 @@ export const RUN_FAMILIES: readonly Family<RunView>[] = [
   gauge('budget_state', "1 for each budget's state, on the figures so far.", budgetStates),
 
   gauge('viewers', 'Viewers connected now.', ({ connected, isFinal }) => [[{}, isFinal ? 0 : connected]]),
+  gauge('behind_viewers', 'Viewers that lack an event which was due over a second ago.', ({ behind }) =>
+    behind.map(([group, { viewers }]) => [{ group }, viewers]),
+  ),
+  gauge('behind_max_seconds', 'How far behind the furthest of those viewers is, or 0.', ({ behind }) =>
+    behind.map(([group, { worstMs }]) => [{ group }, worstMs / 1000]),
+  ),
   ...figureFamilies('group'),
   ...figureFamilies('gateway').filter(({ name }) => BY_GATEWAY.includes(name)),
 

@@ -2,6 +2,7 @@ import { formatCount, formatMs } from '../../contract/format.ts';
 import { joinRateOf } from '../../loadgen/plan/plan-groups.ts';
 import { percentilesOf } from '../../loadgen/tally/scope.ts';
 import { printable } from '../../reports/markup.ts';
+import { sumOfBehind } from '../controller/worker-vitals.ts';
 import type { LiveRun, PartStarter } from '../live-run.ts';
 import { audienceOf } from '../machine/sizing.ts';
 import { writeUnguarded } from '../secrets/process-output.ts';
@@ -31,11 +32,15 @@ function planLines({ loaded, plan, target }: LiveRun): string[] {
   ];
 }
 
+/** Trouble comes before the totals, since a narrow terminal cuts off the end of the line. */
 function statusLine({ run, plan }: LiveRun): string {
   const { counts, histograms } = run.totals.all;
+  const behind = sumOfBehind(run.behind);
   const ages = histograms.get('deliveryAge')?.measured;
   const seconds = Math.max(0, Math.round(run.nowMs / 1000));
   const troubles = {
+    misrouted: counts.of('misrouted'),
+    corrupted: run.corrupted,
     'failed joins': counts.of('failedJoins'),
     disconnects: counts.of('disconnects'),
     'slow drops': counts.of('slowDrops'),
@@ -43,10 +48,11 @@ function statusLine({ run, plan }: LiveRun): string {
   return [
     run.nowMs > plan.durationMs + 500 ? `${seconds}s draining` : `${seconds}s/${Math.round(plan.durationMs / 1000)}s`,
     `${formatCount(run.totals.connected)} viewers`,
+    ...(behind.viewers > 0 ? [`${formatCount(behind.viewers)} behind by up to ${formatMs(behind.worstMs)}`] : []),
+    ...Object.entries(troubles).flatMap(([name, count]) => (count > 0 ? `${formatCount(count)} ${name}` : [])),
     `${formatCount(counts.of('event:accepted'))} events`,
     `${formatCount(ages?.totalCount ?? 0)} deliveries`,
     `p99 age ${formatMs(percentilesOf(ages).p99)}`,
-    ...Object.entries(troubles).flatMap(([name, count]) => (count > 0 ? `${formatCount(count)} ${name}` : [])),
   ].join(' | ');
 }
 

@@ -10,7 +10,9 @@ test.each([
   ['publisher', Object.values(PUBLISHERS), publish.unwrap().shape],
 ])("each %s reads only keys that exist, and no option takes another key's name", (_, definitions, shape) => {
   const shared = definitions.flatMap(({ keys, webSocketKeys = [] }) => [...keys, ...webSocketKeys]);
-  const options = definitions.flatMap((definition) => Object.keys(optionKeysOf(definition)));
+  // Protocols may share one set of options, as sse and long-poll do.
+  const distinct = new Map(definitions.map((definition) => [definition.options, definition]));
+  const options = [...distinct.values()].flatMap((definition) => Object.keys(optionKeysOf(definition)));
   expect(Object.keys(shape)).toEqual(expect.arrayContaining(shared));
   // Options are spread in last. One with a name that is taken would replace that key, and the last keys would differ.
   expect(Object.keys(shape).slice(Object.keys(shape).length - options.length)).toEqual(options);

@@ -2,6 +2,7 @@
 
 import { unescape as decodePercents } from 'node:querystring';
 import { parseJson, structureOf } from '../reading/fields.ts';
+import { isAttachment } from '../reading/unreadable.ts';
 
 const ENGINE_PATH = '/socket.io/';
 export const VERSION_2 = 'Socket.IO version 2 server';
@@ -36,7 +37,7 @@ export function fieldsOf(json: string): Record<string, unknown> {
 
 /** The first argument that is a mapping or a list, or JSON text of one, and otherwise the first of all. */
 export function mainArgument(args: readonly unknown[]): unknown {
-  const isData = (value: object | undefined): boolean => value !== undefined && !('_placeholder' in value);
+  const isData = (value: object | undefined): boolean => value !== undefined && !isAttachment(value);
   return args.find((argument) => isData(structureOf(argument))) ?? args[0];
 }
 

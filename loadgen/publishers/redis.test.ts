@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../protocols/host.fixture.ts';
-import { claimPort } from '../protocols/servers.fixture.ts';
+import { claimPort, makeCertificate } from '../protocols/servers.fixture.ts';
 import { ACCEPTED, open } from './publisher.fixture.ts';
 
-async function startRedis(port: number) {
+async function startRedis(port: number, more: string[] = []) {
   const user = ['--user', 'fan', 'on', '>p@ss', 'resetchannels', '&final', '+publish'];
   const settings = ['--port', `${port}`, '--bind', '127.0.0.1', '--save', '', '--requirepass', 'main', ...user];
-  const child = spawn('redis-server', settings, { stdio: ['ignore', 'pipe', 'ignore'] });
+  const child = spawn('redis-server', [...settings, ...more], { stdio: ['ignore', 'pipe', 'ignore'] });
   const exited = once(child, 'exit');
   const kill = async () => {
     child.kill('SIGKILL');
@@ -50,4 +50,13 @@ test('a publish in flight at a crash is unknown, and later ones are refused unti
   expect(await publisher.send('final', '2')).toEqual({ fate: 'refused', cause: 'not connected' });
   await startRedis(port);
   await until(async () => expect(await publisher.send('final', '3')).toEqual(ACCEPTED));
+});
+
+test('rediss trusts a private authority only when given it', async () => {
+  const [port, { keyFile, certFile, cert }] = [await claimPort(), makeCertificate()];
+  const tls = ['--tls-port', `${port}`, '--tls-cert-file', certFile, '--tls-key-file', keyFile];
+  await startRedis(0, [...tls, '--tls-auth-clients', 'no']);
+  const url = `rediss://:main@127.0.0.1:${port}`;
+  await expect(open('redis', url)).rejects.toThrow('DEPTH_ZERO_SELF_SIGNED_CERT');
+  expect(await (await open('redis', url, { tls: { ca: cert } })).send('final', '1')).toEqual(ACCEPTED);
 });

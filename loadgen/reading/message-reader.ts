@@ -21,7 +21,7 @@ import type { Pictures } from './pictures.ts';
 import { type EventFields, ReadEvent } from './read-event.ts';
 import { TopicNames, type TopicReader } from './topic-names.ts';
 import { type Unpack, unpacker } from './unpack.ts';
-import { whyNotJson } from './unreadable.ts';
+import { isAttachment, mentions, whyNotJson } from './unreadable.ts';
 
 /** As `fields.sequence`, this names the protocol's own id for a message. */
 const PROTOCOL_ID = '@id';
@@ -63,12 +63,6 @@ const optionalPath = (path: string | undefined): PathReader =>
   path === undefined ? () => undefined : pathReader(path);
 const nameOf = (value: unknown): string | undefined =>
   typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
-
-/** A message with the last key of a path somewhere in it is more likely an event of another shape than a heartbeat. */
-const mentions = (item: unknown, path = ''): boolean =>
-  JSON.stringify(item)
-    .replaceAll('\\', '')
-    .includes(`"${path.split('.').at(-1)}":`);
 
 /** Reads messages and snapshots as the scenario's `fields` or its decoder say. */
 export class MessageReader {
@@ -265,6 +259,7 @@ export class MessageReader {
       else {
         passedOver = `it has no readable ${missing} at "${target.fields[missing]}"`;
         if (mentions(item, target.fields[missing])) unreadable = passedOver;
+        else if (isAttachment(item)) unreadable = 'it is a binary attachment of Socket.IO, and those are not read';
       }
     }
     return events.length > 0 ? { ...EMPTY, events, unreadable } : chatter(passedOver, unreadable);

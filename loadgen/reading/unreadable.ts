@@ -25,3 +25,13 @@ export function whyNotJson(bytes: Buffer): string {
     ? 'more follows its JSON, so set target.split to what stands between messages, or else target.decode'
     : `it is a frame of separate messages, so set target.split to "${SEPARATORS[separator]}"`;
 }
+
+/** A message with the last key of a path somewhere in it is more likely an event of another shape than a heartbeat. */
+export const mentions = (item: unknown, path = ''): boolean =>
+  JSON.stringify(item)
+    .replaceAll('\\', '')
+    .includes(`"${path.split('.').at(-1)}":`);
+
+/** Socket.IO writes this in place of an argument that is binary. */
+export const isAttachment = (item: unknown): boolean =>
+  typeof item === 'object' && item !== null && '_placeholder' in item;

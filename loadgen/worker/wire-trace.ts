@@ -4,11 +4,12 @@ import type { TraceStep } from './trace.ts';
 type Trace = (step: TraceStep) => void;
 
 const REQUEST = /^([A-Z]+ \S+) HTTP\/1\.1\r\n.*?\r\n\r\n(.*)/s;
+const CONTENT_ENCODING = /^content-encoding: *(gzip|deflate)/im;
 const NO_REFUSAL = /^HTTP\/1\.\d [12]/;
 
 /**
  * Tells the trace what a protocol writes and reads. Of HTTP it tells no header, since those may be
- * secret, and of the reply on a stream only a refusal. What travels inside is told by the protocol that it is for.
+ * secret, and of the reply on a stream only a refusal or its compression. What travels inside is told by the protocol that it is for.
  */
 export function withWireTrace<Options>(
   create: ProtocolFactory<Options>,
@@ -46,6 +47,8 @@ export function withWireTrace<Options>(
       if (stage === undefined) tell('received', viewer, bytes.subarray(start, end));
       else if (stage === 'asked' && !NO_REFUSAL.test(text))
         trace({ type: 'received', viewer, latin1: text.replace(/^(HTTP\/[^\r]*).*?(\r\n\r\n|$)/s, '$1 ') });
+      else if (stage === 'asked' && CONTENT_ENCODING.test(text))
+        tell('received', viewer, `HTTP 200, compressed by ${CONTENT_ENCODING.exec(text)![1]}`);
       if (stage === 'asked') http.set(viewer, 'answered');
       read(viewer, bytes, start, end);
     };

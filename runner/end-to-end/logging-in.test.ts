@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { startAgent, startControlNats } from '../agents/agents.fixture.ts';
 import { runCli, runWithCode, scratchDir, startCli } from './cli.fixture.ts';
 import { allDelivered, test } from './fan-out-server.fixture.ts';
 
@@ -63,17 +64,25 @@ const allWritten = ({ outDir, output }) =>
     .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8'))
     .join();
 
-test.concurrent('each connection logs in with its own account, and nothing secret is written', async ({
+test.concurrent('each connection on an agent logs in with its own account, and nothing secret is written', async ({
   serve,
   expect,
+  onTestFinished,
 }) => {
+  const { url } = await startControlNats({ onTestFinished });
+  startAgent({ onTestFinished }, url, ['--once']);
   let cuts = 0;
   const { server, seen, target } = await startLogins(serve, {
     connected: ({ socket, request }) =>
       cuts++ < 20 && socket.close(4000, `${request.url.slice(4)} ${request.headers.cookie.slice(-20)}`),
   });
   const budgets = ['disconnects <= 20', 'requests.login.latency.max < 1m'];
-  const run = await runCli(server.scenario({ target, budgets, generator: { workers: 2, maxLag: '30s' } }));
+  const run = await runCli(server.scenario({ target, budgets, generator: { workers: 2, maxLag: '30s' } }), [
+    '--agents',
+    '1',
+    '--nats',
+    url,
+  ]);
   expect(run.result, run.output).toMatchObject({
     verdict: 'pass',
     requests: { login: { count: 40, failed: 0, latency: { count: 40 } } },

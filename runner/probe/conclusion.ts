@@ -31,7 +31,8 @@ export function failedStep({ target }: Plan, kind: CauseKind, cause: string, was
   if (kind === 'snapshotFailures') return misread(withTlsAdvice(`The snapshot could not be read: ${cause}.`));
   if (kind === 'disconnects') return misread(`The connection ended (${cause}), which a run counts as a disconnect.`);
   if (!wasOpen) return { outcome: 'unreachable', text: withTlsAdvice(`Could not connect: ${cause}.`) };
-  const keys = target.subscribed ? 'target.subscribe and target.subscribed' : 'target.subscribe';
+  const asked = target.subscribe.length > 0 ? 'target.subscribe' : 'target.url';
+  const keys = target.subscribed ? `${asked} and target.subscribed` : asked;
   return misread(`The subscription was not confirmed (${cause}). Check ${keys}.`);
 }
 

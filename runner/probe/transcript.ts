@@ -27,6 +27,8 @@ const MAX_ALIKE = 3;
 const MAX_REQUESTS = 5;
 /** A protocol's own messages are shown this many times each way, which covers any handshake. */
 const MAX_WIRE_LINES = 12;
+const UNFLUSHED =
+  'The stream is compressed, so neither a viewer nor a browser gets an event until the server flushes its compressor.';
 const CACHE_READINGS: Record<string, string> = {
   'snapshot:hit': 'reads as a hit',
   'snapshot:miss': 'reads as a miss',
@@ -92,6 +94,7 @@ export class Transcript {
         const text = shownBytes(step.latin1, this.#live.loaded.redact);
         if (step.type === 'received') {
           this.#recognise(text);
+          if (text.startsWith('HTTP 200, compressed')) this.advice.add(UNFLUSHED);
           this.#advise(this.#whyUnreadByStep(step.latin1));
         }
         return this.#countAlike(step.type) > MAX_WIRE_LINES ? undefined : [step.type, text];

@@ -29,6 +29,10 @@ export const chaosSchema = z.strictObject({
   longest: positiveTimeMs.default(3000).describe('The longest that one fault lasts. Default 3s.'),
 });
 
-export type FaultSpec = z.output<typeof sharedFaultKeys> & { readonly [kind: string]: unknown };
+export type FaultSpec = z.output<typeof sharedFaultKeys> & {
+  /** In a shrunk scenario, its place among the original's faults, by which the seed chose what it acts on. */
+  readonly originalNumber?: number;
+  readonly [kind: string]: unknown;
+};
 export type Chaos = z.output<typeof chaosSchema> & { kinds?: string[] | undefined };
 export type HttpCall = z.output<typeof httpCall>;

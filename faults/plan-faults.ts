@@ -43,7 +43,7 @@ export function needsLinks(scenario: Scenario, catalog: FaultCatalog): boolean {
 }
 
 export function faultSeed(scenario: Scenario, index: number): number {
-  return deriveSeed(scenario.seed, `fault ${index}`);
+  return deriveSeed(scenario.seed, `fault ${scenario.faults[index]?.originalNumber ?? index}`);
 }
 
 /** The subjects that `which` names, or else one that the seed chooses. */

@@ -1,9 +1,10 @@
 import type { Plan } from '../loadgen/plan/plan.ts';
 import type { RunPart } from './controller/part.ts';
 import type { Run } from './controller/run.ts';
+import type { Recipe } from './shrink/recipe.ts';
 import type { ResolvedScenario, Target } from './targets/target.ts';
 
-export type RunnableScenario = ResolvedScenario & { readonly file?: string };
+export type RunnableScenario = ResolvedScenario & { readonly file?: string; readonly recipe?: Recipe };
 
 /** A run whose target is up. */
 export interface LiveRun {

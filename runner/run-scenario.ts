@@ -68,8 +68,9 @@ function planOf(context: TargetContext, target: Target): Omit<Plan, 'workers'> {
 
 /** Runs a scenario from start to verdict, and leaves nothing running. */
 export async function runScenario(loaded: RunnableScenario, options: RunOptions): Promise<Result> {
+  const flaw = options.flaw ?? loaded.recipe?.flaw;
   try {
-    return await withDisposers((defer) => runToResult(loaded, options, defer), loaded.redact);
+    return await withDisposers((defer) => runToResult(loaded, { ...options, flaw }, defer), loaded.redact);
   } catch (error) {
     redactError(error, loaded.redact);
     throw error;

@@ -4,6 +4,7 @@ import { valueAt } from '../runner/scenario-file/source.ts';
 import type { TargetKind } from '../runner/targets/target.ts';
 import type { Script } from '../runner/targets/target-outline.ts';
 import type { WireEvent } from '../stack-api/wire.ts';
+import { STACK_FAULTS } from './faults/table.ts';
 import { stackOutline } from './scenario/stack-outline.ts';
 import { stackProblems } from './scenario/stack-problems.ts';
 import type { StackScenario } from './scenario/stack-scenario.ts';
@@ -31,6 +32,7 @@ export const stackKind: TargetKind<StackScenario> = {
   fileKeys: WORKLOAD_KEYS.filter(({ schema }) => z.globalRegistry.get(schema)?.isFile).map(({ path }) => path),
   problems: (scenario, isWritten) => stackProblems(scenario, isWritten, workloadNamed(scenario.target.stack)),
   outline: (scenario) => stackOutline(scenario, workloadNamed(scenario.target.stack)),
+  faultCatalog: () => STACK_FAULTS,
   script,
   dryRun: async (scenario) => void planGroups(scenario, (await script(scenario)).tagTimes),
   open: async (scenario, context) => (await import('./target/stack-target.ts')).startStackTarget(scenario, context),

@@ -19,6 +19,8 @@ export interface RunFlags extends Overrides {
   readonly out?: string;
   readonly fit?: boolean;
   readonly flaw?: string;
+  readonly shrink?: boolean;
+  readonly shrinkTries?: string;
   readonly metricsPort?: string;
   readonly metricsHost?: string;
   readonly pushgateway?: string;

@@ -22,6 +22,7 @@ import {
   withFittedViewers,
   workersFromFlags,
 } from './run-flags.ts';
+import { shrinkerFromFlags } from './run-shrink.ts';
 
 /** Chaos is drawn from the seed, so a failure is only of use together with the command that brings it back. */
 function sayHowToRepeat(nameOrFile: string, flags: RunFlags, { scenario, redact }: LoadedScenario): void {
@@ -45,6 +46,7 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   const openOutDir = await reserveOutDir(outDirOfRun(typed), defer);
   const flags = await withFittedViewers(nameOrFile, typed);
   const loaded = await loadScenario(nameOrFile, flags);
+  const shrinker = shrinkerFromFlags(nameOrFile, flags, loaded);
   const metricsAt = metricsAddressOf(flags);
   const pushTo = flags.pushgateway === undefined ? undefined : readPushAddress(flags.pushgateway);
   const profiler = profilerFromFlags(flags, loaded.scenario, defer);
@@ -83,5 +85,6 @@ async function runAndSave(nameOrFile: string, typed: RunFlags, defer: Defer): Pr
   sayHowToRepeat(nameOrFile, flags, loaded);
   await pusher?.finish();
   await metrics?.linger(signal);
+  await shrinker?.(result, { outDir, signal, workers });
   return result.run.interrupted ? EXIT_CODES.interrupted : EXIT_CODES[result.verdict];
 }

@@ -8,6 +8,8 @@ import { nearestName, suggestName } from '../../contract/nearest-name.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
 import { secretsForScenario } from '../secrets/process-output.ts';
 import type { Secrets } from '../secrets/secrets.ts';
+import { type Recipe, withFaultsKept } from '../shrink/recipe.ts';
+import { isShrunk, readShrunk } from '../shrink/shrunk-file.ts';
 import type { ResolvedScenario, TargetKindLoader } from '../targets/target.ts';
 import { LIMITS } from '../validation/limits.ts';
 import { importScenarioModule, isScenarioModule } from './import-module.ts';
@@ -20,8 +22,10 @@ import { yamlSource } from './yaml-source.ts';
 export type { Overrides } from './overrides.ts';
 
 export interface LoadedScenario extends ResolvedScenario {
-  /** The absolute path of the scenario's file. */
+  /** The absolute path of the scenario's file. For a shrunk scenario it is the original's. */
   file: string;
+  /** Set if it was shrunk from another. */
+  recipe?: Recipe;
 }
 
 export interface ShippedScenario {
@@ -38,6 +42,8 @@ async function shippedNames(): Promise<string[]> {
 }
 
 const shippedFile = (name: string): string => join(SHIPPED_FOLDER, `${name}.yaml`);
+
+export const isShippedName = (nameOrFile: string, file: string): boolean => file === shippedFile(nameOrFile);
 
 export async function shippedScenarios(): Promise<ShippedScenario[]> {
   const read = async (name: string): Promise<ShippedScenario> => {
@@ -99,6 +105,7 @@ export async function readScenario(
   nameOrFile: string,
   kinds: readonly TargetKindLoader[],
   overrides: Overrides,
+  mayBeShrunk: boolean = true,
 ): Promise<LoadedScenario> {
   const file = await findFile(nameOrFile);
   const origin = file === resolve(nameOrFile) ? nameOrFile : file;
@@ -107,6 +114,13 @@ export async function readScenario(
   const { source, variables } = isScenarioModule(file)
     ? await moduleSource(file, origin, secrets)
     : { source: yamlSource(text, origin, /\.json[c5]?$/i.test(file)), variables: [] };
+  if (mayBeShrunk && !isScenarioModule(file) && isShrunk(source.input))
+    return readRecipe(readShrunk(source, file, overrides), kinds);
   const options = { kinds, baseDir: dirname(file), name: parse(file).name, overrides, variables };
   return { ...(await resolveSource(source, options, secrets)), file };
+}
+
+/** Reads the scenario that another was shrunk from, and makes it smaller in the same way. */
+export async function readRecipe(recipe: Recipe, kinds: readonly TargetKindLoader[]): Promise<LoadedScenario> {
+  return { ...withFaultsKept(await readScenario(recipe.from, kinds, recipe.overrides, false), recipe.faults), recipe };
 }

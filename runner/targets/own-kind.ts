@@ -1,4 +1,5 @@
 import { planSteps } from '../../contract/steps.ts';
+import { OWN_FAULTS } from '../../faults/table.ts';
 import { watchedNames } from '../resources/watched-components.ts';
 import { ownProblems } from '../validation/own-problems.ts';
 import { publisherProtocol } from '../validation/protocols.ts';
@@ -31,6 +32,7 @@ export const ownKind: TargetKind<OwnScenario> = {
     components: watchedNames({ components }),
     gateways: () => target.url.length,
   }),
+  faultCatalog: () => OWN_FAULTS,
   script: async (scenario) => ownScript(scenario),
   async dryRun(scenario, { file, machine }) {
     planOwnGroups(scenario);

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Doubt } from '../../contract/doubt.ts';
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
+import type { FaultCatalog } from '../../faults/fault-kind.ts';
 import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import type { Plan, PlannedTarget } from '../../loadgen/plan/plan.ts';
 import type { WatchedProcess } from '../controller/part.ts';
@@ -29,6 +30,7 @@ export interface TargetKind<S extends Scenario = Scenario> {
    */
   problems(scenario: S, isWritten: (path: KeyPath) => boolean): Problem[];
   outline(scenario: S): TargetOutline;
+  faultCatalog(scenario: S): FaultCatalog;
   script(scenario: S): Promise<Script>;
   /** Reads all that `open` would and throws the same `UsageError`s, but starts and contacts nothing. */
   dryRun(scenario: S, context: Pick<TargetContext, 'file' | 'machine'>): Promise<void>;

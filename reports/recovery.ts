@@ -8,7 +8,7 @@ export const hasResumed = ({ resumed, recovered }: FaultRecord): boolean => resu
 /** Viewers were live again, and no later event was there to show that the target still delivers. */
 export const isUntimed = (fault: FaultRecord): boolean => hasResumed(fault) && fault.recoveryTime === null;
 
-function recoveryWords(fault: FaultRecord): string {
+export function recoveryWords(fault: FaultRecord): string {
   const { recoveryTime, recovered, lost } = fault;
   const after = recoveryTime === null ? '' : ` ${formatMs(recoveryTime)} after it ended`;
   const loss = lost ? `, ${formatCount(lost)} ${lost === 1 ? 'delivery' : 'deliveries'} lost` : '';

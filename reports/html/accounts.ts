@@ -1,34 +1,18 @@
-/** The report's tables: latencies, the ledger, faults, and the run by group, gateway and window. */
+/** The report's tables: latencies, the ledger, requests and checks, and faults. */
 
 import { type Figure, findFigure } from '../../contract/figure-path.ts';
 import { declarationsIn, FIGURES, PUBLISH_FIGURES, TLS_FIGURES, VIEWER_FIGURES } from '../../contract/figures.ts';
-import { formatCount, formatFigure, formatMs } from '../../contract/format.ts';
-import type { FaultRecord, Figures, Latency, Result } from '../../contract/result.ts';
-import { appliesToRun, nameOfFigure, readFigure, readPath } from '../figures.ts';
+import { formatCount, formatMs } from '../../contract/format.ts';
+import type { FaultRecord, Result } from '../../contract/result.ts';
+import { appliesToRun, nameOfFigure, readPath } from '../figures.ts';
 import { latenciesOf, type NamedLatency } from '../latencies.ts';
 import { loadRows } from '../load-rows.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { hasResumed, isUntimed } from '../recovery.ts';
 import { anchored, facts, idOf, section, table, withNote } from './blocks.ts';
+import { cell, trouble, withFloor } from './cells.ts';
 
 const PERCENTILES = ['p50', 'p90', 'p99', 'p999', 'max'] as const;
-
-/** A count that ought to be zero stands out when it is not. */
-const trouble = (count: number | null): Content =>
-  count ? markup`<b class="trouble">${formatCount(count)}</b>` : formatCount(count);
-
-function cell(figures: Figures, path: string): Content {
-  const { unit, declaration } = findFigure(path);
-  const { worse, mustBeZero, isHighlighted } = declaration;
-  const oughtToBeZero = worse === 'any' || mustBeZero === 'always' || mustBeZero === 'ifMeasured' || isHighlighted;
-  const value = readFigure(figures, path);
-  return oughtToBeZero ? trouble(value) : formatFigure(value, unit);
-}
-
-function withFloor(latency: Latency, key: (typeof PERCENTILES)[number]): Content {
-  const [value, floor] = [formatMs(latency[key]), formatMs(latency.floor[key])];
-  return floor === value ? value : withNote(value, `floor ${floor}`);
-}
 
 const tabledLatencies = (result: Result): NamedLatency[] =>
   latenciesOf(result).filter(({ declaration }) => appliesToRun(result, declaration));
@@ -37,7 +21,7 @@ export function latencyTable(result: Result): Markup {
   const rows = tabledLatencies(result).map(({ path, label, latency }) => [
     anchored(idOf('row', path), label),
     formatCount(latency.count),
-    ...PERCENTILES.map((key) => withFloor(latency, key)),
+    ...PERCENTILES.map((key) => withFloor(latency[key], latency.floor[key])),
   ]);
   return table(['Figure', 'Samples', 'p50', 'p90', 'p99', 'p99.9', 'Worst'], rows);
 }
@@ -102,10 +86,11 @@ export function ledger(result: Result): Markup {
 }
 
 export function loadTable(result: Result): Content {
-  const rows = loadRows(result).map(({ name, value, description }) => [
-    withNote(anchored(idOf('row', name), name), description),
-    value,
-  ]);
+  const rows = loadRows(result).map(({ name, value, description }) => {
+    // A check's description says more than its name in the scenario does.
+    const [title, note] = name.startsWith('Check: ') && description ? [description, name] : [name, description];
+    return [withNote(anchored(idOf('row', name), title), note), value];
+  });
   return rows.length > 0 && section('Requests, checks and amplification', '', table(['Figure', 'Result'], rows));
 }
 
@@ -132,39 +117,6 @@ export function faultTable({ faults }: Result): Content {
     'Failover runs from the beginning of a fault until no viewer has a stale picture. Recovery runs from the end of a fault until every viewer on a healthy link is live and gets new events. What was lost on the way is counted apart.';
   const head = ['Fault', 'Began', 'Ended', 'Viewers touched', 'Failover', 'Recovery', 'Lost'];
   return rows.length > 0 && section('Faults', intro, table(head, rows));
-}
-
-/** The columns of the tables by group, gateway and window. Their headings are shorter than the labels, to fit. */
-const PART_COLUMNS: Record<string, string> = {
-  'Peak viewers': 'viewers.peak',
-  'Age p50': 'deliveryAge.p50',
-  'Age p99': 'deliveryAge.p99',
-  'Worst age': 'deliveryAge.max',
-  'Join p99': 'joinTime.p99',
-  'Failed joins': 'viewers.failed',
-  'Failed connects': 'failedConnects',
-  Lost: 'deliveries.lost',
-  Misrouted: 'deliveries.misrouted',
-  Corrupted: 'deliveries.corrupted',
-  'Wrong picture': 'wrongState',
-  Resyncs: 'resyncs.total',
-  'Hit rate': 'snapshots.hitRate',
-  'Slow drops': 'slowDrops',
-};
-
-export function partTables({ groups, gateways, addresses, windows }: Result): Content {
-  return Object.entries({ Group: groups, Gateway: gateways, Address: addresses, Window: windows }).map(
-    ([kind, parts]) => {
-      const rows = Object.entries<Figures>(parts).map(([name, figures]) => [
-        anchored(idOf('row', `${kind === 'Address' ? 'addresses' : `${kind.toLowerCase()}s`}.${name}`), name),
-        ...Object.values(PART_COLUMNS).map((path) => cell(figures, path)),
-      ]);
-      return (
-        rows.length > 0 &&
-        section(kind === 'Address' ? 'Addresses' : `${kind}s`, '', table([kind, ...Object.keys(PART_COLUMNS)], rows))
-      );
-    },
-  );
 }
 
 /** The id of the row in these tables that shows a figure, if one does. */

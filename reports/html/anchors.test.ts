@@ -36,7 +36,7 @@ test.each([
   ['deliveryAge.max', 'chart-delivery-age', 'row-deliveryAge'],
   ['deliveries.lost', 'chart-lost-deliveries', 'row-deliveries.lost'],
   ['groups.stand-2.deliveryAge.p99', 'chart-delivery-age', 'row-groups.stand_2d_2'],
-  ['faults.0.recoveryTime', 'chart-viewers', 'row-faults.0'],
+  ['faults.0.recoveryTime', 'chart-what-was-going-on', 'row-faults.0'],
   ['system.crashes', undefined, 'budget-system.crashes'],
 ])('%s leads to its chart and row', (path, chart, row) => {
   expect(anchorsOf(withBudgets(withTrouble), path)).toMatchObject({ chart, row });

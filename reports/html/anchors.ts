@@ -4,11 +4,12 @@ import { type Figure, findFigure } from '../../contract/figure-path.ts';
 import type { Result } from '../../contract/result.ts';
 import { rowIdOf } from './accounts.ts';
 import { idOf } from './blocks.ts';
+import { chartId } from './chart-blocks.ts';
 import { timePanels } from './panels.ts';
 
 /** Ids of elements, without the `#`. */
 export interface Anchors {
-  /** The chart that follows the figure over time, for all viewers together. Not every figure has one. */
+  /** The chart that follows the figure over time. Not every figure has one. */
   readonly chart: string | undefined;
   /** The row that shows the figure beside its like, such as its group's. If there is none, this is its budget's row. */
   readonly row: string;
@@ -16,7 +17,9 @@ export interface Anchors {
 }
 
 function chartIdOf(result: Result, figure: Figure): string | undefined {
-  return timePanels(result).find(({ follows, chart }) => typeof chart !== 'string' && follows(figure))?.id;
+  // Of two charts that follow a figure, the later is the more specific.
+  const panel = timePanels(result).findLast(({ follows }) => follows?.(figure));
+  return panel && chartId(panel);
 }
 
 /** `path` is that of one of the result's budgets. */

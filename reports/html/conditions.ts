@@ -44,9 +44,9 @@ export function conditions({ mode, generator, machine, versions, run, scenario, 
         : [['Profile', fileLink(profile.file, `${profile.tool} of ${profile.component}`)] as const]),
     ]),
   ];
-  const listing = (title: string, value: unknown): Markup => {
+  const listing = (title: string, value: unknown, isPrinted: boolean): Markup => {
     const lines = JSON.stringify(value, null, 2).split('\n');
-    return markup`<details class="card"><summary>${title}</summary><pre>${lines.map((line) => markup`${line}\n`)}</pre></details>`;
+    return markup`<details class="card${isPrinted ? '' : ' folded'}"><summary>${title}</summary><pre>${lines.map((line) => markup`${line}\n`)}</pre></details>`;
   };
   const [title, intro] = isModelled
     ? ['How it was made', 'Nothing ran. The machine and the versions are those of the calibration.']
@@ -54,7 +54,7 @@ export function conditions({ mode, generator, machine, versions, run, scenario, 
   return section(title, intro, [
     generator.problems.length > 0 && markup`<div class="caveat">${list(generator.problems)}</div>`,
     markup`<div class="columns">${cards}</div>`,
-    listing('The scenario as it ran, with times in ms', scenario),
-    (finalState ?? null) !== null && listing('The final state', finalState),
+    listing('The scenario as it ran, with times in ms', scenario, true),
+    (finalState ?? null) !== null && listing('The final state', finalState, false),
   ]);
 }

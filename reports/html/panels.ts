@@ -1,57 +1,169 @@
 /** Which charts the report has, and the data of each. */
 
-import type { Unit } from '../../contract/figure-declaration.ts';
-import type { Figure } from '../../contract/figure-path.ts';
 import type { Result, TimelinePoint } from '../../contract/result.ts';
+import { budgetRows } from '../budget-rows.ts';
 import { percentileCurves } from '../percentile-curves.ts';
 import type { StepReader } from '../timeline-columns.ts';
 import { componentsOf } from '../timeline-csv.ts';
-import { idOf } from './blocks.ts';
-import type { Chart, LineChart } from './browser/chart-spec.ts';
-import { heatChart, worstOfEachPoint } from './thinned-timeline.ts';
+import { COLOURS, colourAt, MOST_LINES, type Panel } from './chart-blocks.ts';
+import { type Line, type LineSpec, linePanel } from './line-panel.ts';
+import { spansOf } from './spans.ts';
+import { heatChart } from './thinned-timeline.ts';
 
-export interface Panel {
-  readonly id: string;
-  /** Whether it is the chart to look at for this figure. */
-  readonly follows: (figure: Figure) => boolean;
-  readonly title: string;
-  readonly note: string;
-  /** Text stands in for a chart that would be empty. */
-  readonly chart: Chart | string;
+const { blue, teal, amber, red, grey } = COLOURS;
+const AGES = /(delivery|arrived)Age$/;
+const RATES = { note: 'a second', kind: 'bars', unit: 'count' } as const;
+const TIMES = { kind: 'lines', unit: 'ms' } as const;
+const SHARES = { kind: 'lines', unit: 'share' } as const;
+
+function perSecond({ timeline }: Result, count: (point: TimelinePoint) => number): StepReader {
+  return (point) => (count(point) * 1000) / timeline.step;
 }
 
-type Line = readonly [label: string, read: StepReader, colour?: string];
+/** Earlier releases rounded a step's times up, sometimes past the worst of the whole run. */
+function atMost(worst: number | null, read: StepReader): StepReader {
+  return (point) => {
+    const value = read(point);
+    return value === null ? null : Math.min(value, worst ?? value);
+  };
+}
 
-const [BLUE, TEAL, AMBER, RED, GREY] = ['#2f81e6', '#1fa896', '#d9910f', '#e5534b', '#8b95a3'];
-const PALETTE = [BLUE, AMBER, TEAL, '#d264a8', GREY, '#7b6fe0', '#7fa527', RED];
-const NOT_MEASURED = 'This run gave no way to measure it.';
+const ifMeasured = (total: number | null, line: Line): Line[] => (total === null ? [] : [line]);
 
-/** The names of the figures that each chart follows, by its title. */
-const FOLLOWED: Record<string, RegExp> = {
-  Viewers: /^viewers\.peak|recoveryTime$/,
-  Joins: /^viewers\.|^failedConnects/,
-  'Delivery age': /(delivery|arrived)Age$/,
-  'Join time': /^joinTime/,
-  'Snapshot hit rate': /^snapshots\.(hitRate|originFetches)/,
-  Resyncs: /^resyncs\./,
-  Disconnects: /^disconnects/,
-  'Slow drops and disconnects': /^disconnects|^slowDrops/,
-  'Lost deliveries': /\.lost$/,
-  'Generator lag': /^generator\.lag/,
-};
+function ageSpec({ deliveryAge: { max } }: Result): LineSpec {
+  const line = (label: string, key: keyof TimelinePoint['deliveryAge'], colour: string): Line => [
+    label,
+    atMost(max, (point) => point.deliveryAge[key]),
+    colour,
+  ];
+  const lines = [
+    line('Worst', 'max', grey),
+    line('p99', 'p99', amber),
+    line('p90', 'p90', teal),
+    line('p50', 'p50', blue),
+  ];
+  return {
+    title: 'Delivery age',
+    note: 'from when an event was due until a viewer had it',
+    ...TIMES,
+    lines,
+    follows: AGES,
+  };
+}
 
-const named = (title: string): Pick<Panel, 'id' | 'title' | 'follows'> => ({
-  id: idOf('chart', title.toLowerCase()),
-  title,
-  follows: ({ name }) => FOLLOWED[title]?.test(name) ?? false,
-});
+/** Of many groups, it shows those with the worst ages. */
+function groupSpecs({ groups, timeline }: Result): LineSpec[] {
+  if (!timeline.points.some(({ worstAgeByGroup }) => worstAgeByGroup !== undefined)) return [];
+  const ranked = Object.entries(groups).sort(([, a], [, b]) => (b.deliveryAge.max ?? 0) - (a.deliveryAge.max ?? 0));
+  const lines = ranked
+    .slice(0, MOST_LINES)
+    .map(([name]): Line => [name, (point) => point.worstAgeByGroup?.[name] ?? null]);
+  const note = ranked.length > MOST_LINES ? `the worst in each of the ${MOST_LINES} slowest` : 'the worst in each';
+  const isShown = new Set(lines.map(([name]) => name));
+  const only: LineSpec['only'] = ({ section, owner = '' }) => section === 'groups' && isShown.has(owner);
+  return [{ title: 'Delivery age by group', note, ...TIMES, lines, follows: AGES, only }];
+}
 
-const colourAt = (index: number): string => PALETTE[index % PALETTE.length] ?? GREY;
+function viewerSpecs(result: Result): LineSpec[] {
+  const { resyncs, slowDrops, snapshots, deliveries, joinTime } = result;
+  const rate = (label: string, count: (point: TimelinePoint) => number, colour: string): Line => [
+    label,
+    perSecond(result, count),
+    colour,
+  ];
+  return [
+    {
+      title: 'Lost deliveries',
+      ...RATES,
+      lines: ifMeasured(
+        deliveries.lost,
+        rate('Lost', (point) => point.lost, red),
+      ),
+      follows: /\.lost$/,
+    },
+    {
+      title: 'Joins',
+      ...RATES,
+      lines: [rate('Joined', (point) => point.joins, blue), rate('Failed', (point) => point.failedJoins, red)],
+      follows: /^viewers\.(?!peak)|^failedConnects/,
+    },
+    {
+      title: 'Join time',
+      note: 'until a new viewer was live',
+      ...TIMES,
+      lines: [['p99', atMost(joinTime.max, (point) => point.joinTimeP99)]],
+      follows: /^joinTime/,
+    },
+    {
+      title: 'Snapshot hit rate',
+      note: 'requests that spared the origin',
+      ...SHARES,
+      lines: ifMeasured(snapshots.hitRate, ['Hit rate', (point) => point.snapshots.hitRate, teal]),
+      follows: /^snapshots\.(hitRate|originFetches)/,
+    },
+    {
+      title: 'Resyncs',
+      ...RATES,
+      note: 'a second, by cause',
+      lines: [
+        rate('Correction', (point) => point.resyncs.correction, teal),
+        rate('Reconnect', (point) => point.resyncs.reconnect, amber),
+        ...ifMeasured(
+          resyncs.gap,
+          rate('Gap', (point) => point.resyncs.gap, red),
+        ),
+      ],
+      follows: /^resyncs\./,
+    },
+    {
+      title: slowDrops === null ? 'Disconnects' : 'Slow drops and disconnects',
+      ...RATES,
+      lines: [
+        rate('Disconnects', (point) => point.disconnects, amber),
+        ...ifMeasured(
+          slowDrops,
+          rate('Slow drops', (point) => point.slowDrops, red),
+        ),
+      ],
+      follows: /^disconnects|^slowDrops/,
+    },
+  ];
+}
+
+type RequestStep = NonNullable<TimelinePoint['requests']>[string];
+
+function requestSpecs({ requests, timeline }: Result): LineSpec[] {
+  if (!timeline.points.some((point) => point.requests !== undefined)) return [];
+  const lines = (read: (step: RequestStep) => number | null, whenNone: number | null = null): Line[] =>
+    Object.keys(requests).map((name) => [
+      name,
+      ({ requests: steps }) => (steps?.[name] ? read(steps[name]) : whenNone),
+    ]);
+  const made = lines(({ count }) => (count * 1000) / timeline.step, 0);
+  const succeeded = lines(({ count, failed }) => (count > 0 ? (count - failed) / count : null));
+  return [
+    { title: 'Requests', ...RATES, kind: 'lines', lines: made, follows: /^requests\.\*\.count/ },
+    {
+      title: 'Request success rate',
+      note: 'of those that were due',
+      ...SHARES,
+      lines: succeeded,
+      follows: /^requests\.\*\.(failed|successRate)/,
+    },
+    {
+      title: 'Request latency',
+      note: 'p99',
+      ...TIMES,
+      lines: lines(({ p99 }) => p99),
+      follows: /^requests\.\*\.latency/,
+    },
+  ];
+}
 
 /** A line for each component, or where there are too many, for the highest of each kind. */
 function componentLines({ timeline }: Result, figure: 'cpu' | 'memoryBytes'): Line[] {
   const names = componentsOf(timeline);
-  const kindOf = (name: string): string => (names.length > PALETTE.length ? name.replace(/-\d+$/, '') : name);
+  const kindOf = (name: string): string => (names.length > MOST_LINES ? name.replace(/-\d+$/, '') : name);
   return [...new Set(names.map(kindOf))].map((kind) => {
     const members = names.filter((name) => kindOf(name) === kind);
     const read = ({ resources }: TimelinePoint): number | null => {
@@ -62,75 +174,66 @@ function componentLines({ timeline }: Result, figure: 'cpu' | 'memoryBytes'): Li
   });
 }
 
-export function timePanels(result: Result): Panel[] {
-  const perSecond =
-    (count: (point: TimelinePoint) => number): StepReader =>
-    (point) =>
-      (count(point) * 1000) / result.timeline.step;
-  const ifMeasured = (total: number | null, line: Line): Line[] => (total === null ? [] : [line]);
-
-  function panel(
-    title: string,
-    note: string,
-    kind: LineChart['kind'],
-    unit: Unit,
-    lines: readonly Line[],
-    whenEmpty = 'No samples.',
-  ): Panel {
-    const series = lines.map(([label, read, colour], index) => ({
-      label,
-      values: worstOfEachPoint(result, read, unit === 'share' ? Math.min : Math.max),
-      colour: colour ?? colourAt(index),
-    }));
-    if (series.length === 0) return { ...named(title), note, chart: NOT_MEASURED };
-    const isShown = (value: number | null): boolean => value !== null && (kind !== 'bars' || value > 0);
-    const hasValues = series.some(({ values }) => values.some(isShown));
-    return { ...named(title), note, chart: hasValues ? { kind, unit, series } : whenEmpty };
-  }
-
-  const resyncs: Line[] = [
-    ['Correction', perSecond((point) => point.resyncs.correction), TEAL],
-    ['Reconnect', perSecond((point) => point.resyncs.reconnect), AMBER],
-    ...ifMeasured(result.resyncs.gap, ['Gap', perSecond((point) => point.resyncs.gap), RED]),
-  ];
-  const drops: Line[] = [
-    ['Disconnects', perSecond((point) => point.disconnects), AMBER],
-    ...ifMeasured(result.slowDrops, ['Slow drops', perSecond((point) => point.slowDrops), RED]),
-  ];
-  const hitRate = ifMeasured(result.snapshots.hitRate, ['Hit rate', (point) => point.snapshots.hitRate, TEAL]);
-  const lost = ifMeasured(result.deliveries.lost, ['Lost', perSecond((point) => point.lost), RED]);
-  const dropsTitle = result.slowDrops === null ? 'Disconnects' : 'Slow drops and disconnects';
+function machineSpecs(result: Result): LineSpec[] {
+  const lag: Line = ['Worst', (point) => point.generatorLag, grey];
   return [
-    panel('Viewers', 'connected', 'area', 'count', [['Viewers', (point) => point.viewers]]),
-    panel('Joins', 'a second', 'bars', 'count', [
-      ['Joined', perSecond((point) => point.joins)],
-      ['Failed', perSecond((point) => point.failedJoins), RED],
-    ]),
-    panel('Delivery age', 'from when an event was due until a viewer had it', 'lines', 'ms', [
-      ['Worst', (point) => point.deliveryAge.max, GREY],
-      ['p99', (point) => point.deliveryAge.p99, AMBER],
-      ['p90', (point) => point.deliveryAge.p90, TEAL],
-      ['p50', (point) => point.deliveryAge.p50, BLUE],
-    ]),
     {
-      ...named('Every delivery'),
+      title: 'CPU',
+      note: 'cores in use',
+      kind: 'lines',
+      unit: 'count',
+      lines: componentLines(result, 'cpu'),
+      follows: /^components\.\*\.(cpu|peakCpu)/,
+    },
+    {
+      title: 'Memory',
+      note: 'resident',
+      kind: 'lines',
+      unit: 'bytes',
+      lines: componentLines(result, 'memoryBytes'),
+      follows: /^components\.\*\.memory/,
+    },
+    ...(result.mode === 'modelled'
+      ? []
+      : [
+          {
+            title: 'Generator lag',
+            note: 'how late the harness itself was',
+            ...TIMES,
+            lines: [lag],
+            follows: /^generator\.lag/,
+          },
+        ]),
+  ];
+}
+
+export function timePanels(result: Result): Panel[] {
+  const budgets = budgetRows(result);
+  const panelsOf = (...specs: LineSpec[]): Panel[] => specs.map((spec) => linePanel(result, budgets, spec));
+  const hasSpans = result.timeline.points.length > 0 && spansOf(result).length > 0;
+  const viewers: LineSpec = {
+    title: 'Viewers',
+    note: 'connected',
+    kind: 'area',
+    unit: 'count',
+    lines: [['Viewers', (point) => point.viewers]],
+    follows: /^viewers\.peak/,
+  };
+  const spans: Panel = {
+    title: 'What was going on',
+    note: 'faults and recovery, poor links and windows',
+    follows: ({ declaration }) => declaration.error === 'recovery',
+    chart: { kind: 'lanes' },
+  };
+  return [
+    ...(hasSpans ? [spans] : []),
+    ...panelsOf(viewers, ageSpec(result), ...groupSpecs(result)),
+    {
+      title: 'Every delivery',
       note: 'by age; a stronger blue is more deliveries',
       chart: heatChart(result) ?? 'No samples.',
     },
-    panel('Join time', 'until a new viewer was live', 'lines', 'ms', [['p99', (point) => point.joinTimeP99]]),
-    panel('Snapshot hit rate', 'requests that spared the origin', 'lines', 'share', hitRate),
-    panel('Resyncs', 'a second, by cause', 'bars', 'count', resyncs, 'None.'),
-    panel(dropsTitle, 'a second', 'bars', 'count', drops, 'None.'),
-    panel('Lost deliveries', 'a second', 'bars', 'count', lost, 'None.'),
-    panel('CPU', 'cores in use', 'lines', 'count', componentLines(result, 'cpu')),
-    panel('Memory', 'resident', 'lines', 'bytes', componentLines(result, 'memoryBytes')),
-    ...(result.generator.workers === 0 && result.mode === 'modelled'
-      ? []
-      : [
-          panel('Generator lag', 'how late the harness itself was', 'lines', 'ms', [
-            ['Worst', (point) => point.generatorLag, GREY],
-          ]),
-        ]),
+    ...panelsOf(...viewerSpecs(result), ...requestSpecs(result), ...machineSpecs(result)),
   ];
 }
 
@@ -138,7 +241,7 @@ export function curvePanel(result: Result): Panel {
   const { nines, curves } = percentileCurves(result);
   const series = curves.map(({ label, valuesMs }, index) => ({ label, values: valuesMs, colour: colourAt(index) }));
   return {
-    ...named('By percentile'),
+    title: 'By percentile',
     note: 'every sample of the run; each line ends at its worst',
     chart: series.length > 0 ? { kind: 'curve', nines, series } : 'No samples.',
   };

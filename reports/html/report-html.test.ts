@@ -11,7 +11,7 @@ test('the verdict, every budget and where to look are in the text, for a reader 
   const html = render(result);
   expect(html).toContain('The system missed 2 of 17 budgets: worst delivery age; lost deliveries.');
   expect(html).toContain('Worst gateway: gateway-2');
-  expect(html.match(/<code>/g)).toHaveLength(result.budgets.length);
+  expect(html.match(/<code>/g)).toHaveLength(result.budgets.filter(({ verdict }) => verdict !== null).length);
 });
 
 test('a run with no samples shows no chart and no made-up figure', () => {

@@ -52,8 +52,13 @@ small { display: block; color: var(--muted); font-size: 12px; font-weight: 400; 
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 10px; }
 section > .card + .card, .columns + * { margin-top: 12px; }
 
+nav { display: flex; flex-wrap: wrap; margin: 8px -7px 0; font-size: 13px; }
+nav a { padding: 2px 7px; border-radius: 6px; text-decoration: none; }
+nav a:hover { background: var(--line); }
+:focus-visible { outline: 2px solid var(--link); outline-offset: 1px; }
+
 .verdict {
-  display: flex; gap: 8px 28px; margin-top: 20px; padding: 20px 24px;
+  display: flex; gap: 8px 28px; margin-top: 12px; padding: 16px 24px;
   border-color: color-mix(in srgb, var(--tone) 40%, var(--card));
   background: color-mix(in srgb, var(--tone) 7%, var(--card));
 }
@@ -64,15 +69,31 @@ section > .card + .card, .columns + * { margin-top: 12px; }
 section > .caveat { margin-bottom: 12px; }
 .unchecked { color: var(--muted); font-size: 13px; }
 
+.tested { display: grid; grid-template-columns: repeat(4, 1fr); gap: 10px 24px; margin-top: 12px; padding: 12px 16px; font-size: 14px; }
+.tested dt { color: var(--muted); font-size: 13px; }
+.tested dd { font-weight: 600; }
+.tested a { font-size: 12px; }
+
 .tiles { display: grid; grid-template-columns: repeat(5, 1fr); gap: 12px; margin-top: 12px; }
 .tiles .card { padding: 12px 16px; }
 .tiles dt { color: var(--muted); font-size: 13px; }
 .tiles dd { font-size: 26px; font-weight: 650; line-height: 1.35; }
+.foremost .tiles { grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); }
+.foremost dt { color: var(--ink); font-weight: 600; }
+.foremost .tiles dd { font-size: 30px; }
+.lesser .tiles { display: flex; flex-wrap: wrap; }
+.lesser .tiles .card { flex: 1 1 max(22%, 140px); padding-block: 8px; }
+.lesser .tiles dd { font-size: 20px; }
+.target { display: flex; gap: 6px; margin-top: 3px; }
+.target b, .target.fail > span { color: var(--tone); }
+.target a { color: inherit; text-decoration-color: var(--line); text-underline-offset: 3px; }
+.foremost .target:is(.pass, .inconclusive) { color: var(--ink); }
 .leads { display: grid; gap: 14px; padding: 16px 20px; font-size: 14px; }
 
 .scrolls { overflow-x: auto; }
 .stacks { position: relative; }
-[id] { scroll-margin-top: 56px; }
+[id] { scroll-margin-top: 24px; }
+.footnote { margin-top: 8px; color: var(--muted); font-size: 13px; }
 :is(tr, li, .facts dl div):has(:target), figure:target { background: color-mix(in srgb, var(--link) 12%, var(--card)); }
 table { width: 100%; border-collapse: collapse; font-size: 13.5px; }
 th, td { padding: 7px 10px; text-align: right; vertical-align: top; }
@@ -87,13 +108,14 @@ tbody tr { border-top: 1px solid var(--line); }
 .budgets thead th:nth-child(2) { text-align: left; }
 .budgets tr > :last-child { width: 190px; }
 .badge {
-  display: inline-block; padding: 1px 10px; border-radius: 99px; font-size: 12px; font-weight: 650;
+  display: inline-block; padding: 1px 10px; border-radius: 99px; font-size: 12px; font-weight: 650; white-space: nowrap;
   color: var(--tone); background: color-mix(in srgb, var(--tone) 12%, var(--card));
 }
 .gauge { display: block; width: 130px; height: 5px; margin: 3px 0 0 auto; border-radius: 3px; background: var(--line); fill: var(--tone); }
 .routine { padding: 14px 16px; font-size: 13.5px; }
-table + .routine { border-top: 1px solid var(--line); }
-.routine ul { display: grid; grid-template-columns: repeat(auto-fill, minmax(290px, 1fr)); gap: 6px 32px; list-style: "✓  "; padding-left: 22px; }
+* + .routine { border-top: 1px solid var(--line); }
+.routine ul { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(290px, 100%), 1fr)); gap: 6px 32px; list-style: "✓  "; padding-left: 22px; }
+.routine.skipped ul { list-style: "–  "; }
 .routine li::marker { color: var(--tone); font-weight: 700; }
 
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(240px, 1fr)); gap: 12px; }
@@ -103,31 +125,44 @@ table + .routine { border-top: 1px solid var(--line); }
 .facts dd { text-align: right; flex: none; max-width: 56%; }
 details { padding: 10px 16px; font-size: 14px; }
 summary { cursor: pointer; }
-pre { margin-top: 8px; max-height: 480px; overflow: auto; }
+pre { margin-top: 8px; white-space: pre-wrap; }
+.terms { padding: 14px 16px; font-size: 13px; }
+.terms dl { columns: 300px; column-gap: 28px; }
+.terms dl div { break-inside: avoid; padding: 3px 0; }
+.terms dt { font-weight: 600; }
+.terms dd { color: var(--muted); }
 
 figure { padding: 12px 16px 6px; position: relative; }
 figure + figure { border-top: 1px solid var(--line); }
 figcaption, .empty p { color: var(--muted); font-size: 13px; }
 figcaption b { color: var(--ink); font-size: 14px; margin-right: 6px; }
 .empty { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 16px; padding-bottom: 12px; }
-.plot { overflow: hidden; }
+.plot { overflow: hidden; border-radius: 6px; }
+.u-over { touch-action: pan-y pinch-zoom; }
+.readout {
+  display: none; position: absolute; top: 0; right: 0; z-index: 1; max-width: 60%; padding: 4px 8px; pointer-events: none;
+  background: var(--card); border: 1px solid var(--line); border-radius: 6px; font-size: 12px; line-height: 1.35; white-space: pre-line;
+}
+.readout::first-line { font-weight: 650; }
+.readout.leftward { right: auto; left: 0; }
+.plot:is(:hover, :focus) { overflow: visible; }
+.plot:is(:hover, :focus) .readout:not(:empty) { display: block; }
 .uplot { font-family: inherit; width: 100%; }
 .u-legend { width: auto; margin: 0 0 0 50px; font-size: 12px; text-align: left; min-height: 24px; }
 .u-legend tbody { display: flex; flex-wrap: wrap; }
 .u-legend tbody tr.u-series { border: 0; margin-right: 10px; }
 .u-legend tbody tr > * { min-width: 0; padding: 2px 3px; font-weight: 400; }
-.u-legend tr:first-child { order: 1; color: var(--muted); }
-.u-legend tr:first-child th, .u-legend tr.unlisted { display: none; }
+.u-legend tr:first-child, .u-legend tr.unlisted, .lanes .u-legend, .u-legend .u-value { display: none; }
 .u-legend .u-marker { width: 12px; height: 0; border-radius: 2px; }
-.u-legend .u-value { font-weight: 650; }
 .u-inline.u-live th::after { content: none; }
 .u-select { background: #8b95a333; }
 
 @media screen and (min-width: 1000px) {
   figure:not(.empty) { padding-bottom: 10px; }
+  .u-legend .u-value { display: table-cell; font-weight: 650; }
   .charts:has(figure + figure) .u-legend:not(:has(tr:nth-child(7))) { position: absolute; top: 10px; right: 18px; margin: 0; background: var(--card); }
-  .charts:has(figure + figure) .u-legend:not(:has(tr:nth-child(7))) tr:first-child { order: 0; }
 }
+${stacked('.stacks.widest')}
 @media screen and (max-width: 1079px) {${stacked('.stacks.wide')}
 }
 @media screen and (max-width: 700px) {${stacked('.stacks')}
@@ -136,7 +171,9 @@ figcaption b { color: var(--ink); font-size: 14px; margin-right: 6px; }
   .verdict { flex-direction: column; padding: 16px; }
   .word { width: auto; }
   .headline { font-size: 18px; }
-  .tiles { grid-template-columns: repeat(2, 1fr); gap: 8px; }
+  .tiles { grid-template-columns: repeat(2, 1fr); gap: 8px; margin-top: 8px; }
+  .tested { grid-template-columns: 1fr 1fr; gap: 10px 12px; padding: 12px; }
+  nav a { padding-block: 5px; }
   .tiles .card { padding: 10px 12px; }
   .tiles dd { font-size: 22px; }
   .budgets thead { display: none; }
@@ -145,7 +182,6 @@ figcaption b { color: var(--ink); font-size: 14px; margin-right: 6px; }
   .budgets tbody tr > * { width: auto; padding: 2px 12px; }
   .budgets tbody th { grid-area: 1 / 1 / 2 / 4; }
   .gauge { width: 90px; }
-  .routine ul { grid-template-columns: 1fr; }
   figure { padding-inline: 8px; }
   .u-legend { margin-left: 0; }
 }
@@ -154,9 +190,12 @@ figcaption b { color: var(--ink); font-size: 14px; margin-right: 6px; }
   body { background: none; print-color-adjust: exact; zoom: 0.7; }
   main { max-width: none; padding: 0; }
   h2, .intro { break-after: avoid; }
-  figure, tr, .intro, .facts, .verdict, .tiles, .routine { break-inside: avoid; }
+  figure, tr, .intro, .facts, .verdict, .tested, .tiles, .routine { break-inside: avoid; }
   th, td { padding-inline: 6px; }
-  details:not([open]), .on-screen, .u-over, .u-under, .u-axis { display: none; }
+  pre { columns: 3; }
+  details:not(.folded)::details-content { content-visibility: visible; }
+  summary { break-after: avoid; }
+  details.folded:not([open]), nav, .on-screen, .u-over, .u-under, .u-axis { display: none; }
   /* A canvas is not drawn again for paper, so it is scaled to fit. */
   .u-wrap, .uplot canvas { width: 100% !important; height: auto !important; }
 }

@@ -3,6 +3,7 @@
 import type { Result, TimelinePoint } from '../../contract/result.ts';
 import type { StepReader } from '../timeline-columns.ts';
 import type { HeatChart, TimeAxis } from './browser/chart-spec.ts';
+import { spansOf } from './spans.ts';
 
 /** This is about one point for each pixel, and more than a run's own timeline has, even with its drain. */
 const MAX_POINTS = 1200;
@@ -42,13 +43,11 @@ export function heatChart(result: Result): HeatChart | undefined {
 }
 
 export function timeAxis(result: Result): TimeAxis {
-  const { timeline, faults, run } = result;
+  const { timeline } = result;
   return {
     stepSeconds: (timeline.step * stepsPerPoint(result)) / 1000,
     steps: bucketsOf(result).length,
     marks: timeline.marks.map(({ at, tag }) => ({ at: at / 1000, label: tag })),
-    faults: faults.flatMap(({ name, beganAt, endedAt }) =>
-      beganAt === null ? [] : { from: beganAt / 1000, until: (endedAt ?? run.elapsed) / 1000, label: name },
-    ),
+    spans: spansOf(result),
   };
 }

@@ -1,10 +1,18 @@
 /** What is painted on a chart besides its series. The colours suit light, dark and paper, so nothing is drawn again. */
 
 import type uPlot from 'uplot';
-import type { HeatChart, TimeAxis } from './chart-spec.ts';
+import type { HeatChart, Limit, Span, TimeAxis } from './chart-spec.ts';
 
 const MARK_COLOUR = '#a970d8';
-const FAULT_COLOUR = '#e5534b';
+const LIMIT_COLOUR = '#2f9457';
+const SPAN_COLOURS: Record<Span['kind'], string> = {
+  fault: '#e5534b',
+  recovery: '#bd7d0b',
+  link: '#cf5aa3',
+  flap: '#cf5aa3',
+  window: '#7d8794',
+};
+export const LANE_HEIGHT = 26;
 
 const xOf = (plot: uPlot, seconds: number): number => plot.valToPos(seconds, 'x', true);
 
@@ -18,40 +26,112 @@ function clipped(plot: uPlot, topMargin: number, paint: (context: CanvasRenderin
   ctx.restore();
 }
 
-/** Shades each fault and rules each tagged event. Labels go above the plot, and one that would overlap is left out. */
-export function paintEvents(plot: uPlot, { marks, faults }: TimeAxis): void {
+/** Writes a label with its foot at `y`, as far left between `from` and `until` as there is room. */
+type Labeller = (text: string, from: number, until: number, y: number) => void;
+
+/** A label whose beginning is out of view moves into view. One that finds no room is left out. */
+function labellerOf({ bbox: { left, width } }: uPlot, context: CanvasRenderingContext2D): Labeller {
+  const taken: { from: number; until: number; y: number }[] = [];
+  context.font = `600 ${11 * devicePixelRatio}px system-ui, sans-serif`;
+  context.textAlign = 'left';
+  context.textBaseline = 'bottom';
+  return (text, from, until, y) => {
+    if (until < left || from > left + width) return;
+    const size = context.measureText(text).width + 8 * devicePixelRatio;
+    const beside = taken.filter((other) => Math.abs(other.y - y) < 12 * devicePixelRatio);
+    const first = Math.max(left, Math.min(from, left + width - size));
+    const last = Math.min(until, left + width - size);
+    const x = [first, ...beside.map((other) => other.until).filter((end) => end > first && end <= last)].find((start) =>
+      beside.every((other) => start >= other.until || start + size <= other.from),
+    );
+    if (x === undefined) return;
+    taken.push({ from: x, until: x + size, y });
+    // Clearing an outline lets the page show through, whatever its colour.
+    context.save();
+    Object.assign(context, { globalCompositeOperation: 'destination-out', lineWidth: 4 * devicePixelRatio, lineJoin: 'round' });
+    context.setLineDash([]);
+    context.strokeText(text, x, y, width);
+    context.restore();
+    context.fillText(text, x, y, width);
+  };
+}
+
+/** Shades each span and rules each tagged event, with their labels above the plot. */
+export function paintEvents(plot: uPlot, { marks, spans }: TimeAxis): void {
   const { top, height, left, width } = plot.bbox;
   const pixel = devicePixelRatio;
   clipped(plot, top, (context) => {
-    const taken: [number, number][] = [];
-    const label = (text: string, x: number): void => {
-      if (x < left || x > left + width) return;
-      const span = context.measureText(text).width + 6 * pixel;
-      const from = Math.max(left, Math.min(x, left + width - span));
-      if (taken.some(([start, end]) => from < end && from + span > start)) return;
-      taken.push([from, from + span]);
-      context.fillText(text, from, top - 4 * pixel);
+    const label = labellerOf(plot, context);
+    const rule = (x: number, length: number, dash: number): void => {
+      for (let y = 0; y < length; y += (dash + 3) * pixel)
+        context.fillRect(Math.round(x), top + y, pixel, dash * pixel);
     };
-    context.font = `600 ${11 * pixel}px system-ui, sans-serif`;
-    context.textAlign = 'left';
-    context.textBaseline = 'bottom';
-    for (const fault of faults) {
-      const x = xOf(plot, fault.from);
-      context.fillStyle = `${FAULT_COLOUR}26`;
-      context.fillRect(x, top, xOf(plot, fault.until) - x, height);
-      context.fillStyle = FAULT_COLOUR;
-      context.fillRect(x, top, pixel, height);
-      label(fault.label, x);
-    }
+    // Flaps and windows may last for most of a run, so only their edges are drawn.
+    const isShaded = ({ kind }: Span): boolean => kind !== 'flap' && kind !== 'window';
+    const paint = (span: Span): void => {
+      const [from, until] = [xOf(plot, span.from), xOf(plot, span.until)];
+      context.fillStyle = SPAN_COLOURS[span.kind] + (span.kind === 'link' ? '14' : '24');
+      if (isShaded(span)) context.fillRect(from, top, until - from, height);
+      context.fillStyle = SPAN_COLOURS[span.kind];
+      if (isShaded(span)) context.fillRect(from, top, pixel, height);
+      else {
+        for (const edge of [from, until]) rule(edge, height, 1);
+        context.fillRect(from, top - (span.kind === 'flap' ? 3 : 1) * pixel, until - from, pixel);
+      }
+      // Away from its beginning a label could mislead, but a fault must have its name.
+      label(span.label, from, span.kind === 'fault' ? until : Math.min(until, Math.max(from, left)), top - 4 * pixel);
+    };
+    spans.filter(isShaded).forEach(paint);
     // Many full rules would hide the data, so they shrink to ticks.
     const shown = marks.filter(({ at }) => xOf(plot, at) >= left && xOf(plot, at) <= left + width);
     const isCrowded = shown.length > width / (40 * pixel);
     context.fillStyle = MARK_COLOUR;
     for (const mark of shown) {
-      const x = Math.round(xOf(plot, mark.at));
-      for (let y = 0; y < (isCrowded ? 1 : height); y += 7 * pixel) context.fillRect(x, top + y, pixel, 4 * pixel);
-      if (!isCrowded || mark === shown[0]) label(mark.label, x);
+      const x = xOf(plot, mark.at);
+      rule(x, isCrowded ? 1 : height, 4);
+      if (!isCrowded || mark === shown[0]) label(mark.label, x, x, top - 4 * pixel);
     }
+    spans.filter((span) => !isShaded(span)).forEach(paint);
+  });
+}
+
+export function paintLanes(plot: uPlot, { spans }: TimeAxis): void {
+  const pixel = devicePixelRatio;
+  clipped(plot, 0, (context) => {
+    const label = labellerOf(plot, context);
+    for (const { kind, from, until, lane, label: text } of spans) {
+      const [left, right] = [xOf(plot, from), xOf(plot, until)];
+      const y = plot.bbox.top + ((lane + 1) * LANE_HEIGHT - 9) * pixel;
+      context.fillStyle = SPAN_COLOURS[kind];
+      context.fillRect(left, y, Math.max(2 * pixel, right - left), 6 * pixel);
+      label(text, left, right, y - pixel);
+    }
+  });
+}
+
+export function paintLimits(plot: uPlot, limits: readonly Limit[], place: (value: number) => number): void {
+  const pixel = devicePixelRatio;
+  const { top, left, width } = plot.bbox;
+  clipped(plot, 0, (context) => {
+    const label = labellerOf(plot, context);
+    const labels: (() => void)[] = [];
+    context.setLineDash([6 * pixel, 4 * pixel]);
+    context.lineWidth = 1.5 * pixel;
+    for (const { value, label: text, isMissed, over } of limits) {
+      const y = plot.valToPos(place(value), 'y', true);
+      const colour = isMissed ? SPAN_COLOURS.fault : LIMIT_COLOUR;
+      context.strokeStyle = colour;
+      for (const stretch of over) {
+        const [from, until] = [Math.max(left, xOf(plot, stretch[0])), Math.min(left + width, xOf(plot, stretch[1]))];
+        if (from >= until) continue;
+        context.stroke(new Path2D(`M${from} ${y}H${until}`));
+        labels.push(() => {
+          context.fillStyle = colour;
+          label(text, from + 4 * pixel, until, y - top < 14 * pixel ? y + 14 * pixel : y - 2 * pixel);
+        });
+      }
+    }
+    for (const write of labels) write();
   });
 }
 

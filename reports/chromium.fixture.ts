@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { type Browser, chromium } from 'playwright-core';
+import { type Browser, chromium, type Page } from 'playwright-core';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 
@@ -19,4 +19,17 @@ export async function launchChromium(): Promise<Browser> {
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
     ],
   });
+}
+
+/** The start of the text of each element that reaches past the side of the screen, or that hides text by scrolling. */
+export function overflowing(page: Page): Promise<string[]> {
+  return page.$$eval('main *:not(thead, thead *, .plot, .plot *, svg *)', (elements) =>
+    elements
+      .filter((element) => {
+        const isTooWide = element.clientWidth > 0 && element.scrollWidth > element.clientWidth + 1;
+        const hides = getComputedStyle(element).overflowX !== 'visible';
+        return (isTooWide && hides) || element.getBoundingClientRect().right > document.documentElement.clientWidth;
+      })
+      .map((element) => `${element.tagName}: ${element.textContent?.slice(0, 60)}`),
+  );
 }

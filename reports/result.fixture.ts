@@ -113,6 +113,7 @@ export function withWholeDay(result: Result, peakAt = 50_001): void {
   const pattern = timeline.points.slice(0, 10);
   timeline.points = Array.from({ length: 86_400 }, (_, second) => ({ ...pattern[second % 10]!, at: second * 1000 }));
   timeline.points[peakAt]!.deliveryAge = { p50: 10, p90: 20, p99: 30, max: 987.6 };
+  result.deliveryAge.max = 987.6;
   timeline.marks = Array.from({ length: 2000 }, (_, index) => ({ at: index * 43_000, tag: 'wicket' }));
   result.scenario.duration = result.run.elapsed = 86_400_000;
 }

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { parseRule } from '../../contract/budget-rule.ts';
 import { resultWith, withHostileText, withNoSamples, withTrouble } from '../result.fixture.ts';
 import { anchorsOf } from './anchors.ts';
+import { withEverything } from './busy-run.fixture.ts';
 import { reportHtml } from './report-html.ts';
 
 const BUDGETS = [
@@ -22,7 +23,7 @@ const withBudgets = (change) =>
     result.scenario.budgets.push(...BUDGETS);
   });
 
-test.each([withTrouble, withNoSamples, withHostileText])('every anchor and link has one element, %o', (change) => {
+test.each([withEverything, withNoSamples, withHostileText])('every anchor and link has one element, %o', (change) => {
   const result = withBudgets(change);
   const html = reportHtml(result, { library: '', libraryStyle: '', modules: [] });
   const all = (pattern) => [...html.matchAll(pattern)].map(([, found]) => found);

@@ -80,7 +80,10 @@ function partTable(result: Result, [kind, heading, title]: (typeof KINDS)[number
         !missed.some(([, other]) => other === path) &&
         parts.every(([, figures]) => readFigure(figures, path) === value),
     );
-  const leftOut = { 'Zero in every row': areAll(0).filter(([, path]) => findFigure(path).unit === 'count'), 'Not measured': areAll(null) };
+  const leftOut = {
+    'Zero in every row': areAll(0).filter(([, path]) => findFigure(path).unit === 'count'),
+    'Not measured': areAll(null),
+  };
   const columns = all.filter((column) => !Object.values(leftOut).flat().includes(column));
   const rows = parts.map(([name, figures]) => [
     withNote(anchored(idOf('row', `${kind}.${name}`), name), noteOn(result, kind, name)),

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { percentileCurves } from '../percentile-curves.ts';
 import { resultWith, withHostileText, withNoSamples, withTrouble, withWholeDay } from '../result.fixture.ts';
+import { withEverything } from './busy-run.fixture.ts';
 import { reportHtml } from './report-html.ts';
 
 const render = (result) => reportHtml(result, { library: '', libraryStyle: '', modules: [] });
@@ -54,4 +55,50 @@ test("the percentile curve agrees with the result's own figures", () => {
   expect(valuesMs[nines.indexOf(1)]).toBeCloseTo(result.deliveryAge.p90!);
   expect(valuesMs[nines.indexOf(2)]).toBeCloseTo(result.deliveryAge.p99!);
   expect(valuesMs.findLast((value) => value !== null)).toBeCloseTo(result.deliveryAge.max!);
+});
+
+const wordsOf = (html) =>
+  html
+    .replace(/<[^>]*>/g, ' ')
+    .replaceAll('&lt;', '<')
+    .replaceAll('&gt;', '>')
+    .replace(/\s+/g, ' ');
+
+test('it opens with its contents, what was tested, the faults and the targets', () => {
+  const html = render(resultWith(withEverything));
+  const opening = html.slice(html.indexOf('<main'), html.indexOf('<section'));
+  for (const [, id] of html.matchAll(/<section id="(.*?)"/g)) expect(opening).toContain(`href="#${id}"`);
+  for (const words of [
+    'The bundled match system 2 gateways',
+    '500 viewers on 1 topic',
+    'pause gateway-2 at 6 s all right 300 ms after it ended',
+    '✗ budget worst < 2 s: was 2.5 s',
+    '✗ budget > 5 (group stand-2): was 0',
+    '✓ budget ≥ 50%',
+  ])
+    expect(wordsOf(opening)).toContain(words);
+});
+
+test('a design target is on its tile', () => {
+  const result = resultWith((run) => Object.assign(run.scenario, { designTargets: ['snapshots.hitRate >= 100%'] }));
+  expect(wordsOf(render(result))).toContain('✗ design target ≥ 100%');
+});
+
+test('groups are compared with their floors, and on any figure that one of them missed', () => {
+  const groups = wordsOf(/<section id="section-groups".*?<\/section>/s.exec(render(resultWith(withEverything)))[0]);
+  expect(groups).toMatch(/ranges overlap.*Resyncs per viewer-minute.*stops reading at 2 s for 3 s.*2.5 s floor 2.49 s/);
+});
+
+test('it defines the terms and figures that it uses, and no others', () => {
+  const defined = (change) => wordsOf(render(resultWith(change)).split('<section id="section-terms"')[1]);
+  for (const term of [
+    'Flap A',
+    'Stall A',
+    'Floor A',
+    'Viewer-minute One',
+    'Delivery age From',
+    'Superseded deliveries Owed',
+  ])
+    expect(defined(withEverything)).toContain(term);
+  expect(defined()).not.toMatch(/Flap A|Agent A/);
 });

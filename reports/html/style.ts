@@ -176,10 +176,11 @@ ${stacked('.stacks.widest')}
   nav a { padding-block: 5px; }
   .tiles .card { padding: 10px 12px; }
   .tiles dd { font-size: 22px; }
+  .budgets, .budgets tbody { display: block; }
   .budgets thead { display: none; }
-  .budgets tbody tr { display: grid; grid-template-columns: auto 1fr auto; padding: 6px 0; align-items: center; }
+  .budgets tbody tr { display: grid; grid-template-columns: auto 1fr 1fr; padding: 6px 12px; gap: 0 8px; align-items: center; }
   .budgets tbody tr:first-child { border-top: 0; }
-  .budgets tbody tr > * { width: auto; padding: 2px 12px; }
+  .budgets tbody tr > * { width: auto; min-width: 0; padding: 2px 0; }
   .budgets tbody th { grid-area: 1 / 1 / 2 / 4; }
   .gauge { width: 90px; }
   figure { padding-inline: 8px; }

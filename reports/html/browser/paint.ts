@@ -48,7 +48,11 @@ function labellerOf({ bbox: { left, width } }: uPlot, context: CanvasRenderingCo
     taken.push({ from: x, until: x + size, y });
     // Clearing an outline lets the page show through, whatever its colour.
     context.save();
-    Object.assign(context, { globalCompositeOperation: 'destination-out', lineWidth: 4 * devicePixelRatio, lineJoin: 'round' });
+    Object.assign(context, {
+      globalCompositeOperation: 'destination-out',
+      lineWidth: 4 * devicePixelRatio,
+      lineJoin: 'round',
+    });
     context.setLineDash([]);
     context.strokeText(text, x, y, width);
     context.restore();

@@ -131,10 +131,15 @@ function planHeat(chart: HeatChart): Plan {
   const yAxis = axis(edgeText, { size: Y_AXIS_WIDTH, space: 16, incrs: [1, 2, 3, 6, 12] });
   const totals = counts.map((column) => column.reduce((sum, count) => sum + count, 0));
   const total = lineOf({ label: 'Deliveries', colour: '#2f81e6', values: totals }, formatCount);
-  const options = overTime({ range: [0, edgesMs.length] }, yAxis, [{ ...UNSEEN, ...total, class: 'u-series' }], (plot) => {
-    paintEvents(plot, time);
-    paintHeat(plot, chart, time);
-  });
+  const options = overTime(
+    { range: [0, edgesMs.length] },
+    yAxis,
+    [{ ...UNSEEN, ...total, class: 'u-series' }],
+    (plot) => {
+      paintEvents(plot, time);
+      paintHeat(plot, chart, time);
+    },
+  );
   return { options, values: [middles, totals.map(() => null)] };
 }
 

@@ -36,6 +36,8 @@ export interface PlannedTarget extends Omit<SharedTarget, 'encoding' | 'tls' | '
 export interface Accounts {
   readonly columns: readonly string[];
   readonly rows: readonly (readonly string[])[];
+  /** Whether several viewers may have one account at once. */
+  readonly areShared?: boolean;
 }
 
 /** Where a worker finds the functions that a plan cannot carry. */

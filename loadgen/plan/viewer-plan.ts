@@ -13,6 +13,8 @@ export interface Successor {
   readonly seat: number;
   readonly number: number;
   readonly dueAtMs: number;
+  /** Its stay is drawn from this time, which is earlier than `dueAtMs` if it had to wait for its account. */
+  readonly plannedAtMs?: number;
 }
 
 /** The most viewers that a group's seats have at once, counting those that are still leaving. */
@@ -126,7 +128,8 @@ export class ViewerPlan {
     return {
       seat: this.seat[viewer]!,
       number: this.number[viewer]! + seatsOf(this.#plan),
-      dueAtMs: this.leaveAtMs[viewer]!,
+      dueAtMs: Math.max(this.leaveAtMs[viewer]!, this.dueAtMs[viewer]!),
+      plannedAtMs: this.leaveAtMs[viewer]!,
     };
   }
 
@@ -142,7 +145,7 @@ export class ViewerPlan {
     this.#free[this.group[viewer]!]!.push(viewer);
   }
 
-  #fill(viewer: number, { seat, number, dueAtMs }: Successor): void {
+  #fill(viewer: number, { seat, number, dueAtMs, plannedAtMs = dueAtMs }: Successor): void {
     const plan = this.#plan;
     const group = this.group[viewer]!;
     const seatNumber = number % seatsOf(plan);
@@ -154,7 +157,7 @@ export class ViewerPlan {
       (plan.crowded ? (this.#worker + spread) / plan.workers : spread) * plan.target.url.length,
     );
     this.dueAtMs[viewer] = dueAtMs;
-    this.leaveAtMs[viewer] = this.#leaveTime(group, number, dueAtMs);
+    this.leaveAtMs[viewer] = this.#leaveTime(group, number, plannedAtMs);
     this.topic.set(this.picker.forSeat(seatNumber, plan.groups[group]!.topics ?? 1), this.firstSubscription[viewer]);
   }
 }

@@ -2,6 +2,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { Heap } from '../heap.ts';
 import type { Successor } from '../plan/viewer-plan.ts';
 import { runTimetable, type Timetable } from '../scheduler.ts';
+import { AccountHandovers } from '../steps/account-handovers.ts';
 import type { Crowd, CrowdParts } from './crowd.ts';
 import type { Settlement } from './settlement.ts';
 import type { ViewerTexts } from './viewer-code.ts';
@@ -32,6 +33,7 @@ export class ViewerScheduler {
   readonly #leavers: Heap<number>;
   /** The replacements for viewers that have left, which are due but have no place in the tables yet. */
   readonly #successors: Successor[] = [];
+  readonly #handovers: AccountHandovers | undefined;
   /** Viewers that are due to leave, and when they must have. */
   readonly #draining = new Map<number, number>();
   /** Viewers that have left, and whose places are wanted. */
@@ -46,6 +48,7 @@ export class ViewerScheduler {
   constructor(parts: SchedulerParts) {
     const { leaveAtMs } = parts.viewerPlan;
     this.#parts = parts;
+    this.#handovers = AccountHandovers.for(parts.plan, parts.viewerPlan);
     this.#leavers = new Heap((a, b) => leaveAtMs[a]! < leaveAtMs[b]!);
   }
 
@@ -54,7 +57,7 @@ export class ViewerScheduler {
     const { viewerPlan, meter } = this.#parts;
     const isAnyToCome =
       this.#nextSeat < viewerPlan.seats || this.#leavers.first !== undefined || this.#successors.length > 0;
-    return !isAnyToCome && meter.pendingJoins.size === 0;
+    return !isAnyToCome && !this.#handovers?.isBusy && meter.pendingJoins.size === 0;
   }
 
   start(): void {
@@ -94,7 +97,7 @@ export class ViewerScheduler {
     return Math.min(
       this.#nextSeat < viewerPlan.seats ? viewerPlan.dueAtMs[this.#nextSeat]! : Infinity,
       leaver === undefined ? Infinity : viewerPlan.leaveAtMs[leaver]!,
-      this.#successors.length > 0 ? this.#placeAtMs : Infinity,
+      this.#successors.length > 0 || this.#handovers?.isBusy ? this.#placeAtMs : Infinity,
     );
   }
 
@@ -111,7 +114,7 @@ export class ViewerScheduler {
       if (!this.#draining.has(leaver)) this.#draining.set(leaver, viewerPlan.leaveAtMs[leaver]! + plan.drainMs);
       const successor = viewerPlan.successorOf(leaver);
       if (successor === undefined) return;
-      this.#successors.push(successor);
+      if (!this.#handovers?.holds(leaver, successor)) this.#successors.push(successor);
       if (this.#parts.reusesPlaces) this.#closing.add(leaver);
     } else if (this.#nextSeat < viewerPlan.seats && viewerPlan.dueAtMs[this.#nextSeat]! <= nowMs) {
       this.#arrive(this.#nextSeat++, nowMs, undefined);
@@ -162,13 +165,20 @@ export class ViewerScheduler {
   #dismissDrained(nowMs: number): void {
     const { table, crowd } = this.#parts;
     for (const [viewer, deadlineMs] of this.#draining) {
+      if (nowMs > deadlineMs) this.#handOver(viewer, nowMs);
       if (table.phase[viewer] !== PHASE.gone) {
         if (table.join[viewer] === JOIN.pending || !(nowMs > deadlineMs || this.#isDrained(viewer, nowMs))) continue;
         if (this.#parts.isBusy(viewer)) continue;
         crowd.dismiss(viewer, nowMs);
       }
       this.#draining.delete(viewer);
+      this.#handOver(viewer, nowMs);
     }
+  }
+
+  #handOver(leaver: number, nowMs: number): void {
+    const successor = this.#handovers?.release(leaver, nowMs);
+    if (successor !== undefined) this.#successors.push(successor);
   }
 
   #freePlaces(nowMs: number): void {

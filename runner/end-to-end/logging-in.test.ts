@@ -183,3 +183,21 @@ test.concurrent('functions make a token and take a step for each connection', as
   expect(new Set(urls.map((url) => url.split('&')[0])).size).toBe(40);
   expect(urls.join()).toContain('&s=19-200');
 });
+
+test.concurrent('with churn, an account is never connected twice at once', async ({ serve, expect }) => {
+  const sockets = new Map();
+  let overlaps = 0;
+  const server = await serve({
+    connected({ socket, request }) {
+      if (sockets.get(request.url)?.readyState === socket.OPEN) overlaps++;
+      sockets.set(request.url, socket);
+    },
+  });
+  const accounts = join(scratchDir(), 'accounts.csv');
+  writeFileSync(accounts, 'user\na\nb\nc\nd\ne\n');
+  const target = { url: `ws://${server.host}/?u={{account.user}}`, accounts };
+  const viewers = [{ name: 'all', count: 5, churn: '1s' }];
+  const { result, output } = await runCli(server.scenario({ target, viewers, drain: '20s' }));
+  expect(result.viewers.joined, output).toBe(result.viewers.planned);
+  expect([overlaps, sockets.size, result.viewers.joined > 5]).toEqual([0, 5, true]);
+});

@@ -67,8 +67,8 @@ export function accountsFor(
     throw new UsageError(
       `target.accounts has rows for only ${formatCount(rows.length)} of the ${formatCount(seats)} viewers. Add rows, or set target.shareAccounts: true if your server lets one account connect several times.`,
     );
-  if (rows.length < seats) return accounts;
+  if (rows.length < seats) return { ...accounts, areShared: true };
   // With a whole number of rows for each seat, no replacement takes the account of a viewer in another seat.
   const each = groups.some(({ churn }) => churn !== undefined) ? Math.floor(rows.length / seats) : 1;
-  return { columns, rows: rows.slice(0, each * seats) };
+  return { columns, rows: rows.slice(0, each * seats), areShared: mayShare === true };
 }

@@ -2,12 +2,12 @@ import http from 'node:http';
 import { constants, createGzip, gzipSync } from 'node:zlib';
 import { encode } from '@msgpack/msgpack';
 import { connect } from '@nats-io/transport-node';
-import { Server } from 'socket.io';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { until } from './host.fixture.ts';
 import { startViewer } from './parity.fixture.ts';
 import { LOGIN, listen, startBroker } from './servers.fixture.ts';
+import { serveSocketIo } from './socket-io.fixture.ts';
 
 const events = () => [1, 2].map((seq) => ({ seq, ts: Date.now() }));
 const lines = () => events().map((event) => JSON.stringify(event));
@@ -54,10 +54,8 @@ test("a gzipped event stream is split, and an event's name can confirm it", asyn
 });
 
 test('a Socket.IO event that is only a binary attachment is unreadable', async () => {
-  const server = http.createServer();
-  const io = new Server(server);
+  const { io, url } = await serveSocketIo();
   io.on('connection', (socket) => socket.emit('news', Buffer.from(lines()[0])));
-  onTestFinished(() => void io.close());
-  const { steps } = await startViewer({ protocol: 'socket.io', url: `http://${await listen(server)}` });
+  const { steps } = await startViewer({ protocol: 'socket.io', url });
   await until(() => expect(steps.map(({ unreadable }) => unreadable).join()).toContain('binary attachment'));
 });

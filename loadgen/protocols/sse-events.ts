@@ -1,6 +1,6 @@
 import type { ProtocolHost } from '../../contract/protocol.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
-import { OTHER_EVENT_PREFIX } from '../reading/error-reply.ts';
+import { otherEvent } from '../reading/error-reply.ts';
 import { HeldBytes } from './held-bytes.ts';
 import type { PacketParser } from './packet-stream.ts';
 import { RepeatedText, spells } from './repeated-text.ts';
@@ -38,7 +38,7 @@ export class EventParser implements PacketParser {
   private readonly data: HeldBytes;
   private readonly idText = new RepeatedText();
   private readonly nameText = new RepeatedText();
-  private other = { name: '', message: NEWLINE };
+  private other = { name: '', message: otherEvent('') };
   /** The first line of data, left where it was read until the event or the read ends. */
   private borrowed: Buffer | undefined;
   private borrowedStart = 0;
@@ -127,8 +127,7 @@ export class EventParser implements PacketParser {
 
   /** Only its name is handed on, so that it is counted, is shown by the probe, and can confirm a subscription. */
   private passOver(viewer: number, name: string): void {
-    if (this.other.name !== name)
-      this.other = { name, message: Buffer.from(`${OTHER_EVENT_PREFIX}${JSON.stringify(name)}}`) };
+    if (this.other.name !== name) this.other = { name, message: otherEvent(name) };
     this.data.release(viewer);
     this.host.message(viewer, this.other.message, 0, this.other.message.length);
   }

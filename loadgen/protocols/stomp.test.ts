@@ -58,7 +58,9 @@ test('keeps values inside their headers, and asks for no receipt if told so', as
 test('`event` chooses messages by their type header', async () => {
   const { seen, send } = await join({ event: 'goal' });
   send('MESSAGE\ntype:card\n\n1\0MESSAGE\n\n2\0MESSAGE\ntype:goal\n\n3\0');
-  await until(() => expect(seen.messages).toEqual(['3']));
+  await until(() =>
+    expect(seen.messages.map((text) => JSON.parse(text))).toEqual([{ event: 'card' }, { event: '' }, 3]),
+  );
 });
 
 test.each([

@@ -1,5 +1,6 @@
 import type { Heartbeat, Protocol, ProtocolFactory, ProtocolHost } from '../../contract/protocol.ts';
 import { ProtocolError } from '../http/protocol-error.ts';
+import { otherEvent } from '../reading/error-reply.ts';
 import { parseJson } from '../reading/fields.ts';
 import { Confirmations } from './confirmations.ts';
 import type { ProtocolDefinition } from './definition.ts';
@@ -167,6 +168,10 @@ class StompClient implements Protocol, PacketParser {
     if (this.phases[viewer] === CONNECTING || !begins(bytes, start, 'MESSAGE'))
       this.readControl(viewer, bytes.toString('utf8', start, at), bytes.toString('utf8', at, bodyEnd));
     else if (type === event) this.host.message(viewer, bytes, at, bodyEnd, undefined, topic);
+    else {
+      const name = otherEvent(type ?? '');
+      this.host.message(viewer, name, 0, name.length);
+    }
     if (isShown) this.host.message(viewer, bytes, start, bodyEnd);
     return bodyEnd + 1;
   }

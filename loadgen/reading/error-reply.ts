@@ -10,7 +10,9 @@ const RECEIPT_WORD = /(^|[^a-z])(ack|acked|acknowledged?|acknowledge?ment|receip
 /** How an acknowledgement begins when a protocol hands it on. No JSON library spaces a server's message this way. */
 export const ACK_PREFIX = '{ "ack"  : ';
 /** The same for the name of an event that `target.event` leaves out. */
-export const OTHER_EVENT_PREFIX = '{ "event"  : ';
+const OTHER_EVENT_PREFIX = '{ "event"  : ';
+
+export const otherEvent = (name: string): Buffer => Buffer.from(`${OTHER_EVENT_PREFIX}${JSON.stringify(name)}}`);
 
 const begins =
   (prefix: string) =>

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
+import http from 'node:http';
 import { createServer } from 'node:net';
 import { generate } from 'mqtt-packet';
+import { Server } from 'socket.io';
 import { describe } from 'vitest';
 import { runCli } from './cli.fixture.ts';
 import { allDelivered, test } from './fan-out-server.fixture.ts';
@@ -36,6 +38,45 @@ describe.concurrent('the life of a connection', () => {
     const { result } = await runCli(server.scenario({ viewers, duration: '4s', publish: { at: '3s' } }));
     expect(held).toEqual([1, 2]);
     expect(result).toMatchObject({ verdict: 'pass', disconnects: 0, deliveries: allDelivered(10) });
+  });
+
+  test('only a viewer whose resume failed fetches a snapshot again', async ({ expect, onTestFinished }) => {
+    let seq = 0;
+    const fetched: string[] = [];
+    const server = http.createServer(({ url }, response) => response.end(`{"through":${fetched.push(url) && seq}}`));
+    const io = new Server(server, { connectionStateRecovery: {} });
+    const cut = new Set();
+    io.on('connection', (socket) => {
+      const { viewer } = socket.handshake.query;
+      const timer = setInterval(() => {
+        if (cut.has(viewer) || !fetched.includes(`/${viewer}`) || seq < socket.data.seq + 10) return;
+        cut.add(viewer);
+        // The server keeps no session for a viewer that it sends away itself.
+        if (viewer === '0') socket.disconnect();
+        else socket.conn.close();
+      }, 50);
+      socket.on('disconnect', () => clearInterval(timer)).data.seq = seq;
+    });
+    const ticks = setInterval(() => io.emit('news', { seq: ++seq, ts: Date.now() }), 50);
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void io.close(() => clearInterval(ticks)));
+    const url = `http://127.0.0.1:${server.address().port}`;
+    const { result, output } = await runCli({
+      name: 'resuming',
+      duration: '3s',
+      drain: '200ms',
+      target: {
+        protocol: 'socket.io',
+        url: `${url}?viewer={{viewer}}`,
+        maxSilence: '1m',
+        fields: { sequence: 'seq', sentAt: 'ts' },
+        snapshot: { url: `${url}/{{viewer}}`, sequence: 'through' },
+      },
+      viewers: [{ name: 'all', count: 3, over: '0s', reconnect: { base: '50ms' } }],
+      generator: { maxLag: '30s' },
+    });
+    expect(result.resumes, output).toMatchObject({ worked: 2, failed: 1 });
+    expect(fetched.sort()).toEqual(['/0', '/0', '/1', '/2']);
   });
 
   test('a viewer gives up as its standard client does, unless its group sets reconnect', async ({

@@ -125,6 +125,8 @@ export function rowIdOf(result: Result, { section, owner, keys, localPath, subje
     const part = `${section === 'undisturbed' ? 'groups' : section}.${owner}`;
     return readPath(result, part) === undefined ? undefined : idOf('row', part);
   }
+  if (keys[0] === 'components')
+    return Object.hasOwn(result.components, subject ?? '') ? idOf('row', `components.${subject}`) : undefined;
   const load = { requests: `Requests: ${subject}`, checks: `Check: ${subject}`, amplification: 'Amplification' };
   const [, loadRow] = Object.entries(load).find(([key]) => keys.includes(key)) ?? [];
   const shown = [

@@ -3,7 +3,7 @@ import type { Result } from '../../contract/result.ts';
 import { growthWords, readingNotes } from '../components.ts';
 import type { Content } from '../markup.ts';
 import { componentsOf } from '../timeline-csv.ts';
-import { section, table, withNote } from './blocks.ts';
+import { anchored, idOf, section, table, withNote } from './blocks.ts';
 
 const HEADER = ['Component', 'Mean cores', 'Peak cores', 'Peak memory', 'Memory growth'];
 const NOTE =
@@ -25,7 +25,7 @@ export function componentTable({ components, timeline }: Result): Content {
   const others = componentsOf(timeline).filter((name) => !Object.hasOwn(components, name));
   const rows = [
     ...Object.entries(components).map(([name, component]) => [
-      withNote(name, readingNotes(component).join(', ')),
+      withNote(anchored(idOf('row', `components.${name}`), name), readingNotes(component).join(', ')),
       formatCount(component.cpu),
       formatCount(component.peakCpu),
       formatBytes(component.memory),

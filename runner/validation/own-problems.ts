@@ -43,9 +43,19 @@ function* amplificationProblems(scenario: OwnScenario): Generator<Problem> {
     yield problemAt('amplification.inputs', 'is needed, as the run has no publish, writes or requests with a body');
 }
 
+/** What is wrong with how the components' CPU and memory are to be read. */
+function* watchProblems({ components = {} }: OwnScenario): Generator<Problem> {
+  for (const [name, { pid, metrics }] of Object.entries(components)) {
+    if (metrics === undefined) continue;
+    yield* urlProblems(['components', name, 'metrics'], metrics, ['http', 'https']);
+    if (pid !== undefined) yield problemAt(['components', name, 'pid'], 'would be ignored, as metrics is read instead');
+  }
+}
+
 /** Everything that is wrong between the keys of a scenario for the user's own system. */
 export function ownProblems(scenario: OwnScenario, isWritten: (path: KeyPath) => boolean): Problem[] {
   return [
+    ...watchProblems(scenario),
     ...commonProblems(scenario, {
       hasTokens: scenario.target.tokens !== undefined,
       loginPlaceholders: loginPlaceholders(scenario.target),

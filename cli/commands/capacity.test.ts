@@ -44,7 +44,7 @@ describe.concurrent('capacity', () => {
     expect(received.reduce((sum, bytes) => sum + bytes)).toBeGreaterThan(15 * 140);
     expect(plan?.viewersPerGateway).toBeLessThan(23);
     expect(plan?.fleets[0]).toMatchObject({ cores: null, memoryBytes: null, monthlyCost: null, modelled: null });
-    expect(readFileSync(join(search.cwd, 'out/capacity.html'), 'utf8')).toContain('Give --pid or --prometheus');
+    expect(readFileSync(join(search.cwd, 'out/capacity.html'), 'utf8')).toContain('give --pid or --prometheus');
 
     const again = ['--calibration', 'out/capacity.json', '--out', 'again', '--audience', '1000'];
     again.push('--price-core', '0.04');

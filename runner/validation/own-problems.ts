@@ -46,6 +46,8 @@ function* amplificationProblems(scenario: OwnScenario): Generator<Problem> {
 /** What is wrong with how the components' CPU and memory are to be read. */
 function* watchProblems({ components = {} }: OwnScenario): Generator<Problem> {
   for (const [name, { pid, metrics }] of Object.entries(components)) {
+    if (name === 'agents')
+      yield problemAt(['components', name], "is the timeline's name for the agents: choose another");
     if (metrics === undefined) continue;
     yield* urlProblems(['components', name, 'metrics'], metrics, ['http', 'https']);
     if (pid !== undefined) yield problemAt(['components', name, 'pid'], 'would be ignored, as metrics is read instead');

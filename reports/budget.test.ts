@@ -62,6 +62,13 @@ describe('a fault', () => {
     expect([verdict, verdictOf('recoveryTime < 5s')]).toEqual(['inconclusive', 'inconclusive']);
   });
 
+  test("that left viewers stale for good keeps another fault's failover time from passing", () => {
+    const { faults } = withFault({ failoverTime: null, recoveryTime: null });
+    const run = { ...WITH_FAULT, faults: [...WITH_FAULT.faults, ...faults] };
+    const budgets = ['failoverTime < 5s', 'faults.0.failoverTime < 5s', 'faults.1.failoverTime < 5s'];
+    expect(budgets.map(judged(run, budgets).verdictOf)).toEqual(['inconclusive', 'pass', 'inconclusive']);
+  });
+
   test('with nothing published after it is listed, and gives a budget no recovery time', () => {
     const run = { ...withFault({ recoveryTime: null }), recoveryTime: null };
     expect(judged(run)).toMatchObject({ verdict: 'pass', notChecked: [expect.stringContaining('"kill edge"')] });

@@ -124,6 +124,7 @@ test("a dead gateway's viewers move to the others, and recover what they missed"
   expect(result.disconnects).toEqual(near(10_000));
   expect(result.deliveries).toMatchObject({ expected: 20e6, recovered: near(8000), lost: 0 });
   expect(result.faults).toMatchObject([{ name: 'kill gateway-8', recovered: true }]);
+  expect(result.failoverTime).toBeGreaterThan(0);
   expect(result.undisturbed.disconnects).toBe(0);
 });
 

@@ -4,7 +4,7 @@ import { formatMs, shellWord } from '../../contract/format.ts';
 import { count } from '../../contract/quantity-schemas.ts';
 import type { Result } from '../../contract/result.ts';
 import { isShippedName, type LoadedScenario, readRecipe } from '../../runner/scenario-file/load.ts';
-import { SHRUNK_FILE, type ShrinkOptions, shrink, whyNotShrunk } from '../../runner/shrink/shrink.ts';
+import { clearShrunk, SHRUNK_FILE, type ShrinkOptions, shrink, whyNotShrunk } from '../../runner/shrink/shrink.ts';
 import { TARGET_KINDS } from '../scenarios.ts';
 import { readFlag } from './flags.ts';
 import type { RunFlags } from './run-flags.ts';
@@ -30,12 +30,14 @@ export function shrinkerFromFlags(nameOrFile: string, flags: RunFlags, loaded: L
     flaw: flags.flaw ?? recipe?.flaw,
   };
   return async (result, run) => {
-    const why = whyNotShrunk(result);
-    if (why !== undefined) return console.log(`\nThe run is not shrunk, since ${why}.`);
-    console.log(
-      `\nShrinking in at most ${tries} ${tries === 1 ? 'try' : 'tries'} of about ${formatMs(result.run.elapsed)} each. Ctrl-C keeps the smallest so far.`,
-    );
     try {
+      // What an earlier search found must not pass for this one's, but it may be the very scenario that was run.
+      if (recipe === undefined) await clearShrunk(run.outDir);
+      const why = whyNotShrunk(result);
+      if (why !== undefined) return console.log(`\nThe run is not shrunk, since ${why}.`);
+      console.log(
+        `\nShrinking in at most ${tries} ${tries === 1 ? 'try' : 'tries'} of about ${formatMs(result.run.elapsed)} each. Ctrl-C keeps the smallest so far.`,
+      );
       const load: ShrinkOptions['load'] = (smaller) => readRecipe(smaller, TARGET_KINDS);
       await shrink(loaded, result, { ...run, origin, tries, load, say: console.log });
       console.log(`To run it: grandstand run ${shellWord(join(run.outDir, SHRUNK_FILE))}`);

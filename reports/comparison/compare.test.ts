@@ -144,3 +144,14 @@ test('the summary owns up to a run that it left out, and passes on no control co
   expect(summary).toContain('deliveryAge.p99 leaves out 1 of the candidate runs');
   expect(summary.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
 });
+
+test('a longer failover is a regression, unless the baseline is from before that was measured', () => {
+  const failingOverIn = (ms) => (result) => Object.assign(result, { failoverTime: ms });
+  expect(against(failingOverIn(900), {}, failingOverIn(500)).reasons).toEqual([
+    expect.stringMatching(/^failoverTime /),
+  ]);
+  expect(against(failingOverIn(900), {}, failingOverIn(null))).toMatchObject({
+    verdict: 'pass',
+    notCompared: ['failoverTime was not measured in the baseline.'],
+  });
+});

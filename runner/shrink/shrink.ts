@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import type { FaultSpec } from '../../contract/fault-schema.ts';
 import type { Result } from '../../contract/result.ts';
@@ -36,6 +36,10 @@ function whyStop({ run, faults, scenario }: Result): string | undefined {
 export function whyNotShrunk(result: Result): string | undefined {
   const isMissed = result.budgets.some(({ verdict }) => verdict === 'fail');
   return whyStop(result) ?? (isMissed ? undefined : 'it missed no budget');
+}
+
+export async function clearShrunk(outDir: string): Promise<void> {
+  for (const name of [SHRUNK_FILE, TRIES_FOLDER]) await setAside(join(outDir, name));
 }
 
 /** Runs smaller and smaller versions of a scenario that failed. The smallest so far is saved before each try. */
@@ -81,7 +85,7 @@ export async function shrink(loaded: LoadedScenario, original: Result, options: 
     }
   }
 
-  for (const name of [SHRUNK_FILE, TRIES_FOLDER]) await setAside(resolve(outDir, name));
+  await clearShrunk(outDir);
   const steps = search(start, { tries: options.tries, leastViewers: loaded.scenario.viewers.length });
   let step = steps.next();
   while (!step.done) {

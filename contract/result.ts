@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from './driver.ts';
+import { exampleSchema, spanSchema, topicsSchema } from './evidence-schema.ts';
 import { shapeBelow, shapeOf, time } from './figure-schema.ts';
 import { FIGURES, PUBLISH_FIGURES, TLS_FIGURES, UNDISTURBED_GROUP_FIGURES, VIEWER_FIGURES } from './figures.ts';
 
@@ -105,7 +106,9 @@ export const measurementsSchema = figuresWithPublishing.extend({
   faults: z.array(fault),
   ...shapeOf({ failoverTime: FIGURES.failoverTime, recoveryTime: FIGURES.recoveryTime, chatter: FIGURES.chatter }),
   ...shapeOf({ ...TLS_FIGURES, unreachableGateways: FIGURES.unreachableGateways }),
-  /** How many messages could not be read, by the reason. */
+  /** Whether no event could have gone to a wrong topic's viewers, since there was no other topic. */
+  hasOneTopic: z.boolean().optional(),
+  /** How many messages could not be read, by the reason and a sample. */
   unreadable: byCause.default({}),
   /** For each key of the body that came back changed or missing, in how many deliveries. */
   corruptedKeys: byCause.default({}),
@@ -157,18 +160,17 @@ export const resultSchema = z.object({
     snapshotFailures: byCause,
     publishFailures: byCause,
     requestFailures: byCause.default({}),
+    /** Why messages that could be read were not taken for events. */
+    passedOver: byCause.default({}),
+    /** A key that came back changed, with the value that was written and the one that came. */
+    corruptions: byCause.default({}),
   }),
-  /** A few of the viewers that missed events or ended wrong. `missed` holds inclusive ranges of sequences. */
-  examples: z.array(
-    z.object({
-      viewer: count,
-      group: z.string(),
-      gateway: z.string(),
-      topic: z.string(),
-      missed: z.array(z.tuple([count, count])),
-      wrongState: z.boolean(),
-    }),
-  ),
+  /** The subscriptions that were wronged, up to a limit. */
+  examples: z.array(exampleSchema),
+  /** null in a run with one topic, and in a modelled one. */
+  topics: topicsSchema.nullable().default(null),
+  /** By the path of a figure: from the first to the last of a count of troubles, or when a latency's worst sample began. */
+  moments: z.record(z.string(), spanSchema).default({}),
   /** The workload's fold of the first topic's log. */
   finalState: z.unknown(),
   timeline: z.object({

@@ -3,6 +3,7 @@ import { type Figure, findFigure } from '../contract/figure-path.ts';
 import { formatFigure } from '../contract/format.ts';
 import type { Result, Verdict } from '../contract/result.ts';
 import { nameWithScope, readFloor } from './figures.ts';
+import { isLoss } from './loss.ts';
 
 /** A budget as every report shows it. */
 export interface BudgetRow {
@@ -32,7 +33,7 @@ function marginOf(value: number, { operator, limit, unit }: Rule): string {
   return operator.startsWith(isOver ? '>' : '<') ? `${amount} to spare` : `${amount} ${isOver ? 'over' : 'short'}`;
 }
 
-/** The budgets, with those that need attention first. */
+/** The budgets, with those that need attention first. Of those a loss leads, since it can make other figures miss too. */
 export function budgetRows(result: Result): BudgetRow[] {
   const rows = result.budgets.map(({ rule: text, value, verdict, byDefault }): BudgetRow => {
     const rule = parseRule(text);
@@ -52,5 +53,28 @@ export function budgetRows(result: Result): BudgetRow[] {
       margin: value === null || verdict === null ? '' : marginOf(value, rule),
     };
   });
-  return rows.sort((a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict));
+  const rank = ({ verdict, figure }: BudgetRow): number =>
+    verdict === 'fail' && isLoss(figure) ? -1 : ORDER.indexOf(verdict);
+  return rows.sort((a, b) => rank(a) - rank(b));
+}
+
+/** The budgets that were missed or could not be settled. */
+export const troubledRows = (result: Result): BudgetRow[] =>
+  budgetRows(result).filter(({ verdict }) => verdict === 'fail' || verdict === 'inconclusive');
+
+/** Whether the trouble with a figure is that it is too low. */
+export const isShort = ({ rule, value }: BudgetRow): boolean =>
+  rule.operator.startsWith('>') || (rule.operator === '==' && value !== null && value < rule.limit);
+
+/** Leaves out what has no value. Sorting is stable, so of equals the earliest comes first. */
+export function worstFirst<Item>(
+  items: readonly Item[],
+  read: (item: Item) => number | null,
+  row: BudgetRow,
+): [Item, number][] {
+  const sign = isShort(row) ? 1 : -1;
+  return items
+    .map((item) => [item, read(item)])
+    .filter((pair): pair is [Item, number] => pair[1] !== null)
+    .sort(([, a], [, b]) => sign * (a - b));
 }

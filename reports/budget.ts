@@ -5,7 +5,8 @@ import type { Measurements, Verdict } from '../contract/result.ts';
 import { unseenGrowth, whyTooFewReadings } from './components.ts';
 import { readFigure, readFloor } from './figures.ts';
 import { unreachableNames } from './gateways.ts';
-import { whyEmpty, whyTooFew, whyUnmeasured } from './lack-of-samples.ts';
+import { cannotHappen, whyEmpty, whyTooFew, whyUnmeasured } from './lack-of-samples.ts';
+import { aboutLossIn } from './loss.ts';
 import { hasResumed, isUntimed } from './recovery.ts';
 
 export interface Finding {
@@ -63,7 +64,10 @@ function mayBeCausedByGenerator(
 }
 
 /** What a reader needs beside the number to act on a miss. */
-function aboutMiss(measurements: Measurements, { name }: Figure): string {
+function aboutMiss(measurements: Measurements, figure: Figure): string {
+  const { name } = figure;
+  const [ofLoss] = aboutLossIn(measurements, figure);
+  if (ofLoss !== undefined) return ` ${ofLoss}`;
   if (name === 'unreachableGateways')
     return ` No viewer could connect to ${unreachableNames(measurements).join(' or ')}.`;
   if (name !== 'deliveries.corrupted') return '';
@@ -105,6 +109,8 @@ export function judgeBudget(measurements: Measurements, rule: Rule, byDefault: b
   const unsure = (reason: string): Finding => ({ value, verdict: 'inconclusive', reason });
   const unchecked = (lead: string, why: string): Finding =>
     byDefault ? { value, verdict: null, reason: why } : unsure(`${path} ${lead} ${why}.`);
+  const impossible = holds(0, rule) ? cannotHappen(measurements, path) : undefined;
+  if (impossible !== undefined) return { value, verdict: null, reason: impossible };
   if (value === null) return unchecked('has no value:', whyUnmeasured(measurements, figure));
   const [low, high] = trueRange(measurements, figure, value);
   const stated = `${path} was ${formatFigure(value, unit)}, and the budget is ${operator} ${formatFigure(limit, unit)}`;

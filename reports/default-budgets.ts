@@ -4,6 +4,7 @@ import { declarationsIn, FIGURES, PUBLISH_FIGURES, VIEWER_FIGURES } from '../con
 import { formatCount } from '../contract/format.ts';
 import type { Measurements } from '../contract/result.ts';
 import { readFigure } from './figures.ts';
+import { cannotHappen } from './lack-of-samples.ts';
 
 export interface DefaultBudget {
   readonly rule: Rule;
@@ -25,6 +26,7 @@ function zeroFiguresOf(measurements: Measurements): ZeroFigure[] {
     const { mustBeZero } = declaration;
     if (mustBeZero === undefined || (mustBeZero === 'ifMeasured' && readFigure(measurements, figure) === null))
       return [];
+    if (cannotHappen(measurements, figure) !== undefined) return [];
     const isUndisturbed = mustBeZero === 'undisturbed';
     const { groups } = isUndisturbed ? measurements.undisturbed : measurements;
     const scope = isUndisturbed ? 'undisturbed.' : '';

@@ -4,8 +4,9 @@ import { holds, parseRule } from '../contract/budget-rule.ts';
 import { counted, formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { tlsAdvice } from '../contract/tls-advice.ts';
-import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
+import { type BudgetRow, budgetRows, isShort, VERDICT_WORDS } from './budget-rows.ts';
 import { lowerFirst, readFigure, readPath } from './figures.ts';
+import { isLoss, lossIn, lossSentence } from './loss.ts';
 
 const MAX_NAMED = 3;
 
@@ -13,6 +14,18 @@ export { counted };
 
 export function verdictLabel({ verdict, mode }: Result): string {
   return VERDICT_WORDS[verdict] + (mode === 'modelled' ? ' (modelled)' : '');
+}
+
+/** Says which way a figure missed, since its name alone would read as if there had been too much of it. */
+function missWords(result: Result, row: BudgetRow): string {
+  const { name, measured, rule, figure } = row;
+  const loss = lossIn(result, figure);
+  if (loss !== undefined && (loss.arrivedMs === null || holds(loss.arrivedMs, rule)) && !isShort(row))
+    return `${lowerFirst(name)}, which counts the lost as late`;
+  const limit = formatFigure(rule.limit, rule.unit);
+  if (isShort(row))
+    return `${lowerFirst(name)} came to ${measured}, and had to ${rule.operator === '>' ? 'exceed' : 'reach'} ${limit}`;
+  return `${lowerFirst(name)} came to ${measured}${rule.limit === 0 ? '' : `, against a limit of ${limit}`}`;
 }
 
 /** The verdict's reason in a sentence. */
@@ -24,9 +37,14 @@ export function headline(result: Result): string {
     const viewers = counted(result.viewers.peak, result.mode === 'modelled' ? 'modelled viewer' : 'viewer');
     return `The system kept ${checked.length === 1 ? 'the' : 'all'} ${budgets} checked, with ${viewers} at the peak.`;
   }
-  const names = [...new Set(decisive.map(({ name }) => lowerFirst(name)))];
+  const distinct = decisive.filter((row) => decisive.find(({ name }) => name === row.name) === row);
+  const names = distinct.map((row) => (row.verdict === 'fail' ? missWords(result, row) : lowerFirst(row.name)));
   const named = names.slice(0, MAX_NAMED).join('; ') + (names.length > MAX_NAMED ? '; and more' : '');
-  if (result.verdict === 'fail') return `The system missed ${decisive.length} of ${budgets}: ${named}.`;
+  if (result.verdict === 'fail') {
+    const isOfLoss = decisive.some(({ figure }) => isLoss(figure) || lossIn(result, figure) !== undefined);
+    const opening = isOfLoss && result.deliveries.lost ? `${lossSentence(result)} It` : 'The system';
+    return `${opening} missed ${decisive.length} of ${budgets}: ${named}.`;
+  }
   if (result.run.interrupted) return 'The run was stopped early, so it shows neither a pass nor a failure.';
   if (decisive.length > 0) return `This run could not settle ${decisive.length} of ${budgets}: ${named}.`;
   if (result.mode === 'modelled') return 'No budget was missed in the model, but the evidence does not support a pass.';
@@ -62,7 +80,8 @@ export function socketsNote({ generator: { socketsNote: why } }: Result): string
 }
 
 /** What to do about each kind of TLS failure that the run met. */
-export function tlsNotes({ causes: { publishFailures, ...ofViewers }, scenario }: Result): string[] {
+export function tlsNotes({ causes, scenario }: Result): string[] {
+  const { publishFailures, passedOver: _, corruptions: __, ...ofViewers } = causes;
   const textOf = (...kinds: Record<string, number>[]): string => kinds.flatMap(Object.keys).join('\n');
   const publisher = readPath(scenario, 'publish.tls') === undefined ? 'target' : 'publish';
   return [

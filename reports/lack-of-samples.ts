@@ -39,6 +39,12 @@ export function whyEmpty(measurements: Measurements, figure: Figure, value: numb
   return needsInRun && !hasAny(measurements, '', needsInRun) ? needsInRun.lack : undefined;
 }
 
+/** Why this run could not have had what a figure counts, however the target behaved, if that is so. */
+export function cannotHappen(measurements: Measurements, path: string): string | undefined {
+  const isMoot = measurements.hasOneTopic && path.endsWith('deliveries.misrouted') && !readFigure(measurements, path);
+  return isMoot ? 'the run had one topic, so no event could go to the viewers of another' : undefined;
+}
+
 /** Why a percentile has too few samples behind it, if it has. */
 export function whyTooFew(measurements: Measurements, { path, statistic }: Figure): string | undefined {
   const count = readFigure(measurements, `${path.slice(0, -statistic.length)}count`);

@@ -44,7 +44,15 @@ export function withTrouble(result: Result, gateways = 2, groups = 2): void {
     [9, 12],
   ];
   result.examples = [
-    { viewer: 17, group: 'stand-2', gateway: 'gateway-2', topic: 'topic-1', missed, wrongState: false },
+    {
+      ...{ viewer: 17, group: 'stand-2', gateway: 'gateway-2', topic: 'topic-1', missed, wrongState: false },
+      wrongs: { lost: { count: 5, from: 6100, until: 6900 } },
+      failedToJoin: false,
+      dueAt: 1200,
+      joined: { at: 1230, gateway: 'gateway-1' },
+      cutCount: 1,
+      cuts: [{ at: 6050, cause: 'closed 1013: try later', backAt: 8300 }],
+    },
   ];
 }
 
@@ -99,6 +107,10 @@ export function withHostileText(result: Result): void {
   const profile = { tool: HOSTILE, component: HOSTILE, file: `javascript:${HOSTILE}` };
   Object.assign(result.run, { id: HOSTILE, flaw: HOSTILE, profile });
   result.causes.disconnects[HOSTILE] = 1;
+  result.causes.passedOver[`it reads like an error: ${HOSTILE}`] = 40;
+  result.examples[0]!.cuts[0]!.cause = HOSTILE;
+  const counts = { expected: 90, lost: 40, duplicated: 0, reordered: 0, misrouted: 0, corrupted: 0, wrongState: 0 };
+  result.topics = { count: 2, wronged: 1, worst: [{ name: HOSTILE, ...counts, meanArrivedAge: 1, maxArrivedAge: 2 }] };
   result.generator.problems.push(HOSTILE);
   result.machine.cpu = HOSTILE;
   result.versions[HOSTILE] = HOSTILE;

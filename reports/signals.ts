@@ -6,6 +6,7 @@ import { formatCount, formatFigure, formatMs } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { nameOfFigure, readFigure } from './figures.ts';
 import { counted } from './headline.ts';
+import { cannotHappen } from './lack-of-samples.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
 
 export interface Signal {
@@ -25,6 +26,9 @@ function detailsOf(result: Result): Partial<Record<FigureName, string>> {
       deliveries.expected === null ? 'events could not be told apart' : `of ${formatCount(deliveries.expected)} owed`,
     'deliveries.misrouted': deliveries.misrouted === null ? 'topics were not checked' : 'of a topic that was not held',
     'deliveries.corrupted': deliveries.corrupted === null ? 'content was not checked' : 'not as they were written',
+    ...(deliveries.lost && {
+      deliveryAge: `counts the ${formatCount(deliveries.lost)} lost as late; ${formatMs(result.arrivedAge.p99)} without them`,
+    }),
     switchTime: `${formatCount(switches.failed)} of ${formatCount(switches.total)} switches failed`,
     wrongState: result.wrongState === null ? 'state was not checked' : 'checked at the end',
     'resyncs.total': `${rate !== null && rate > 0 && rate < 0.01 ? 'under 0.01' : formatCount(rate)} per viewer-minute`,
@@ -37,7 +41,7 @@ export function signals(result: Result): Signal[] {
   const details = detailsOf(result);
   const latencies = latenciesOf(result);
   return declarationsIn(FIGURES).flatMap(([name, { isHeadline, unit, definition }]) => {
-    if (!isHeadline) return [];
+    if (!isHeadline || cannotHappen(result, name) !== undefined) return [];
     const signal = (path: string, usualDetail: string): Signal => ({
       path,
       name: nameOfFigure(findFigure(path)),

@@ -1,21 +1,31 @@
 import { formatCount, formatMs } from '../contract/format.ts';
 import type { Result, Verdict } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
+import { causeLists, causesOfVerdict } from './causes.ts';
 import { componentRows } from './components.ts';
 import { addressLines } from './gateways.ts';
 import { caveats, headline, scaleSentence, verdictLabel } from './headline.ts';
 import { printable } from './markup.ts';
 import { faultWords } from './recovery.ts';
 import { signals } from './signals.ts';
+import { stories } from './stories.ts';
+import { topicTable } from './topics.ts';
 import { whereToLook } from './where-to-look.ts';
 
+const MOST_CAUSES = 5;
+const MOST_STORIES = 5;
+const MOST_TOPICS = 5;
 const MARKS: Record<Verdict, string> = { pass: '✅', fail: '❌', inconclusive: '⚠️' };
+
+/** One that may begin an emoji's name or the rest of a link. That in a time of day or before a port begins neither. */
+const RISKY_COLON = /:(?=[\w+/\\-])(?!(?<=\d:)(?:\d\d:\d|\d\dZ|\d+(?![\w:])))/g;
 
 /** Keeps text from becoming markup or a link, and on GitHub an emoji, a mention or a reference to an issue. */
 function text(value: string): string {
   return printable(value)
     .trim()
-    .replace(/[\\`*_[\]|~$&#]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, '\\$&')
+    .replace(/[\\`*_[\]|~$&#]|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, '\\$&')
+    .replace(RISKY_COLON, '\\:')
     .replaceAll('<', '&lt;')
     .replaceAll('>', '&gt;')
     .replace(/[@#]/g, '$&&#8203;');
@@ -39,18 +49,42 @@ function budgetTable(result: Result): string {
   return table(['Verdict', 'Budget', result.mode === 'modelled' ? 'Modelled' : 'Measured', 'Margin'], rows);
 }
 
+function leadBlocks(result: Result): string[] {
+  const leads = whereToLook(result).flatMap(({ title, about, clues }) => [
+    `**${text(title)}**`,
+    text(about),
+    list(clues),
+  ]);
+  const told = stories(result, MOST_STORIES);
+  if (leads.length === 0) return [];
+  return ['### Where to look', ...leads, ...(told.length > 0 ? ['**Example viewers**', list(told)] : [])];
+}
+
+/** What a reader needs only when the run did not pass. */
+function evidenceBlocks(result: Result): string[] {
+  if (result.verdict === 'pass') return [];
+  const causes = causeLists(result).flatMap(({ title, causes: all }) =>
+    all.slice(0, MOST_CAUSES).map(([cause, count]) => [title, formatCount(count), text(cause)]),
+  );
+  const topics = topicTable(result, MOST_TOPICS);
+  const topicRows = topics?.rows.map(([name, ...figures]) => [text(name), ...figures]) ?? [];
+  return [
+    ...(causes.length > 0 ? ['### Causes and samples', table(['Kind', 'Count', 'Cause'], causes)] : []),
+    ...(topics === undefined ? [] : ['### Topics', topics.intro, table(topics.header, topicRows)]),
+  ];
+}
+
 /** For a pull request or a job summary. */
 export function summaryMarkdown(result: Result): string {
   const { scenario, run, machine, notChecked, tlsHandshakes, generator } = result;
   const sockets = generator.sockets === null ? '' : `, with ${generator.sockets} sockets`;
-  const leads = whereToLook(result).map(({ title, clues }) => `**${text(title)}**\n\n${list(clues)}`);
   const faults = result.faults.map(faultWords);
   const addresses = addressLines(result);
   const components = componentRows(result).map(([name, words]) => `${name}: ${words}`);
   const blocks = [
     `## ${MARKS[result.verdict]} ${verdictLabel(result)}: ${text(scenario.name)}`,
     `**${text(headline(result))}**`,
-    list(result.reasons),
+    list([...result.reasons, ...causesOfVerdict(result)]),
     ...caveats(result).map((caveat) => `> ${text(caveat)}`),
     notChecked.length > 0 ? `Not checked:\n\n${list(notChecked)}` : '',
     typeof scenario.description === 'string' ? text(scenario.description) : '',
@@ -65,7 +99,8 @@ export function summaryMarkdown(result: Result): string {
     ...(faults.length > 0 ? ['### Faults', list(faults)] : []),
     ...(addresses.length > 0 ? ['### Addresses', list(addresses)] : []),
     ...(components.length > 0 ? ['### Components', list(components)] : []),
-    ...(leads.length > 0 ? ['### Where to look', ...leads] : []),
+    ...leadBlocks(result),
+    ...evidenceBlocks(result),
     '### Budgets',
     budgetTable(result),
     result.mode === 'modelled'

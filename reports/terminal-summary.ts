@@ -2,13 +2,19 @@ import { parseRule } from '../contract/budget-rule.ts';
 import { formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Latency, Result } from '../contract/result.ts';
 import { VERDICT_MARKS } from './budget-rows.ts';
+import { causeLists, causesOfVerdict } from './causes.ts';
 import { componentRows } from './components.ts';
 import { addressLines } from './gateways.ts';
 import { flawNote, missedTargets, socketsNote, tlsNotes } from './headline.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
 import { loadRows } from './load-rows.ts';
 import { faultWords } from './recovery.ts';
+import { stories } from './stories.ts';
 import { textTable } from './text-table.ts';
+import { whereToLook } from './where-to-look.ts';
+
+const MOST_CAUSES = 3;
+const MOST_STORIES = 3;
 
 const percentiles = ({ p50, p99, max }: Latency): string =>
   `p50 ${formatMs(p50)}, p99 ${formatMs(p99)}, max ${formatMs(max)}`;
@@ -22,6 +28,7 @@ const httpLoadWords = ({ requests, errors, latency, hitRate }: NonNullable<Resul
 
 function signalRows(result: Result): string[][] {
   const { resyncs, snapshots } = result;
+  const { lost, expected } = result.deliveries;
   const budgetsOn = (key: string): string => {
     const rules = result.budgets.map(({ rule }) => rule.replace(/ when .*/, '')).filter((rule) => rule.includes(key));
     return rules.length > 0 ? `budget: ${rules.join(', ')}` : '';
@@ -30,7 +37,12 @@ function signalRows(result: Result): string[][] {
   const resyncRate =
     resyncs.perViewerMinute === null ? 'n/a' : `${formatCount(resyncs.perViewerMinute)} per viewer-minute`;
   return [
-    ...times.map(({ path, label, latency }) => [label, percentiles(latency), budgetsOn(path)]),
+    ...(lost ? [['Lost deliveries', `${formatCount(lost)} of ${formatCount(expected)}`, budgetsOn('.lost')]] : []),
+    ...times.map(({ path, label, latency }) => [
+      lost && path === 'deliveryAge' ? `${label}, with the lost` : label,
+      percentiles(latency),
+      budgetsOn(path),
+    ]),
     ['Resync rate', `${resyncRate} (${formatCount(resyncs.total)} in all)`, budgetsOn('resyncs')],
     [
       'Snapshot hit rate',
@@ -41,18 +53,41 @@ function signalRows(result: Result): string[][] {
   ];
 }
 
+/** A line for each of the commonest causes. A pass is not cluttered with greetings and heartbeats. */
+function causeRows(result: Result): string[][] {
+  const { chatter, causes, verdict } = result;
+  const shown = verdict === 'pass' ? { ...result, causes: { ...causes, passedOver: {} } } : result;
+  const rows = causeLists(shown).flatMap(({ title, causes: all }) => {
+    const lines = all.slice(0, MOST_CAUSES).map(([cause, count]) => `${formatCount(count)} × ${cause}`);
+    const rest = all.slice(MOST_CAUSES).reduce((sum, [, count]) => sum + count, 0);
+    return [...lines, ...(rest > 0 ? [`${formatCount(rest)} others`] : [])].map((line, at) => [
+      at > 0 ? '' : title,
+      line,
+    ]);
+  });
+  const isSampled = Object.keys(shown.causes.passedOver).length > 0;
+  return [...rows, ...(chatter > 0 && !isSampled ? [['Passed over', `${formatCount(chatter)} other messages`]] : [])];
+}
+
+function leadLines(result: Result): string[] {
+  const leads = whereToLook(result).map(({ title, about, clues }) => ({
+    title,
+    lines: clues.length > 0 ? clues : [about],
+  }));
+  const told = stories(result, MOST_STORIES);
+  if (leads.length === 0) return [];
+  if (told.length > 0) leads.push({ title: 'Example viewers', lines: told });
+  return [
+    'Where to look',
+    ...leads.flatMap(({ title, lines }) => [`  ${title}`, ...lines.map((line) => `    ${line}`)]),
+    '',
+  ];
+}
+
 function accountRows(result: Result): string[][] {
-  const { generator, causes, httpLoad } = result;
+  const { generator, httpLoad } = result;
   const queue = generator.publishQueue ? `; publish queue up to ${formatMs(generator.publishQueue)}` : '';
   const sockets = generator.sockets === null ? '' : `; ${generator.sockets} sockets`;
-  const causeRows = {
-    'Failed connects': causes.connectFailures,
-    Disconnects: causes.disconnects,
-    'Failed snapshots': causes.snapshotFailures,
-    'Failed publishes': causes.publishFailures,
-    'Failed requests': causes.requestFailures,
-    'Corrupted keys': result.corruptedKeys,
-  };
   return [
     ['Viewers', listed(result.viewers)],
     ...(result.gaveUp
@@ -70,11 +105,7 @@ function accountRows(result: Result): string[][] {
     ...(result.tlsHandshakes.full === null ? [] : [['TLS handshakes', listed(result.tlsHandshakes)]]),
     ...addressLines(result).map((line) => ['Address', line]),
     ...loadRows(result).map(({ name, value }) => [name, value]),
-    ...Object.entries(causeRows).flatMap(([name, counts]) =>
-      Object.keys(counts).length > 0 ? [[name, listed(counts)]] : [],
-    ),
-    ...(result.chatter > 0 ? [['Passed over', `${formatCount(result.chatter)} other messages`]] : []),
-    ...Object.entries(result.unreadable).map(([why, count]) => ['Unreadable', `${formatCount(count)}: ${why}`]),
+    ...causeRows(result),
     ...(httpLoad ? [['HTTP load', httpLoadWords(httpLoad)]] : []),
     ...result.faults.map((fault) => ['Fault', faultWords(fault)]),
     ...componentRows(result).map(([name, words]) => ['Component', `${name}: ${words}`]),
@@ -102,9 +133,11 @@ export function terminalSummary(result: Result): string {
     ...textTable(checked),
     ...result.notChecked.map((text) => `  not checked: ${text}`),
     '',
+    ...leadLines(result),
     `${result.verdict.toUpperCase()}${result.mode === 'modelled' ? ' (modelled)' : ''}: ${result.scenario.name}`,
     ...[
       ...result.reasons,
+      ...causesOfVerdict(result),
       ...tlsNotes(result),
       ...flawNote(result),
       ...socketsNote(result),

@@ -1,18 +1,10 @@
 import { findFigure } from '../contract/figure-path.ts';
 import type { Result, TimelinePoint } from '../contract/result.ts';
+import { type Column as CsvColumn, csv } from './csv.ts';
 import { readFigure } from './figures.ts';
-import { printable } from './markup.ts';
 import { TIMELINE_COLUMNS } from './timeline-columns.ts';
 
-type Cell = string | number | null | undefined;
-type Column = readonly [name: string, read: (point: TimelinePoint) => Cell];
-
-function field(cell: Cell): string {
-  if (typeof cell !== 'string') return String(cell ?? '');
-  // A spreadsheet would run these as formulas, quoted or not. Some split cells at a semicolon.
-  const text = printable(cell).replace(/(^|;)(?=[\s"]*[=+\-@])/g, "$1'");
-  return /^[\w.-]*$/.test(text) ? text : `"${text.replaceAll('"', '""')}"`;
-}
+type Column = CsvColumn<TimelinePoint>;
 
 export function componentsOf({ points }: Result['timeline']): string[] {
   const names = new Set<string>();
@@ -49,7 +41,5 @@ function columnsOf(result: Result): Column[] {
 
 /** A row for each step. A cell is empty where there were no samples. */
 export function timelineCsv(result: Result): string {
-  const columns = columnsOf(result);
-  const rows = result.timeline.points.map((point) => columns.map(([, read]) => field(read(point))).join(','));
-  return `${[columns.map(([name]) => field(name)).join(','), ...rows].join('\r\n')}\r\n`;
+  return csv(columnsOf(result), result.timeline.points);
 }

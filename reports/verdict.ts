@@ -1,5 +1,7 @@
 import { holds, parseRule, type Rule } from '../contract/budget-rule.ts';
 import type { Doubt } from '../contract/doubt.ts';
+import { withoutWords } from '../contract/evidence.ts';
+import { findFigure } from '../contract/figure-path.ts';
 import { hasServed } from '../contract/figures.ts';
 import { formatCount, formatFigure } from '../contract/format.ts';
 import type { Judgement, Measurements, StatedDoubt } from '../contract/result.ts';
@@ -8,6 +10,7 @@ import { defaultBudgets } from './default-budgets.ts';
 import { stateDoubt } from './doubts.ts';
 import { readFigure } from './figures.ts';
 import { counted } from './headline.ts';
+import { isLoss } from './loss.ts';
 import { hasResumed, isUntimed } from './recovery.ts';
 
 /** Why a budget's `when` does not hold, if it does not. */
@@ -44,6 +47,17 @@ function unseenParts({ faults, groups, deliveryAge, addresses, addressesLeftOut 
   ];
 }
 
+/** A sentence for each reason why messages could not be read, with the commonest of its samples. */
+function unreadableReasons({ unreadable }: Measurements): string[] {
+  const samples = Object.entries(unreadable);
+  return [...new Set(samples.map(([cause]) => withoutWords(cause)))].map((why) => {
+    const alike = samples.filter(([cause]) => withoutWords(cause) === why);
+    const count = alike.reduce((sum, [, more]) => sum + more, 0);
+    const words = alike.find(([cause]) => cause !== why)?.[0].slice(why.length);
+    return `Missing events may be in ${counted(count, 'message')} that came and could not be read: ${why}.${words ? ` One was${words}` : ''}`;
+  });
+}
+
 /**
  * Gives the first that applies of fail, inconclusive and pass, with every reason for it. Each of `generator.problems` is
  * a doubt. `known` gives their kinds, which older results do not have.
@@ -55,6 +69,8 @@ export function judge(
 ): Judgement {
   const own = budgetTexts.map(parseRule).map((rule) => ({ rule, waiver: exemption(measurements, rule) }));
   const inForce = own.flatMap(({ rule, waiver }) => (waiver === undefined ? rule : []));
+  // A loss comes first, since it can make other figures miss too.
+  const losses: string[] = [];
   const failures: string[] = [];
   const doubts = [
     ...measurements.generator.problems.map(
@@ -71,18 +87,19 @@ export function judge(
         ? judgeBudget(measurements, rule, byDefault)
         : { value: readFigure(measurements, rule.path), verdict: null, reason: waiver };
     if (verdict === null) notChecked.push(`${rule.text}: ${reason}`);
-    else if (reason !== undefined && verdict === 'fail') failures.push(reason);
+    else if (reason !== undefined && verdict === 'fail')
+      (isLoss(findFigure(rule.path)) ? losses : failures).push(reason);
     else if (reason !== undefined) doubts.push(stateDoubt({ kind: 'budgetUnsure', reason }));
     return { rule: rule.text, value, verdict, byDefault };
   });
   notChecked.push(...unseenParts(measurements));
 
+  failures.unshift(...losses);
   const verdict = failures.length > 0 ? 'fail' : doubts.length > 0 ? 'inconclusive' : 'pass';
   const reasons = [...failures, ...doubts.map(({ text }) => text)];
   const { chatter, deliveries } = measurements;
   if (verdict !== 'pass' && (deliveries.lost !== 0 || deliveries.delivered === 0)) {
-    for (const [why, count] of Object.entries(measurements.unreadable))
-      reasons.push(`Missing events may be in ${counted(count, 'message')} that came and could not be read: ${why}.`);
+    reasons.push(...unreadableReasons(measurements));
   }
   if (verdict !== 'pass' && deliveries.delivered === 0 && chatter > 0) {
     reasons.push(

@@ -1,119 +1,107 @@
-/** Narrows a missed budget down to a time, a group, a gateway, a cause and a few viewers. */
+/** Narrows each missed budget down to a time, a group, a gateway, a topic, a cause and the viewers that it wronged. */
 
 import { isSuccessShare } from '../contract/figure-declaration.ts';
-import { findFigure } from '../contract/figure-path.ts';
-import { formatCount, formatFigure, formatMs } from '../contract/format.ts';
+import { formatFigure } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
-import { type BudgetRow, budgetRows } from './budget-rows.ts';
-import { nameOfFigure, readFigure } from './figures.ts';
-import { onTimeline } from './timeline-columns.ts';
+import { type BudgetRow, isShort, troubledRows, worstFirst } from './budget-rows.ts';
+import { causesBehind } from './causes.ts';
+import { readFigure } from './figures.ts';
+import { aboutLossIn } from './loss.ts';
+import { whoWasWronged } from './stories.ts';
+import { worstTopic } from './topics.ts';
+import { whenItWentWrong } from './when.ts';
 
 export interface Lead {
+  /** Of the figure. All the budgets on one figure share a lead. */
+  readonly path: string;
   readonly title: string;
+  /** What the figure is, and what was asked of it. */
+  readonly about: string;
   readonly clues: readonly string[];
+  /** These are of the whole run, and stand under the verdict too. */
+  readonly causes: readonly string[];
 }
 
-const MAX_RANGES = 6;
+const PART_NAMES = {
+  windows: 'window',
+  groups: 'group',
+  gateways: 'gateway',
+  addresses: 'address',
+  'undisturbed.groups': 'group',
+} as const;
+type Parts = keyof typeof PART_NAMES;
 
-/** Leaves out what has no value. Sorting is stable, so of equals the earliest comes first. */
-function worstFirst<Item>(
-  items: readonly Item[],
-  read: (item: Item) => number | null,
-  row: BudgetRow,
-): [Item, number][] {
-  const sign = isSuccessShare(row.figure.declaration) ? 1 : -1;
-  return items
-    .map((item) => [item, read(item)])
-    .filter((pair): pair is [Item, number] => pair[1] !== null)
-    .sort(([, a], [, b]) => sign * (a - b));
-}
+const ASKED = { '<': 'under', '<=': 'at most', '==': 'exactly', '>=': 'at least', '>': 'over' };
 
-function worstStep(result: Result, row: BudgetRow): string[] {
-  const { section, localPath, subject } = row.figure;
-  const shown = onTimeline(row.figure);
-  // The timeline is of all viewers, so it speaks for a part of the run only where that part has the same figure.
-  const isWhole = section === '' || readFigure(result, localPath) === row.value;
-  if (shown === undefined || !isWhole) return [];
-  const { step, points, marks } = result.timeline;
-  const tagged = marks.filter(({ tag }) => tag === subject).map(({ at }) => at - (at % step));
-  const candidates = subject !== undefined ? points.filter(({ at }) => tagged.includes(at)) : points;
-  const [point, value] = worstFirst(candidates, shown.read, row)[0] ?? [];
-  if (point === undefined || value === undefined || (value === 0 && row.rule.unit === 'count')) return [];
-  const fault = result.faults.find(
-    ({ beganAt, endedAt, recoveryTime }) =>
-      beganAt !== null && beganAt < point.at + step && point.at <= (endedAt ?? Infinity) + (recoveryTime ?? 0),
-  );
-  const during = fault === undefined ? '' : `, around "${fault.name}"`;
-  const span = `${formatCount(point.at / 1000)} s to ${formatCount((point.at + step) / 1000)} s${during}`;
-  return [`Worst moment: ${span}. ${nameOfFigure(findFigure(shown.path))}: ${formatFigure(value, row.rule.unit)}.`];
+function rankedParts(result: Result, row: BudgetRow, parts: Parts): { name: string; value: number; text: string }[] {
+  const names = Object.keys(parts === 'undisturbed.groups' ? result.undisturbed.groups : result[parts]);
+  const read = (name: string): number | null => readFigure(result, `${parts}.${name}.${row.figure.localPath}`);
+  return worstFirst(names, read, row).map(([name, value]) => ({
+    name,
+    value,
+    text: formatFigure(value, row.rule.unit),
+  }));
 }
 
 function worstParts(result: Result, row: BudgetRow): string[] {
-  const { section, owner, localPath } = row.figure;
-  if (owner !== undefined) return [];
-  const kinds: [string, string, object][] =
-    section === 'undisturbed'
-      ? [['group', 'undisturbed.groups', result.undisturbed.groups]]
-      : [
-          ['window', 'windows', result.windows],
-          ['group', 'groups', result.groups],
-          ['gateway', 'gateways', result.gateways],
-          ['address', 'addresses', result.addresses],
-        ];
-  return kinds.flatMap(([kind, prefix, parts]) => {
-    const ranked = worstFirst(Object.keys(parts), (name) => readFigure(result, `${prefix}.${name}.${localPath}`), row);
-    const [worst, next] = ranked.map(([name, value]) => ({ name, text: formatFigure(value, row.rule.unit) }));
-    if (worst === undefined || next === undefined || ranked[0]?.[1] === ranked.at(-1)?.[1]) return [];
-    if (ranked[1]?.[1] === 0 && (ranked[0]?.[1] ?? 0) > 0)
-      return `Worst ${kind}: ${worst.name}, with ${worst.text}. No other had any.`;
-    return `Worst ${kind}: ${worst.name}, with ${worst.text}. Next is ${next.name}, with ${next.text}.`;
+  const kinds: Parts[] =
+    row.figure.section === 'undisturbed' ? ['undisturbed.groups'] : ['windows', 'groups', 'gateways', 'addresses'];
+  const word = isShort(row) && !isSuccessShare(row.figure.declaration) ? 'Lowest' : 'Worst';
+  return kinds.flatMap((parts) => {
+    const ranked = rankedParts(result, row, parts);
+    const [worst, next] = ranked;
+    if (worst === undefined || next === undefined || worst.value === ranked.at(-1)?.value) return [];
+    const rest = next.value === 0 && worst.value > 0 ? 'No other had any.' : `Next is ${next.name}, with ${next.text}.`;
+    return `${word} ${PART_NAMES[parts]}: ${worst.name}, with ${worst.text}. ${rest}`;
   });
 }
 
-function slowestRecovery({ faults }: Result, row: BudgetRow): string[] {
-  const { path } = row.rule;
-  if (path !== 'recoveryTime' && path !== 'failoverTime') return [];
-  return worstFirst(faults, (fault) => fault[path], row)
-    .slice(0, 1)
-    .map(
-      ([{ name, beganAt }]) =>
-        `Slowest ${path.replace('Time', '')}: from "${name}", which began at ${formatMs(beganAt)}.`,
-    );
+/** Whether the group, gateway or window of a budget was alone in its trouble. */
+function otherParts(result: Result, row: BudgetRow): string[] {
+  const { section, owner } = row.figure;
+  const parts = (Object.keys(PART_NAMES) as Parts[]).find((key) => key.split('.')[0] === section);
+  if (parts === undefined) return [];
+  const others = rankedParts(result, row, parts).filter(({ name }) => name !== owner);
+  const [first, last] = [others[0], others.at(-1)];
+  if (first === undefined || last === undefined) return [];
+  const kind = PART_NAMES[parts];
+  if (first === last) return [`The other ${kind}, ${first.name}, had ${first.text}.`];
+  if (first.value === last.value) return [`Every other ${kind} had ${first.text}.`];
+  return [`Every other ${kind} had between ${last.text} (${last.name}) and ${first.text} (${first.name}).`];
 }
 
-function commonestCause({ causes }: Result, row: BudgetRow): string[] {
-  const kind = row.figure.declaration.causes;
-  if (kind === undefined) return [];
-  return worstFirst(Object.entries(causes[kind]), ([, count]) => count, row)
-    .slice(0, 1)
-    .map(([[cause], count]) => `Commonest cause in the whole run: ${cause} (${formatCount(count)}).`);
+function about({ checks }: Result, row: BudgetRow): string {
+  const { rule, figure, value, verdict } = row;
+  const description = figure.name.startsWith('checks.') ? checks[figure.subject ?? '']?.description : undefined;
+  const meaning = description ? `The check is: ${description.replace(/\.?$/, '.')}` : figure.declaration.definition;
+  const asked = `The budget asks for ${ASKED[rule.operator]} ${formatFigure(rule.limit, rule.unit)}`;
+  if (value === null) return `${meaning} ${asked}, and this run could not measure it.`;
+  if (verdict === 'inconclusive') return `${meaning} ${asked}, and this run could not settle that.`;
+  const isWanted = isShort(row) && figure.declaration.worse === undefined && rule.unit === 'count';
+  return `${meaning} ${asked}${isWanted ? ', so this should have happened more often than it did' : ''}.`;
 }
 
-function describeViewer({ viewer, group, gateway, topic, missed, wrongState }: Result['examples'][number]): string {
-  const ranges = missed.slice(0, MAX_RANGES).map(([from, to]) => (from === to ? `${from}` : `${from} to ${to}`));
-  const more = missed.length > MAX_RANGES ? ' and more' : '';
-  const troubles = [
-    ...(missed.length > 0 ? [`missed sequence ${ranges.join(', ')}${more}`] : []),
-    ...(wrongState ? ['ended with a wrong picture'] : []),
+function cluesOn(result: Result, row: BudgetRow): string[] {
+  const { figure, value } = row;
+  if (value === null) return [];
+  return [
+    ...aboutLossIn(result, figure),
+    ...whenItWentWrong(result, row),
+    ...(figure.owner === undefined ? worstParts(result, row) : otherParts(result, row)),
+    ...(isShort(row) ? [] : [...worstTopic(result, figure), ...whoWasWronged(result, figure)]),
   ];
-  return `Viewer ${viewer} (group ${group}, ${gateway}, ${topic}) ${troubles.join(' and ')}.`;
 }
 
-/** Empty for a pass. */
+/** A lead for each figure whose budget was missed or could not be settled. Empty for a pass. */
 export function whereToLook(result: Result): Lead[] {
-  if (result.verdict === 'pass') return [];
-  const troubled = budgetRows(result).filter(
-    ({ verdict, value, rule, figure }) =>
-      (verdict === 'fail' || verdict === 'inconclusive') &&
-      value !== null &&
-      // A total that fell short of its limit has no worst part.
-      (isSuccessShare(figure.declaration) || (value >= rule.limit && !rule.operator.startsWith('>'))),
-  );
-  const leads = troubled.map((row) => ({
-    title: `${row.name}: ${row.measured}`,
-    clues: [worstStep, worstParts, slowestRecovery, commonestCause].flatMap((find) => find(result, row)),
-  }));
-  const examples = { title: 'Example viewers', clues: result.examples.map(describeViewer) };
-  const distinct = new Map([...leads, examples].map((lead) => [lead.title, lead]));
-  return [...distinct.values()].filter(({ clues }) => clues.length > 0);
+  const rows = troubledRows(result);
+  return rows
+    .filter((row) => rows.find(({ rule }) => rule.path === row.rule.path) === row)
+    .map((row) => ({
+      path: row.rule.path,
+      title: `${row.name}: ${row.measured}`,
+      about: about(result, row),
+      clues: cluesOn(result, row),
+      causes: causesBehind(result, row.figure),
+    }));
 }

@@ -129,6 +129,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
     scenario,
     plan,
     workers,
+    redact,
     clockErrorMs: () => Math.max(0, ...agents().map(({ clockError }) => clockError)),
   });
   live = { loaded, plan, target, run };

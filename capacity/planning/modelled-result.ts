@@ -107,6 +107,8 @@ export async function modelledResult(loaded: ResolvedScenario, capacity: Capacit
     ...measurements,
     ...details,
     examples: [],
+    topics: null,
+    moments: {},
     finalState: null,
     run: {
       id: newRunId(),

@@ -145,6 +145,8 @@ export function simulate(model: Model): Simulated {
       snapshotFailures: {},
       publishFailures: {},
       requestFailures: {},
+      passedOver: {},
+      corruptions: {},
     },
     timeline: totals.timeline.toResult(),
     histograms: totals.encodedHistograms(),

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { V1_TEXT } from '../../reports/result.fixture.ts';
 import { runCli, scratchDir, startCli } from '../../runner/end-to-end/cli.fixture.ts';
 
-const REPORTS = ['junit.xml', 'report.html', 'summary.md', 'timeline.csv'];
+const REPORTS = ['junit.xml', 'misses.csv', 'report.html', 'summary.md', 'timeline.csv'];
 
 async function report(text, args: string[] = [], name = 'result.json') {
   const cwd = scratchDir();

@@ -4,6 +4,7 @@ import type { Range } from './range-sets.ts';
 import { StreamCursors } from './stream-cursors.ts';
 import type { Entry, StreamLog, Visit } from './stream-log.ts';
 import type { Subscriptions } from './subscriptions.ts';
+import type { Wrongs } from './wrongs.ts';
 
 /** A viewer that waited longer than this for an event was held up by something. */
 export const LATE_MS = 500;
@@ -23,6 +24,7 @@ export interface AccountRules {
 
 export interface AccountHost {
   readonly recorder: Recorder;
+  readonly wrongs: Wrongs;
   find(finding: Finding): void;
   latest(atMs: number): number;
 }
@@ -49,6 +51,8 @@ export class Accounts {
   readonly #subscriptions: Subscriptions;
   readonly #host: AccountHost;
   readonly #recorder: Recorder;
+  readonly #wrongs: Wrongs;
+  readonly #keepsTopics: boolean;
   /** The cursors of each stream, by the stream's index. */
   readonly #cursors: (StreamCursors | undefined)[] = [];
   readonly #openSnapshots = new Map<number, OpenSnapshot>();
@@ -70,6 +74,8 @@ export class Accounts {
     this.#subscriptions = subscriptions;
     this.#host = host;
     this.#recorder = host.recorder;
+    this.#wrongs = host.wrongs;
+    this.#keepsTopics = host.wrongs.keepsTopics;
     this.#reconnectedAtMs = new Float64Array(rules.number.length).fill(-Infinity);
     this.#troubledAtMs = new Float64Array(rules.number.length).fill(-Infinity);
   }
@@ -123,7 +129,7 @@ export class Accounts {
     if (defect !== undefined || this.#openSnapshots.size > 0 || entry.publishedAtMs < this.#reconnectedAtMs[viewer]!)
       return false;
     cursors.advance(place, entry.position);
-    this.#credit(viewer, 'delivered', Math.min(dueAtMs, atMs), entry.tag, atMs, lagMs + entry.lagMs, 1);
+    this.#credit(viewer, entry.topic, 'delivered', Math.min(dueAtMs, atMs), entry.tag, atMs, lagMs + entry.lagMs, 1);
     return true;
   }
 
@@ -144,6 +150,7 @@ export class Accounts {
       const disorder = cursors.hearAgain(place, position);
       if (disorder !== undefined && isOwed) {
         this.#recorder.count(viewer, disorder, entry.dueAtMs, 1);
+        this.#wrongs.note(subscription, disorder, entry.topic, entry.dueAtMs, 1);
         this.#troubledAtMs[viewer] = atMs;
       }
       if (!cursors.fill(place, position)) return false;
@@ -151,8 +158,12 @@ export class Accounts {
     if (isOwed) {
       const outcome = entry.publishedAtMs < this.#reconnectedAtMs[viewer]! ? 'recovered' : 'delivered';
       const dueAtMs = Math.min(match.dueAtMs, atMs);
-      this.#credit(viewer, outcome, dueAtMs, entry.tag, atMs, lagMs + entry.lagMs, 1);
-      if (match.defect !== undefined) this.#recorder.count(viewer, match.defect, dueAtMs, 1);
+      this.#credit(viewer, entry.topic, outcome, dueAtMs, entry.tag, atMs, lagMs + entry.lagMs, 1);
+      if (match.defect !== undefined) {
+        this.#recorder.count(viewer, match.defect, dueAtMs, 1);
+        this.#wrongs.note(subscription, match.defect, entry.topic, dueAtMs, 1);
+        if (match.change !== undefined) this.#recorder.count(viewer, match.change, dueAtMs, 1);
+      }
     }
     return position > through;
   }
@@ -170,7 +181,7 @@ export class Accounts {
     if (sentAtMs > this.#newestStampMs[subscription]!) this.#newestStampMs[subscription] = sentAtMs;
     this.#subscriptions.prove(subscription, sentAtMs, atMs);
     if (this.#subscriptions.spans(subscription, sentAtMs))
-      this.#credit(viewer, 'delivered', sentAtMs, undefined, atMs, lagMs, 1);
+      this.#credit(viewer, this.#subscriptions.topic(subscription), 'delivered', sentAtMs, undefined, atMs, lagMs, 1);
     return isNew;
   }
 
@@ -232,7 +243,8 @@ export class Accounts {
       const start = missed.length;
       if (untilMs === Infinity && this.#isStarved(subscription, stream)) this.#host.find('viewerStarved');
       this.#take(subscription, stream, newest?.position ?? -1, (entry, from, weight, doubtMs) => {
-        this.#credit(viewer, 'lost', entry.dueAtMs, entry.tag, atMs, entry.lagMs + doubtMs, weight);
+        this.#credit(viewer, entry.topic, 'lost', entry.dueAtMs, entry.tag, atMs, entry.lagMs + doubtMs, weight);
+        this.#wrongs.note(subscription, 'lost', entry.topic, entry.dueAtMs, weight);
         const last = missed.length > start ? missed.at(-1) : undefined;
         if (last?.[1] === from - 1) last[1] += weight;
         else missed.push([from, from + weight - 1]);
@@ -384,7 +396,7 @@ export class Accounts {
   ): void {
     const viewer = this.#rules.viewerOf[subscription]!;
     this.#take(subscription, stream, last, (entry, _from, weight, doubtMs) => {
-      this.#credit(viewer, outcome, entry.dueAtMs, entry.tag, atMs, lagMs + entry.lagMs + doubtMs, weight);
+      this.#credit(viewer, entry.topic, outcome, entry.dueAtMs, entry.tag, atMs, lagMs + entry.lagMs + doubtMs, weight);
     });
   }
 
@@ -404,6 +416,7 @@ export class Accounts {
 
   #credit(
     viewer: number,
+    topic: number,
     outcome: Outcome,
     dueAtMs: number,
     tag: string | undefined,
@@ -416,6 +429,7 @@ export class Accounts {
       if (ageMs > LATE_MS) this.#troubledAtMs[viewer] = atMs;
       if (outcome !== 'lost') this.#waits?.waited(viewer, dueAtMs, atMs, lagMs);
     }
+    if (this.#keepsTopics && outcome !== 'lost') this.#wrongs.arrived(topic, ageMs, weight);
     this.#recorder.delivery(viewer, outcome, tag, dueAtMs, ageMs, lagMs, weight);
   }
 }

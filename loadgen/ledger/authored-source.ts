@@ -1,4 +1,5 @@
 import { defectCounter } from '../tally/corruption.ts';
+import { QuotedCauses } from '../tally/quoted-causes.ts';
 import type { BodyShape } from './body-shape.ts';
 import type { CutWrites, EventNews, EventRecord } from './event-record.ts';
 import {
@@ -16,7 +17,7 @@ import { kindOf } from './message-kinds.ts';
 import { StampEvidence } from './stamp-evidence.ts';
 import { StampIndex } from './stamp-index.ts';
 import { type Entry, type StreamLog, StreamLogs } from './stream-log.ts';
-import { type Comparison, compareValues } from './written-body.ts';
+import { type Comparison, compareValues, describeChange } from './written-body.ts';
 
 /** How long the run's own stamps are given to come back, before one that it never wrote is taken for the server's. */
 const ECHO_WITHIN_MS = 1000;
@@ -63,6 +64,7 @@ export class AuthoredSource implements EventSource {
    * Received events that wait to be identified. Their stamps already show whether the target keeps the run's stamps.
    */
   readonly #pending = new Map<ReceivedEvent, { readonly stampMs: number; readonly atMs: number }>();
+  readonly #quoted = new QuotedCauses();
   readonly #sightings: EventRecord[] = [];
   #publishedThroughMs = -Infinity;
 
@@ -284,11 +286,14 @@ export class AuthoredSource implements EventSource {
       this.#sightings.push(recordOf(entry));
     }
     entry.isSeen = true;
-    if (comparison === undefined) return { entry, label, dueAtMs: entry.dueAtMs, defect: undefined };
+    if (comparison === undefined) return { entry, label, dueAtMs: entry.dueAtMs, defect: undefined, change: undefined };
     const { shape } = entry.body!;
     this.#host.find('compared');
     for (const key of comparison.present) this.#host.find(`returned:${shape}:${key}`);
-    return { entry, label, dueAtMs: entry.dueAtMs, defect: defectCounter(shape, comparison) };
+    const [key] = comparison.changed;
+    const change = key === undefined ? undefined : this.#quoted.cause(key, describeChange(key, comparison));
+    const defect = defectCounter(shape, comparison);
+    return { entry, label, dueAtMs: entry.dueAtMs, defect, change: change ? `cause:corruptions:${change}` : undefined };
   }
 }
 

@@ -38,7 +38,9 @@ export interface Match {
   /** Where its age starts. */
   readonly dueAtMs: number;
   /** The counter to add to if the delivery does not hold all that was written. */
-  readonly defect: Counter | undefined;
+  readonly defect: `defect:${string}` | undefined;
+  /** The counter that quotes a changed value beside the one that was written. */
+  readonly change?: Counter | undefined;
 }
 
 /** What a source may ask about the viewer that received an event. */

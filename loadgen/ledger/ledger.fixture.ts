@@ -27,7 +27,7 @@ export function openLedger({
     counts[name] = (counts[name] ?? 0) + weight;
   };
   const recorder = {
-    count: (_viewer, name, _at, weight) => add(name, weight),
+    count: (_viewer, name, _at, weight) => name.startsWith('cause:') || add(name, weight),
     sample() {},
     delivery(_viewer, outcome, _tag, _dueAtMs, ageMs, lagMs, weight) {
       add(outcome, weight);

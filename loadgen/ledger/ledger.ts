@@ -8,6 +8,7 @@ import type { Range } from './range-sets.ts';
 import { NO_SUBSCRIPTION, Subscriptions } from './subscriptions.ts';
 import { ViewerReceiver } from './viewer-receiver.ts';
 import { ViewerSilences } from './viewer-silences.ts';
+import { Wrongs } from './wrongs.ts';
 
 /** Two processes read one clock a little differently. */
 export const CLOCK_SLACK_MS = 2;
@@ -17,6 +18,8 @@ const SKIPPED_NUMBER_MS = 3000;
 export interface LedgerLayout extends AccountRules {
   /** A viewer's subscriptions are those from `firstSubscription[viewer]` up to the next viewer's first. */
   readonly firstSubscription: Uint32Array;
+  /** How many topics the run has. */
+  readonly topics: number;
   readonly durationMs: number;
   readonly drainMs: number;
   readonly maxSilenceMs: number | undefined;
@@ -34,12 +37,14 @@ export interface LedgerReport {
 
 /** This stands in place of a subscription for an event that the viewer's own wildcard asked for. */
 const BY_WILDCARD = -2;
+const NOT_OWED = 'cause:passedOver:it is not an event of this run that the viewer was owed';
 
 /**
  * Accounts for every event that each of a worker's viewers is owed. It only watches: nothing here changes what a viewer
  * does, and it has no clock or socket of its own. Times count from the start of the run.
  */
 export class Ledger {
+  readonly wrongs: Wrongs;
   readonly #layout: LedgerLayout;
   readonly #recorder: Recorder;
   readonly #source: EventSource;
@@ -63,8 +68,10 @@ export class Ledger {
 
   constructor(layout: LedgerLayout, makeSource: (host: SourceHost) => EventSource, recorder: Recorder) {
     const { maxSilenceMs, durationMs, hasPoorLink, viewerOf } = layout;
+    this.wrongs = new Wrongs(layout.topics);
     const host = {
       recorder,
+      wrongs: this.wrongs,
       find: (finding: Finding): void => void this.#findings.add(finding),
       latest: (atMs: number): number => atMs + CLOCK_SLACK_MS + this.#clockMarginMs,
     };
@@ -333,8 +340,15 @@ export class Ledger {
         (isByWildcard && !isLabelHeld) ||
         (!isMislabelled &&
           this.#left.excuses(viewer, topic, publishedAtMs, atMs - lagMs, this.#layout.hasPoorLink(viewer)));
-      if (isExcused) this.#recorder.count(viewer, 'chatter', atMs, 1);
-      else this.#recorder.count(viewer, 'misrouted', Math.min(match?.dueAtMs ?? stampMs, atMs), 1);
+      if (isExcused) {
+        this.#recorder.count(viewer, 'chatter', atMs, 1);
+        this.#recorder.count(viewer, NOT_OWED, atMs, 1);
+      } else {
+        const dueAtMs = Math.min(match?.dueAtMs ?? stampMs, atMs);
+        this.#recorder.count(viewer, 'misrouted', dueAtMs, 1);
+        // It belongs to none of the viewer's subscriptions, so the first one keeps it.
+        this.wrongs.note(this.#layout.firstSubscription[viewer]!, 'misrouted', topic, dueAtMs, 1);
+      }
     }
     if (isNew && subscription !== NO_SUBSCRIPTION) this.#silences?.heard(viewer, subscription, atMs, lagMs);
     return true;

@@ -2,7 +2,7 @@
 
 import { hash } from 'node:crypto';
 import { isAnswerToWrite } from '../reading/error-reply.ts';
-import { parseExactJson, readSteps, structureOf } from '../reading/fields.ts';
+import { parseExactJson, parseJson, readSteps, structureOf } from '../reading/fields.ts';
 import type { BodyShape } from './body-shape.ts';
 
 /** Scalars are held as text, and lists as mappings with their `length`. */
@@ -24,16 +24,20 @@ export interface Comparison {
   readonly changed: string[];
   readonly missing: string[];
   readonly present: string[];
+  /** What was written at the first of the changed keys, and what came there. */
+  firstChange?: readonly [written: string | Values, delivered: unknown];
 }
 
 const LONGEST_KEPT_TEXT = 64;
 /** A digest is kept for the whole run, so it is short. One changed text in 2^36 has the digest that it had before. */
 const DIGEST_LETTERS = 6;
+/** Tells a digest from a short text, in one byte. */
+const DIGEST_MARK = '\x7f';
 
 /** A server may send a number as a string, or `1.50` as `1.5`. Long text is held as its digest. */
 function textOf(scalar: unknown): string {
   const text = String(scalar);
-  if (text.length > LONGEST_KEPT_TEXT) return hash('sha1', text, 'base64').slice(0, DIGEST_LETTERS);
+  if (text.length > LONGEST_KEPT_TEXT) return DIGEST_MARK + hash('sha1', text, 'base64').slice(0, DIGEST_LETTERS);
   return typeof scalar === 'string' && /^-?\d{1,15}\.\d*0$/.test(text) ? text.replace(/\.?0+$/, '') : text;
 }
 
@@ -76,7 +80,21 @@ export function compareValues(
     const value = (delivered as Record<string, unknown>)[key];
     const inner = structureOf(value);
     if (typeof wanted !== 'string' && inner !== undefined) compareValues(wanted, inner, `${path}.`, found);
-    else if (inner !== undefined || textOf(value) !== wanted) found.changed.push(path);
+    else if (inner !== undefined || textOf(value) !== wanted) {
+      found.changed.push(path);
+      found.firstChange ??= [wanted, value];
+    }
   }
   return found;
+}
+
+/** Each value stands under its key as in JSON, since that is how one with the name of a credential is found and hidden. */
+export function describeChange(key: string, { firstChange: [written, delivered] = ['', ''] }: Comparison): string {
+  // A long text is no longer known, so nothing shows whether the changed one is a secret.
+  if (typeof written === 'string' && written.startsWith(DIGEST_MARK))
+    return `wrote a text of over ${LONGEST_KEPT_TEXT} characters, and got another of ${String(delivered).length}`;
+  // What was written is held as text, and a number should read as one.
+  const shown =
+    typeof delivered !== 'string' && typeof written === 'string' ? (parseJson(written) ?? written) : written;
+  return `wrote ${JSON.stringify({ [key]: shown })}, got ${JSON.stringify({ [key]: delivered })}`;
 }

@@ -4,6 +4,7 @@ import { urlToHttpOptions } from 'node:url';
 import { ProtocolError } from '../http/protocol-error.ts';
 import { type ResponseHead, type ResponseListener, ResponseReader } from '../http/response-reader.ts';
 import { isSuccess, mayHaveBeenApplied } from '../http/status.ts';
+import { wordsIn } from '../reading/unreadable.ts';
 import { causeOf, PublishError } from './cause.ts';
 import { MAX_REPLY_BYTES, type PublisherSettings, type PublishOutcome } from './publisher.ts';
 
@@ -125,14 +126,14 @@ export class HttpConnection implements ResponseListener {
   /** The status decides the fate, even if the rest of the reply is lost. */
   #outcome(): PublishOutcome {
     const status = this.#status;
-    const reply = this.#keepsReply && this.#isAnswered ? Buffer.concat(this.#reply).toString() : undefined;
-    if (isSuccess(status)) return { fate: 'accepted', reply };
+    const body = this.#keepsReply && this.#isAnswered ? Buffer.concat(this.#reply) : undefined;
+    if (isSuccess(status)) return { fate: 'accepted', reply: body?.toString() };
     const fate = mayHaveBeenApplied(status) ? 'unknown' : 'refused';
-    return { fate, cause: `HTTP ${status}`, reply: this.#settings.showsReplies ? reply : undefined };
+    return { fate, cause: `HTTP ${status}`, reply: (body && wordsIn(body)) || undefined };
   }
 
   get #keepsReply(): boolean {
-    return this.#settings.wantsReply || this.#settings.showsReplies === true;
+    return this.#settings.wantsReply || this.#settings.showsReplies === true || !isSuccess(this.#status);
   }
 
   #conclude(outcome: PublishOutcome): void {

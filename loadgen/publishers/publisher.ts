@@ -26,7 +26,7 @@ export interface PublisherSettings {
   tls: ConnectionOptions | undefined;
   timeoutMs: number;
   wantsReply: boolean;
-  /** Keep each reply that comes anyway, a refusal's too, for the probe to show. */
+  /** Keep each reply that comes anyway, for the probe to show. */
   showsReplies?: boolean | undefined;
   /** The topics to connect for before the load starts. It matters where the URL or headers name the topic. */
   topics?: readonly string[] | undefined;

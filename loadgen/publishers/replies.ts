@@ -1,24 +1,14 @@
 import { matcher, parseExactJson } from '../reading/fields.ts';
+import { QuotedCauses, shownCause } from '../tally/quoted-causes.ts';
 import type { Publisher } from './publisher.ts';
 
 /** Makes a cause of some fixed words and a text that is not ours. */
 export type Quote = (words: string, text: string) => string;
 
-const MOST_QUOTES = 10;
-const LONGEST_QUOTE = 200;
-
-/** Causes are counted by their text, and each reply may differ, so only the first few texts are kept. */
+/** Its causes are fit to be shown at once, as the probe does. */
 export function quoter(redact: (text: string) => string): Quote {
-  const kept = new Set<string>();
-  return (words, text) => {
-    // Secrets go first, since one that was cut short would no longer be recognised.
-    const line = redact(text.slice(0, 32_000))
-      .replace(/[\p{C}\s]+/gu, ' ')
-      .trim();
-    const cause = line === '' ? words : `${words}: ${line.slice(0, LONGEST_QUOTE)}`;
-    if (kept.size < MOST_QUOTES) kept.add(cause);
-    return kept.has(cause) ? cause : words;
-  };
+  const quoted = new QuotedCauses();
+  return (words, text) => shownCause(quoted.cause(words, text), redact);
 }
 
 /** Takes a reply that does not match `publish.accepted.where` for a refusal. */

@@ -205,8 +205,7 @@ export class Publishing {
       const outcome = await feed.publisher.send(feed.topicName(topic), body, event);
       if (outcome.fate === 'accepted' || !feed.retries?.(outcome)) return outcome;
       // Any one of the attempts may have landed.
-      if (this.#clock.isStopped || this.#clock.now() > this.#giveUpAtMs)
-        return { fate: 'unknown', cause: outcome.cause };
+      if (this.#clock.isStopped || this.#clock.now() > this.#giveUpAtMs) return { ...outcome, fate: 'unknown' };
       await sleep(RETRY_AFTER_MS);
     }
   }
@@ -226,7 +225,7 @@ export class Publishing {
     const cell = this.#tally.at(dueAtMs);
     cell.count(`event:${outcome.fate}`, 1);
     if (outcome.fate === 'accepted') cell.sample('publishWait', nowMs - dueAtMs, lagMs, 1);
-    else cell.count(`cause:publishFailures:${outcome.cause}`, 1);
+    else cell.count(`cause:publishFailures:${this.#tally.quoted.cause(outcome.cause, outcome.reply ?? '')}`, 1);
     if (outcome.fate === 'refused' || Number.isNaN(sequence)) return;
     this.activeThroughMs = Math.max(this.activeThroughMs, dueAtMs);
     this.#tell({

@@ -3,6 +3,7 @@ import type { DecodedEvent, Decoder, Snapshot } from '../../contract/viewer.ts';
 import { OTHER_TOPIC, UNNAMED } from '../ledger/event-source.ts';
 import { hasViewerAuthors, type Plan } from '../plan/plan.ts';
 import type { ReplyTo } from '../steps/replies.ts';
+import type { Counter } from '../tally/tally.ts';
 import { ERROR_REPLY_KEYS, isAck, isAnswerToWrite, isOtherEvent } from './error-reply.ts';
 import {
   isWholeSeconds,
@@ -17,6 +18,7 @@ import {
   structureOf,
 } from './fields.ts';
 import { MessagePattern } from './message-pattern.ts';
+import { MessageSamples } from './message-samples.ts';
 import type { Pictures } from './pictures.ts';
 import { type EventFields, ReadEvent } from './read-event.ts';
 import { TopicNames, type TopicReader } from './topic-names.ts';
@@ -34,6 +36,8 @@ export interface Message {
   readonly passedOver: string | undefined;
   /** Set if it may hold an event that could not be read: why, in fixed words. */
   readonly unreadable: string | undefined;
+  /** Set with either of those: the counter of its reason, which quotes a message like it. */
+  readonly counter: Counter | undefined;
   /** Set if `target.replies` answers it. It fills in the answer for a viewer. */
   readonly reply: ((viewer: number) => string) | undefined;
   /** The next message of the same frame. */
@@ -54,6 +58,7 @@ const EMPTY: Message = {
   confirms: undefined,
   passedOver: undefined,
   unreadable: undefined,
+  counter: undefined,
   reply: undefined,
   next: undefined,
 };
@@ -71,6 +76,7 @@ export class MessageReader {
   readonly #plan: ReaderPlan;
   readonly #code: ReaderCode;
   readonly #pictures: Pictures;
+  readonly #samples = new MessageSamples();
   readonly #sequence: PathReader;
   readonly #sentAt: PathReader;
   readonly #topic: PathReader;
@@ -137,20 +143,28 @@ export class MessageReader {
   message(bytes: Buffer, start: number, end: number, id: string | undefined): Message {
     if (this.unpack === undefined) return this.#one(bytes, start, end, id);
     const { messages, failure } = this.unpack(bytes, start, end);
-    if (failure !== undefined) return unread(failure);
+    if (failure !== undefined) return this.#counted(unread(failure));
     let next: Message | undefined;
     for (const part of messages.toReversed()) next = { ...this.#one(part, 0, part.length, id), next };
-    return next ?? chatter('it is empty');
+    return next ?? this.#counted(chatter('it is empty'));
   }
 
   #one(bytes: Buffer, start: number, end: number, id: string | undefined): Message {
     const message = this.#read(bytes, start, end, id);
     const { replyTo } = this.#code;
-    if (replyTo === undefined) return message;
-    const text = bytes.toString('utf8', start, end);
-    const reply = replyTo({ text, parsed: this.#unwrapped(parseExactJson(text)) });
-    if (reply === undefined) return message;
-    return { ...(message.passedOver === undefined ? message : chatter('target.replies answers it')), reply };
+    const text = replyTo === undefined ? '' : bytes.toString('utf8', start, end);
+    const reply = replyTo?.({ text, parsed: this.#unwrapped(parseExactJson(text)) });
+    if (reply === undefined) return this.#counted(message, bytes, start, end);
+    // What a reply captures may be a secret that nothing knows of, so such a message is never quoted.
+    return {
+      ...this.#counted(message.passedOver === undefined ? message : chatter('target.replies answers it')),
+      reply,
+    };
+  }
+
+  #counted(message: Message, bytes?: Buffer, start?: number, end?: number): Message {
+    if (message.passedOver === undefined && message.unreadable === undefined) return message;
+    return { ...message, counter: this.#samples.counterOf(message, bytes?.subarray(start, end)) };
   }
 
   #read(bytes: Buffer, start: number, end: number, id: string | undefined): Message {

@@ -5,7 +5,16 @@ import { isGzip } from './unpack.ts';
 /** What may stand between two messages, and how a scenario writes it. */
 const SEPARATORS: Readonly<Record<string, string>> = { '\n': '\\n', '\x1e': '\\x1e', '\0': '\\0', '\t': '\\t' };
 
+/** More than any quote takes, so that a quote of these is known to be cut. */
+const MOST_WORD_BYTES = 16_000;
+
 export const isBinary = (bytes: Buffer): boolean => !isUtf8(bytes) || bytes.some((byte) => byte > 0 && byte < 0x09);
+
+/** Bytes as a server's words. Binary ones have none, since a secret in them could not be found. */
+export function wordsIn(bytes: Buffer): string {
+  const text = isUtf8(bytes) ? bytes.toString('utf8', 0, MOST_WORD_BYTES) : '';
+  return /[^\0\t-\uffff]/.test(text) ? '' : text;
+}
 
 const opensMessagePack = (byte: number): boolean => (byte > 0x80 && byte < 0xa0) || (byte >= 0xdc && byte <= 0xdf);
 

@@ -2,6 +2,7 @@ import { isShortage, TOO_LATE } from '../../contract/doubt.ts';
 import type { DriverReply, DriverRequest } from '../../contract/driver.ts';
 import type { CookieJars } from '../http/cookie-jars.ts';
 import { headerLines, viewerLines } from '../http/request-head.ts';
+import { wordsIn } from '../reading/unreadable.ts';
 import type { Dialer } from '../sockets/dialer.ts';
 import type { Tally } from '../tally/tally.ts';
 import { type PoolLimits, RequestPool } from '../worker/request-pool.ts';
@@ -26,13 +27,14 @@ export interface CallerParts extends Traced {
   readonly dialer: Dialer;
 }
 
-/** A request counts where it was due. It has no latency if nothing answers it. `failure` is its cause, if it failed. */
+/** A request counts where it was due. It has no latency if nothing answers it. If it failed, `failure` is its cause and `words` the reply. */
 export function countRequest(
   tally: Tally,
   account: Account,
   latencyMs: number | undefined,
   lagMs: number,
   failure?: string,
+  words: string = '',
 ): void {
   const { name, cohort, dueAtMs } = account;
   const cell = tally.at(dueAtMs, cohort);
@@ -40,7 +42,7 @@ export function countRequest(
   else cell.sample(`request:${name}`, latencyMs, account.lagMs + lagMs, 1);
   if (failure === undefined) return;
   cell.count(`request:${name}:failed`, 1);
-  cell.count(`cause:requestFailures:${name}: ${failure}`, 1);
+  cell.count(`cause:requestFailures:${tally.quoted.cause(`${name}: ${failure}`, words)}`, 1);
 }
 
 /** Sends one load's requests on kept-alive connections, and counts what became of each. */
@@ -86,7 +88,9 @@ export class Caller {
           sender?.cookies.keep(sender.viewer, url, head.values('set-cookie'));
           const ok = isExpected(request, status);
           const latencyMs = clock.arrivedAtMs - account.dueAtMs;
-          countRequest(tally, account, latencyMs, queuedMs + clock.arrivalErrorMs, ok ? undefined : `HTTP ${status}`);
+          const lagMs = queuedMs + clock.arrivalErrorMs;
+          if (ok) countRequest(tally, account, latencyMs, lagMs);
+          else countRequest(tally, account, latencyMs, lagMs, `HTTP ${status}`, wordsIn(bytes));
           traceReply?.(ok, `HTTP ${status} ${bytes}`);
           resolve({ ok, status, body: bytes.toString(), latencyMs });
         },

@@ -105,7 +105,14 @@ export function viewerTurnOf(
       // An answer may quote a write that itself reads like an error.
       const fate =
         answer === undefined ? 'unknown' : isErrorText(answer) && !isErrorText(text) ? 'refused' : 'accepted';
-      countRequest(tally, account, clock.now() - account.dueAtMs, clock.lagMs, fate === 'accepted' ? undefined : cause);
+      countRequest(
+        tally,
+        account,
+        clock.now() - account.dueAtMs,
+        clock.lagMs,
+        fate === 'accepted' ? undefined : cause,
+        answer,
+      );
       return fate;
     },
   };

@@ -5,7 +5,8 @@ import type { ValuesOf } from '../../contract/figure-schema.ts';
 import { type Having, VIEWER_FIGURES } from '../../contract/figures.ts';
 import type { Figures, Latency, RequestFigures } from '../../contract/result.ts';
 import { checkFigures } from './checks.ts';
-import { corruptionIn } from './corruption.ts';
+import { corruptionIn, type WasReturned } from './corruption.ts';
+import { Moments } from './moments.ts';
 import { type Cell, type Counter, isAgeSeries, type Series, TICK_MS } from './tally.ts';
 
 /** Which figures this target gives a way to measure. The others are null, and never zero. */
@@ -15,7 +16,7 @@ export interface Measurable {
   /** Whether each event's topic is known. */
   readonly routing?: boolean;
   /** Set if deliveries were compared with what was written: whether any had this key of this shape of body. */
-  readonly wasReturned?: ((shape: number, key: string) => boolean) | undefined;
+  readonly wasReturned?: WasReturned | undefined;
   readonly switches?: boolean;
   readonly tls?: boolean;
   readonly publishes: boolean;
@@ -90,15 +91,17 @@ export class Counts {
 /** The merged tallies of some set of viewers over some part of the run. */
 export class Scope {
   readonly counts = new Counts();
+  readonly moments = new Moments();
   readonly histograms = new Map<Series, { measured: Histogram; floor: Histogram }>();
   #peakViewers = 0;
   #viewerMs = 0;
 
   add(cell: Cell): void {
     this.counts.add(cell);
+    this.moments.count(cell);
     for (const samples of cell.samples) {
-      if (isAgeSeries(samples.series)) this.#recordAges(samples);
-      else this.#record(samples.series, samples);
+      if (isAgeSeries(samples.series)) this.#recordAges(cell.slot, samples);
+      else this.#record(samples.series, cell.slot, samples);
     }
   }
 
@@ -183,20 +186,23 @@ export class Scope {
   }
 
   /** Until something is lost, `arrivedAge` is `deliveryAge` and takes no memory of its own. */
-  #recordAges(samples: Cell['samples'][number]): void {
+  #recordAges(slot: number, samples: Cell['samples'][number]): void {
     const [kind, tag] = samples.series.split(/:(.*)/);
     if (kind === 'lost' && !this.histograms.has('arrivedAge')) {
       const arrived = { measured: newHistogram(3), floor: newHistogram(3) };
       const soFar = this.histograms.get('deliveryAge');
       if (soFar !== undefined) for (const key of ['measured', 'floor'] as const) arrived[key].add(soFar[key]);
       this.histograms.set('arrivedAge', arrived);
+      const worst = this.moments.worst.get('deliveryAge');
+      if (worst !== undefined) this.moments.worst.set('arrivedAge', worst);
     }
-    if (kind !== 'lost' && this.histograms.has('arrivedAge')) this.#record('arrivedAge', samples);
-    if (tag) this.#record(`tag:${tag}`, samples);
-    this.#record('deliveryAge', samples);
+    if (kind !== 'lost' && this.histograms.has('arrivedAge')) this.#record('arrivedAge', slot, samples);
+    if (tag) this.#record(`tag:${tag}`, slot, samples);
+    this.#record('deliveryAge', slot, samples);
   }
 
-  #record(series: Series, samples: Cell['samples'][number]): void {
+  #record(series: Series, slot: number, samples: Cell['samples'][number]): void {
+    this.moments.sample(series, slot, samples.measured);
     const histograms = this.histograms.get(series) ?? { measured: newHistogram(3), floor: newHistogram(3) };
     this.histograms.set(series, histograms);
     recordPairs(histograms.measured, samples.measured);

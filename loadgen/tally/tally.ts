@@ -1,5 +1,6 @@
 import type { CountedDoubtKind } from '../../contract/doubt.ts';
 import type { FIGURES } from '../../contract/figures.ts';
+import { QuotedCauses } from './quoted-causes.ts';
 
 type Declared = (typeof FIGURES)[keyof typeof FIGURES];
 
@@ -12,6 +13,8 @@ export type CauseKind =
   | 'publishFailures'
   | 'requestFailures'
   | 'unreadable'
+  | 'passedOver'
+  | 'corruptions'
   | CountedDoubtKind;
 
 type CounterOf<Figure> = Figure extends { counter: infer Name extends string } ? Name : never;
@@ -149,6 +152,8 @@ class OpenCell {
 
 /** Gathers counts and samples between two reports to the controller. Its size does not depend on how many there are. */
 export class Tally {
+  /** For the causes of failures that are counted here. */
+  readonly quoted = new QuotedCauses();
   readonly #slots = new Map<number, OpenCell[]>();
   #lastSlot = -1;
   #lastCells: OpenCell[] = [];

@@ -1,5 +1,5 @@
 import hdr from 'hdr-histogram-js';
-import { OTHER_CAUSES } from '../../contract/doubt.ts';
+import { COUNTED_DOUBTS } from '../../contract/doubt.ts';
 import {
   declarationsIn,
   FIGURES,
@@ -11,9 +11,10 @@ import {
 import type { Measurements, Result } from '../../contract/result.ts';
 import type { Scenario } from '../../contract/scenario.ts';
 import { type Plan, splitCohort } from '../plan/plan.ts';
+import { causeShower, commonestCauses, MOST_CAUSES } from './causes.ts';
 import { corruptionIn } from './corruption.ts';
 import { isConnectFailure, type Measurable, Scope } from './scope.ts';
-import { type CauseKind, type Cell, NO_COHORT, type Series, SLOT_MS, TICK_MS } from './tally.ts';
+import { type CauseKind, type Cell, NO_COHORT, SLOT_MS, TICK_MS } from './tally.ts';
 import { Timeline } from './timeline.ts';
 
 /** From a fault's beginning until all viewers are known to have recovered from it, which is Infinity until then. */
@@ -38,12 +39,14 @@ export interface EndpointLayout {
 }
 
 export interface TotalsLayout extends EndpointLayout {
-  readonly plan: Pick<Plan, 'groups' | 'durationMs'>;
+  readonly plan: Pick<Plan, 'groups' | 'durationMs'> & Partial<Pick<Plan, 'topics'>>;
   /** One for each of the target's URLs. */
   readonly gatewayNames: readonly string[];
   readonly windows: Scenario['windows'];
   readonly hasFaults: boolean;
   readonly can: Measurable;
+  /** Takes the run's secrets out of a server's words. */
+  readonly redact?: ((text: string) => string) | undefined;
 }
 
 export type Tallied = Omit<
@@ -53,10 +56,9 @@ export type Tallied = Omit<
 
 /** An event that was due this soon before a fault, and had not arrived when the fault began, counts as part of it. */
 const IN_FLIGHT_MS = 1000;
-const MAX_CAUSES = 20;
 
 /** The path of the figure that a series is declared for, such as `requests.post.latency` for `request:post`. */
-function pathOfSeries(series: Series): string {
+function pathOfSeries(series: string): string {
   const [kind, subject] = series.split(/:(.*)/s);
   const declared = subject === undefined ? kind : `${kind}:*`;
   const [name = series] = declarationsIn(FIGURES).find(([, figure]) => figure.series === declared) ?? [];
@@ -71,6 +73,8 @@ export class Totals {
   readonly gateways: readonly Scope[];
   /** By group. */
   readonly planned: number[];
+  /** Makes a cause that quotes a server fit to be shown. */
+  readonly showCause: (cause: string) => string;
   connected = 0;
 
   readonly #layout: TotalsLayout;
@@ -91,6 +95,7 @@ export class Totals {
     const scopesFor = (items: readonly unknown[]): Scope[] =>
       items.map(() => (items.length === 1 ? this.all : new Scope()));
     this.#layout = layout;
+    this.showCause = causeShower(layout.redact ?? ((text) => text));
     this.timeline = new Timeline(plan.durationMs);
     this.groups = scopesFor(plan.groups);
     this.planned = plan.groups.map(() => 0);
@@ -179,22 +184,37 @@ export class Totals {
       undisturbed: { ...whole(this.#undisturbed), groups: Object.fromEntries(healthyGroups) },
       ...this.all.valuesOf(TLS_FIGURES, can, {}),
       chatter: this.all.counts.of('chatter'),
+      hasOneTopic: plan.topics?.count === 1,
       unreadable: this.causes('unreadable'),
-      corruptedKeys: Object.fromEntries(corruptedKeys.sort(([, a], [, b]) => b - a).slice(0, MAX_CAUSES)),
+      corruptedKeys: Object.fromEntries(corruptedKeys.sort(([, a], [, b]) => b - a).slice(0, MOST_CAUSES)),
     };
   }
 
-  /** The commonest causes of one kind of failure. */
+  /** The commonest causes of one kind of failure. The details of a doubt are this program's own words, and stay whole. */
   causes(kind: CauseKind): Record<string, number> {
-    const prefix = `cause:${kind}:`;
-    const causes = [...this.all.counts.all]
-      .filter(([counter]) => counter.startsWith(prefix))
-      .sort(([, a], [, b]) => b - a);
-    const others = causes.splice(MAX_CAUSES).reduce((sum, [, count]) => sum + count, 0);
-    return Object.fromEntries([
-      ...causes.map(([counter, count]) => [counter.slice(prefix.length), count]),
-      ...(others > 0 ? [[OTHER_CAUSES, others]] : []),
-    ]);
+    const isDoubt = COUNTED_DOUBTS.some((doubt) => doubt === kind);
+    return commonestCauses(this.all.counts.all, kind, isDoubt ? (detail) => detail : this.showCause);
+  }
+
+  /** When things went wrong, for the whole run and each part of it that a budget can name. */
+  moments(): Result['moments'] {
+    const { plan, gatewayNames, can } = this.#layout;
+    // Only a rule can be broken.
+    const others = Object.entries(can.checks ?? {}).filter(([, { kind }]) => kind !== 'rule');
+    const isFigure = ([path]: [string, unknown]): boolean => !others.some(([name]) => path === `checks.${name}.failed`);
+    const scopes: [string, Scope][] = [
+      ['', this.all],
+      ['undisturbed.', this.#undisturbed],
+      ...plan.groups.map(({ name }, index): [string, Scope] => [`groups.${name}.`, this.groups[index]!]),
+      ...gatewayNames.map((name, index): [string, Scope] => [`gateways.${name}.`, this.gateways[index]!]),
+      ...[...this.#windows].map(([name, scope]): [string, Scope] => [`windows.${name}.`, scope]),
+    ];
+    return Object.fromEntries(
+      scopes.flatMap(([prefix, { moments }]) => [
+        ...[...moments.counted].filter(isFigure).map(([path, span]) => [prefix + path, span]),
+        ...[...moments.worst].map(([series, { from, until }]) => [prefix + pathOfSeries(series), { from, until }]),
+      ]),
+    );
   }
 
   encodedHistograms(): Result['histograms'] {

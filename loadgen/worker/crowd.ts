@@ -104,6 +104,7 @@ export class Crowd implements ConnectionListener {
     if (phase < PHASE.connecting || phase === PHASE.gone) return;
     this.joins.accept(viewer);
     this.connections.protocol.breakOff?.(viewer);
+    this.#meter.stories.cut(viewer, this.#parts.clock.now(), 'its link was dropped by the scenario');
     this.#loseConnection(viewer, false);
     this.#later(viewer, awayMs + this.#retries.backoffMs(viewer), () => this.begin(viewer));
   }
@@ -159,10 +160,10 @@ export class Crowd implements ConnectionListener {
     for (; message !== undefined; message = message.next) this.#take(viewer, message, subject);
   }
 
-  #take(viewer: number, { events, confirms, unreadable, reply }: Message, subject: string | undefined): void {
+  #take(viewer: number, { events, confirms, counter, reply }: Message, subject: string | undefined): void {
     const { ledger, clock, recorder } = this.#parts;
     const router = this.#router;
-    if (unreadable !== undefined) recorder.count(viewer, `cause:unreadable:${unreadable}`, clock.atMs, 1);
+    if (counter !== undefined) recorder.count(viewer, counter, clock.atMs, 1);
     if (confirms !== undefined) {
       const { topic, head } = confirms;
       this.#confirm(
@@ -335,8 +336,8 @@ export class Crowd implements ConnectionListener {
         this.#moveCursor(viewer, snapshot.sequence);
         this.#sync.snapshot(subscription, snapshot);
       },
-      failed: (cause) => {
-        if (isWanted() && this.#fail(viewer, 'snapshotFailures', cause))
+      failed: (cause, words) => {
+        if (isWanted() && this.#fail(viewer, 'snapshotFailures', cause, words))
           this.#fetchSnapshot(subscription, atLeast, true);
       },
     });

@@ -3,8 +3,10 @@
 import type { CutWrites, EventNews, EventRecord } from '../ledger/event-record.ts';
 import type { LedgerReport } from '../ledger/ledger.ts';
 import type { Range } from '../ledger/range-sets.ts';
+import type { TopicAccount, WrongsOfSubscription } from '../ledger/wrongs.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Cell } from '../tally/tally.ts';
+import type { Story } from './stories.ts';
 import type { TraceStep } from './trace.ts';
 
 /** Only the requests and writes that are due in this time are made. A watched stream is followed until its end. */
@@ -77,16 +79,23 @@ export interface Recovery {
   readonly failoverMs: number | null;
 }
 
-export interface ViewerExample {
+/** One subscription, with its viewer's story. */
+export interface ViewerExample extends Story {
   readonly number: number;
   readonly cohort: number;
   readonly topic: number;
+  readonly dueAtMs: number;
   readonly missed: Range[];
+  readonly wrongs: WrongsOfSubscription | undefined;
+  readonly failedToJoin: boolean;
 }
 
 /** The subscriptions of one cohort and topic that ended with the same picture. */
 export interface FinalPicture {
-  readonly example: ViewerExample;
+  readonly cohort: number;
+  readonly topic: number;
+  /** At least one of them. */
+  readonly examples: ViewerExample[];
   readonly sequence: number;
   readonly digest: string;
   /** False if they left before the last event, and so are right with the state at their own sequence. */
@@ -117,6 +126,7 @@ export type FromWorker =
       readonly type: 'settled';
       readonly pictures: readonly FinalPicture[];
       readonly examples: readonly ViewerExample[];
+      readonly topics: readonly TopicAccount[];
       /** The topics on which a viewer's silence was counted. */
       readonly silentTopics: readonly number[];
       /** Why the scenario's state check failed, if it did. */

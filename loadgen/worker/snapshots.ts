@@ -7,6 +7,7 @@ import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import { cachesByTopic, type DecodeCache } from '../reading/decode-cache.ts';
 import type { MessageReader } from '../reading/message-reader.ts';
 import type { TopicNames } from '../reading/topic-names.ts';
+import { wordsIn } from '../reading/unreadable.ts';
 import type { Dialer } from '../sockets/dialer.ts';
 import type { Recorder } from '../tally/tally.ts';
 import { compileHeaders, compileTemplate, type Placeholders } from '../template.ts';
@@ -18,7 +19,8 @@ export interface SnapshotWaiter {
   isWanted(): boolean;
   /** `lagMs` is how much of the wait was this process's doing. */
   got(snapshot: Snapshot, lagMs: number): void;
-  failed(cause: string): void;
+  /** `words` are the body of the reply, if one came. */
+  failed(cause: string, words?: string): void;
 }
 
 export interface SnapshotParts extends Traced {
@@ -72,7 +74,8 @@ export class Snapshots {
         const counter = cacheCounter(head.header(this.#cacheHeader));
         trace?.({ type: 'snapshot', viewer, text: body.toString(), sequence: snapshot?.sequence, counter });
         if (snapshot === undefined) {
-          waiter.failed(head.status === 200 ? 'no readable sequence at snapshot.sequence' : `HTTP ${head.status}`);
+          const cause = head.status === 200 ? 'no readable sequence at snapshot.sequence' : `HTTP ${head.status}`;
+          waiter.failed(cause, wordsIn(body));
           return;
         }
         recorder.count(viewer, counter, clock.atMs, 1);

@@ -3,9 +3,10 @@ import type { WaitListener } from '../ledger/accounts.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { cohortOf, type Plan } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
+import { QuotedCauses } from '../tally/quoted-causes.ts';
 import type { CauseKind, Recorder } from '../tally/tally.ts';
 import type { Listening } from './messages.ts';
-import { QuotedCauses } from './quoted-causes.ts';
+import { Stories } from './stories.ts';
 import type { Traced } from './trace.ts';
 import { JOIN, type ViewerTable } from './viewer-table.ts';
 import type { WorkerClock } from './worker-clock.ts';
@@ -27,6 +28,7 @@ export class ViewerMeter {
   readonly pendingJoins = new Set<number>();
   /** Set during a fault. It is told when a viewer is live again after a failure. */
   waits: WaitListener | undefined;
+  readonly stories: Stories;
 
   readonly #parts: MeterParts;
   /** By topic, where the run only watches: the subscriptions that could hear an event now. */
@@ -36,6 +38,7 @@ export class ViewerMeter {
 
   constructor(parts: MeterParts) {
     this.#parts = parts;
+    this.stories = new Stories(parts.viewerPlan.size);
     this.connected = new Array<number>(parts.plan.groups.length * parts.plan.target.url.length).fill(0);
   }
 
@@ -100,6 +103,8 @@ export class ViewerMeter {
     if (kind === 'disconnects') recorder.count(viewer, 'disconnects', nowMs, 1);
     if (kind === 'snapshotFailures') recorder.count(viewer, 'snapshot:failed', nowMs, 1);
     recorder.count(viewer, `cause:${kind}:${cause}`, nowMs, 1);
+    if (kind === 'disconnects') this.stories.cut(viewer, nowMs, bareCause, cause);
+    else this.stories.refused(viewer, nowMs, bareCause, cause);
     table.failedAtMs[viewer] = nowMs;
     this.#parts.trace?.({ type: 'failed', viewer, kind, cause });
   }
@@ -136,8 +141,10 @@ export class ViewerMeter {
     if (!Number.isNaN(resyncAtMs)) {
       recorder.sample(viewer, 'resyncTime', resyncAtMs, atMs - resyncAtMs, table.waitedMs[viewer]!);
       table.resyncAtMs[viewer] = NaN;
+      this.stories.liveAgain(viewer, atMs);
     }
     if (table.join[viewer] !== JOIN.pending) return;
+    this.stories.joined(viewer, atMs, viewerPlan.endpoint[viewer]!);
     this.endJoin(viewer, atMs - viewerPlan.dueAtMs[viewer]! > plan.joinTimeoutMs ? JOIN.failed : JOIN.joined, atMs);
   }
 

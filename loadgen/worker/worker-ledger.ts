@@ -31,6 +31,7 @@ export function ledgerFor(plan: Plan, viewerPlan: ViewerPlan, recorder: Recorder
     firstSubscription: viewerPlan.firstSubscription,
     latestOnly: plan.topics.latestOnly,
     echo: plan.target.echo ?? true,
+    topics: plan.topics.count,
     durationMs: plan.durationMs,
     drainMs: plan.drainMs,
     maxSilenceMs: plan.target.maxSilence,

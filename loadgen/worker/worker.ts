@@ -182,7 +182,8 @@ export class Worker {
     ledger.seal();
     const settled = this.#settlement.closeAll(nowMs, interrupted ? nowMs - plan.drainMs : Infinity);
     this.#tick(nowMs);
-    send({ type: 'settled', ...settled, silentTopics: ledger.silentTopics, stateFailure: pictures.failure });
+    const topics = ledger.wrongs.topicAccounts;
+    send({ type: 'settled', ...settled, topics, silentTopics: ledger.silentTopics, stateFailure: pictures.failure });
     // The sockets close with the process, which is far cheaper than closing each.
     for (let viewer = 0; viewer < viewerPlan.size; viewer++) {
       if (table.phase[viewer] === PHASE.subscribed) this.#crowd.connections.protocol.leave?.(viewer);

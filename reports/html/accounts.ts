@@ -26,22 +26,6 @@ export function latencyTable(result: Result): Markup {
   return table(['Figure', 'Samples', 'p50', 'p90', 'p99', 'p99.9', 'Worst'], rows);
 }
 
-function causeCards({ causes, corruptedKeys, unreadable }: Result): Markup[] {
-  const kinds = {
-    'Why connects failed': causes.connectFailures,
-    'Why viewers were disconnected': causes.disconnects,
-    'Why snapshots failed': causes.snapshotFailures,
-    'Why publishes failed': causes.publishFailures,
-    'Why requests failed': causes.requestFailures,
-    'Why messages could not be read': unreadable,
-    'Keys that came back changed or missing': corruptedKeys,
-  };
-  return Object.entries(kinds).flatMap(([title, counts]) => {
-    const pairs = Object.entries(counts).map(([cause, count]) => [cause, formatCount(count)] as const);
-    return pairs.length > 0 ? facts(title, pairs) : [];
-  });
-}
-
 /** The title of the card that shows a figure, by the first key of its path. Any other figure is about viewers. */
 const CARDS: Record<string, string> = {
   deliveries: 'Deliveries',
@@ -78,11 +62,7 @@ export function ledger(result: Result): Markup {
   });
   const intro =
     'Each event owed to each viewer ends in one way: it arrived, a snapshot or replay recovered it, a newer value superseded it, or it was lost. "n/a" is a figure that this run could not measure.';
-  return section(
-    'The ledger',
-    intro,
-    [cards, causeCards(result)].map((row) => row.length > 0 && markup`<div class="columns">${row}</div>`),
-  );
+  return section('The ledger', intro, markup`<div class="columns">${cards}</div>`);
 }
 
 export function loadTable(result: Result): Content {

@@ -4,7 +4,7 @@ import { type Figure, findFigure } from '../../contract/figure-path.ts';
 import type { Result } from '../../contract/result.ts';
 import { rowIdOf } from './accounts.ts';
 import { idOf } from './blocks.ts';
-import { chartId } from './chart-blocks.ts';
+import { chartId, type Panel } from './chart-blocks.ts';
 import { timePanels } from './panels.ts';
 
 /** Ids of elements, without the `#`. */
@@ -16,15 +16,15 @@ export interface Anchors {
   readonly budget: string;
 }
 
-function chartIdOf(result: Result, figure: Figure): string | undefined {
+function chartIdOf(panels: readonly Panel[], figure: Figure): string | undefined {
   // Of two charts that follow a figure, the later is the more specific.
-  const panel = timePanels(result).findLast(({ follows }) => follows?.(figure));
+  const panel = panels.findLast(({ follows }) => follows?.(figure));
   return panel && chartId(panel);
 }
 
-/** `path` is that of one of the result's budgets. */
-export function anchorsOf(result: Result, path: string): Anchors {
+/** `path` is that of one of the result's budgets. For many paths, make the panels once. */
+export function anchorsOf(result: Result, path: string, panels: readonly Panel[] = timePanels(result)): Anchors {
   const figure = findFigure(path);
   const budget = idOf('budget', path);
-  return { chart: chartIdOf(result, figure), row: rowIdOf(result, figure) ?? budget, budget };
+  return { chart: chartIdOf(panels, figure), row: rowIdOf(result, figure) ?? budget, budget };
 }

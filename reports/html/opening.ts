@@ -2,11 +2,12 @@
 
 import type { Result } from '../../contract/result.ts';
 import { type BudgetRow, budgetRows, VERDICT_WORDS } from '../budget-rows.ts';
+import { causesOfVerdict } from '../causes.ts';
 import { lowerFirst } from '../figures.ts';
 import { caveats, counted, headline, scaleSentence, verdictLabel } from '../headline.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
-import { whereToLook } from '../where-to-look.ts';
 import { anchored, idOf, list, section, withNote } from './blocks.ts';
+import { leads } from './leads.ts';
 import { signalTiles } from './signal-tiles.ts';
 import { whatWasTested } from './what-was-tested.ts';
 
@@ -33,17 +34,12 @@ function verdictCard(result: Result): Markup {
 <p class="word">${verdictLabel(result)}</p>
 <div>
 <p class="headline">${headline(result)}</p>
-${reasons.length > 0 && list(reasons)}
+${reasons.length > 0 && list([...reasons, ...causesOfVerdict(result)])}
 <p class="scale">${scaleSentence(result)}</p>
 ${caveats(result).map((caveat) => markup`<p class="caveat">${caveat}</p>`)}
 ${unchecked(result)}
 </div>
 </div>\n`;
-}
-
-function leads(result: Result): Content {
-  const cards = whereToLook(result).map(({ title, clues }) => markup`<div><h3>${title}</h3>${list(clues)}</div>`);
-  return cards.length > 0 && section('Where to look', '', markup`<div class="card leads">${cards}</div>`);
 }
 
 /** How much of an upper limit was used. */

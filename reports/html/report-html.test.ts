@@ -10,7 +10,7 @@ const dataOf = (html) => JSON.parse(/id="chart-data">(.*?)<\/script>/s.exec(html
 test('the verdict, every budget and where to look are in the text, for a reader with no script', () => {
   const result = resultWith(withTrouble);
   const html = render(result);
-  expect(html).toContain('The system missed 2 of 17 budgets: worst delivery age; lost deliveries.');
+  expect(html).toContain('It missed 2 of 17 budgets: lost deliveries came to 40; worst delivery age');
   expect(html).toContain('Worst gateway: gateway-2');
   expect(html.match(/<code>/g)).toHaveLength(result.budgets.filter(({ verdict }) => verdict !== null).length);
 });

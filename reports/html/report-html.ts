@@ -8,6 +8,7 @@ import { type ChartCode, chartCard, chartDataOf, HOW_TO_READ, type Panel, script
 import { componentTable } from './components.ts';
 import { agentTable, conditions } from './conditions.ts';
 import { contents } from './contents.ts';
+import { causeSection, topicSection } from './evidence.ts';
 import { opening } from './opening.ts';
 import { pageHtml } from './page.ts';
 import { curvePanel, timePanels } from './panels.ts';
@@ -45,7 +46,9 @@ export function reportHtml(result: Result, code: ChartCode): string {
     ]),
     loadTable(result),
     ledger(result),
+    causeSection(result),
     partTables(result),
+    topicSection(result),
     componentTable(result),
     agentTable(result),
     conditions(result),

@@ -15,7 +15,7 @@ function runOf({ feed, seen }) {
       if (type === 'news') records.push(...news.records);
       if (type === 'plan') reply({ type: 'ready', planned: [0] });
       if (type === 'drain') reply({ type: 'drained' });
-      if (type === 'settle') reply({ type: 'settled', pictures: [], examples: [], silentTopics: [] });
+      if (type === 'settle') reply({ type: 'settled', pictures: [], examples: [], topics: [], silentTopics: [] });
       if (type !== 'flush') return;
       const sightings = records.filter(({ sequence }) => seen.includes(sequence));
       reply({

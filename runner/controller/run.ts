@@ -21,6 +21,7 @@ import { publishingPart } from './publishing-part.ts';
 import type { RunCore } from './run-core.ts';
 import { RunEvents } from './run-events.ts';
 import { stateAuditPart, type TruthSource } from './state-audit.ts';
+import { TopicTotals } from './topic-figures.ts';
 import { type WorkerLine, WorkerPool } from './worker-pool.ts';
 import { WorkerVitals } from './worker-vitals.ts';
 
@@ -41,6 +42,7 @@ export interface RunSetup extends TargetSetup {
   readonly scenario: Pick<Scenario, 'windows' | 'generator'>;
   readonly plan: Plan;
   readonly workers: readonly WorkerLine[];
+  readonly redact?: ((text: string) => string) | undefined;
   /** How far the workers' clocks may be from the controller's, where they are on other machines. */
   clockErrorMs?(): number;
 }
@@ -71,12 +73,13 @@ export class Run implements DoubtSink {
   readonly #vitals = new WorkerVitals();
   readonly #patienceMs: number;
   readonly #missing: ViewerExample[] = [];
+  readonly #topics = new TopicTotals();
   #wrong: ViewerExample[] = [];
   #clock: RunClock | undefined;
   #isInterrupted = false;
 
   constructor(setup: RunSetup) {
-    const { plan, scenario, gatewayNames, endpoints, addressesLeftOut } = setup;
+    const { plan, scenario, gatewayNames, endpoints, addressesLeftOut, redact } = setup;
     const can = {
       sequences: true,
       publishes: plan.publisher !== undefined,
@@ -95,7 +98,7 @@ export class Run implements DoubtSink {
     this.#patienceMs = ANSWER_WITHIN_MS + 2 * scenario.generator.maxLag;
     const { windows } = scenario;
     const hasFaults = setup.faults.length > 0;
-    this.#totals = new Totals({ plan, gatewayNames, endpoints, addressesLeftOut, windows, hasFaults, can });
+    this.#totals = new Totals({ plan, gatewayNames, endpoints, addressesLeftOut, windows, hasFaults, can, redact });
     this.#pool = new WorkerPool(setup.workers, {
       message: (worker, message) => this.#hear(worker, message),
       lost: (worker, how) => this.#lose(worker, how),
@@ -108,8 +111,9 @@ export class Run implements DoubtSink {
       publishingPart(core, setup, scenario.generator.maxLag),
       this.#events,
       loadEndingPart(core, setup.auditLoad, this.#patienceMs),
-      stateAuditPart(core, setup.truth, (examples) => {
-        this.#wrong = examples;
+      stateAuditPart(core, setup.truth, (pictures) => {
+        this.#wrong = pictures.flatMap(({ examples }) => examples);
+        for (const { topic, viewers } of pictures) this.#topics.count(topic, 'wrongState', viewers);
       }),
     ];
   }
@@ -243,8 +247,9 @@ export class Run implements DoubtSink {
     };
   }
 
-  details(): Pick<Result, 'causes' | 'examples' | 'timeline'> {
+  details(): Pick<Result, 'causes' | 'examples' | 'topics' | 'moments' | 'timeline'> {
     const totals = this.#totals;
+    const { wasReturned } = this.#events.measurable;
     return {
       causes: {
         connectFailures: totals.causes('connectFailures'),
@@ -252,8 +257,12 @@ export class Run implements DoubtSink {
         snapshotFailures: totals.causes('snapshotFailures'),
         publishFailures: totals.causes('publishFailures'),
         requestFailures: totals.causes('requestFailures'),
+        passedOver: totals.causes('passedOver'),
+        corruptions: totals.causes('corruptions'),
       },
-      examples: describeExamples(this.#setup, this.#wrong, this.#missing),
+      examples: describeExamples({ ...this.#setup, wasReturned, show: totals.showCause }, this.#wrong, this.#missing),
+      topics: this.#topics.toResult(this.#setup.plan, wasReturned),
+      moments: totals.moments(),
       timeline: totals.timeline.toResult(),
     };
   }
@@ -295,7 +304,10 @@ export class Run implements DoubtSink {
     } else if (message.type === 'tick') {
       this.#vitals.heard(worker, message.tick);
       this.#totals.add(message.tick.cells);
-    } else if (message.type === 'settled') this.#missing.push(...message.examples);
+    } else if (message.type === 'settled') {
+      this.#missing.push(...message.examples);
+      this.#topics.add(message.topics);
+    }
     for (const part of this.#parts) part.hear?.(worker, message);
   }
 

@@ -1,6 +1,6 @@
 import { BROKEN_DIGEST } from '../../loadgen/reading/pictures.ts';
 import type { Tally } from '../../loadgen/tally/tally.ts';
-import type { FinalPicture, ViewerExample } from '../../loadgen/worker/messages.ts';
+import type { FinalPicture } from '../../loadgen/worker/messages.ts';
 import type { RunPart } from './part.ts';
 import type { RunCore } from './run-core.ts';
 
@@ -14,42 +14,42 @@ export interface Truth {
 
 export type TruthSource = (topic: number) => Promise<Truth>;
 
-/** Counts the viewers whose last picture is wrong, and gives an example of each way to be so. */
+/** Counts the viewers whose last picture is wrong, and gives those pictures. */
 async function auditStates(
   pictures: readonly FinalPicture[],
   truthOf: TruthSource,
   tally: Tally,
   atMs: number,
-): Promise<ViewerExample[]> {
+): Promise<FinalPicture[]> {
   const truths = new Map<number, Truth>();
-  for (const { example } of pictures) {
-    if (!truths.has(example.topic)) truths.set(example.topic, await truthOf(example.topic));
+  for (const { topic } of pictures) {
+    if (!truths.has(topic)) truths.set(topic, await truthOf(topic));
   }
-  const expectedOf = ({ example, stayed, sequence }: FinalPicture): string | undefined =>
-    stayed ? truths.get(example.topic)!.digest : truths.get(example.topic)!.digestAt(sequence);
+  const expectedOf = ({ topic, stayed, sequence }: FinalPicture): string | undefined =>
+    stayed ? truths.get(topic)!.digest : truths.get(topic)!.digestAt(sequence);
   const rightTopics = new Set(
-    pictures.filter((picture) => picture.digest === expectedOf(picture)).map(({ example }) => example.topic),
+    pictures.filter((picture) => picture.digest === expectedOf(picture)).map(({ topic }) => topic),
   );
-  const wrong: ViewerExample[] = [];
+  const wrong: FinalPicture[] = [];
   for (const picture of pictures) {
-    const { example, digest, viewers } = picture;
+    const { cohort, topic, digest, viewers } = picture;
     const expected = expectedOf(picture);
     // If the scenario's state code threw for all of a topic's viewers, that code is more likely wrong than the target.
-    if (expected === undefined || (digest === BROKEN_DIGEST && !rightTopics.has(example.topic))) continue;
-    const cell = tally.at(atMs, example.cohort);
+    if (expected === undefined || (digest === BROKEN_DIGEST && !rightTopics.has(topic))) continue;
+    const cell = tally.at(atMs, cohort);
     cell.count('checkedState', viewers);
     if (digest === expected) continue;
     cell.count('wrongState', viewers);
-    wrong.push(example);
+    wrong.push(picture);
   }
   return wrong;
 }
 
-/** Compares the viewers' last pictures with the truth. `onWrong` gets an example of each way in which they differ. */
+/** Compares the viewers' last pictures with the truth. `onWrong` gets those that differ. */
 export function stateAuditPart(
   { run, tally }: RunCore,
   truthOf: TruthSource | undefined,
-  onWrong: (examples: ViewerExample[]) => void,
+  onWrong: (wrong: FinalPicture[]) => void,
 ): RunPart {
   if (truthOf === undefined) return {};
   const pictures: FinalPicture[] = [];

@@ -19,7 +19,8 @@ export interface Client {
 
 /** Each hook replaces one step of a correct server, to give it a known fault. */
 export interface Behaviour {
-  admit?(viewer: number, request: IncomingMessage): number | undefined;
+  /** Gives the status that refuses a viewer, alone or with a body. */
+  admit?(viewer: number, request: IncomingMessage): number | [number, string] | undefined;
   connected?(client: Client): void;
   /** `author` is the client that wrote the event, if one did. */
   send?(client: Client, body: string, sequence: number, author?: Client): void;
@@ -134,10 +135,11 @@ export async function startFanOutServer(behaviour: Behaviour = {}) {
   http.on('connection', (socket) => connections.add(socket.on('error', () => {})));
   http.on('upgrade', (request, raw, head) => {
     const viewer = Number(queryOf(request).get('viewer'));
-    const status = behaviour.admit?.(viewer, request);
+    const [status, body = ''] = [behaviour.admit?.(viewer, request)].flat();
     // Status 0 accepts the connection and says nothing.
     if (status === 0) return;
-    if (status !== undefined) return void raw.end(`HTTP/1.1 ${status} No\r\nContent-Length: 0\r\n\r\n`);
+    if (status !== undefined)
+      return void raw.end(`HTTP/1.1 ${status} No\r\nContent-Length: ${String(body).length}\r\n\r\n${body}`);
     sockets.handleUpgrade(request, raw, head, (socket) => {
       const client = welcome(request, { socket, write: (data) => socket.send(data) });
       socket.on('close', () => clients.delete(client)).on('error', () => {});

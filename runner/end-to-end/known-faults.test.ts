@@ -42,8 +42,13 @@ describe.concurrent('against a server with known faults', () => {
     });
     const { code, result } = await runCli(server.scenario({ generator: { workers: 3, maxLag: '30s' } }));
     expect(result.deliveries).toEqual({ ...CLEAN, delivered: 194, lost: 6, duplicated: 2, reordered: 5 });
-    expect(result.examples.map(({ viewer }) => viewer).sort()).toEqual([0, 1, 2]);
-    expect(result.examples[0].missed).toEqual([
+    const having = (wrong) => result.examples.filter(({ wrongs }) => wrongs[wrong]).sort((a, b) => a.viewer - b.viewer);
+    expect(['lost', 'duplicated', 'reordered'].map((wrong) => having(wrong).map(({ viewer }) => viewer))).toEqual([
+      [0, 1, 2],
+      [7],
+      [15, 16, 17, 18, 19],
+    ]);
+    expect(having('lost')[0].missed).toEqual([
       [4, 4],
       [10, 10],
     ]);

@@ -8,7 +8,7 @@ import { scratchDir, startCli } from './cli.fixture.ts';
 import { startFanOutServer } from './fan-out-server.fixture.ts';
 
 const CALIBRATION = readFileSync(new URL('../../capacity/fixtures/capacity-v1.json', import.meta.url), 'utf8');
-const REPORTS = ['junit.xml', 'report.html', 'summary.md', 'timeline.csv'];
+const REPORTS = ['junit.xml', 'misses.csv', 'report.html', 'summary.md', 'timeline.csv'];
 const OF_A_RUN = [...REPORTS, 'result.json'];
 const OF_A_SEARCH = ['capacity.html', 'capacity.json', 'trials/01-viewers/result.json'];
 

@@ -7,6 +7,7 @@ import type { Result } from '../../contract/result.ts';
 import { BROWSER_MODULES, type ChartCode } from '../../reports/html/chart-blocks.ts';
 import { reportHtml } from '../../reports/html/report-html.ts';
 import { junitXml } from '../../reports/junit-xml.ts';
+import { missesCsv } from '../../reports/misses-csv.ts';
 import { summaryMarkdown } from '../../reports/summary-markdown.ts';
 import { timelineCsv } from '../../reports/timeline-csv.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
@@ -90,6 +91,7 @@ const RENDERERS: Record<string, (result: Result) => string | Promise<string>> = 
   'junit.xml': junitXml,
   'summary.md': summaryMarkdown,
   'timeline.csv': timelineCsv,
+  'misses.csv': missesCsv,
   'report.html': async (result) => reportHtml(result, await readChartCode()),
 };
 

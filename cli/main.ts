@@ -161,6 +161,7 @@ program
   .requiredOption('--candidate <result.json...>', 'runs from after it')
   .option('--tolerance <SHARE>', 'how much worse a figure may be; 10% by default')
   .option('--figure <PATH>', 'compare this figure in place of the usual ones; may be repeated', repeatable)
+  .option('--out <DIR>', 'also write the comparison there, as HTML, Markdown and JUnit')
   .action(action(async () => (await import('./commands/compare.ts')).compare));
 
 scenarioCommand('capacity', 'find the largest audience that holds the budgets, and plan for a larger one')

@@ -12,7 +12,7 @@ const MAX_NAMED = 3;
 
 export { counted };
 
-export function verdictLabel({ verdict, mode }: Result): string {
+export function verdictLabel({ verdict, mode }: Pick<Result, 'verdict' | 'mode'>): string {
   return VERDICT_WORDS[verdict] + (mode === 'modelled' ? ' (modelled)' : '');
 }
 

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { resultWith } from '../../reports/result.fixture.ts';
@@ -29,4 +29,14 @@ test.each([
 ])('exit code %i comes with its reason', async (code, candidate, said) => {
   const ended = await startCli(['compare', '--baseline', ...baseline, '--candidate', ...candidate]).finished;
   expect(ended).toEqual({ code, output: expect.stringMatching(said) });
+});
+
+test('--out writes three files, and a refusal takes them away', async () => {
+  const out = scratchDir();
+  const compare = (candidate) =>
+    startCli(['compare', '--out', out, '--baseline', ...baseline, '--candidate', ...candidate]).finished;
+  expect(await compare(slower)).toMatchObject({ code: 1, output: expect.stringContaining(`Saved in ${out}`) });
+  expect(readdirSync(out).sort()).toEqual(['comparison.html', 'comparison.junit.xml', 'comparison.md']);
+  expect(await compare(baseline)).toMatchObject({ code: 2 });
+  expect(readdirSync(out)).toEqual([]);
 });

@@ -1,3 +1,8 @@
+import { writeComparison } from '../../runner/outputs/comparison-files.ts';
+import { outDirOfCompare } from './out-dirs.ts';
+import { withDisposers } from '../../runner/disposers.ts';
+import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
+import { saveAndShow } from '../../runner/outputs/outputs.ts';
 import { EXIT_CODES } from '../../contract/errors.ts';
 import { share } from '../../contract/quantity-schemas.ts';
 import { compareRuns } from '../../reports/comparison/compare.ts';
@@ -12,16 +17,25 @@ export interface CompareFlags {
   readonly candidate: string[];
   readonly tolerance?: string;
   readonly figure?: string[];
+  readonly out?: string;
 }
 
 function readRuns(files: readonly string[]): Promise<NamedRun[]> {
   return Promise.all(files.map(async (name) => ({ name, result: await readResultFile(name) })));
 }
 
-export async function compare(flags: CompareFlags): Promise<number> {
-  const tolerance = readOptionalFlag('--tolerance', flags.tolerance, share);
-  const sides = { baseline: await readRuns(flags.baseline), candidate: await readRuns(flags.candidate) };
-  const comparison = compareRuns(sides, { tolerance, figures: flags.figure, targetKeys: STACK_TARGET_KEYS });
-  console.log(comparisonSummary(comparison));
-  return EXIT_CODES[comparison.verdict];
+export function compare(flags: CompareFlags): Promise<number> {
+  return withDisposers(async (defer) => {
+    const openOutDir = await reserveOutDir(outDirOfCompare(flags), defer);
+    const tolerance = readOptionalFlag('--tolerance', flags.tolerance, share);
+    const sides = { baseline: await readRuns(flags.baseline), candidate: await readRuns(flags.candidate) };
+    const comparison = compareRuns(sides, { tolerance, figures: flags.figure, targetKeys: STACK_TARGET_KEYS });
+    const summary = comparisonSummary(comparison);
+    if (flags.out === undefined) console.log(summary);
+    else {
+      const outDir = await openOutDir('comparison');
+      await saveAndShow(outDir, () => writeComparison(outDir, { comparison, sides }), () => summary);
+    }
+    return EXIT_CODES[comparison.verdict];
+  });
 }

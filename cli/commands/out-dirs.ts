@@ -3,6 +3,7 @@ import { clearPlan, clearSearch } from '../../capacity/planning/capacity-file.ts
 import { messageOf } from '../../contract/errors.ts';
 import { withDisposers } from '../../runner/disposers.ts';
 import { type OutDirRequest, reserveOutDir } from '../../runner/outputs/out-dir.ts';
+import { clearComparison } from '../../runner/outputs/comparison-files.ts';
 import { clearOutputs, clearReports } from '../../runner/outputs/outputs.ts';
 
 interface OutFlags {
@@ -11,6 +12,8 @@ interface OutFlags {
 }
 
 export const outDirOfRun = ({ out }: OutFlags): OutDirRequest => ({ chosen: out, clear: clearOutputs });
+
+export const outDirOfCompare = ({ out }: OutFlags): OutDirRequest => ({ chosen: out, clear: clearComparison });
 
 export const outDirOfCapacity = ({ out, calibration }: OutFlags): OutDirRequest => ({
   chosen: out,
@@ -27,6 +30,7 @@ export const outDirOfReport = ({ out }: OutFlags, file: string): OutDirRequest =
 const OUT_DIRS: Readonly<Record<string, (flags: OutFlags, words: readonly string[]) => OutDirRequest>> = {
   run: outDirOfRun,
   simulate: outDirOfRun,
+  compare: outDirOfCompare,
   // The mistyped flag may be --calibration itself.
   capacity: ({ out, calibration }, words) =>
     outDirOfCapacity({ out, calibration: calibration ?? words.find((word) => basename(word) === 'capacity.json') }),

@@ -1,22 +1,13 @@
 import { expect, test } from 'vitest';
 import { UsageError } from '../../contract/errors.ts';
 import { STACK_TARGET_KEYS } from '../../stack/scenario/stack-scenario.ts';
-import { HOSTILE, resultWith, withInterrupt } from '../result.fixture.ts';
+import { HOSTILE, withInterrupt } from '../result.fixture.ts';
 import { compareRuns } from './compare.ts';
 import { comparisonSummary } from './comparison-summary.ts';
+import { side } from './sides.fixture.ts';
 
 const unchanged = () => undefined;
 const withContent = (count) => (result) => Object.assign(result.deliveries, { misrouted: count, corrupted: count });
-
-function side(label, change, length = 5) {
-  return Array.from({ length }, (_, index) => ({
-    name: `${label}-${index + 1}`,
-    result: resultWith((result) => {
-      result.run.id = `${label}${index}`;
-      change(result, index);
-    }),
-  }));
-}
 
 const against = (change, options = {}, both = unchanged) =>
   compareRuns(

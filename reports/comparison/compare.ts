@@ -1,4 +1,5 @@
 import type { Rule } from '../../contract/budget-rule.ts';
+import { UsageError } from '../../contract/errors.ts';
 import type { Declaration } from '../../contract/figure-declaration.ts';
 import { findFigure } from '../../contract/figure-path.ts';
 import { declarationsIn, FIGURES } from '../../contract/figures.ts';
@@ -18,6 +19,12 @@ const MOST_FALSE_ALARM = 0.02;
 export interface Sides {
   readonly baseline: readonly NamedRun[];
   readonly candidate: readonly NamedRun[];
+}
+
+/** The run whose scenario and date stand for the whole comparison. */
+export function subjectOf({ candidate: [first] }: Sides): Result {
+  if (first === undefined) throw new UsageError('A comparison needs a candidate run.');
+  return first.result;
 }
 
 export interface CompareOptions {

@@ -27,9 +27,9 @@ export interface LineSpec {
 
 /** How many times the median the highest time may be, before the rest would lie flat on an even scale. */
 const MOST_SPREAD = 15;
-const SCALE_NOTES = { linear: '', log: '; on a logarithmic axis', nines: '; the axis is stretched near 100%' };
+export const SCALE_NOTES = { linear: '', log: '; on a logarithmic axis', nines: '; the axis is stretched near 100%' };
 
-function scaleOf(unit: Unit, series: readonly Series[], limits: readonly Limit[]): LineChart['scale'] {
+export function scaleOf(unit: Unit, series: readonly Series[], limits: readonly Limit[]): LineChart['scale'] {
   if (unit !== 'ms') return unit === 'share' ? 'nines' : 'linear';
   const times = series.flatMap(({ values }) => values.filter((value) => value !== null)).sort((a, b) => a - b);
   const highest = Math.max(times.at(-1) ?? 0, ...limits.map(({ value }) => value));

@@ -11,14 +11,13 @@ const MAX_POINTS = 1200;
 export const stepsPerPoint = ({ timeline }: Result): number =>
   Math.max(1, Math.ceil(timeline.points.length / MAX_POINTS));
 
-function bucketsOf(result: Result): TimelinePoint[][] {
+function bucketsOf(result: Result, size: number = stepsPerPoint(result)): TimelinePoint[][] {
   const { points } = result.timeline;
-  const size = stepsPerPoint(result);
   return Array.from({ length: Math.ceil(points.length / size) }, (_, at) => points.slice(at * size, (at + 1) * size));
 }
 
-export function worstOfEachPoint(result: Result, read: StepReader, pick: typeof Math.max): (number | null)[] {
-  return bucketsOf(result).map((points) => {
+export function worstOfEachPoint(result: Result, read: StepReader, pick: typeof Math.max, size?: number): (number | null)[] {
+  return bucketsOf(result, size).map((points) => {
     const values = points.map(read).filter((value) => value !== null);
     return values.length > 0 ? pick(...values) : null;
   });

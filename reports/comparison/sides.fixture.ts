@@ -1,0 +1,12 @@
+import { resultWith } from '../result.fixture.ts';
+
+/** Runs that differ only in their ids, and in what `change` does to each. */
+export function side(label, change, length = 5) {
+  return Array.from({ length }, (_, index) => ({
+    name: `${label}-${index + 1}`,
+    result: resultWith((result) => {
+      result.run.id = `${label}${index}`;
+      change(result, index);
+    }),
+  }));
+}

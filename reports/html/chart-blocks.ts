@@ -22,7 +22,7 @@ export const colourAt = (index: number): string => PALETTE[index % PALETTE.lengt
 
 export const chartId = ({ title }: Panel): string => idOf('chart', title.toLowerCase());
 
-export const HOW_TO_READ = markup`<span class="on-screen">Point at a chart or touch it for its values, or Tab to it and use the ← and → keys. Drag with a mouse or press + to zoom in, and double-click or press Esc to zoom out.</span>`;
+export const HOW_TO_READ = markup`<span class="on-screen">For values, point at a chart, touch it, or Tab to it and press ← and →. Drag or press + to zoom, and double-click or press Esc to undo it.</span>`;
 
 /** `suffix` follows each title. */
 export function chartCard(panels: readonly Panel[], suffix = ''): Markup {

@@ -78,6 +78,7 @@ section > .caveat { margin-bottom: 12px; }
 .tiles .card { padding: 12px 16px; }
 .tiles dt { color: var(--muted); font-size: 13px; }
 .tiles dd { font-size: 26px; font-weight: 650; line-height: 1.35; }
+.leads p { margin-bottom: 4px; }
 .foremost .tiles { grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); }
 .foremost dt { color: var(--ink); font-weight: 600; }
 .foremost .tiles dd { font-size: 30px; }
@@ -137,7 +138,7 @@ figure + figure { border-top: 1px solid var(--line); }
 figcaption, .empty p { color: var(--muted); font-size: 13px; }
 figcaption b { color: var(--ink); font-size: 14px; margin-right: 6px; }
 .empty { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 16px; padding-bottom: 12px; }
-.plot { overflow: hidden; border-radius: 6px; }
+.plot { margin-top: 2px; overflow: hidden; border-radius: 6px; }
 .u-over { touch-action: pan-y pinch-zoom; }
 .readout {
   display: none; position: absolute; top: 0; right: 0; z-index: 1; max-width: 60%; padding: 4px 8px; pointer-events: none;
@@ -170,7 +171,8 @@ ${stacked('.stacks.widest')}
   h1 { font-size: 26px; }
   .verdict { flex-direction: column; padding: 16px; }
   .word { width: auto; }
-  .headline { font-size: 18px; }
+  .description { font-size: 15px; }
+  .headline { font-size: 17px; }
   .tiles { grid-template-columns: repeat(2, 1fr); gap: 8px; margin-top: 8px; }
   .tested { grid-template-columns: 1fr 1fr; gap: 10px 12px; padding: 12px; }
   nav a { padding-block: 5px; }
@@ -178,9 +180,9 @@ ${stacked('.stacks.widest')}
   .tiles dd { font-size: 22px; }
   .budgets, .budgets tbody { display: block; }
   .budgets thead { display: none; }
-  .budgets tbody tr { display: grid; grid-template-columns: auto 1fr 1fr; padding: 6px 12px; gap: 0 8px; align-items: center; }
+  .budgets tbody tr { display: grid; grid-template-columns: auto max-content 1fr; padding: 6px 12px; gap: 0 8px; align-items: center; }
   .budgets tbody tr:first-child { border-top: 0; }
-  .budgets tbody tr > * { width: auto; min-width: 0; padding: 2px 0; }
+  .budgets tbody tr > :is(th, td) { width: auto; min-width: 0; padding: 2px 0; }
   .budgets tbody th { grid-area: 1 / 1 / 2 / 4; }
   .gauge { width: 90px; }
   figure { padding-inline: 8px; }

@@ -29,8 +29,11 @@ function clipped(plot: uPlot, topMargin: number, paint: (context: CanvasRenderin
 /** Writes a label with its foot at `y`, as far left between `from` and `until` as there is room. */
 type Labeller = (text: string, from: number, until: number, y: number) => void;
 
-/** A label whose beginning is out of view moves into view. One that finds no room is left out. */
-function labellerOf({ bbox: { left, width } }: uPlot, context: CanvasRenderingContext2D): Labeller {
+/**
+ * A label whose beginning is out of view moves into view, and one that finds no room is left out. One that is cut in
+ * clears what is behind it.
+ */
+function labellerOf({ bbox: { left, width } }: uPlot, context: CanvasRenderingContext2D, isCutIn = false): Labeller {
   const taken: { from: number; until: number; y: number }[] = [];
   context.font = `600 ${11 * devicePixelRatio}px system-ui, sans-serif`;
   context.textAlign = 'left';
@@ -46,16 +49,7 @@ function labellerOf({ bbox: { left, width } }: uPlot, context: CanvasRenderingCo
     );
     if (x === undefined) return;
     taken.push({ from: x, until: x + size, y });
-    // Clearing an outline lets the page show through, whatever its colour.
-    context.save();
-    Object.assign(context, {
-      globalCompositeOperation: 'destination-out',
-      lineWidth: 4 * devicePixelRatio,
-      lineJoin: 'round',
-    });
-    context.setLineDash([]);
-    context.strokeText(text, x, y, width);
-    context.restore();
+    if (isCutIn) context.clearRect(x - 3 * devicePixelRatio, y - 12 * devicePixelRatio, size - 2 * devicePixelRatio, 12 * devicePixelRatio);
     context.fillText(text, x, y, width);
   };
 }
@@ -113,11 +107,12 @@ export function paintLanes(plot: uPlot, { spans }: TimeAxis): void {
   });
 }
 
+/** Each label is set into its own line, so that lines close together are not confused. */
 export function paintLimits(plot: uPlot, limits: readonly Limit[], place: (value: number) => number): void {
   const pixel = devicePixelRatio;
-  const { top, left, width } = plot.bbox;
-  clipped(plot, 0, (context) => {
-    const label = labellerOf(plot, context);
+  const { left, width } = plot.bbox;
+  clipped(plot, 3 * pixel, (context) => {
+    const label = labellerOf(plot, context, true);
     const labels: (() => void)[] = [];
     context.setLineDash([6 * pixel, 4 * pixel]);
     context.lineWidth = 1.5 * pixel;
@@ -131,7 +126,7 @@ export function paintLimits(plot: uPlot, limits: readonly Limit[], place: (value
         context.stroke(new Path2D(`M${from} ${y}H${until}`));
         labels.push(() => {
           context.fillStyle = colour;
-          label(text, from + 4 * pixel, until, y - top < 14 * pixel ? y + 14 * pixel : y - 2 * pixel);
+          label(text, from + 12 * pixel, until, y + 6 * pixel);
         });
       }
     }

@@ -118,9 +118,12 @@ function planLines(chart: LineChart): Plan {
     ...(ticks && { splits: ticks }),
   });
   const lines = series.map((one) => ({ ...lineOf(one, format), ...look(one) }));
-  const options = overTime({ range }, yAxis, lines, (plot) => paintEvents(plot, time));
+  const options = overTime({ range }, yAxis, lines, (plot) => {
+    paintEvents(plot, time);
+    paintLimits(plot, limits, place);
+  });
   return {
-    options: { ...options, hooks: { ...options.hooks, draw: [(plot) => paintLimits(plot, limits, place)] } },
+    options,
     values: [middles, ...series.map(({ values }) => values.map((value) => (value === null ? null : place(value))))],
   };
 }

@@ -32,7 +32,7 @@ function ninesScale(values: readonly number[]): YScale {
   return {
     place: (share) => (share < 1 ? ninesOf(share) : top),
     valueAt: (at) => (at === top ? 1 : 1 - 10 ** -at),
-    range: [0, top + 0.15],
+    range: [-0.2, top + 0.2],
     ticks: wholeNumbers(0, top),
   };
 }

@@ -5,7 +5,7 @@ import { launchChromium } from '../reports/chromium.fixture.ts';
 
 const WIDTH = 1120;
 /** The picture ends below the heat map. */
-const LAST_CHART = 3;
+const LAST_CHART = '#chart-every-delivery';
 
 const [report, picture] = process.argv.slice(2);
 if (report === undefined || picture === undefined) {
@@ -18,7 +18,7 @@ try {
   const page = await browser.newPage({ viewport: { width: WIDTH, height: 900 }, deviceScaleFactor: 1.5 });
   await page.goto(pathToFileURL(report).href);
   await page.locator('canvas').first().waitFor();
-  const last = await page.locator('figure').nth(LAST_CHART).boundingBox();
+  const last = await page.locator(LAST_CHART).boundingBox();
   const clip = { x: 0, y: 0, width: WIDTH, height: last === null ? 900 : last.y + last.height };
   await page.screenshot({ path: picture, fullPage: true, clip });
 } finally {

@@ -1,11 +1,11 @@
 import { formatCount, formatMs } from '../contract/format.ts';
-import type { Result, Verdict } from '../contract/result.ts';
+import type { Result } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
 import { causeLists, causesOfVerdict } from './causes.ts';
 import { componentRows } from './components.ts';
 import { addressLines } from './gateways.ts';
 import { caveats, headline, scaleSentence, verdictLabel } from './headline.ts';
-import { printable } from './markup.ts';
+import { code, list, MARKS, table, text } from './markdown.ts';
 import { faultWords } from './recovery.ts';
 import { signals } from './signals.ts';
 import { stories } from './stories.ts';
@@ -15,29 +15,6 @@ import { whereToLook } from './where-to-look.ts';
 const MOST_CAUSES = 5;
 const MOST_STORIES = 5;
 const MOST_TOPICS = 5;
-const MARKS: Record<Verdict, string> = { pass: '✅', fail: '❌', inconclusive: '⚠️' };
-
-/** One that may begin an emoji's name or the rest of a link. That in a time of day or before a port begins neither. */
-const RISKY_COLON = /:(?=[\w+/\\-])(?!(?<=\d:)(?:\d\d:\d|\d\dZ|\d+(?![\w:])))/g;
-
-/** Keeps text from becoming markup or a link, and on GitHub an emoji, a mention or a reference to an issue. */
-function text(value: string): string {
-  return printable(value)
-    .trim()
-    .replace(/[\\`*_[\]|~$&#]|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, '\\$&')
-    .replace(RISKY_COLON, '\\:')
-    .replaceAll('<', '&lt;')
-    .replaceAll('>', '&gt;')
-    .replace(/[@#]/g, '$&&#8203;');
-}
-
-/** For a table's cell. What a code span cannot safely hold is shown as text. */
-const code = (value: string): string => (/[`|\\]/.test(value) ? text(value) : `\`${printable(value)}\``);
-const list = (items: readonly string[]): string => items.map((item) => `- ${text(item)}`).join('\n');
-
-function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
-  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
-}
 
 function budgetTable(result: Result): string {
   const rows = budgetRows(result).map(({ verdict, rule, measured, floor, margin }) => [

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { withEverything } from './html/busy-run.fixture.ts';
 import { resultWith, withHostileText, withTrouble } from './result.fixture.ts';
 import { timelineCsv } from './timeline-csv.ts';
 
@@ -32,4 +33,10 @@ test('no cell is a formula in a spreadsheet', () => {
       .flat()
       .filter((cell) => /^[=+\-@]/.test(cell)),
   ).toEqual([]);
+});
+
+test("it has each step's requests, and each group's worst age", () => {
+  const rows = timelineCsv(resultWith(withEverything)).split('\r\n');
+  expect(rows[0]).toMatch(/ageMaxMs.stand-1,ageMaxMs.stand-2,requests.login,failedRequests.login,requestP99Ms.login$/);
+  expect(rows[7]).toMatch(/,10,2500,100,10,20$/);
 });

@@ -6,11 +6,13 @@ import { TIMELINE_COLUMNS } from './timeline-columns.ts';
 
 type Column = CsvColumn<TimelinePoint>;
 
-export function componentsOf({ points }: Result['timeline']): string[] {
+function namesIn({ points }: Result['timeline'], read: (point: TimelinePoint) => object | undefined): string[] {
   const names = new Set<string>();
-  for (const { resources } of points) for (const name of Object.keys(resources)) names.add(name);
+  for (const point of points) for (const name of Object.keys(read(point) ?? {})) names.add(name);
   return [...names].sort(new Intl.Collator('en', { numeric: true }).compare);
 }
+
+export const componentsOf = (timeline: Result['timeline']): string[] => namesIn(timeline, (point) => point.resources);
 
 function columnsOf(result: Result): Column[] {
   const { timeline, faults } = result;
@@ -35,6 +37,14 @@ function columnsOf(result: Result): Column[] {
     ...componentsOf(timeline).flatMap((name): Column[] => [
       [`cpuCores.${name}`, (point) => point.resources[name]?.cpu],
       [`memoryBytes.${name}`, (point) => point.resources[name]?.memoryBytes],
+    ]),
+    ...namesIn(timeline, (point) => point.worstAgeByGroup).map(
+      (name): Column => [`ageMaxMs.${name}`, (point) => point.worstAgeByGroup?.[name]],
+    ),
+    ...namesIn(timeline, (point) => point.requests).flatMap((name): Column[] => [
+      [`requests.${name}`, (point) => point.requests?.[name]?.count ?? 0],
+      [`failedRequests.${name}`, (point) => point.requests?.[name]?.failed ?? 0],
+      [`requestP99Ms.${name}`, (point) => point.requests?.[name]?.p99],
     ]),
   ];
 }

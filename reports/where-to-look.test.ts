@@ -36,7 +36,7 @@ test("one group's miss has its own moment, and not one that was bad for another 
   result.moments['groups.stand-1.deliveryAge'] = { from: 2000, until: 2100 };
   expect(leadOn(result, path).clues).toEqual([
     'Its slowest sample began at 2 s.',
-    'The other group, stand-2, had 2.5 s.',
+    'The other group, stand-2, had 2.5 s (floor 2.49 s).',
   ]);
 });
 

@@ -5,7 +5,7 @@ import { formatFigure } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { type BudgetRow, isShort, troubledRows, worstFirst } from './budget-rows.ts';
 import { causesBehind } from './causes.ts';
-import { readFigure } from './figures.ts';
+import { readFigure, readFloor } from './figures.ts';
 import { aboutLossIn } from './loss.ts';
 import { whoWasWronged } from './stories.ts';
 import { worstTopic } from './topics.ts';
@@ -36,11 +36,11 @@ const ASKED = { '<': 'under', '<=': 'at most', '==': 'exactly', '>=': 'at least'
 function rankedParts(result: Result, row: BudgetRow, parts: Parts): { name: string; value: number; text: string }[] {
   const names = Object.keys(parts === 'undisturbed.groups' ? result.undisturbed.groups : result[parts]);
   const read = (name: string): number | null => readFigure(result, `${parts}.${name}.${row.figure.localPath}`);
-  return worstFirst(names, read, row).map(([name, value]) => ({
-    name,
-    value,
-    text: formatFigure(value, row.rule.unit),
-  }));
+  return worstFirst(names, read, row).map(([name, value]) => {
+    const floorMs = readFloor(result, { ...row.figure, path: `${parts}.${name}.${row.figure.localPath}` });
+    const [measured, floor] = [formatFigure(value, row.rule.unit), formatFigure(floorMs ?? value, row.rule.unit)];
+    return { name, value, text: floor === measured ? measured : `${measured} (floor ${floor})` };
+  });
 }
 
 function worstParts(result: Result, row: BudgetRow): string[] {

@@ -1,16 +1,16 @@
-import { writeComparison } from '../../runner/outputs/comparison-files.ts';
-import { outDirOfCompare } from './out-dirs.ts';
-import { withDisposers } from '../../runner/disposers.ts';
-import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
-import { saveAndShow } from '../../runner/outputs/outputs.ts';
 import { EXIT_CODES } from '../../contract/errors.ts';
 import { share } from '../../contract/quantity-schemas.ts';
 import { compareRuns } from '../../reports/comparison/compare.ts';
 import { comparisonSummary } from '../../reports/comparison/comparison-summary.ts';
 import type { NamedRun } from '../../reports/comparison/likeness.ts';
+import { withDisposers } from '../../runner/disposers.ts';
+import { writeComparison } from '../../runner/outputs/comparison-files.ts';
+import { reserveOutDir } from '../../runner/outputs/out-dir.ts';
+import { saveAndShow } from '../../runner/outputs/outputs.ts';
 import { readResultFile } from '../../runner/outputs/saved-file.ts';
 import { STACK_TARGET_KEYS } from '../../stack/scenario/stack-scenario.ts';
 import { readOptionalFlag } from './flags.ts';
+import { outDirOfCompare } from './out-dirs.ts';
 
 export interface CompareFlags {
   readonly baseline: string[];
@@ -34,7 +34,11 @@ export function compare(flags: CompareFlags): Promise<number> {
     if (flags.out === undefined) console.log(summary);
     else {
       const outDir = await openOutDir('comparison');
-      await saveAndShow(outDir, () => writeComparison(outDir, { comparison, sides }), () => summary);
+      await saveAndShow(
+        outDir,
+        () => writeComparison(outDir, { comparison, sides }),
+        () => summary,
+      );
     }
     return EXIT_CODES[comparison.verdict];
   });

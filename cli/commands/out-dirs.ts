@@ -2,8 +2,8 @@ import { basename, dirname } from 'node:path';
 import { clearPlan, clearSearch } from '../../capacity/planning/capacity-file.ts';
 import { messageOf } from '../../contract/errors.ts';
 import { withDisposers } from '../../runner/disposers.ts';
-import { type OutDirRequest, reserveOutDir } from '../../runner/outputs/out-dir.ts';
 import { clearComparison } from '../../runner/outputs/comparison-files.ts';
+import { type OutDirRequest, reserveOutDir } from '../../runner/outputs/out-dir.ts';
 import { clearOutputs, clearReports } from '../../runner/outputs/outputs.ts';
 
 interface OutFlags {

@@ -19,7 +19,7 @@ export interface ChangeRow {
 export const CHANGE_HEADINGS = ['Baseline', 'Candidate', 'Worse by', 'Allowing for noise'];
 
 export const HOW_TO_READ_CHANGES =
-  'The baseline is the runs from before a change, and the candidate those from after it. Each side shows its typical run. "Allowing for noise" is the range of change that the runs leave open, and below zero is better.';
+  'The baseline is the runs from before a change, and the candidate those from after it. Each side shows its typical value. "Allowing for noise" is the range of change that the runs leave open, and below zero is better.';
 
 const signedShare = new Intl.NumberFormat('en-US', { style: 'percent', signDisplay: 'exceptZero' });
 const worsening = (ratio: number): string => signedShare.format(ratio - 1);
@@ -48,7 +48,8 @@ export function comparisonHeadline(comparison: RunComparison): string {
   const { verdict, tolerance, changes } = comparison;
   const tolerated = `the tolerance of ${formatShare(tolerance)}`;
   if (verdict === 'pass') return `No regression beyond ${tolerated} was found in ${counted(changes.length, 'figure')}.`;
-  if (verdict === 'inconclusive') return `These runs cannot tell whether the candidate is worse by more than ${tolerated}.`;
+  if (verdict === 'inconclusive')
+    return `These runs cannot tell whether the candidate is worse by more than ${tolerated}.`;
   const worse = changeRows(comparison).flatMap((row) => (row.verdict === 'fail' ? lowerFirst(row.name) : []));
   return `The candidate is worse in ${worse.length} of ${counted(changes.length, 'figure')}: ${worse.join('; ')}.`;
 }

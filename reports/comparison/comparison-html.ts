@@ -7,11 +7,18 @@ import { list, section, table, withNote } from '../html/blocks.ts';
 import { cell } from '../html/cells.ts';
 import { type ChartCode, chartCard, chartDataOf, HOW_TO_READ, type Panel, scriptOf } from '../html/chart-blocks.ts';
 import { contents } from '../html/contents.ts';
+import { inWords } from '../html/in-words.ts';
 import { pageHtml } from '../html/page.ts';
 import { STYLE } from '../html/style.ts';
 import { terms } from '../html/terms.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
-import { CHANGE_HEADINGS, changeRows, comparisonHeadline, comparisonNotes, HOW_TO_READ_CHANGES } from './change-rows.ts';
+import {
+  CHANGE_HEADINGS,
+  changeRows,
+  comparisonHeadline,
+  comparisonNotes,
+  HOW_TO_READ_CHANGES,
+} from './change-rows.ts';
 import { type RunComparison, type Sides, subjectOf } from './compare.ts';
 import { curveOverlays, overlayAxis, SIDES, timeOverlays } from './overlay-panels.ts';
 
@@ -23,13 +30,15 @@ function verdictCard(comparison: RunComparison): Markup {
     items.length > 0 && markup`<div class="unchecked"><b>${title}</b>${list(items)}</div>`;
   return markup`<div class="card verdict ${verdict}"><p class="word">${verdictLabel(comparison)}</p><div>
 <p class="headline">${comparisonHeadline(comparison)}</p>
-${reasons.length > 0 && list(reasons)}${aside('Not compared', notCompared)}${aside('Notes', comparisonNotes(comparison))}
+${reasons.length > 0 && list(inWords(reasons, changeRows(comparison)))}${aside('Not compared', notCompared)}${aside('Notes', comparisonNotes(comparison))}
 </div></div>\n`;
 }
 
 function changeTable(comparison: RunComparison): Content {
   const rows = changeRows(comparison).map(({ name, verdict, cells }) => [name, badge(verdict), ...cells]);
-  return rows.length > 0 && section('Figures', HOW_TO_READ_CHANGES, table(['Figure', 'Verdict', ...CHANGE_HEADINGS], rows));
+  return (
+    rows.length > 0 && section('Figures', HOW_TO_READ_CHANGES, table(['Figure', 'Verdict', ...CHANGE_HEADINGS], rows))
+  );
 }
 
 /** Counts of defects are left out where they passed, since they are nearly always zero. */
@@ -57,7 +66,11 @@ export function comparisonHtml(comparison: RunComparison, sides: Sides, code: Ch
   const body = [
     verdictCard(comparison),
     changeTable(comparison),
-    charts('Latency', ["A solid line is the median of a side's runs at each point, and a dashed one the worst of them. ", HOW_TO_READ], curves),
+    charts(
+      'Latency',
+      ["A solid line is the median of a side's runs at each point, and a dashed one the worst of them. ", HOW_TO_READ],
+      curves,
+    ),
     charts('Over time', '', overTime),
     runTable(comparison, sides),
   ];

@@ -12,12 +12,19 @@ export function comparisonJunit(comparison: RunComparison, sides: Sides): string
   const cases: Case[] = [
     ...rows.map(({ path, name, verdict, cells: [baseline, candidate] }) => {
       const why = verdict === 'pass' ? [] : [reasons.find((reason) => isAbout(reason, path)) ?? general].flat();
-      return { name: path, outcome: OUTCOMES[verdict], message: [`${name} went from ${baseline} to ${candidate}.`, ...why].join(' ') };
+      return {
+        name: path,
+        outcome: OUTCOMES[verdict],
+        message: [`${name} went from ${baseline} to ${candidate}.`, ...why].join(' '),
+      };
     }),
     // Each of these begins with the path of its figure.
-    ...notCompared.map((why): Case => ({ name: why.replace(/ .*/s, ''), outcome: 'skipped', message: `Not compared: ${why}` })),
+    ...notCompared.map(
+      (why): Case => ({ name: why.replace(/ .*/s, ''), outcome: 'skipped', message: `Not compared: ${why}` }),
+    ),
   ];
-  if (general.length > 0) cases.push({ name: 'the runs could be compared', outcome: 'error', message: general.join(' ') });
+  if (general.length > 0)
+    cases.push({ name: 'the runs could be compared', outcome: 'error', message: general.join(' ') });
   const { scenario, run } = subjectOf(sides);
   return junitDocument({
     suite: `comparison of ${scenario.name}${mode === 'modelled' ? ' (modelled)' : ''}`,

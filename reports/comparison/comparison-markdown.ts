@@ -1,7 +1,13 @@
 import { VERDICT_WORDS } from '../budget-rows.ts';
 import { counted, verdictLabel } from '../headline.ts';
 import { list, MARKS, table, text } from '../markdown.ts';
-import { CHANGE_HEADINGS, changeRows, comparisonHeadline, comparisonNotes, HOW_TO_READ_CHANGES } from './change-rows.ts';
+import {
+  CHANGE_HEADINGS,
+  changeRows,
+  comparisonHeadline,
+  comparisonNotes,
+  HOW_TO_READ_CHANGES,
+} from './change-rows.ts';
 import { type RunComparison, type Sides, subjectOf } from './compare.ts';
 
 /** For a pull request or a job summary. */
@@ -11,7 +17,8 @@ export function comparisonMarkdown(comparison: RunComparison, sides: Sides): str
     text(name),
     ...cells,
   ]);
-  const listed = (title: string, items: readonly string[]): string => (items.length > 0 ? `${title}:\n\n${list(items)}` : '');
+  const listed = (title: string, items: readonly string[]): string =>
+    items.length > 0 ? `${title}:\n\n${list(items)}` : '';
   const blocks = [
     `## ${MARKS[comparison.verdict]} ${verdictLabel(comparison)}: comparison of ${text(subjectOf(sides).scenario.name)}`,
     `**${text(comparisonHeadline(comparison))}**`,

@@ -50,7 +50,12 @@ export function timeOverlays(sides: Sides): Panel[] {
   const { steps } = timeAxis(longest);
   const perSecond = 1000 / longest.timeline.step;
   const panel = (title: string, note: string, unit: Unit, read: StepReader, worst = Math.max): Panel[] => {
-    const series = overlay(sides, steps, (result) => worstOfEachPoint(result, read, worst, stepsPerPoint(longest)), worst);
+    const series = overlay(
+      sides,
+      steps,
+      (result) => worstOfEachPoint(result, read, worst, stepsPerPoint(longest)),
+      worst,
+    );
     if (!series.some(({ values }) => values.some(Boolean))) return [];
     const scale = scaleOf(unit, series, []);
     return [{ title, note: note + SCALE_NOTES[scale], chart: { kind: 'lines', unit, scale, series, limits: [] } }];
@@ -61,7 +66,13 @@ export function timeOverlays(sides: Sides): Panel[] {
     ...panel('Delivery age p99', 'in each step', 'ms', (point) => point.deliveryAge.p99),
     ...panel('Lost deliveries', 'a second', 'count', (point) => point.lost * perSecond),
     ...panel('Join time p99', 'in each step', 'ms', (point) => point.joinTimeP99),
-    ...panel('Snapshot hit rate', 'requests that spared the origin', 'share', (point) => point.snapshots.hitRate, Math.min),
+    ...panel(
+      'Snapshot hit rate',
+      'requests that spared the origin',
+      'share',
+      (point) => point.snapshots.hitRate,
+      Math.min,
+    ),
     ...Object.keys(longest.requests).flatMap((name) =>
       panel(`Latency of ${name} requests`, 'p99', 'ms', (point) => point.requests?.[name]?.p99 ?? null),
     ),
@@ -70,11 +81,15 @@ export function timeOverlays(sides: Sides): Panel[] {
 }
 
 export function curveOverlays(sides: Sides): Panel[] {
-  const decoded = new Map([...sides.baseline, ...sides.candidate].map(({ result }) => [result, percentileCurves(result)]));
+  const decoded = new Map(
+    [...sides.baseline, ...sides.candidate].map(({ result }) => [result, percentileCurves(result)]),
+  );
   return ['Delivery age', 'Join time'].flatMap((title): Panel[] => {
     const valuesOf = (result: Result): Values =>
       decoded.get(result)?.curves.find(({ label }) => label === title)?.valuesMs ?? [];
-    const length = Math.max(...[...decoded.keys()].map((result) => valuesOf(result).findLastIndex((ms) => ms !== null) + 1));
+    const length = Math.max(
+      ...[...decoded.keys()].map((result) => valuesOf(result).findLastIndex((ms) => ms !== null) + 1),
+    );
     const nines = [...decoded.values()].find((curves) => curves.nines.length >= length)?.nines.slice(0, length) ?? [];
     // A run's curve ends at its worst. Left to end there, the runs that remain could make the median fall.
     const extended = (result: Result): Values => {

@@ -1,4 +1,4 @@
-import { resultWith } from '../result.fixture.ts';
+import { resultWith, withHostileText } from '../result.fixture.ts';
 
 /** Runs that differ only in their ids, and in what `change` does to each. */
 export function side(label, change, length = 5) {
@@ -9,4 +9,11 @@ export function side(label, change, length = 5) {
       change(result, index);
     }),
   }));
+}
+
+/** Hostile text everywhere but in the id, which must tell the runs apart. */
+export function withHostileRun(result) {
+  const { id } = result.run;
+  withHostileText(result);
+  result.run.id = id;
 }

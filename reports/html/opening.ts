@@ -7,6 +7,7 @@ import { lowerFirst } from '../figures.ts';
 import { caveats, counted, headline, scaleSentence, verdictLabel } from '../headline.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { anchored, idOf, list, section, withNote } from './blocks.ts';
+import { inWords } from './in-words.ts';
 import { leads } from './leads.ts';
 import { signalTiles } from './signal-tiles.ts';
 import { whatWasTested } from './what-was-tested.ts';
@@ -30,11 +31,12 @@ function unchecked(result: Result): Content {
 
 function verdictCard(result: Result): Markup {
   const { verdict, reasons } = result;
+  const names = budgetRows(result).map(({ rule: { path }, name }) => ({ path, name }));
   return markup`<div class="card verdict ${verdict}">
 <p class="word">${verdictLabel(result)}</p>
 <div>
 <p class="headline">${headline(result)}</p>
-${reasons.length > 0 && list([...reasons, ...causesOfVerdict(result)])}
+${reasons.length > 0 && list([...inWords(reasons, names), ...causesOfVerdict(result)])}
 <p class="scale">${scaleSentence(result)}</p>
 ${caveats(result).map((caveat) => markup`<p class="caveat">${caveat}</p>`)}
 ${unchecked(result)}

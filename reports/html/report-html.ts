@@ -25,7 +25,7 @@ function timeSection(result: Result, panels: readonly Panel[], suffix: string): 
     tags.length > 0 && `Purple lines mark each ${tags.join(' or ')}. `,
     result.faults.length > 0 && 'Red bands are faults, and amber ones the recovery. ',
     panels.some(({ chart }) => typeof chart !== 'string' && 'limits' in chart && chart.limits.length > 0) &&
-    'A level dashed line is a budget. It is judged on all its samples together, so single points may cross it in a pass. ',
+      'A level dashed line is a budget. It is judged on all its samples together, so single points may cross it in a pass. ',
     factor > 1 && `Each point is the highest of ${factor} steps, and for a share the lowest. `,
     HOW_TO_READ,
     markup`<noscript> The charts need JavaScript. Their figures are in timeline.csv.</noscript>`,

@@ -16,7 +16,12 @@ function bucketsOf(result: Result, size: number = stepsPerPoint(result)): Timeli
   return Array.from({ length: Math.ceil(points.length / size) }, (_, at) => points.slice(at * size, (at + 1) * size));
 }
 
-export function worstOfEachPoint(result: Result, read: StepReader, pick: typeof Math.max, size?: number): (number | null)[] {
+export function worstOfEachPoint(
+  result: Result,
+  read: StepReader,
+  pick: typeof Math.max,
+  size?: number,
+): (number | null)[] {
   return bucketsOf(result, size).map((points) => {
     const values = points.map(read).filter((value) => value !== null);
     return values.length > 0 ? pick(...values) : null;

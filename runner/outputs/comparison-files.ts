@@ -22,4 +22,5 @@ export async function clearComparison(outDir: string): Promise<void> {
   for (const name of Object.keys(RENDERERS)) await rm(join(outDir, name), { force: true });
 }
 
-export const writeComparison = (outDir: string, compared: Compared): Promise<void> => saveDocuments(outDir, RENDERERS, compared);
+export const writeComparison = (outDir: string, compared: Compared): Promise<void> =>
+  saveDocuments(outDir, RENDERERS, compared);

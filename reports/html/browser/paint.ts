@@ -49,7 +49,13 @@ function labellerOf({ bbox: { left, width } }: uPlot, context: CanvasRenderingCo
     );
     if (x === undefined) return;
     taken.push({ from: x, until: x + size, y });
-    if (isCutIn) context.clearRect(x - 3 * devicePixelRatio, y - 12 * devicePixelRatio, size - 2 * devicePixelRatio, 12 * devicePixelRatio);
+    if (isCutIn)
+      context.clearRect(
+        x - 3 * devicePixelRatio,
+        y - 12 * devicePixelRatio,
+        size - 2 * devicePixelRatio,
+        12 * devicePixelRatio,
+      );
     context.fillText(text, x, y, width);
   };
 }

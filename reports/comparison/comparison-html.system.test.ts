@@ -17,5 +17,7 @@ test("comparison.html fits a phone, and the keyboard reaches both sides' values"
   await page.locator('#chart-viewers .plot[tabindex]').press('End');
   expect(await page.innerText('#chart-viewers .readout')).toMatch(/Baseline: \d+.*Candidate: \d+/s);
   expect(await overflowing(page)).toEqual([]);
+  await page.setViewportSize({ width: 1080, height: 800 });
+  expect(await overflowing(page)).toEqual([]);
   expect(complaints).toEqual([]);
 });

@@ -1,7 +1,7 @@
-import { findFigure } from '../../contract/figure-path.ts';
 import { formatMs } from '../../contract/format.ts';
 import type { Verdict } from '../../contract/result.ts';
 import { VERDICT_WORDS } from '../budget-rows.ts';
+import { readFigure } from '../figures.ts';
 import { counted, verdictLabel } from '../headline.ts';
 import { list, section, table, withNote } from '../html/blocks.ts';
 import { cell } from '../html/cells.ts';
@@ -41,10 +41,10 @@ function changeTable(comparison: RunComparison): Content {
   );
 }
 
-/** Counts of defects are left out where they passed, since they are nearly always zero. */
+/** A figure that was zero in every run is left out. */
 function runTable(comparison: RunComparison, sides: Sides): Markup {
-  const shown = changeRows(comparison).filter(
-    ({ path, verdict }) => verdict !== 'pass' || findFigure(path).declaration.worse !== 'any',
+  const shown = changeRows(comparison).filter(({ path }) =>
+    [...sides.baseline, ...sides.candidate].some(({ result }) => readFigure(result, path) !== 0),
   );
   const rows = SIDES.flatMap(([side, label]) =>
     sides[side].map(({ name, result }, index) => [

@@ -27,7 +27,7 @@ function overlay(sides: Sides, length: number, valuesOf: (result: Result) => Val
         const values = runs.flatMap((run) => run[index] ?? []);
         return values.length > 0 ? pick(values) : null;
       });
-    const worstOfAll = { label: 'its worst', colour, isDashed: true, values: across((values) => worst(...values)) };
+    const worstOfAll = { label: `Worst ${side}`, colour, isDashed: true, values: across((values) => worst(...values)) };
     return [{ label, colour, values: across(median) }, ...(runs.length > 1 ? [worstOfAll] : [])];
   });
 }

@@ -18,15 +18,22 @@ export function section(title: string, intro: Content, body: Content): Markup {
 export const list = (items: readonly Content[]): Markup =>
   markup`<ul>${items.map((item) => markup`<li>${item}</li>`)}</ul>`;
 
-/** The more columns a table has, the wider a screen it needs. The widest fit none, and are always stacked. */
-const widthClass = (columns: number): string => (columns > 14 ? ' widest' : columns > 7 ? ' wide' : '');
+/** The room for a table, in pixels, on the narrowest screen that is not a phone and on a desktop. */
+const ROOM = { tablet: 650, desktop: 1030 };
+
+/** By an estimate of the least width that its columns need. The widest tables fit no screen, and are always stacked. */
+function widthClass([, ...headings]: readonly string[]): string {
+  const longestWord = (heading: string): number => Math.max(...heading.split(' ').map(({ length }) => length));
+  const width = headings.reduce((sum, heading) => sum + 20 + 7.5 * Math.max(7, longestWord(heading)), 160);
+  return width > ROOM.desktop ? ' widest' : width > ROOM.tablet ? ' wide' : '';
+}
 
 /** The first cell of each row names it. Where the columns do not fit, each row is a block with its own labels. */
 export function table(header: readonly string[], rows: readonly (readonly Content[])[]): Markup {
   const labelled = (cell: Content, index: number): Markup => markup`<td data-label="${header[index + 1]}">${cell}</td>`;
   const body = rows.map(([name, ...cells]) => markup`<tr><th scope="row">${name}</th>${cells.map(labelled)}</tr>\n`);
   const head = header.map((name) => markup`<th scope="col">${name}</th>`);
-  return markup`<div class="card stacks${widthClass(header.length)}"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+  return markup`<div class="card stacks${widthClass(header)}"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
 }
 
 export function facts(title: string, pairs: readonly (readonly [Content, Content])[]): Markup {

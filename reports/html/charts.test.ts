@@ -30,7 +30,7 @@ test('overlapping faults take a lane each, and are one stretch of "during"', () 
 test("a budget's line is on the chart of its own viewers, for the time that it applies to", () => {
   expect(chartOf('Delivery age').limits).toMatchObject([
     { label: 'missed: worst < 2 s', value: 2000, isMissed: true },
-    { label: 'budget: p50 < 1 s (window rush)', over: [[3, 5]] },
+    { label: 'budget: p50 < 1 s', over: [[3, 5]] },
   ]);
   expect(chartOf('Delivery age by group').limits).toMatchObject([{ label: 'missed: worst < 2 s (group stand-2)' }]);
   expect(chartOf('Request success rate').limits).toMatchObject([{ label: 'missed: ≥ 99.9% (login)' }]);

@@ -5,6 +5,12 @@ export function inWords(
 ): string[] {
   return reasons.map((reason) => {
     const figure = figures.find(({ path }) => reason.startsWith(`${path} `));
-    return figure === undefined ? reason : figure.name + reason.slice(figure.path.length);
+    return figure === undefined
+      ? reason
+      : figure.name +
+          reason
+            .slice(figure.path.length)
+            .replace(/^ was /, ': ')
+            .replace(' is == ', ' is ');
   });
 }

@@ -31,7 +31,8 @@ function whenItApplies(result: Result, { section, owner = '' }: Figure): Stretch
 }
 
 export function limitOf(result: Result, { figure, rule, verdict }: BudgetRow): Limit {
-  const scope = scopeWords(figure);
+  // The length of a line shows its window, and a long label would hide a short line.
+  const scope = figure.section === 'windows' ? (figure.subject ?? '') : scopeWords(figure);
   return {
     value: rule.limit,
     label: `${verdict === 'fail' ? 'missed' : 'budget'}: ${limitWords(figure, rule)}${scope && ` (${scope})`}`,

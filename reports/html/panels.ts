@@ -30,7 +30,7 @@ function atMost(worst: number | null, read: StepReader): StepReader {
 
 const ifMeasured = (total: number | null, line: Line): Line[] => (total === null ? [] : [line]);
 
-function ageSpec({ deliveryAge: { max } }: Result): LineSpec {
+function ageSpec({ deliveryAge: { max }, deliveries }: Result): LineSpec {
   const line = (label: string, key: keyof TimelinePoint['deliveryAge'], colour: string): Line => [
     label,
     atMost(max, (point) => point.deliveryAge[key]),
@@ -44,7 +44,9 @@ function ageSpec({ deliveryAge: { max } }: Result): LineSpec {
   ];
   return {
     title: 'Delivery age',
-    note: 'from when an event was due until a viewer had it',
+    note: deliveries.lost
+      ? 'a lost event counts as late as the run waited for it'
+      : 'from when an event was due until a viewer had it',
     ...TIMES,
     lines,
     follows: AGES,

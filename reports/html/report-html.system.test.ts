@@ -46,7 +46,7 @@ test.each([
 test('the charts share one cursor and one zoom', async () => {
   const { page } = await open(withTrouble, { viewport: { width: 1100, height: 4000 } });
   const { x, y, width } = (await page.locator('.u-over').first().boundingBox())!;
-  const ages = page.locator('figure', { hasText: 'from when an event was due' }).locator('.readout');
+  const ages = page.locator('#chart-delivery-age .readout');
   const pointAt = (share) => page.mouse.move(x + width * share, y + 30, { steps: 3 });
   const seconds = resultWith().timeline.points.length;
   await pointAt(6.5 / seconds);

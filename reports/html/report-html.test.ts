@@ -72,16 +72,17 @@ test('it opens with its contents, what was tested, the faults and the targets', 
     'The bundled match system 2 gateways',
     '500 viewers on 1 topic',
     'pause gateway-2 at 6 s all right 300 ms after it ended',
-    '✗ budget worst < 2 s: was 2.5 s',
-    '✗ budget > 5 (group stand-2): was 0',
-    '✓ budget ≥ 50%',
+    '✗ budget: worst < 2 s, was 2.5 s',
+    '✗ budget: > 5 (group stand-2), was 0',
+    '✓ budget: ≥ 50%',
+    'Lost deliveries: 40, and the budget is 0.',
   ])
     expect(wordsOf(opening)).toContain(words);
 });
 
 test('a design target is on its tile', () => {
   const result = resultWith((run) => Object.assign(run.scenario, { designTargets: ['snapshots.hitRate >= 100%'] }));
-  expect(wordsOf(render(result))).toContain('✗ design target ≥ 100%');
+  expect(wordsOf(render(result))).toContain('✗ design target: ≥ 100%');
 });
 
 test('groups are compared with their floors, and on any figure that one of them missed', () => {

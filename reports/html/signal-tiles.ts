@@ -46,8 +46,8 @@ function targetsOf(result: Result): Target[] {
 function targetLine({ kind, rule, figure, value, verdict }: Target, tile: Figure): Content {
   const what = figure.name !== tile.name && figure.statistic === '' ? `${lowerFirst(nameOfFigure(figure))} ` : '';
   const scope = scopeWords(figure);
-  const words = `${kind} ${what}${limitWords(figure, rule)}${scope && ` (${scope})`}`;
-  const text = [words, figure.path !== tile.path && `: was ${formatFigure(value, rule.unit)}`];
+  const words = `${kind}: ${what}${limitWords(figure, rule)}${scope && ` (${scope})`}`;
+  const text = [words, figure.path !== tile.path && `, was ${formatFigure(value, rule.unit)}`];
   const shown = kind === 'budget' ? markup`<a href="#${idOf('budget', rule.path)}">${text}</a>` : text;
   return markup`<span class="target ${verdict}"><b role="img" aria-label="${verdict}">${MARKS[verdict]}</b><span>${shown}</span></span>`;
 }
@@ -77,14 +77,19 @@ export function signalTiles(result: Result): Content {
       detail,
       shown.slice(0, most).map((target) => targetLine(target, figure)),
       shown.length > most && markup`<span class="target">and ${shown.length - most} more</span>`,
-      shown.length === 0 && isForemost && markup`<span class="target">No budget was checked.</span>`,
+      shown.length === 0 &&
+        isForemost &&
+        figure.name !== 'arrivedAge' &&
+        markup`<span class="target">No budget was checked.</span>`,
     ];
     const title = [name, result.mode === 'modelled' && ' (modelled)'];
     return {
       isForemost,
+      isMissed,
       tile: [title, isMissed ? markup`<span class="trouble">${value}</span>` : value, note] as const,
     };
   });
+  all.sort((a, b) => Number(b.isMissed) - Number(a.isMissed));
   const row = (wanted: boolean): Content =>
     tiles(all.flatMap(({ isForemost, tile }) => (isForemost === wanted ? [tile] : [])));
   return markup`<div class="foremost">${row(true)}</div><div class="lesser">${row(false)}</div>`;

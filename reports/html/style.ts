@@ -64,7 +64,7 @@ nav a:hover { background: var(--line); }
 }
 .verdict > div { flex: 1; min-width: 0; display: grid; gap: 8px; }
 .word { color: var(--tone); font-size: 30px; font-weight: 700; line-height: 1.1; width: min-content; overflow-wrap: normal; }
-.headline { font-size: 20px; font-weight: 600; line-height: 1.35; padding-top: 3px; }
+.headline { font-size: 19px; font-weight: 600; line-height: 1.35; padding-top: 3px; }
 .caveat { border-left: 3px solid var(--tone); padding-left: 10px; font-weight: 600; font-size: 14px; }
 section > .caveat { margin-bottom: 12px; }
 .unchecked { color: var(--muted); font-size: 13px; }
@@ -93,6 +93,7 @@ section > .caveat { margin-bottom: 12px; }
 
 .scrolls { overflow-x: auto; }
 .stacks { position: relative; }
+.wide tbody th { width: 12em; }
 [id] { scroll-margin-top: 24px; }
 .footnote { margin-top: 8px; color: var(--muted); font-size: 13px; }
 :is(tr, li, .facts dl div):has(:target), figure:target { background: color-mix(in srgb, var(--link) 12%, var(--card)); }

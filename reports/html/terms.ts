@@ -45,6 +45,7 @@ const WORDS: Record<string, string> = {
   Picture: 'What a viewer would show on its screen, such as the score. It is wrong if it ends unlike the true state.',
   Recovery: 'The time from the end of a fault until every viewer on a healthy link is up to date again.',
   Replay: "The server's sending again what a viewer missed while it was away.",
+  Resync: "A viewer's having to bring its picture up to date again, after a gap, a reconnect or a correction.",
   Sample: 'One measurement that goes into a figure, such as the age of one delivery.',
   Seed: 'The number that fixes every random choice, so that the same seed gives the same schedule.',
   Sequence: "An event's number, which rises by one with each event.",
@@ -58,6 +59,7 @@ const WORDS: Record<string, string> = {
   Undisturbed: 'The part of the run that leaves out faults, the recovery from them, and groups with a poor link.',
   Viewer: 'One simulated client, with a real connection of its own.',
   'Viewer-minute': 'One viewer watching for one minute.',
+  Wicket: 'In cricket, the dismissal of a batter. It is the moment at which the audience of a score feed surges.',
   Window: 'A named span of the run with figures of its own. A run with faults also has before, during and after.',
 };
 

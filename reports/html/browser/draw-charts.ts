@@ -8,6 +8,9 @@ import { charts, endSeconds, planChart } from './plan-charts.ts';
 import { makeReadable } from './read-values.ts';
 
 const timePlots: uPlot[] = [];
+const LEGEND: uPlot.Legend = {
+  markers: { dash: (plot, index) => (plot.series[index]?.dash?.length ? 'dotted' : 'solid') },
+};
 
 function shareZoom(source: uPlot, scale: string): void {
   const { min = 0, max = endSeconds } = source.scales.x ?? {};
@@ -18,7 +21,7 @@ function shareZoom(source: uPlot, scale: string): void {
 
 function draw(chart: Chart, place: HTMLElement): void {
   const { options, values } = planChart(chart);
-  const plot = new uPlot({ ...options, width: place.clientWidth }, values, place);
+  const plot = new uPlot({ ...options, legend: LEGEND, width: place.clientWidth }, values, place);
   if (chart.kind !== 'curve') {
     timePlots.push(plot);
     plot.hooks.setScale = [shareZoom];

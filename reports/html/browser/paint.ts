@@ -88,7 +88,7 @@ export function paintEvents(plot: uPlot, { marks, spans }: TimeAxis): void {
     spans.filter(isShaded).forEach(paint);
     // Many full rules would hide the data, so they shrink to ticks.
     const shown = marks.filter(({ at }) => xOf(plot, at) >= left && xOf(plot, at) <= left + width);
-    const isCrowded = shown.length > width / (40 * pixel);
+    const isCrowded = shown.length > width / (75 * pixel);
     context.fillStyle = MARK_COLOUR;
     for (const mark of shown) {
       const x = xOf(plot, mark.at);

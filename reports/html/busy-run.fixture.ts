@@ -35,6 +35,7 @@ export function withWidestTables(result) {
   const group = result.groups['stand-2'];
   Object.assign(group, { failedConnects: 1e6, wrongState: 1e6, slowDrops: 1e6 });
   for (const counts of [group.viewers, group.deliveries, group.resyncs]) for (const key in counts) counts[key] = 1e6;
+  result.causes.disconnects[`closed 4000: ${'w'.repeat(240)}`] = 1;
   result.groups['g'.repeat(120)] = group;
   result.scenario.target = { url: `ws://127.0.0.1/${'u'.repeat(200)}${HOSTILE}`, protocol: HOSTILE };
   result.scenario.viewers.push({ name: HOSTILE, count: 1, link: { silent: { at: 0, for: 1000 } } });

@@ -25,6 +25,10 @@ export interface LineSpec {
   readonly only?: (figure: Figure) => boolean;
 }
 
+export const RATES = { note: 'a second', kind: 'bars', unit: 'count' } as const;
+export const TIMES = { kind: 'lines', unit: 'ms' } as const;
+export const SHARES = { kind: 'lines', unit: 'share' } as const;
+
 /** How many times the median the highest time may be, before the rest would lie flat on an even scale. */
 const MOST_SPREAD = 15;
 export const SCALE_NOTES = { linear: '', log: '; on a logarithmic axis', nines: '; the axis is stretched near 100%' };

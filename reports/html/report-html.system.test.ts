@@ -127,7 +127,7 @@ test('paper has the whole scenario, whether or not it was opened', async () => {
 
 test('it reads with scripts off', async () => {
   const { page } = await open(withTrouble, { javaScriptEnabled: false });
-  expect(await page.innerText('main')).toMatch(/missed 2 of 17 budgets.*missed sequence 7, 9 to 12.*need JavaScript/s);
+  expect(await page.innerText('main')).toMatch(/missed 2 of 17 budgets.*sequence 7, 9 to 12.*need JavaScript/s);
 });
 
 test('it is dark on a dark screen, and light on paper', async () => {

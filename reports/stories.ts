@@ -77,9 +77,9 @@ export function stories({ examples }: Result, most: number): string[] {
 }
 
 function isExampleOf({ name, section, owner }: Figure, example: Example): boolean {
-  const { group, gateway, wrongs, wrongState, failedToJoin } = example;
-  const part = { groups: group, undisturbed: group, gateways: gateway, addresses: gateway }[section];
-  if (owner !== undefined && owner !== part) return false;
+  const { group, wrongs, wrongState, failedToJoin } = example;
+  // A story does not say at which gateway or in which window each wrong counted.
+  if (section !== '' && !(section === 'groups' && owner === group)) return false;
   if (name === 'wrongState' || name === 'viewers.failed') return name === 'wrongState' ? wrongState : failedToJoin;
   return WRONGS.some((wrong) => name === `deliveries.${wrong}` && wrongs[wrong] !== undefined);
 }
@@ -94,8 +94,9 @@ export function whoWasWronged({ examples, viewers }: Result, figure: Figure): st
   const cut = wronged.filter(({ cutCount }) => cutCount > 0).length;
   const count = `${examples.length < MOST_EXAMPLES ? '' : 'at least '}${formatCount(wronged.length)}`;
   const came = `due to join ${spanWords(Math.min(...dueAt), Math.max(...dueAt))}`;
-  const cuts =
-    figure.name === 'viewers.failed' ? '' : ` Cut off at some time: ${cut === 0 ? 'none' : formatCount(cut)} of them.`;
+  const whoWasCut =
+    cut === 0 ? 'None of them was ever cut off.' : `The connection of ${formatCount(cut)} was cut at some time.`;
+  const cuts = figure.name === 'viewers.failed' ? '' : ` ${whoWasCut}`;
   const gotAll = figure.name === 'wrongState' && wronged.every(({ wrongs }) => Object.keys(wrongs).length === 0);
   return [
     `Who: ${count} of ${counted(viewers.planned, 'viewer')}, ${came}.${cuts}`,

@@ -1,6 +1,6 @@
 /** A run's figures, topic by topic. */
 
-import { WRONGS } from '../contract/evidence.ts';
+import { MOST_TOPICS, WRONGS } from '../contract/evidence.ts';
 import type { TopicFigures } from '../contract/evidence-schema.ts';
 import type { Unit } from '../contract/figure-declaration.ts';
 import type { Figure } from '../contract/figure-path.ts';
@@ -52,8 +52,11 @@ export function worstTopic({ topics }: Result, { name, section }: Figure): strin
   const having = topics.worst.filter((topic) => topic[key]).sort((a, b) => (b[key] ?? 0) - (a[key] ?? 0));
   const [worst, next] = having;
   if (worst === undefined) return [];
-  if (isAge) return [`Slowest topic: ${worst.name}, where an event took ${formatMs(worst[key])} to arrive.`];
-  const spread = `${topics.wronged > topics.worst.length ? 'At least ' : ''}${formatCount(having.length)} of ${formatCount(topics.count)} topics had any.`;
+  // Wronged topics are listed first, so with many of them the worst in one figure may not be listed.
+  const isWhole = topics.wronged < MOST_TOPICS;
+  const which = isWhole ? 'topic' : 'of the listed topics';
+  if (isAge) return [`Slowest ${which}: ${worst.name}, where an event took ${formatMs(worst[key])} to arrive.`];
+  const spread = `${isWhole ? '' : 'At least '}${formatCount(having.length)} of ${formatCount(topics.count)} topics had any.`;
   const rest = next === undefined ? spread : `Next is ${next.name}, with ${formatCount(next[key])}. ${spread}`;
-  return [`Worst topic: ${worst.name}, with ${formatCount(worst[key])}. ${rest}`];
+  return [`Worst ${which}: ${worst.name}, with ${formatCount(worst[key])}. ${rest}`];
 }

@@ -33,8 +33,10 @@ function worstStep(result: Result, row: BudgetRow): string[] {
   const { step, points, marks } = result.timeline;
   const tagged = marks.filter(({ tag }) => tag === subject).map(({ at }) => at - (at % step));
   const candidates = subject !== undefined ? points.filter(({ at }) => tagged.includes(at)) : points;
-  const [point, value] = worstFirst(candidates, shown.read, row)[0] ?? [];
+  const ranked = worstFirst(candidates, shown.read, row);
+  const [point, value] = ranked[0] ?? [];
   if (point === undefined || value === undefined || (value === 0 && unit === 'count')) return [];
+  if (ranked.length > 2 && ranked.at(-1)?.[1] === value) return ['It was no better at any moment of the run.'];
   const span = `${formatCount(point.at / 1000)} s to ${formatCount((point.at + step) / 1000)} s`;
   const figure = `${nameOfFigure(findFigure(shown.path))}: ${formatFigure(value, unit)}`;
   return [`Worst moment: ${span}${aroundFault(result, point.at, point.at + step)}. ${figure}.`];

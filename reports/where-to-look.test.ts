@@ -23,7 +23,7 @@ test('a loss is traced to its moment, group, gateway and viewers', () => {
     'Worst moment: 6 s to 7 s, around "pause gateway-2". Lost deliveries: 40.',
     'Worst group: stand-2, with 40. No other had any.',
     'Worst gateway: gateway-2, with 40. No other had any.',
-    'Who: 1 of 500 viewers, due to join at 1.2 s. Cut off at some time: 1 of them.',
+    'Who: 1 of 500 viewers, due to join at 1.2 s. The connection of 1 was cut at some time.',
   ]);
   expect(stories(result, 3)).toEqual([
     'Viewer 17 (group stand-2, topic-1): It joined at 1.23 s on gateway-1. It was cut off at 6.05 s (closed 1013: try later), and was live again at 8.3 s. It ended on gateway-2. It missed 5 events (sequence 7, 9 to 12), due from 6.1 s to 6.9 s.',
@@ -38,6 +38,17 @@ test("one group's miss has its own moment, and not one that was bad for another 
     'Its slowest sample began at 2 s.',
     'The other group, stand-2, had 2.5 s (floor 2.49 s).',
   ]);
+});
+
+test('a budget that was not settled says why, and blames no part of a run that kept it', () => {
+  const result = resultWith((result) => {
+    withTrouble(result);
+    result.joinTime.count = 5;
+  });
+  expect(leadOn(result, 'joinTime.p99')).toMatchObject({
+    title: expect.stringContaining('(not settled)'),
+    clues: [expect.stringContaining('needs 100 samples')],
+  });
 });
 
 test('the worst hit rate is the lowest', () => {

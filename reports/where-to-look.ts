@@ -1,8 +1,10 @@
 /** Narrows each missed budget down to a time, a group, a gateway, a topic, a cause and the viewers that it wronged. */
 
+import { holds } from '../contract/budget-rule.ts';
 import { isSuccessShare } from '../contract/figure-declaration.ts';
 import { formatFigure } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
+import { judgeBudget } from './budget.ts';
 import { type BudgetRow, isShort, troubledRows, worstFirst } from './budget-rows.ts';
 import { causesBehind } from './causes.ts';
 import { readFigure, readFloor } from './figures.ts';
@@ -61,13 +63,15 @@ function otherParts(result: Result, row: BudgetRow): string[] {
   const { section, owner } = row.figure;
   const parts = (Object.keys(PART_NAMES) as Parts[]).find((key) => key.split('.')[0] === section);
   if (parts === undefined) return [];
-  const others = rankedParts(result, row, parts).filter(({ name }) => name !== owner);
+  const others = rankedParts(result, row, parts)
+    .filter(({ name }) => name !== owner)
+    .sort((a, b) => a.value - b.value);
   const [first, last] = [others[0], others.at(-1)];
   if (first === undefined || last === undefined) return [];
   const kind = PART_NAMES[parts];
   if (first === last) return [`The other ${kind}, ${first.name}, had ${first.text}.`];
   if (first.value === last.value) return [`Every other ${kind} had ${first.text}.`];
-  return [`Every other ${kind} had between ${last.text} (${last.name}) and ${first.text} (${first.name}).`];
+  return [`Every other ${kind} had between ${first.text} (${first.name}) and ${last.text} (${last.name}).`];
 }
 
 function about({ checks }: Result, row: BudgetRow): string {
@@ -82,9 +86,12 @@ function about({ checks }: Result, row: BudgetRow): string {
 }
 
 function cluesOn(result: Result, row: BudgetRow): string[] {
-  const { figure, value } = row;
-  if (value === null) return [];
+  const { figure, value, verdict, rule, byDefault } = row;
+  const doubt = verdict === 'fail' ? [] : [judgeBudget(result, rule, byDefault).reason ?? []].flat();
+  // A value that is within its budget has no worst part that is worth a look.
+  if (value === null || (verdict !== 'fail' && holds(value, rule))) return doubt;
   return [
+    ...doubt,
     ...aboutLossIn(result, figure),
     ...whenItWentWrong(result, row),
     ...(figure.owner === undefined ? worstParts(result, row) : otherParts(result, row)),
@@ -99,7 +106,7 @@ export function whereToLook(result: Result): Lead[] {
     .filter((row) => rows.find(({ rule }) => rule.path === row.rule.path) === row)
     .map((row) => ({
       path: row.rule.path,
-      title: `${row.name}: ${row.measured}`,
+      title: `${row.name}: ${row.measured}${row.verdict === 'fail' ? '' : ' (not settled)'}`,
       about: about(result, row),
       clues: cluesOn(result, row),
       causes: causesBehind(result, row.figure),

@@ -5,8 +5,8 @@ import { printable } from './markup.ts';
 
 export const MARKS: Record<Verdict, string> = { pass: '✅', fail: '❌', inconclusive: '⚠️' };
 
-/** One that may begin an emoji's name or the rest of a link. That in a time of day or before a port begins neither. */
-const RISKY_COLON = /:(?=[\w+/\\-])(?!(?<=\d:)(?:\d\d:\d|\d\dZ|\d+(?![\w:])))/g;
+/** One that may begin an emoji's name or the rest of a link. Those in a time of day begin neither. */
+const RISKY_COLON = /:(?=\/|[\w+\\-]+:)(?!(?<=\d:)\d\d:\d)/g;
 
 /** Keeps text from becoming markup or a link, and on GitHub an emoji, a mention or a reference to an issue. */
 export function text(value: string): string {

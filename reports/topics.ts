@@ -44,8 +44,9 @@ export function topicTable(result: Result, most: number): TopicTable | undefined
 }
 
 /** Which topic was worst in a figure of the whole run. */
-export function worstTopic({ topics }: Result, { name, section }: Figure): string[] {
-  const isAge = name === 'deliveryAge' || name === 'arrivedAge';
+export function worstTopic({ topics, deliveries }: Result, { name, section }: Figure): string[] {
+  // A topic's ages leave out what was lost.
+  const isAge = name === 'arrivedAge' || (name === 'deliveryAge' && !deliveries.lost);
   const wrong = name === 'wrongState' ? name : WRONGS.find((one) => name === `deliveries.${one}`);
   const key = isAge ? 'maxArrivedAge' : wrong;
   if (topics === null || key === undefined || section !== '') return [];
@@ -56,7 +57,7 @@ export function worstTopic({ topics }: Result, { name, section }: Figure): strin
   const isWhole = topics.wronged < MOST_TOPICS;
   const which = isWhole ? 'topic' : 'of the listed topics';
   if (isAge) return [`Slowest ${which}: ${worst.name}, where an event took ${formatMs(worst[key])} to arrive.`];
-  const spread = `${isWhole ? '' : 'At least '}${formatCount(having.length)} of ${formatCount(topics.count)} topics had any.`;
+  const spread = `It happened on ${isWhole ? '' : 'at least '}${formatCount(having.length)} of ${formatCount(topics.count)} topics.`;
   const rest = next === undefined ? spread : `Next is ${next.name}, with ${formatCount(next[key])}. ${spread}`;
   return [`Worst ${which}: ${worst.name}, with ${formatCount(worst[key])}. ${rest}`];
 }

@@ -12,6 +12,7 @@ test('the verdict, every budget and where to look are in the text, for a reader 
   const html = render(result);
   expect(html).toContain('It missed 2 of 17 budgets: lost deliveries came to 40; worst delivery age');
   expect(html).toContain('Worst gateway: gateway-2');
+  expect(/class="foremost".*?<dt>([^<]*)/s.exec(html)?.[1]).toBe('Lost deliveries');
   expect(html.match(/<code>/g)).toHaveLength(result.budgets.filter(({ verdict }) => verdict !== null).length);
 });
 

@@ -6,6 +6,7 @@ import { formatCount, formatFigure } from '../../contract/format.ts';
 import type { Result, Verdict } from '../../contract/result.ts';
 import { budgetRows } from '../budget-rows.ts';
 import { lowerFirst, nameOfFigure, readFigure } from '../figures.ts';
+import { isLoss } from '../loss.ts';
 import { type Content, markup } from '../markup.ts';
 import { type Signal, signals } from '../signals.ts';
 import { idOf, tiles } from './blocks.ts';
@@ -64,7 +65,8 @@ export function signalTiles(result: Result): Content {
   const all = signals(result).map((signal) => {
     const { path, name, value, detail } = asRate(signal, result);
     const figure = findFigure(path);
-    const isForemost = FOREMOST.includes(familyOf(figure));
+    // A loss comes before the delivery age, in which it would read as slowness.
+    const isForemost = FOREMOST.includes(familyOf(figure)) || (isLoss(figure) && Boolean(result.deliveries.lost));
     const own = targets.filter((target) => familyOf(target.figure) === familyOf(figure));
     // A default of zero that held goes without saying.
     const told = own.filter(({ byDefault, verdict }) => !byDefault || verdict !== 'pass');

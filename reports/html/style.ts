@@ -79,7 +79,7 @@ section > .caveat { margin-bottom: 12px; }
 .tiles dt { color: var(--muted); font-size: 13px; }
 .tiles dd { font-size: 26px; font-weight: 650; line-height: 1.35; }
 .leads p { margin-bottom: 4px; }
-.foremost .tiles { grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); }
+.foremost .tiles { grid-template-columns: repeat(auto-fit, minmax(190px, 1fr)); }
 .foremost dt { color: var(--ink); font-weight: 600; }
 .foremost .tiles dd { font-size: 30px; }
 .lesser .tiles { display: flex; flex-wrap: wrap; }

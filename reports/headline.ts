@@ -1,11 +1,12 @@
 /** What every report opens with. */
 
 import { holds, parseRule } from '../contract/budget-rule.ts';
+import { findFigure } from '../contract/figure-path.ts';
 import { counted, formatCount, formatFigure, formatMs, formatShare } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { tlsAdvice } from '../contract/tls-advice.ts';
 import { type BudgetRow, budgetRows, isShort, VERDICT_WORDS } from './budget-rows.ts';
-import { lowerFirst, readFigure, readPath } from './figures.ts';
+import { lowerFirst, nameWithScope, readFigure, readPath } from './figures.ts';
 import { isLoss, lossIn, lossSentence } from './loss.ts';
 
 const MAX_NAMED = 3;
@@ -63,7 +64,7 @@ export function missedTargets(result: Result): string[] {
       return `The design's target of ${target} is missed in the model: ${rule.path} is ${found}.`;
     // A rate follows the load that the scenario offers, so a low one says nothing of what the hardware can do.
     if (rule.path.endsWith('PerSecond') && value < rule.limit)
-      return `The design's scale is ${target} for ${rule.path}, and this run had ${found}. The verdict is for that scale only.`;
+      return `The design's scale is ${target} ${lowerFirst(nameWithScope(findFigure(rule.path)))}, and this run had ${found}. The verdict is for that scale only.`;
     return `The design's target of ${target} was missed on this hardware (${counted(result.machine.cores, 'core')}): ${rule.path} was ${found}.`;
   });
 }

@@ -28,7 +28,7 @@ test.each([
       Object.assign(result, { amplification: { ...result.amplification, inputsPerSecond: 300 } });
       Object.assign(result.scenario, { designTargets: ['amplification.inputsPerSecond >= 35000'] });
     },
-    /scale is 35,000 for amplification.inputsPerSecond, and this run had 300\./,
+    /scale is 35,000 inputs a second, and this run had 300\./,
   ],
   [withInterrupt, /Inconclusive[\s\S]*Interrupted after/],
   [withNoSamples, /Lost deliveries \| \*\*n\/a\*\*/],

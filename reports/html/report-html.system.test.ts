@@ -50,9 +50,7 @@ test('the charts share one cursor and one zoom', async () => {
   const pointAt = (share) => page.mouse.move(x + width * share, y + 30, { steps: 3 });
   const seconds = resultWith().timeline.points.length;
   await pointAt(6.5 / seconds);
-  await expect
-    .poll(() => ages.textContent(), { timeout: 30_000 })
-    .toContain('6 s to 7 s · pause gateway-2\nWorst: 2.5 s');
+  await expect.poll(() => ages.textContent(), { timeout: 30_000 }).toContain('6 s to 7 s\nWorst: 2.5 s');
 
   await pointAt(5 / seconds);
   await page.mouse.down();
@@ -86,7 +84,7 @@ test("the keyboard reaches a chart's values, and a fault keeps its name on a zoo
     return chart.locator('.readout').innerText();
   };
   await page.locator('#chart-viewers .plot').focus();
-  expect(await press('Tab', ...Array(6).fill('ArrowRight'))).toMatch(/^6 s to 7 s · pause gateway-2.*Worst: 2.5 s/s);
+  expect(await press('Tab', ...Array(6).fill('ArrowRight'))).toMatch(/^6 s to 7 s\nWorst: 2.5 s.*pause gateway-2/s);
   expect(await chart.locator('.readout').isVisible()).toBe(true);
   expect(await chart.getAttribute('aria-valuetext')).toContain('Worst: 2.5 s');
   expect(await page.textContent('#chart-request-success-rate .readout')).toContain('login: 90%');
@@ -97,7 +95,7 @@ test("the keyboard reaches a chart's values, and a fault keeps its name on a zoo
     context.fillText = (text) => place.setAttribute('data-painted', `${place.dataset.painted} ${text}`);
   });
   // The view is three steps wide, so it now begins at 7 s, a second into the fault.
-  expect(await press('ArrowLeft', '+')).toMatch(/^8 s to 9 s · recovery/);
+  expect(await press('ArrowLeft', '+')).toMatch(/^8 s to 9 s.*recovery/s);
   expect(await chart.getAttribute('data-painted')).toMatch(/^(?!.* 6 s).* 8 s.*pause gateway-2/);
   expect(await press('Home')).toMatch(/^0 s to 1 s/);
   expect(complaints).toEqual([]);

@@ -25,6 +25,7 @@ interface Target {
 /** These are what a fan-out system is judged by, so they come first and larger. */
 const FOREMOST = ['deliveryAge', 'arrivedAge', 'resyncs', 'snapshots.hitRate'];
 const MOST_TARGETS = 3;
+const NO_BREAK = '\u00a0';
 const MARKS: Record<Verdict, string> = { pass: '✓', fail: '✗', inconclusive: '?' };
 
 /** A tile stands for all kinds of resync, and for the delivery age of each tag. */
@@ -48,7 +49,10 @@ function targetLine({ kind, rule, figure, value, verdict }: Target, tile: Figure
   const what = figure.name !== tile.name && figure.statistic === '' ? `${lowerFirst(nameOfFigure(figure))} ` : '';
   const scope = scopeWords(figure);
   const words = `${kind}: ${what}${limitWords(figure, rule)}${scope && ` (${scope})`}`;
-  const text = [words, figure.path !== tile.path && `, was ${formatFigure(value, rule.unit)}`];
+  const text = [
+    words,
+    figure.path !== tile.path && `, ${`was ${formatFigure(value, rule.unit)}`.replaceAll(' ', NO_BREAK)}`,
+  ];
   const shown = kind === 'budget' ? markup`<a href="#${idOf('budget', rule.path)}">${text}</a>` : text;
   return markup`<span class="target ${verdict}"><b role="img" aria-label="${verdict}">${MARKS[verdict]}</b><span>${shown}</span></span>`;
 }

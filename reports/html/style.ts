@@ -106,6 +106,7 @@ thead th { color: var(--muted); font-size: 12px; font-weight: 600; vertical-alig
 tbody th { min-width: 9em; text-align: left; font-weight: 600; }
 tbody tr { border-top: 1px solid var(--line); }
 .budgets td { vertical-align: middle; }
+.budgets td:nth-child(3) { white-space: nowrap; }
 .budgets tr > :first-child { width: 1%; }
 .budgets thead th:nth-child(2) { text-align: left; }
 .budgets tr > :last-child { width: 190px; }

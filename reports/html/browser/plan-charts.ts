@@ -57,13 +57,13 @@ function lineOf({ label, colour, values, isDashed }: Series, format: (value: num
   return { label, stroke: colour, width: 1.75, dash, value: (_, __, ___, index) => textAt(index) };
 }
 
-/** The step's times, and all that was going on in it. */
+/** The step's times, and a line for each thing that was going on in it. */
 function stepText(middle: number): string {
   const [from, until] = [middle - time.stepSeconds / 2, middle + time.stepSeconds / 2];
   const spans = time.spans.filter((span) => span.from < until && (span.until > from || span.from >= from));
   const marks = time.marks.filter(({ at }) => at >= from && at < until);
   return [`${clockText(from)} to ${clockText(until)}`, ...new Set([...spans, ...marks].map(({ label }) => label))].join(
-    ' · ',
+    '\n',
   );
 }
 

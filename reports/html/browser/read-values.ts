@@ -9,12 +9,14 @@ type SetCursor = (position: { left: number; top: number }, fireHooks: boolean, s
 
 const moveCursor = (plot: uPlot, left: number): void => (plot.setCursor as SetCursor)({ left, top: 20 }, true, true);
 
-/** The first line says where the cursor is, and each of the others gives the value of a series there. */
+/** Where the cursor is, the value of each series there, and then what was going on. */
 function linesAt(plot: uPlot, index: number): string[] {
-  return plot.series.flatMap(({ label, value }, at) => {
+  const [position = '', ...values] = plot.series.flatMap(({ label, value }, at) => {
     const text = typeof value === 'function' ? value(plot, plot.data[at]?.[index] ?? 0, at, index) : '';
     return text === '' ? [] : at === 0 ? `${text}` : `${label}: ${text}`;
   });
+  const [where = '', ...goingOn] = position.split('\n');
+  return [where, ...values, ...goingOn.map((text) => `· ${text}`)];
 }
 
 function showValues(plot: uPlot, place: HTMLElement, readout: HTMLElement): void {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { resultSchema } from '../contract/result.ts';
+import { CURRENCY } from './planning/deployment.ts';
 
 export const CAPACITY_FORMAT_VERSION = 1;
 
@@ -7,6 +8,8 @@ const amount = z.number().nonnegative();
 const positive = z.number().positive();
 const whole = z.int().positive();
 const { verdict, scenario, machine, versions } = resultSchema.shape;
+
+const range = z.object({ low: amount, high: amount });
 
 /** The median and the range of what several trials gave. It is null where it could not be measured. */
 const estimate = z
@@ -87,6 +90,7 @@ const deployment = z.object({
   gatewayBytesPerSecond: positive,
   hoursPerMonth: positive,
   prices: z.object({ coreHour: amount.nullable(), gigabyteHour: amount.nullable(), gigabyteSent: amount.nullable() }),
+  currency: z.string().regex(CURRENCY).optional(),
 });
 
 /** The most viewers that one resource allows a gateway. */
@@ -94,6 +98,10 @@ const bound = z.object({
   resource: z.enum(['cpu', 'bandwidth', 'memory', 'measuredViewers', 'measuredJoins']),
   viewers: amount,
   note: z.string(),
+  /** What goes wrong in the model with more viewers: a budget is missed, joins queue, or events do. */
+  cause: z.enum(['budget', 'joins', 'events']).optional(),
+  /** The budget that is missed. */
+  rule: z.string().optional(),
 });
 
 const fleet = z.object({
@@ -105,10 +113,22 @@ const fleet = z.object({
   memoryBytes: amount.nullable(),
   /** The cost of those resources that have a price. */
   monthlyCost: amount.nullable(),
+  /** The same fleet at the two ends of the model's range. */
+  range: z.object({ gateways: range, monthlyCost: range.nullable() }).optional(),
   /** The whole audience on this fleet in the model, with the spare gateways killed. */
   modelled: z
     .object({ ageP99Ms: amount.nullable(), backP99Ms: amount.nullable(), missed: z.array(z.string()) })
     .nullable(),
+});
+
+/** The figure that sets the tightest bound, for each number of viewers on a gateway. */
+const bindingCurve = z.object({
+  title: z.string(),
+  /** As a budget names it, if it is a figure of a result. */
+  path: z.string().optional(),
+  unit: z.enum(['ms', 'share', 'bytes', 'count']),
+  limit: amount,
+  points: z.array(z.object({ viewers: positive, value: amount })),
 });
 
 const plan = z.object({
@@ -116,16 +136,26 @@ const plan = z.object({
   wishes: deployment,
   /** The tightest bound comes first. */
   bounds: z.array(bound).min(1),
+  /** The tightest bound at the two ends of the model's range. */
+  limitRange: range.optional(),
   /** The tightest bound, less the headroom. */
   viewersPerGateway: positive,
-  /** The fewest gateways that hold the budgets, with no headroom: at the lowest, the usual and the highest costs. */
+  /** The fewest gateways that hold the budgets, with no headroom: at the median costs, and at each end of the range. */
   fewestGateways: z.object({ low: whole, value: whole, high: whole }),
   fleets: z.array(fleet).min(1),
+  /**
+   * The most viewers that each gateway of a large fleet may have, if losing one of `zones` is to miss no budget. It is
+   * null if even nearly empty gateways miss some. `missed` lists the budgets that more viewers miss.
+   */
+  zoneLoss: z.object({ zones: whole, viewers: positive.nullable(), missed: z.array(z.string()) }).optional(),
   bytesPerSecond: amount.nullable(),
   /** How many machines like the one that calibrated a real test of the whole audience would take. */
   generatorMachines: whole.nullable(),
-  /** The modelled ages for each number of viewers on a gateway that has a core to itself. */
-  curve: z.array(z.object({ viewers: positive, ageP50Ms: amount, ageP99Ms: amount })),
+  /** The modelled times for each number of viewers on a gateway that has a core to itself. */
+  curve: z.array(
+    z.object({ viewers: positive, ageP50Ms: amount, ageP99Ms: amount, joinP99Ms: amount.nullable().optional() }),
+  ),
+  binding: bindingCurve.optional(),
   /** The measured and modelled p99 ages of the largest trial that held. The model was calibrated on that trial too. */
   fit: z.object({ measuredMs: positive, modelledMs: positive }).nullable(),
   unknown: z.array(z.string()),
@@ -172,5 +202,7 @@ export type Trial = z.infer<typeof trial>;
 export type Limit = z.infer<typeof limit>;
 export type Deployment = z.infer<typeof deployment>;
 export type Bound = z.infer<typeof bound>;
+export type BindingCurve = z.infer<typeof bindingCurve>;
+export type Range = z.infer<typeof range>;
 export type Fleet = z.infer<typeof fleet>;
 export type CapacityPlan = z.infer<typeof plan>;

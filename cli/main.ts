@@ -47,11 +47,11 @@ const repeatable = (value: string, earlier: string[] = []): string[] => [...earl
 
 const SET_WORKLOAD_HELP = "change the topics or one of the workload's own keys; may be repeated";
 
-function scenarioCommand(name: string, description: string): Command {
+function scenarioCommand(name: string, description: string, argument = '<name|file>'): Command {
   return program
     .command(name)
     .description(description)
-    .argument('<name|file>', 'a shipped scenario, or a YAML, JSON or TypeScript file')
+    .argument(argument, 'a shipped scenario, or a YAML, JSON or TypeScript file')
     .option('--viewers <N>', 'scale all groups to this total, and request load with them')
     .option('--duration <D>', 'scale when things start and how long ramps take')
     .option('--seed <N>', 'use another seed')
@@ -164,7 +164,11 @@ program
   .option('--out <DIR>', 'also write the comparison there, as HTML, Markdown and JUnit')
   .action(action(async () => (await import('./commands/compare.ts')).compare));
 
-scenarioCommand('capacity', 'find the largest audience that holds the budgets, and plan for a larger one')
+scenarioCommand(
+  'capacity',
+  'find the largest audience that holds the budgets, and plan for a larger one',
+  '[name|file]',
+)
   .option('--out <DIR>', 'where capacity.json and capacity.html go; a new folder in grandstand-results/ by default')
   .option('--max-viewers <N>', 'try no more viewers than this; as many as fit this machine by default')
   .option(
@@ -175,7 +179,7 @@ scenarioCommand('capacity', 'find the largest audience that holds the budgets, a
   .option('--component <NAME>', "count only this one of the scenario's components; may be repeated", repeatable)
   .option('--pid <PID>', "read your server's CPU and memory from this process; may be repeated", repeatable)
   .option('--prometheus <URL>', "read them from your server's /metrics; may be repeated", repeatable)
-  .option('--calibration <capacity.json>', 'plan again from an earlier search, and run no trial')
+  .option('--calibration <capacity.json>', 'plan again from an earlier search, with no scenario and no trial')
   .option('--audience <N>', 'the audience to plan for; 4M by default')
   .option('--headroom <SHARE>', "how much of a gateway's limit to leave unused; 30% by default")
   .option('--zones <N>', 'how many zones the gateways are spread over; 3 by default')
@@ -184,6 +188,7 @@ scenarioCommand('capacity', 'find the largest audience that holds the budgets, a
   .option('--price-core <PRICE>', 'what you pay for a core for an hour')
   .option('--price-memory <PRICE>', 'what you pay for a GB of memory for an hour')
   .option('--price-traffic <PRICE>', 'what you pay for a GB sent to viewers')
+  .option('--currency <CODE>', 'the currency of those prices, such as USD')
   .option('--hours <N>', 'the hours in a month that the audience is there; 730 by default')
   .action(action(async () => (await import('./commands/capacity.ts')).capacity));
 

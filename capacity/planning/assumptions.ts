@@ -1,23 +1,19 @@
 /** What a capacity plan takes on trust, and what it could not know. */
 
-import { formatBytes, formatCount, formatMs, formatShare } from '../../contract/format.ts';
+import { formatBytes, formatMs, formatShare } from '../../contract/format.ts';
 import { audienceOf } from '../../runner/machine/sizing.ts';
 import { formatBandwidth, formatJoinRate, formatRoughly } from '../report/findings.ts';
-import { KERNEL_BYTES_PER_SOCKET, type Planning } from './bounds.ts';
+import type { Planning } from './bounds.ts';
+import { KERNEL_BYTES_PER_SOCKET } from './gateway-memory.ts';
 import { GENERATOR_LOAD } from './generator-machines.ts';
 
+/** None names the audience, the headroom, the zones or a price, since the page lets its reader change those. */
 export function assumptionsOf(planning: Planning, hasModel: boolean): string[] {
   const { scenario, capacity, deployment, joinRate } = planning;
   const { bytesPerDelivery, eventsPerSecond } = capacity.calibration;
-  const { coreHour, gigabyteHour, gigabyteSent } = deployment.prices;
-  const prices = [
-    coreHour !== null && `${coreHour} a core-hour`,
-    gigabyteHour !== null && `${gigabyteHour} a GB-hour of memory`,
-    gigabyteSent !== null && `${gigabyteSent} a GB sent`,
-  ].filter((price) => price !== false);
-  const scaledRate = (joinRate * deployment.audience) / audienceOf(scenario);
+  const scaledRate = (joinRate * 1e6) / audienceOf(scenario);
   return [
-    `The audience behaves as in the scenario's ${formatMs(scenario.duration)}, with each group scaled up and its ramp as written. The fastest group's joins are then ${formatJoinRate(scaledRate < Infinity ? scaledRate : null)}.`,
+    `The audience behaves as in the scenario's ${formatMs(scenario.duration)}, with each group scaled up and its ramp as written. The fastest group then joins ${scaledRate < Infinity ? `at ${formatJoinRate(scaledRate)} for each million viewers` : 'all at once'}.`,
     bytesPerDelivery !== null &&
       eventsPerSecond !== null &&
       `Each viewer is sent events at ${formatRoughly(eventsPerSecond.value)}/s, of ${formatBytes(bytesPerDelivery.value)} each, plus 52 B of TCP and IP headers a packet. Handshakes and snapshots are not in the bandwidth.`,
@@ -26,11 +22,10 @@ export function assumptionsOf(planning: Planning, hasModel: boolean): string[] {
       : 'A gateway is an instance just like those that were tested, and twice as many hold twice as much.',
     capacity.conditions.components !== undefined &&
       `The gateways' CPU and memory are those of these components together: ${capacity.conditions.components.join(', ')}.`,
-    `${formatShare(deployment.headroom)} of a gateway's limit is left unused, also after a loss.`,
-    `The gateways are spread evenly over ${deployment.zones} zones, and the viewers evenly over the gateways. A viewer that reconnects may pick a dead gateway, and then backs off.`,
+    'The headroom is left unused also after a loss.',
+    'The gateways are spread evenly over the zones, and the viewers evenly over the gateways. A viewer that reconnects may pick a dead gateway, and then backs off.',
     `Each socket takes ${formatBytes(KERNEL_BYTES_PER_SOCKET)} of the kernel's memory, beside what was measured in the process.`,
-    prices.length > 0 &&
-      `You pay ${prices.join(', ')}, and the whole audience and fleet are there for ${formatCount(deployment.hoursPerMonth)} hours a month. Only the gateways and their traffic are in the cost, and their memory as far as it is used.`,
+    'Only the gateways and their traffic are in the cost, and their memory as far as it is used. The whole audience and the whole fleet are there for all the hours that you give.',
     `A load-generator machine is used to ${formatShare(GENERATOR_LOAD)} of its cores and memory at the scenario's fastest joins, and reads an event in that share of generator.maxLag.`,
   ].filter((assumption) => assumption !== false);
 }

@@ -10,9 +10,10 @@ import type { TargetedScenario } from '../../runner/targets/target.ts';
 import type { Bound, Capacity, Deployment } from '../capacity-schema.ts';
 import { formatBandwidth, formatJoinRate } from '../report/findings.ts';
 import { searchOnce } from '../search/search.ts';
-import type { Model } from '../simulation/model.ts';
+import type { Layout, Model } from '../simulation/model.ts';
 import { simulate } from '../simulation/simulate.ts';
 import { type CostLevel, FREE, withPacketHeaders } from '../simulation/unit-costs.ts';
+import { memoryOf } from './gateway-memory.ts';
 import type { Modeller } from './modelling.ts';
 
 export interface Planning extends TargetedScenario {
@@ -22,13 +23,17 @@ export interface Planning extends TargetedScenario {
   readonly joinRate: number;
 }
 
-/** The kernel's memory for one idle TCP socket on Linux, which a process's resident memory does not show. */
-export const KERNEL_BYTES_PER_SOCKET = 4000;
 const MOST_PER_GATEWAY = 5e6;
 
 /** The audience with which `gathered` is worked out. Any will do for a share, if it is large enough to be smooth. */
 const SAMPLE_VIEWERS = 10_000;
-const LEAST_GATHERED = 0.95;
+export const LEAST_JOINED = 0.95;
+
+export const dedicated = ({ deployment }: Pick<Planning, 'deployment'>, gateways: number): Layout => ({
+  kind: 'dedicated',
+  gateways,
+  bytesPerSecond: deployment.gatewayBytesPerSecond,
+});
 
 const withFreeCpu = (model: Model): Model => ({ ...model, costs: { ...model.costs, gateway: FREE, firstEventMs: 0 } });
 
@@ -55,30 +60,31 @@ export function runModel(model: Model, { budgets }: Scenario): ModelOutcome {
 }
 
 /**
- * Gives a test of whether as many viewers had joined by a simulation's last event as the scenario intends. If joins
- * queue for longer, the ages are those of a smaller crowd, and would let any audience pass.
+ * Gives a function for the viewers who had joined by a simulation's last event, as a share of those that the scenario
+ * intends. If joins still queue then, the ages are those of a smaller crowd, and would let any audience pass.
  */
-export function joinedInTimeTest(
+export function joinedShareOf(
   scenario: Scenario,
   modelOf: Modeller,
   gateways: number,
-): (outcome: ModelOutcome) => boolean {
+): (outcome: ModelOutcome) => number {
   const model = modelOf(SAMPLE_VIEWERS, { kind: 'dedicated', gateways, bytesPerSecond: Infinity });
   const meant = runModel(withFreeCpu(model), scenario).gathered;
-  return ({ gathered }) => gathered >= LEAST_GATHERED * meant;
+  return ({ gathered }) => (meant > 0 ? gathered / meant : 1);
 }
+
+type Trouble = { readonly cause: NonNullable<Bound['cause']>; readonly rule?: string };
 
 /** The model's bound for one resource, with the other unlimited. It is undefined if no audience keeps the budgets. */
 export function modelledBound(
   { scenario, capacity, deployment }: Planning,
   modelOf: Modeller,
   resource: 'cpu' | 'bandwidth',
-  level: CostLevel = 'value',
 ): Bound | undefined {
   const { gateways } = capacity.conditions;
   const bytesPerSecond = resource === 'cpu' ? Infinity : deployment.gatewayBytesPerSecond;
   const modelAt = (viewers: number): Model => {
-    const model = modelOf(viewers * gateways, { kind: 'dedicated', gateways, bytesPerSecond }, level);
+    const model = modelOf(viewers * gateways, { kind: 'dedicated', gateways, bytesPerSecond });
     return resource === 'cpu' ? model : withFreeCpu(model);
   };
   const least = scenario.viewers.length;
@@ -87,28 +93,25 @@ export function modelledBound(
   const secondsEach = Math.max(cpuSeconds, withPacketHeaders(costs.eventBytes) / bytesPerSecond);
   // Past this a gateway falls further behind with each event, though a short scenario may end before that shows.
   const most = Math.max(least, Math.floor(Math.min(MOST_PER_GATEWAY, 1 / eventsPerSecond / secondsEach)));
-  const hasJoinedInTime = joinedInTimeTest(scenario, modelOf, gateways);
-  const troubleAt = new Map<number, string>();
+  const joinedShare = joinedShareOf(scenario, modelOf, gateways);
+  const troubleAt = new Map<number, Trouble>();
   const { held, gaveOut } = searchOnce({ least, start: most, most }, (viewers) => {
     const outcome = runModel(modelAt(viewers), scenario);
-    if (outcome.missed.length > 0) troubleAt.set(viewers, `misses ${outcome.missed[0]}`);
-    else if (!hasJoinedInTime(outcome)) troubleAt.set(viewers, 'has not let the crowd in by the last event');
+    const [rule] = outcome.missed;
+    if (rule !== undefined) troubleAt.set(viewers, { cause: 'budget', rule });
+    else if (joinedShare(outcome) < LEAST_JOINED) troubleAt.set(viewers, { cause: 'joins' });
     return !troubleAt.has(viewers);
   });
   if (held === undefined) return undefined;
   const subject = resource === 'cpu' ? 'one core' : `a link of ${formatBandwidth(bytesPerSecond)}`;
-  const failing = gaveOut ? troubleAt.get(gaveOut.load) : 'cannot keep up with the events';
-  const note = held === MOST_PER_GATEWAY ? 'No more was tried.' : `With more, ${subject} ${failing}.`;
-  return { resource, viewers: held, note };
-}
-
-export function memoryOf(
-  { calibration }: Capacity,
-  level: CostLevel,
-): { idleBytes: number; eachBytes: number } | undefined {
-  const { idleMemoryBytes, memoryPerViewerBytes } = calibration.target;
-  if (idleMemoryBytes === null || memoryPerViewerBytes === null) return undefined;
-  return { idleBytes: idleMemoryBytes[level], eachBytes: memoryPerViewerBytes[level] + KERNEL_BYTES_PER_SOCKET };
+  if (held === MOST_PER_GATEWAY) return { resource, viewers: held, note: 'No more was tried.' };
+  const trouble = (gaveOut && troubleAt.get(gaveOut.load)) ?? { cause: 'events' };
+  const failing = {
+    budget: `misses ${trouble.rule}`,
+    joins: 'has not let the crowd in by the last event',
+    events: 'cannot keep up with the events',
+  }[trouble.cause];
+  return { resource, viewers: held, note: `With more, ${subject} ${failing}.`, ...trouble };
 }
 
 export function memoryBound({ capacity, deployment }: Planning, level: CostLevel): Bound | undefined {

@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import type { Result } from '../../contract/result.ts';
 import { usesTls } from '../../loadgen/protocols/catalog.ts';
 import { gatewaysFor } from '../../runner/machine/sizing.ts';
+import { browserScript } from '../../runner/outputs/browser-script.ts';
 import { setAside } from '../../runner/outputs/out-dir.ts';
 import { saveDocuments, saveJson } from '../../runner/outputs/outputs.ts';
 import { readSavedFile } from '../../runner/outputs/saved-file.ts';
 import type { ResolvedScenario } from '../../runner/targets/target.ts';
 import { CAPACITY_FORMAT_VERSION, type Capacity, type Limit } from '../capacity-schema.ts';
-import { capacityHtml } from '../report/capacity-html.ts';
+import { capacityHtml, PLAN_SCRIPT } from '../report/capacity-html.ts';
 import { parseCapacity } from '../report/read-capacity.ts';
 import { calibrate } from '../search/calibrate.ts';
 import type { Meter } from './meter.ts';
@@ -51,10 +52,13 @@ export function emptyCapacity(
 export const readCapacityFile = (file: string): Promise<Capacity> =>
   readSavedFile(file, 'capacity.json', parseCapacity);
 
+export const capacityPage = async (capacity: Capacity): Promise<string> =>
+  capacityHtml(capacity, await browserScript(PLAN_SCRIPT));
+
 /** Throws a `SaveError`. */
 export async function saveCapacity(outDir: string, capacity: Capacity): Promise<void> {
   await saveJson(outDir, 'capacity.json', capacity);
-  await saveDocuments(outDir, { 'capacity.html': capacityHtml }, capacity);
+  await saveDocuments(outDir, { 'capacity.html': capacityPage }, capacity);
 }
 
 export async function clearPlan(outDir: string): Promise<void> {

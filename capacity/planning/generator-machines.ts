@@ -6,7 +6,8 @@ import { PROCESS_BYTES } from '../../runner/machine/memory-forecast.ts';
 import { workersFor } from '../../runner/machine/sizing.ts';
 import { scaleViewers } from '../../runner/scenario-file/scale.ts';
 import { sumOf } from '../sum.ts';
-import { KERNEL_BYTES_PER_SOCKET, type Planning } from './bounds.ts';
+import type { Planning } from './bounds.ts';
+import { KERNEL_BYTES_PER_SOCKET } from './gateway-memory.ts';
 import { plannedGroupsOf } from './waves.ts';
 
 /** A generator that is busier than this blurs what it measures. */

@@ -2,22 +2,17 @@ import { formatCount, formatMs } from '../../contract/format.ts';
 import { VERDICT_WORDS } from '../../reports/budget-rows.ts';
 import { facts, fileLink, list, machineFacts, section, table, withNote } from '../../reports/html/blocks.ts';
 import { pageHtml } from '../../reports/html/page.ts';
-import { STYLE } from '../../reports/html/style.ts';
-import { type Content, type Markup, markup } from '../../reports/markup.ts';
-import type { Capacity } from '../capacity-schema.ts';
-import { ageCurve, CURVE_STYLE } from './age-curve.ts';
+import { type Markup, markup } from '../../reports/markup.ts';
+import type { Capacity, CapacityPlan } from '../capacity-schema.ts';
+import { CAPACITY_STYLE } from './capacity-style.ts';
 import { type Answer, audienceAnswer, costRows, formatJoinRate, joinRateAnswer, TRIAL_NAMES } from './findings.ts';
-import { assumptionSection, boundSection, fleetSection, planOpening } from './plan-sections.ts';
+import { limitSection } from './limit-section.ts';
+import { planForm } from './plan-form.ts';
+import { planSections } from './plan-sections.ts';
+import { noiseWarning } from './trust.ts';
 
-const PAGE_STYLE = `${STYLE}${CURVE_STYLE}
-.planned { --tone: var(--link); }
-.planned .word { font-size: 44px; }
-.planned .word small { color: inherit; font-size: 14px; font-weight: 600; }
-.answer { padding: 14px 16px; font-size: 14px; }
-.answer p:first-of-type { font-size: 24px; font-weight: 650; }
-.answer ul { color: var(--muted); font-size: 13px; }
-small.trouble { color: var(--fail); }
-`;
+/** The built module that the page runs. */
+export const PLAN_SCRIPT = 'capacity/report/browser/change-plan.js';
 
 const METERS = {
   bundled: "the bundled system's processes",
@@ -32,17 +27,17 @@ function measuredSection(capacity: Capacity): Markup {
   return section('What held (measured)', '', [
     !capacity.finished &&
       markup`<p class="caveat">The search was cut short, so this page has its trials and no plan.</p>`,
+    capacity.plan === null && noiseWarning(capacity).map((warning) => markup`<p class="caveat">${warning}</p>`),
     markup`<div class="columns">${card('Audience', audienceAnswer(capacity))}${card('Join rate', joinRateAnswer(capacity))}</div>`,
   ]);
 }
 
-function curveSection(capacity: Capacity): Content {
-  const curve = ageCurve(capacity);
-  const hasModel = (capacity.plan?.curve.length ?? 0) > 0;
-  const intro = hasModel
-    ? "Points are trials, whose ages include the generator's own time. Lines are the model, with a core for each gateway and the scenario's ramps as written."
-    : 'Points are trials. There is no modelled line.';
-  return curve && section('Delivery age against viewers', intro, curve);
+function assumptionSection({ assumptions, leftOut }: CapacityPlan): Markup {
+  return section(
+    'Assumptions',
+    '',
+    markup`<div class="card leads"><div><h3>The plan takes it that</h3>${list(assumptions)}</div><div><h3>The model leaves out</h3>${list(leftOut)}</div></div>`,
+  );
 }
 
 function costSection(capacity: Capacity): Markup {
@@ -94,13 +89,14 @@ function conditionSection({ conditions, machine, versions, scenario }: Capacity)
   ]);
 }
 
-/** One file that needs no network and no script. */
-export function capacityHtml(capacity: Capacity): string {
+/** One file that needs no network. Only its fields need `script`, which is `PLAN_SCRIPT` with all that it imports. */
+export function capacityHtml(capacity: Capacity, script: string): string {
   const { plan, scenario, conditions } = capacity;
   const body = [
-    plan !== null && [planOpening(capacity, plan), fleetSection(plan), boundSection(plan)],
-    measuredSection(capacity),
-    curveSection(capacity),
+    plan !== null && [planForm(plan.wishes), markup`<div id="plan">${planSections(capacity, plan, plan)}</div>`],
+    plan === null
+      ? [measuredSection(capacity), limitSection(capacity)]
+      : [limitSection(capacity), measuredSection(capacity)],
     costSection(capacity),
     plan !== null && assumptionSection(plan),
     trialSection(capacity),
@@ -108,9 +104,10 @@ export function capacityHtml(capacity: Capacity): string {
   ];
   return pageHtml({
     title: `Capacity: ${scenario.name}`,
-    style: PAGE_STYLE,
+    style: CAPACITY_STYLE,
     scenario,
     about: ['capacity plan', conditions.startedAt],
     body,
+    ...(plan !== null && { chartData: capacity, script }),
   });
 }

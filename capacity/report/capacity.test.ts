@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { capacityHtml } from './capacity-html.ts';
+import { fleetsFor } from '../planning/fleets.ts';
+import { capacityHtml as withScript } from './capacity-html.ts';
 import { capacitySummary } from './capacity-summary.ts';
-import { fleetsFor } from './fleets.ts';
 import { parseCapacity } from './read-capacity.ts';
 
+const capacityHtml = (capacity) => withScript(capacity, '');
 const text = readFileSync(new URL('../fixtures/capacity-v1.json', import.meta.url), 'utf8');
 const saved = parseCapacity(text);
 const changed = (change: object) => JSON.stringify({ ...saved, ...change });
@@ -14,8 +15,8 @@ test('a file in format 1 is still read, and its page tells measured from modelle
   expect(html).toContain('at least 3,000 viewers');
   expect(html).toContain('4,000,000 viewers is 1,330 times the 3,000 that were measured');
   expect(html).toContain('over loopback, without TLS');
-  expect(html).toMatch(/p99 measured.*p99 modelled/);
-  expect(html).not.toMatch(/NaN|undefined|Infinity|<script/);
+  expect(html).toMatch(/Delivery age p99.*<\/i> measured.*<\/i> modelled/);
+  expect(html).not.toMatch(/NaN|undefined|Infinity/);
 });
 
 test('a file in format 1 with a crowded trial and the time of a fan-out opens whole', () => {

@@ -1,21 +1,7 @@
 /** What a capacity search found, in the words that the terminal and the page share. */
 
 import { counted, formatBytes, formatCount, formatMs } from '../../contract/format.ts';
-import type { Bound, Capacity, CapacityPlan, Estimate, Fleet, Limit, Trial } from '../capacity-schema.ts';
-
-export const RESOURCE_NAMES: Record<Bound['resource'], string> = {
-  cpu: 'CPU (modelled)',
-  bandwidth: 'Bandwidth (modelled)',
-  memory: 'Memory (modelled)',
-  measuredViewers: 'The audience that held (measured)',
-  measuredJoins: 'The join rate that held (measured)',
-};
-
-export const FLEET_NAMES: Record<Fleet['survives'], string> = {
-  nothing: 'With headroom',
-  gateway: 'And one gateway lost',
-  zone: 'And one zone lost',
-};
+import type { Capacity, Estimate, Limit, Trial } from '../capacity-schema.ts';
 
 export const TRIAL_NAMES: Record<Trial['kind'], string> = {
   viewers: 'Audience',
@@ -36,7 +22,6 @@ const ENDINGS: Record<Limit['by'], string> = {
 
 const roughly = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 export const formatRoughly = (value: number): string => roughly.format(value);
-export const formatPrice = (price: number | null): string => (price === null ? 'no price' : formatRoughly(price));
 export const formatBandwidth = (bytes: number | null): string =>
   bytes === null ? 'not known' : `${formatBytes(bytes * 8).replace(/B$/, 'bit')}/s`;
 export const formatJoinRate = (rate: number | null): string =>
@@ -61,11 +46,6 @@ export const audienceAnswer = ({ maxViewers, viewersLimit }: Capacity): Answer =
 export function joinRateAnswer({ maxJoinRate, joinRateLimit, joinCrowd }: Capacity): Answer {
   const found = answer(maxJoinRate, joinRateLimit, (rate) => `${counted(rate, 'join')}/s`);
   return joinCrowd === null ? found : { ...found, ending: `For a crowd of ${formatCount(joinCrowd)}. ${found.ending}` };
-}
-
-export function bindingOf({ bounds: [bound] }: CapacityPlan): string {
-  if (bound === undefined) return '';
-  return `${RESOURCE_NAMES[bound.resource]} binds, at ${formatCount(bound.viewers)} viewers for each gateway. ${bound.note}`;
 }
 
 /** Each cost's name, and its value and range for the target and for the generator. */

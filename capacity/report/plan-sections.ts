@@ -1,99 +1,164 @@
-/** The parts of the page that are about the audience to plan for. */
+/** The parts of the page that follow its fields. The page's script draws them again with this same code. */
 
-import { formatBytes, formatCount, formatMs, formatShare } from '../../contract/format.ts';
-import { counted } from '../../reports/headline.ts';
-import { list, section, table, tiles, withNote } from '../../reports/html/blocks.ts';
+import { counted, formatBytes, formatCount, formatMs } from '../../contract/format.ts';
+import { idOf, list, section, table, tiles, withNote } from '../../reports/html/blocks.ts';
 import { type Content, type Markup, markup } from '../../reports/markup.ts';
 import type { Capacity, CapacityPlan, Fleet } from '../capacity-schema.ts';
-import { bindingOf, FLEET_NAMES, formatBandwidth, formatPrice, RESOURCE_NAMES } from './findings.ts';
-import { monthlyCosts, type Priced } from './fleets.ts';
-import { planCaveats } from './trust.ts';
+import { isModelled, resized } from '../planning/fleets.ts';
+import { formatBandwidth, formatRoughly } from './findings.ts';
+import {
+  basisOf,
+  bindingOf,
+  costAssumption,
+  costParts,
+  FLEET_NAMES,
+  formatCost,
+  formatCostRange,
+  formatRange,
+  planCommand,
+  planHeadline,
+} from './plan-words.ts';
+import { evidenceOf, planReach, planWarnings } from './trust.ts';
 
-const PRICED_NAMES: Record<Priced, string> = { coreHour: 'cores', gigabyteHour: 'memory', gigabyteSent: 'traffic' };
+const TRUST_TITLE = 'How far to trust it';
+const OTHER_AUDIENCES = [10e3, 100e3, 250e3, 500e3, 1e6, 2e6, 5e6, 10e6];
+
 const orUnknown = (value: number | null, format: (value: number) => string): string =>
   value === null ? 'not known' : format(value);
 
-function costNote({ wishes, bytesPerSecond }: CapacityPlan, fleet: Fleet): string {
-  if (fleet.monthlyCost === null) return 'give --price-core, --price-memory, --price-traffic';
-  const costs = Object.entries(monthlyCosts(wishes, fleet, bytesPerSecond)) as [Priced, number | null][];
-  return costs
-    .map(([part, cost]) =>
-      cost === null ? `${PRICED_NAMES[part]} left out` : `${PRICED_NAMES[part]} ${formatPrice(cost)}`,
-    )
-    .join(', ');
+const gatewayCell = ({ gateways, range }: Fleet): Markup =>
+  withNote(formatCount(gateways), formatRange(range?.gateways));
+const costCell = (plan: CapacityPlan, fleet: Fleet): Markup =>
+  withNote(formatCost(plan, fleet), formatCostRange(fleet));
+
+function costTile(plan: CapacityPlan, fleet: Fleet): [Content, Content, Content] {
+  const name = `A month (${basisOf(plan)})`;
+  if (fleet.monthlyCost === null)
+    return [
+      name,
+      formatCost(plan, fleet),
+      'Give your prices above. Whatever has no price, or is not known, is left out.',
+    ];
+  const range = formatCostRange(fleet);
+  return [
+    name,
+    [formatCost(plan, fleet), range && markup` <span class="range">${range}</span>`],
+    `${costAssumption(plan)} Of that: ${costParts(plan, fleet)}.`,
+  ];
 }
 
-export function planOpening(capacity: Capacity, plan: CapacityPlan): Content {
-  const { wishes, fleets, fewestGateways, viewersPerGateway } = plan;
-  const [fleet, , zoned] = fleets;
-  if (fleet === undefined) return false;
-  const { low, value, high } = fewestGateways;
-  const spread =
-    low < high ? `, or from ${formatCount(low)} to ${formatCount(high)} across the spread of the measured costs` : '';
+function opening(capacity: Capacity, plan: CapacityPlan, fleet: Fleet): Content {
+  const basis = basisOf(plan);
+  const range = formatRange(fleet.range?.gateways);
   return [
     markup`<div class="card verdict planned">
-<p class="word">${formatCount(fleet.gateways)} <small>${fleet.gateways === 1 ? 'gateway' : 'gateways'} (modelled)</small></p>
+<p class="word">${formatCount(fleet.gateways)} <small>${fleet.gateways === 1 ? 'gateway' : 'gateways'} (${basis})</small>${range && markup`<span class="range">range ${range}</span>`}</p>
 <div>
-<p class="headline">${formatCount(wishes.audience)} viewers need ${counted(fleet.gateways, 'gateway')} with ${formatShare(wishes.headroom)} headroom, and ${formatCount(zoned?.gateways ?? null)} to lose one of ${wishes.zones} zones.</p>
+<p class="headline">${planHeadline(plan)}</p>
 <p>${bindingOf(plan)}</p>
-<p>With no headroom it would take ${formatCount(value)}${spread}.</p>
-${planCaveats(capacity, plan).map((caveat) => markup`<p class="caveat">${caveat}</p>`)}
-${plan.unknown.length > 0 && markup`<div class="unchecked"><b>What this plan could not know</b>${list(plan.unknown)}</div>`}
+<p>${planReach(capacity, plan)} <a href="#${idOf('section', TRUST_TITLE.toLowerCase())}">${TRUST_TITLE}</a>${plan.unknown.length > 0 && ` lists ${counted(plan.unknown.length, 'thing')} that it could not know.`}</p>
+${planWarnings(capacity, plan).map((warning) => markup`<p class="caveat">${warning}</p>`)}
 </div>
 </div>\n`,
     tiles([
+      costTile(plan, fleet),
       [
-        'Cores (modelled)',
+        `Cores (${basis})`,
         orUnknown(fleet.cores, formatCount),
-        `${formatCount(viewersPerGateway)} viewers for each gateway`,
+        `up to ${counted(plan.viewersPerGateway, 'viewer')} for each gateway`,
       ],
-      ['Memory (modelled)', orUnknown(fleet.memoryBytes, formatBytes), 'all gateways together'],
-      ['Bandwidth (modelled)', formatBandwidth(plan.bytesPerSecond), 'the mean, with everyone watching'],
-      ['A month, at your prices', formatPrice(fleet.monthlyCost), costNote(plan, fleet)],
+      [`Memory (${basis})`, orUnknown(fleet.memoryBytes, formatBytes), 'all gateways together'],
+      [`Bandwidth (${basis})`, formatBandwidth(plan.bytesPerSecond), 'the mean, with everyone watching'],
     ]),
   ];
 }
 
-function modelledCell({ modelled, spare }: Fleet): Content {
-  if (modelled === null) return 'not modelled';
+function playedCell({ modelled, spare }: Fleet): Content {
+  if (modelled === null) return 'not played';
   const { ageP99Ms, backP99Ms, missed } = modelled;
   const figures = `p99 age ${formatMs(ageP99Ms)}${spare > 0 ? `, p99 back in ${formatMs(backP99Ms)}` : ''}`;
   const budgets = missed.map((rule) => markup`<small class="trouble">misses ${rule}</small>`);
   return [figures, missed.length > 0 ? budgets : markup`<small>misses no budget</small>`];
 }
 
-export function fleetSection(plan: CapacityPlan): Markup {
-  const rows = plan.fleets.map((fleet) => [
+function fleetSection(plan: CapacityPlan, saved: CapacityPlan): Markup {
+  const { fleets, fewestGateways, generatorMachines, wishes } = plan;
+  const isPlayed = fleets.some(({ modelled }) => modelled !== null);
+  const rows = fleets.map((fleet) => [
     withNote(FLEET_NAMES[fleet.survives], fleet.spare > 0 && `${formatCount(fleet.spare)} can go`),
-    formatCount(fleet.gateways),
+    gatewayCell(fleet),
+    costCell(plan, fleet),
     orUnknown(fleet.cores, formatCount),
     orUnknown(fleet.memoryBytes, formatBytes),
-    withNote(formatPrice(fleet.monthlyCost), fleet.monthlyCost !== null && costNote(plan, fleet)),
-    modelledCell(fleet),
+    ...(isPlayed ? [playedCell(fleet)] : []),
   ]);
-  const machines =
-    plan.generatorMachines === null
-      ? 'How many load-generator machines a real test would take is not known.'
-      : `A real test of this audience would take ${counted(plan.generatorMachines, 'load-generator machine')} like the one that calibrated.`;
+  const range = formatRange(fewestGateways);
+  const intro = [
+    `Each fleet keeps its headroom after its loss. With no headroom it would take ${counted(fewestGateways.value, 'gateway')}${range && ` (${range})`}.`,
+    isPlayed &&
+      ' The last column plays the scenario with the whole audience, and kills the spare gateways three quarters of the way through.',
+    generatorMachines !== null &&
+      ` A real test of this audience would take ${counted(generatorMachines, 'load-generator machine')} like the one that calibrated.`,
+  ];
+  const isUnplayed = isModelled(plan) && fleets.some(({ modelled }) => modelled === null);
+  const lead = isUnplayed
+    ? 'This page cannot play a fleet in the model, so it has not checked these against the budgets. This command does, and saves the plan:'
+    : 'This command gives the same plan:';
+  return section('The fleet', intro, [
+    table(['Sized', 'Gateways', 'A month', 'Cores', 'Memory', ...(isPlayed ? ['In the model'] : [])], rows),
+    markup`<p class="command">${lead} <code>${planCommand(wishes, saved.wishes)}</code></p>`,
+  ]);
+}
+
+function audienceSection(capacity: Capacity, plan: CapacityPlan): Markup {
+  const { wishes } = plan;
+  const ifPriced = <Cell>(cell: Cell): Cell[] => (plan.fleets[0]?.monthlyCost === null ? [] : [cell]);
+  const audiences = [...new Set([...OTHER_AUDIENCES, wishes.audience])].sort((a, b) => a - b);
+  const rows = audiences.flatMap((audience) => {
+    const other = resized(capacity, plan, { ...wishes, audience });
+    const [fleet, , zoned] = other.fleets;
+    if (fleet === undefined || zoned === undefined) return [];
+    const times = audience / (capacity.maxViewers ?? 1);
+    const row = [
+      [formatCount(audience), audience === wishes.audience && markup` <span class="badge planned">this plan</span>`],
+      gatewayCell(fleet),
+      ...ifPriced(costCell(other, fleet)),
+      gatewayCell(zoned),
+      ...ifPriced(costCell(other, zoned)),
+      formatBandwidth(other.bytesPerSecond),
+      times > 1 ? `${formatRoughly(times)} times` : 'within them',
+    ];
+    return [row];
+  });
   return section(
-    'The fleet (modelled)',
-    `Each fleet keeps its headroom after its loss. The last column plays the scenario with the whole audience, and kills the spare gateways three quarters of the way through. ${machines}`,
-    table(['Sized', 'Gateways', 'Cores', 'Memory', 'A month', 'In the model'], rows),
+    'Other audiences',
+    'Each row has the same headroom, zones, hours and prices. The small figures are the range.',
+    table(
+      [
+        'Viewers',
+        'Gateways',
+        ...ifPriced('A month'),
+        'To lose a zone',
+        ...ifPriced('A month for those'),
+        'Bandwidth',
+        'Beyond the trials',
+      ],
+      rows,
+    ),
   );
 }
 
-export function boundSection({ bounds }: CapacityPlan): Markup {
-  const rows = bounds.map(({ resource, viewers, note }, index) => [
-    withNote([RESOURCE_NAMES[resource], index === 0 && markup` <span class="badge planned">binds</span>`], note),
-    formatCount(viewers),
-  ]);
-  return section('What binds', '', table(['Resource', 'Viewers for each gateway'], rows));
-}
-
-export function assumptionSection({ assumptions, leftOut }: CapacityPlan): Markup {
+function trustSection(capacity: Capacity, plan: CapacityPlan): Markup {
+  const unknown = plan.unknown.length > 0 && markup`<div><h3>What it could not know</h3>${list(plan.unknown)}</div>`;
   return section(
-    'Assumptions',
+    TRUST_TITLE,
     '',
-    markup`<div class="card leads"><div><h3>The plan takes it that</h3>${list(assumptions)}</div><div><h3>The model leaves out</h3>${list(leftOut)}</div></div>`,
+    markup`<div class="card leads"><div><h3>What the plan rests on</h3>${list(evidenceOf(capacity, plan))}</div>${unknown}</div>`,
   );
+}
+
+/** `saved` is the plan in capacity.json. */
+export function planSections(capacity: Capacity, plan: CapacityPlan, saved: CapacityPlan): Markup {
+  const [fleet] = plan.fleets;
+  return markup`${fleet && opening(capacity, plan, fleet)}${fleetSection(plan, saved)}${audienceSection(capacity, plan)}${trustSection(capacity, plan)}`;
 }

@@ -2,8 +2,10 @@
 
 import { counted, formatCount, formatMs, formatShare } from '../../contract/format.ts';
 import type { Capacity, CapacityPlan, Fleet, Trial } from '../capacity-schema.ts';
+import { isModelled } from '../planning/fleets.ts';
 import { MODEL_ERROR } from '../planning/model-error.ts';
 import { formatRoughly } from './findings.ts';
+import { zoneAdvice } from './plan-words.ts';
 
 const LOSSES: Record<Fleet['survives'], string> = {
   nothing: 'With the whole fleet up',
@@ -82,20 +84,52 @@ export function conditionsOf({ conditions, machine }: Capacity): string {
   return `Calibrated on ${counted(gateways, 'gateway')}, ${loopback ? 'over loopback' : 'over a network'}, ${tls ? 'with' : 'without'} TLS, from a machine of ${counted(machine.cores, 'core')}${loopback ? ' that the target shared' : ''}.`;
 }
 
-/** All that a reader must know before quoting a plan. */
-export function planCaveats(capacity: Capacity, { wishes, viewersPerGateway, fit, fleets }: CapacityPlan): string[] {
-  const isFarOff = fit !== null && Math.abs(fit.modelledMs / fit.measuredMs - 1) > FAR_OFF_SHARE;
+export const planReach = (capacity: Capacity, { wishes, viewersPerGateway }: CapacityPlan): string =>
+  reachOf(capacity, wishes.audience, Math.min(viewersPerGateway, wishes.audience));
+
+const fitSentence = (capacity: Capacity, modelledMs: number): string =>
+  `For the largest audience that held, the model gives a p99 age of ${formatMs(modelledMs)}, and the trials gave ${measuredAgesOf(capacity)}.`;
+
+const isFarOff = ({ modelledMs, measuredMs }: NonNullable<CapacityPlan['fit']>): boolean =>
+  Math.abs(modelledMs / measuredMs - 1) > FAR_OFF_SHARE;
+
+/** What is wrong with a plan, which a reader must know before quoting it. */
+export function planWarnings(capacity: Capacity, plan: CapacityPlan): string[] {
+  const { fit, fleets } = plan;
+  const misses = fleets.flatMap(({ survives, modelled }) =>
+    modelled?.missed.length ? `${LOSSES[survives]}, the model misses ${modelled.missed.join(', ')}.` : [],
+  );
   return [
-    reachOf(capacity, wishes.audience, Math.min(viewersPerGateway, wishes.audience)),
-    conditionsOf(capacity),
+    ...(fit && isFarOff(fit)
+      ? [`${fitSentence(capacity, fit.modelledMs)} That is far off, so do not rely on this plan.`]
+      : []),
     ...noiseWarning(capacity),
-    fit !== null &&
-      `For the largest audience that held, the model gives a p99 age of ${formatMs(fit.modelledMs)}, and the trials gave ${measuredAgesOf(capacity)}.${isFarOff ? ' That is far off, so do not rely on this plan. A busy machine is the usual cause.' : ''}`,
-    ...fleets.map(
-      ({ survives, modelled }) =>
-        modelled !== null &&
-        modelled.missed.length > 0 &&
-        `${LOSSES[survives]}, the model misses ${modelled.missed.join(', ')}.`,
-    ),
-  ].filter((caveat) => caveat !== false);
+    ...misses,
+    ...[zoneAdvice(plan) ?? []].flat(),
+  ];
+}
+
+function rangeEvidence(plan: CapacityPlan): string[] {
+  const [bound] = plan.bounds;
+  if (!isModelled(plan))
+    return [
+      'There is no model, so the plan multiplies what was measured. How far a larger fleet would differ is not known, and is in no range.',
+    ];
+  return [
+    ERROR_SENTENCE,
+    plan.limitRange !== undefined &&
+      "The range takes each cost as far as the trials' own spread or that worst error, whichever is further. It does not cover what the model leaves out, or costs that grow beyond the trials.",
+    bound?.resource.startsWith('measured') === true &&
+      'The real target gave out before the model did, so no end of the range gives a gateway more than it was seen to hold.',
+  ].filter((sentence) => sentence !== false);
+}
+
+/** What a plan's figures and their ranges rest on. */
+export function evidenceOf(capacity: Capacity, plan: CapacityPlan): string[] {
+  const { fit } = plan;
+  return [
+    ...rangeEvidence(plan),
+    ...(fit && !isFarOff(fit) ? [fitSentence(capacity, fit.modelledMs)] : []),
+    conditionsOf(capacity),
+  ];
 }

@@ -17,8 +17,8 @@ async function searchServer(limit: number, count: number, flags: string[] = []) 
     viewers: [{ name: 'all', count, reconnect: false }],
   });
   writeFileSync(join(cwd, 'scenario.json'), JSON.stringify(scenario));
-  const start = (more: string[]) => startCli(['capacity', 'scenario.json', ...more], { cwd });
-  const cli = start(['--out', 'out', '--cool-down', '0s', ...flags]);
+  const start = (more: string[]) => startCli(['capacity', ...more], { cwd });
+  const cli = start(['scenario.json', '--out', 'out', '--cool-down', '0s', ...flags]);
   const read = (folder = 'out') => parseCapacity(readFileSync(join(cwd, folder, 'capacity.json'), 'utf8'));
   return { ...cli, start, read, cwd, finished: cli.finished.finally(server.close) };
 }
@@ -51,14 +51,14 @@ describe.concurrent('capacity', () => {
     expect((await search.start(again).finished).code).toBe(0);
     expect(search.read('again').plan?.wishes.audience).toBe(1000);
     const earlier = readFileSync(join(search.cwd, 'again/capacity.json'), 'utf8');
-    const inPlace = ['--calibration', 'again/capacity.json', '--out', 'again', '--hours', '60'];
+    const inPlace = ['scenario.json', '--calibration', 'again/capacity.json', '--out', 'again', '--hours', '60'];
     expect((await search.start(inPlace).finished).code).toBe(0);
     expect(search.read('again')).toMatchObject({
       plan: { wishes: { audience: 1000, hoursPerMonth: 60, prices: { coreHour: 0.04 } } },
       trials: expect.arrayContaining([expect.objectContaining({ folder: '../out/trials/01-viewers' })]),
     });
     expect(readFileSync(join(search.cwd, 'again/capacity.json.previous'), 'utf8')).toBe(earlier);
-    expect(await search.start([...again, '--seed', '9']).finished).toMatchObject({
+    expect(await search.start(['scenario.json', ...again, '--seed', '9']).finished).toMatchObject({
       code: 2,
       output: expect.stringContaining('another seed'),
     });

@@ -1,13 +1,11 @@
-import { dirname, join, relative } from 'node:path';
-import type { Capacity, Deployment } from '../../capacity/capacity-schema.ts';
-import { emptyCapacity, readCapacityFile, saveCapacity } from '../../capacity/planning/capacity-file.ts';
+import { join } from 'node:path';
+import { emptyCapacity, saveCapacity } from '../../capacity/planning/capacity-file.ts';
+import { readAudience } from '../../capacity/planning/deployment.ts';
 import { openMeter } from '../../capacity/planning/meter.ts';
-import { planCapacity } from '../../capacity/planning/plan.ts';
 import { findCapacity } from '../../capacity/planning/searches.ts';
 import { TrialRunner } from '../../capacity/planning/trial-runner.ts';
 import { capacitySummary } from '../../capacity/report/capacity-summary.ts';
 import { EXIT_CODES, UsageError } from '../../contract/errors.ts';
-import { formatCount } from '../../contract/format.ts';
 import { count, perSecond, timeMs } from '../../contract/quantity-schemas.ts';
 import type { Result } from '../../contract/result.ts';
 import { withDisposers } from '../../runner/disposers.ts';
@@ -20,10 +18,11 @@ import type { LoadedScenario, Overrides } from '../../runner/scenario-file/load.
 import { scaleViewers } from '../../runner/scenario-file/scale.ts';
 import { launchesStack } from '../../stack/scenario/stack-scenario.ts';
 import { loadScenario } from '../scenarios.ts';
-import { audienceFlag, type DeploymentFlags, deploymentOf } from './deployment-flags.ts';
+import { type DeploymentFlags, deploymentOf, namingFlag } from './deployment-flags.ts';
 import { readFlag, readOptionalFlag } from './flags.ts';
 import { interruptSignal } from './interrupts.ts';
 import { outDirOfCapacity } from './out-dirs.ts';
+import { type Found, planAgain, planned } from './plan-again.ts';
 
 export interface CapacityFlags extends Overrides, DeploymentFlags {
   readonly out?: string;
@@ -35,8 +34,6 @@ export interface CapacityFlags extends Overrides, DeploymentFlags {
   readonly coolDown?: string;
   readonly calibration?: string;
 }
-
-type Found = { readonly capacity: Capacity; readonly outDir: string };
 
 /** A run picks more gateways for more viewers. A search must ask about one system, so it keeps the fewest. */
 function withFixedGateways(loaded: LoadedScenario, machine: Result['machine']): LoadedScenario {
@@ -50,18 +47,13 @@ function withFixedGateways(loaded: LoadedScenario, machine: Result['machine']): 
   };
 }
 
-async function planned(loaded: LoadedScenario, found: Capacity, deployment: Deployment): Promise<Capacity> {
-  if (!found.finished || found.maxViewers === null) return found;
-  console.log(`Planning for ${formatCount(deployment.audience)} viewers`);
-  return { ...found, plan: await planCapacity(loaded, found, deployment) };
-}
-
 async function search(loaded: LoadedScenario, flags: CapacityFlags, openOutDir: OpenOutDir): Promise<Found> {
   const { maxViewers, joinRate, coolDown = '5s' } = flags;
   const groups = loaded.scenario.viewers.length;
   const deployment = deploymentOf(flags, groups);
   const limits = {
-    maxViewers: readOptionalFlag('--max-viewers', maxViewers, audienceFlag(groups)),
+    maxViewers:
+      maxViewers === undefined ? undefined : namingFlag('--max-viewers', () => readAudience(maxViewers, groups)),
     joinsPerSecond: readOptionalFlag('--join-rate', joinRate, perSecond),
   };
   const coolDownMs = readFlag('--cool-down', coolDown, timeMs);
@@ -92,47 +84,25 @@ async function search(loaded: LoadedScenario, flags: CapacityFlags, openOutDir: 
   return { capacity, outDir };
 }
 
-/** What held under one scenario says nothing of another, so only the same one can be planned again. */
-async function reopen(
-  loaded: LoadedScenario,
-  file: string,
-  flags: CapacityFlags,
-  openOutDir: OpenOutDir,
-): Promise<Found> {
-  const { scenario, shown } = loaded;
-  if (
-    (flags.maxViewers ?? flags.joinRate ?? flags.coolDown ?? flags.pid ?? flags.prometheus ?? flags.component) !==
-    undefined
-  )
-    throw new UsageError('--calibration runs no trial, so it takes no flag that is about trials.');
-  const capacity = await readCapacityFile(file);
-  if (!capacity.finished) throw new UsageError(`${file} is of a search that was cut short. Run the search again.`);
-  const differing = Object.entries(capacity.scenario).flatMap(([key, value]) =>
-    key === 'description' || JSON.stringify(value) === JSON.stringify(shown[key]) ? [] : key,
-  );
-  if (differing.length > 0) {
-    throw new UsageError(
-      `${file} was measured with another ${differing.join(', ')}. Give the scenario and flags of that search, or use "grandstand simulate".`,
-    );
+const TRIAL_FLAGS = ['maxViewers', 'joinRate', 'coolDown', 'pid', 'prometheus', 'component'] as const;
+
+async function find(nameOrFile: string | undefined, flags: CapacityFlags, openOutDir: OpenOutDir): Promise<Found> {
+  const loaded =
+    nameOrFile === undefined ? undefined : withFixedGateways(await loadScenario(nameOrFile, flags), describeMachine());
+  if (flags.calibration !== undefined) {
+    if (TRIAL_FLAGS.some((name) => flags[name] !== undefined))
+      throw new UsageError('--calibration runs no trial, so it takes no flag that is about trials.');
+    return planAgain(flags.calibration, loaded, flags, openOutDir);
   }
-  const deployment = deploymentOf(flags, scenario.viewers.length, capacity.plan?.wishes);
-  // The folder may hold the earlier plan, which stays in its place unless there is a new one.
-  const replanned = await planned(loaded, capacity, deployment);
-  const outDir = await openOutDir(`${shown.name}-capacity`);
-  const trials = capacity.trials.map((trial) => ({
-    ...trial,
-    folder: relative(outDir, join(dirname(file), trial.folder)),
-  }));
-  return { capacity: { ...replanned, trials }, outDir };
+  if (loaded === undefined)
+    throw new UsageError('Name a scenario to search with, or give --calibration capacity.json to plan again.');
+  return search(loaded, flags, openOutDir);
 }
 
-export async function capacity(nameOrFile: string, flags: CapacityFlags): Promise<number> {
+export async function capacity(nameOrFile: string | undefined, flags: CapacityFlags): Promise<number> {
   const capacity = await withDisposers(async (defer) => {
     const openOutDir = await reserveOutDir(outDirOfCapacity(flags), defer);
-    const loaded = withFixedGateways(await loadScenario(nameOrFile, flags), describeMachine());
-    const { capacity, outDir } = await (flags.calibration === undefined
-      ? search(loaded, flags, openOutDir)
-      : reopen(loaded, flags.calibration, flags, openOutDir));
+    const { capacity, outDir } = await find(nameOrFile, flags, openOutDir);
     await saveAndShow(
       outDir,
       () => saveCapacity(outDir, capacity),

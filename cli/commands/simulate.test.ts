@@ -32,6 +32,12 @@ describe.concurrent('simulate', () => {
     for (const text of [output, ...['report.html', 'summary.md', 'junit.xml'].map(read)])
       expect(text).toMatch(/modelled/i);
     expect(read('report.html')).toContain('Dedicated layout');
+    expect(output).toMatch(/range, the p99 delivery age is .* to .*The calibration is noisy/s);
+    expect(result().generator).toMatchObject({ clockError: null, cpuSeconds: null, peakMemoryBytes: null });
+    for (const text of [output, read('report.html'), read('summary.md')])
+      expect(text).not.toMatch(
+        /Kept up|Clock error|s of CPU|How it was measured|A floor is|took \d|set target\.fields/,
+      );
   });
 
   test('fails on too few gateways', async () => {

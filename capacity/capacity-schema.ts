@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { resultSchema } from '../contract/result.ts';
-import { CURRENCY } from './planning/deployment.ts';
 
 export const CAPACITY_FORMAT_VERSION = 1;
 
@@ -90,7 +89,7 @@ const deployment = z.object({
   gatewayBytesPerSecond: positive,
   hoursPerMonth: positive,
   prices: z.object({ coreHour: amount.nullable(), gigabyteHour: amount.nullable(), gigabyteSent: amount.nullable() }),
-  currency: z.string().regex(CURRENCY).optional(),
+  currency: z.string().min(1).max(16).optional(),
 });
 
 /** The most viewers that one resource allows a gateway. */

@@ -17,8 +17,8 @@ export const USUAL_DEPLOYMENT: Deployment = {
 
 /** Leaves out a price or a currency that an earlier plan had. An empty text does the same. */
 export const NONE = 'none';
-export const CURRENCY = /^[\p{L}\p{Sc}]{1,8}$/u;
 
+const CURRENCY = /^[\p{L}\p{Sc}]{1,8}$/u;
 const HOURS_IN_LONGEST_MONTH = 744;
 const MOST_ZONES = 100;
 const plainNumber = new Intl.NumberFormat('en-US', { useGrouping: false, maximumSignificantDigits: 15 });

@@ -66,7 +66,7 @@ export function zoneAdvice({ wishes, zoneLoss, fleets }: CapacityPlan): string |
   const fleet = fleets.find(({ survives }) => survives === 'zone');
   if (fleet === undefined || zoneLoss?.zones !== wishes.zones || fleet.modelled?.missed.length === 0) return undefined;
   if (zoneLoss.viewers === null)
-    return `More gateways would not mend a zone's loss: a large fleet of nearly empty gateways still misses ${zoneLoss.missed.join(', ')}. The cause is not load, but how viewers come back: they wait first, and may then pick a dead gateway. Try a shorter reconnect backoff, or a budget that allows for the loss.`;
+    return `More gateways would not mend a zone's loss: a large fleet of nearly empty gateways still misses ${zoneLoss.missed.join(', ')}. The cause is not load, but how viewers come back: they wait first, and may then pick a dead gateway. Try a shorter reconnect backoff${zoneLoss.missed.some((rule) => rule.includes('deliveries.lost')) ? ', a snapshot that recovers what they missed' : ''}, or a budget that allows for it.`;
   const needed = wishes.zones * Math.ceil(wishes.audience / zoneLoss.viewers / wishes.zones);
   const load = `${counted(zoneLoss.viewers, 'viewer')} on each gateway before the loss`;
   if (needed > fleet.gateways)

@@ -15,7 +15,7 @@ const timeOf = (count: number, ms: number) => {
 describe.each([
   ['the terminal', terminalSummary],
   ['summary.md', summaryMarkdown],
-  ['report.html', (result) => reportHtml(result, { library: '', libraryStyle: '', modules: [] })],
+  ['report.html', (result) => reportHtml(result, { library: '', libraryStyle: '', script: '' })],
 ])('%s', (_, write) => {
   test('shows the figures of topics, content and switches', () => {
     const changes = {

@@ -91,7 +91,7 @@ test.each(['<', '==', '>='])('a missed %s budget on any figure has a lead, whose
   });
   expect(new Set(whereToLook(result).map(({ path }) => path))).toEqual(new Set(paths));
 
-  const html = reportHtml(result, { library: '', libraryStyle: '', modules: [] });
+  const html = reportHtml(result, { library: '', libraryStyle: '', script: '' });
   const ids = new Set(Array.from(html.matchAll(/ id="([^"]+)"/g), ([, id]) => id));
   const [, leads = ''] = /id="section-where-to-look"(.*?)<\/section>/s.exec(html) ?? [];
   const links = Array.from(leads.matchAll(/href="#([^"]+)"/g), ([, id]) => id);

@@ -21,7 +21,7 @@ small.trouble { color: var(--fail); }
 .fields > :not(fieldset) { grid-column: 1 / -1; }
 .fields fieldset { display: grid; grid-template-columns: repeat(4, 1fr); gap: 6px 8px; min-width: 0; margin: 0; padding: 0; border: 0; }
 .fields legend { padding: 0 0 2px; font-size: 14px; font-weight: 650; }
-.fields label, .fields .terms { color: var(--muted); font-size: 12.5px; }
+.fields label, .fields .hint { color: var(--muted); font-size: 12.5px; }
 .fields input {
   display: block; width: 100%; padding: 5px 7px; border: 1px solid var(--muted); border-radius: 6px;
   background: var(--card); color: var(--ink); font: inherit; font-size: 16px;

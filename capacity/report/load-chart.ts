@@ -106,14 +106,14 @@ export function loadChart(chart: LoadChart): Content {
   const { title, unit, loadName, isBinding, trials, modelled, limit } = chart;
   if (trials.length + modelled.length === 0) return false;
   const rows = [
-    ...trials.map((point) => ({ ...point, source: point.held ? 'a trial that held' : 'a trial that did not hold' })),
+    ...trials.map((point) => ({ ...point, source: point.held ? 'a trial that passed' : 'a trial that did not pass' })),
     ...modelled.map((point) => ({ ...point, source: 'the model' })),
   ]
     .sort((a, b) => a.load - b.load)
     .map(({ load, value, source }) => [formatCount(Math.round(load)), formatFigure(value, unit), source]);
   const key = [
     trials.some(({ held }) => held) && markup`<span><i>●</i> measured</span>`,
-    trials.some(({ held }) => !held) && markup`<span><i>○</i> did not hold</span>`,
+    trials.some(({ held }) => !held) && markup`<span><i>○</i> did not pass</span>`,
     modelled.length > 0 && markup`<span><i>╍╍</i> modelled</span>`,
     limit?.range && limit.range.low < limit.range.high && markup`<span><i class="band">■</i> the limit's range</span>`,
   ];

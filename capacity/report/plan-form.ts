@@ -26,7 +26,7 @@ export function planForm(deployment: Deployment): Markup {
 <fieldset><legend>Plan for</legend>${NAMES.slice(0, prices).map(field)}</fieldset>
 <fieldset><legend>Your prices</legend>${NAMES.slice(prices).map(field)}</fieldset>
 <div id="problems" role="alert"></div>
-<p class="terms">A <b>gateway</b> is one server that holds viewers, and <b>headroom</b> is the share of its limit that is left unused. A <b>zone</b> is a group of gateways that may fail together. A GB-hour is of memory.<noscript> The fields need JavaScript.</noscript></p>
+<p class="hint">A <b>gateway</b> is one server that holds viewers, and <b>headroom</b> is the share of its limit that is left unused. A <b>zone</b> is a group of gateways that may fail together. A GB-hour is of memory.<noscript> The fields need JavaScript.</noscript></p>
 <p id="announcement" class="unseen" role="status"></p>
 </div>\n`;
 }

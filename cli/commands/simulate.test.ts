@@ -34,7 +34,7 @@ describe.concurrent('simulate', () => {
     expect(read('report.html')).toContain('Dedicated layout');
     expect(output).toMatch(/range, the p99 delivery age is .* to .*The calibration is noisy/s);
     expect(result().generator).toMatchObject({ clockError: null, cpuSeconds: null, peakMemoryBytes: null });
-    for (const text of [output, read('report.html'), read('summary.md')])
+    for (const text of [output, read('report.html').split('<h2>Terms')[0], read('summary.md')])
       expect(text).not.toMatch(
         /Kept up|Clock error|s of CPU|How it was measured|A floor is|took \d|set target\.fields/,
       );

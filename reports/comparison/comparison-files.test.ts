@@ -18,7 +18,7 @@ function filesOf(sides) {
   return {
     junit: comparisonJunit(comparison, sides),
     markdown: comparisonMarkdown(comparison, sides),
-    html: comparisonHtml(comparison, sides, { library: '', libraryStyle: '', modules: [] }),
+    html: comparisonHtml(comparison, sides, { library: '', libraryStyle: '', script: '' }),
   };
 }
 

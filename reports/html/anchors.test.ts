@@ -25,7 +25,7 @@ const withBudgets = (change) =>
 
 test.each([withEverything, withNoSamples, withHostileText])('every anchor and link has one element, %o', (change) => {
   const result = withBudgets(change);
-  const html = reportHtml(result, { library: '', libraryStyle: '', modules: [] });
+  const html = reportHtml(result, { library: '', libraryStyle: '', script: '' });
   const all = (pattern) => [...html.matchAll(pattern)].map(([, found]) => found);
   const ids = all(/ id="(.*?)"/g);
   expect(ids).toEqual([...new Set(ids)]);

@@ -41,23 +41,15 @@ export function chartDataOf(time: TimeAxis, panels: readonly Panel[]): ChartData
   return { time, charts: panels.flatMap(({ chart }) => (typeof chart === 'string' ? [] : chart)) };
 }
 
-/** The built modules that run in the report, each after those that it imports. Their top-level names must differ. */
-export const BROWSER_MODULES: readonly string[] = [
-  'contract/format.js',
-  ...['paint', 'y-scales', 'plan-charts', 'read-values', 'draw-charts'].map(
-    (name) => `reports/html/browser/${name}.js`,
-  ),
-];
+/** The built module that draws the charts. */
+export const CHART_SCRIPT = 'reports/html/browser/draw-charts.js';
 
 export interface ChartCode {
   /** The build of uPlot that declares a variable, and its style sheet. */
   readonly library: string;
   readonly libraryStyle: string;
-  /** The text of each of `BROWSER_MODULES`. */
-  readonly modules: readonly string[];
+  /** `CHART_SCRIPT` with all that it imports. */
+  readonly script: string;
 }
 
-/** Joined into one module they share a scope, and so need no imports. */
-export function scriptOf({ library, modules }: ChartCode): string {
-  return [library, ...modules.map((text) => text.replace(/^import .*$/gm, ''))].join('\n');
-}
+export const scriptOf = ({ library, script }: ChartCode): string => [library, script].join('\n');

@@ -4,7 +4,7 @@ import { resultWith, withHostileText, withNoSamples, withTrouble, withWholeDay }
 import { withEverything } from './busy-run.fixture.ts';
 import { reportHtml } from './report-html.ts';
 
-const render = (result) => reportHtml(result, { library: '', libraryStyle: '', modules: [] });
+const render = (result) => reportHtml(result, { library: '', libraryStyle: '', script: '' });
 const dataOf = (html) => JSON.parse(/id="chart-data">(.*?)<\/script>/s.exec(html)![1]!);
 
 test('the verdict, every budget and where to look are in the text, for a reader with no script', () => {

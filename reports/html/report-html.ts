@@ -41,10 +41,13 @@ export function reportHtml(result: Result, code: ChartCode): string {
     opening(result),
     timeSection(result, panels, suffix),
     faultTable(result),
-    section('Latency', "A floor is the same figure less the generator's own lag, and is shown where it differs.", [
-      chartCard([curve], suffix),
-      latencyTable(result),
-    ]),
+    section(
+      'Latency',
+      result.mode === 'modelled' && result.generator.workers === 0
+        ? ''
+        : "A floor is the same figure less the generator's own lag, and is shown where it differs.",
+      [chartCard([curve], suffix), latencyTable(result)],
+    ),
     loadTable(result),
     ledger(result),
     causeSection(result),

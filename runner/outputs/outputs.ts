@@ -4,13 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, SaveError } from '../../contract/errors.ts';
 import type { Result } from '../../contract/result.ts';
-import { BROWSER_MODULES, type ChartCode } from '../../reports/html/chart-blocks.ts';
+import { CHART_SCRIPT, type ChartCode } from '../../reports/html/chart-blocks.ts';
 import { reportHtml } from '../../reports/html/report-html.ts';
 import { junitXml } from '../../reports/junit-xml.ts';
 import { missesCsv } from '../../reports/misses-csv.ts';
 import { summaryMarkdown } from '../../reports/summary-markdown.ts';
 import { timelineCsv } from '../../reports/timeline-csv.ts';
-import { PACKAGE_ROOT } from '../package-root.ts';
+import { browserScript } from './browser-script.ts';
 import { setAside } from './out-dir.ts';
 
 /** A reader sees the old file or the new one, and never a part. */
@@ -79,11 +79,11 @@ export async function saveAndShow(outDir: string, save: () => Promise<unknown>, 
 
 export async function readChartCode(): Promise<ChartCode> {
   const { resolve } = createRequire(import.meta.url);
-  const read = (file: string | URL): Promise<string> => readFile(file, 'utf8');
+  const read = (file: string): Promise<string> => readFile(file, 'utf8');
   return {
     library: await read(resolve('uplot/dist/uPlot.iife.min.js')),
     libraryStyle: await read(resolve('uplot/dist/uPlot.min.css')),
-    modules: await Promise.all(BROWSER_MODULES.map((path) => read(new URL(`dist/${path}`, PACKAGE_ROOT)))),
+    script: await browserScript(CHART_SCRIPT),
   };
 }
 

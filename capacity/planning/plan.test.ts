@@ -17,7 +17,7 @@ import { savedScenarioOf } from './saved-scenario.ts';
 
 async function planFor(capacity, changes = {}) {
   const targeted = await savedScenarioOf(capacity, [stackKindLoader]);
-  const deployment = { ...USUAL_DEPLOYMENT, audience: 1e6, ...changes };
+  const deployment = { ...capacity.plan.wishes, audience: 1e6, ...changes };
   const plan = (await planCapacity(targeted, capacity, deployment))!;
   return {
     plan,
@@ -39,7 +39,7 @@ test("the model's error is that of the runs in the manual", () => {
 
 test("a plan's range holds the model's error, and more gateways mend a zone's loss that load causes", async () => {
   const quickly = { base: 20, max: 20, jitter: 1 };
-  const search = shortSearch(['deliveryAge.p99 < 250ms', 'joinTime.p99 < 600ms'], quickly);
+  const search = shortSearch(['deliveryAge.p99 < 150ms', 'joinTime.p99 < 250ms'], quickly);
   const { plan, planning, page } = await planFor(search, { headroom: 0 });
   const limit = plan.bounds[0]!.viewers;
   // The search for each end stops within 8% of its answer.
@@ -47,7 +47,7 @@ test("a plan's range holds the model's error, and more gateways mend a zone's lo
   expect(plan.limitRange!.high / limit).toBeGreaterThan(1.39 * 0.92);
   expect(await page()).toMatch(/<b>Join time p99<\/b><span class="badge planned">sets the limit/);
 
-  expect(plan.fleets[2]?.modelled?.missed).toEqual(['deliveryAge.p99 < 250ms']);
+  expect(plan.fleets[2]?.modelled?.missed).toEqual(['deliveryAge.p99 < 150ms']);
   const gateways = Number(/would mend a zone's loss: it takes (\d+)/.exec(zoneAdvice(plan) ?? '')?.[1]);
   const mended = playFleet(planning, await modellerFor(planning, search), 1e6, { gateways, spare: gateways / 3 });
   expect(mended.missed).toEqual([]);

@@ -18,7 +18,7 @@ async function planInto(out: string, args: string[]) {
 }
 
 beforeAll(async () => {
-  const search = shortSearch(['joinTime.p99 < 300ms', 'deliveryAge.p99 < 250ms']);
+  const search = shortSearch(['joinTime.p99 < 50ms', 'deliveryAge.p99 < 250ms']);
   search.scenario.description = '</script><img src=x onerror="document.title=1">';
   writeFileSync(join(cwd, 'search.json'), JSON.stringify(search));
   [browser] = await Promise.all([

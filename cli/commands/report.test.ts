@@ -36,6 +36,13 @@ test('other budgets give another verdict, say so, and leave the result as it was
 test.each([
   ['a damaged result', V1_TEXT.slice(0, 900), [], 'result.json', /result\.json cannot be used.*cut short/],
   ['a wrong budget', V1_TEXT, ['--budget', 'deliveryAge.p98 < 1s'], 'result.json', /not a figure/],
+  [
+    'a budget on a modelled result',
+    V1_TEXT.replace('"measured"', '"modelled"'),
+    ['--budget', 'deliveryAge.p99 < 1s'],
+    'result.json',
+    /simulate again/,
+  ],
   ['a result with the name of a report', V1_TEXT, [], 'summary.md', /would take the place/],
 ])('%s is refused, and nothing is written', async (_, text, args, name, reason) => {
   const { code, output, files, read } = await report(text, args, name);

@@ -9,7 +9,7 @@ import type { Wrongs } from './wrongs.ts';
 /** A viewer that waited longer than this for an event was held up by something. */
 export const LATE_MS = 500;
 
-/** `behind` lacks the newest event of its topic, and `gaps` has that one but lacks an earlier one. */
+/** `behind` lacks the newest event of its topic, and `gaps` has that one or a later one but lacks an earlier one. */
 export type DeliveryStatus = 'current' | 'gaps' | 'behind';
 
 export interface AccountRules {
@@ -223,7 +223,8 @@ export class Accounts {
       const lacksLast = this.#source.isUnnumbered
         ? (this.#newestStampMs?.[subscription] ?? -Infinity) < last.dueAtMs - 1
         : cursors.lacks(place, last.position);
-      if (newest === undefined || last.dueAtMs > newest.dueAtMs) [newest, lacksNewest] = [last, lacksLast];
+      const hasLater = !this.#source.isUnnumbered && cursors.through(place) > last.position;
+      if (newest === undefined || last.dueAtMs > newest.dueAtMs) [newest, lacksNewest] = [last, lacksLast && !hasLater];
       isLacking ||= lacksLast || (!this.#source.isUnnumbered && this.#hasOwedHole(subscription, last, dueFromMs));
     }
     return lacksNewest ? 'behind' : isLacking ? 'gaps' : 'current';

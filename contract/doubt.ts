@@ -43,6 +43,7 @@ export type Doubt = Readonly<
   | { kind: 'interrupted' }
   | { kind: 'memoryLow'; leftBytes: number }
   | { kind: 'workerLost'; worker: number; how: string }
+  | { kind: 'proxyFailed'; proxy: string; why: string }
   | { kind: 'generatorSaturated'; lagMs: number | null }
   | { kind: 'publisherQueued'; waitedMs: number; mostConnections: number }
   | { kind: 'publishesUnknown'; count: number; causes: readonly string[] }

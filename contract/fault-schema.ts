@@ -18,6 +18,7 @@ export const sharedFaultKeys = z.strictObject({
     .union([z.literal('all'), count])
     .optional()
     .describe('Which of several alike processes or links, from 1, or all. Drawn from the seed when left out.'),
+  on: z.string().optional().describe('The proxy that a delay or a throttle acts on. Needed if there are several.'),
   undo: z.union([command, httpCall]).optional().describe('The command or HTTP call that heals a run or http fault.'),
 });
 

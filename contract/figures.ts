@@ -546,6 +546,10 @@ export const FIGURES = {
     'How far a clock that stamps events may be from the one that reads them.',
     OF_GENERATOR,
   ),
+  'generator.proxyLag': time('Longest lag of a proxy', 'The longest that a proxy was too busy to pass anything on.', {
+    ...OF_GENERATOR,
+    isAdded: true,
+  }),
   'generator.publishQueue': time(
     'Longest in the publish queue',
     "The longest that an event waited in the publisher's own queue, leaving out the time behind a target's stall.",

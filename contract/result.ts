@@ -114,6 +114,10 @@ export const measurementsSchema = figuresWithPublishing.extend({
   corruptedKeys: byCause.default({}),
   /** The CPU and memory of each of the target's components that was read. */
   components: z.record(z.string(), componentFigures).default({}),
+  /** Each component that ended when no fault told it to. It is left out if there was none. */
+  crashes: z
+    .array(z.object({ component: z.string(), how: z.string(), at: z.number().meta({ unit: 'ms' }) }))
+    .optional(),
   /** What the target reports of itself. */
   system: z.object(shapeBelow('system')),
   /** What the system sent for its inputs: messages between its servers, and events to viewers. */

@@ -16,12 +16,22 @@ function nextOf(random: Random): Between {
 function candidatesOf(catalog: FaultCatalog, amounts: Amounts): (Candidate<unknown> & { key: string })[] {
   const kinds = Object.entries(catalog.kinds);
   const onEach = kinds.filter(([, { draw }]) => draw === 'eachComponent');
-  return [
+  const candidates = [
     ...catalog.components.flatMap((value) => onEach.map(([key]) => ({ key, value }))),
     ...kinds.flatMap(([key, { draw }]) =>
       typeof draw === 'function' ? draw(amounts, catalog).map((candidate) => ({ key, ...candidate })) : [],
     ),
   ];
+  return candidates.filter(
+    ({ key, value }) => catalog.kinds[key]?.on !== 'components' || (catalog.canTake?.(key, String(value)) ?? true),
+  );
+}
+
+/** The keys of the kinds of fault that `chaos` has something to draw on. */
+export function drawableKinds(catalog: FaultCatalog): string[] {
+  const least: Between = (low) => low;
+  const candidates = candidatesOf(catalog, { percent: least, timeMs: least, bytesPerSecond: least });
+  return [...new Set(candidates.map(({ key }) => key))];
 }
 
 /** Draws faults that follow one another between `from` and `until`, with a quiet time after each. */

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
+import { ComponentLog } from '../runner/components/component-log.ts';
 import { ComponentProcess } from '../runner/components/component-process.ts';
 import { Supervisor } from '../runner/processes/supervisor.ts';
 import { plan, running } from './faults.fixture.ts';
@@ -13,8 +14,7 @@ async function start(...names: string[]) {
     (name) =>
       new ComponentProcess({
         name,
-        kind: name.split('-')[0],
-        logDir: supervisor.scratchDir(),
+        log: ComponentLog.in(supervisor.scratchDir(), name),
         onCrash: () => history.push(`${name} crashed`),
         spawn() {
           const script = 'process.on("message", (m) => process.send(m)).send("ready")';

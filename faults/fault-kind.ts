@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { FaultSpec } from '../contract/fault-schema.ts';
 import type { Component } from './component.ts';
 import type { FaultAction } from './fault.ts';
-import type { Link } from './proxy/link.ts';
+import type { Impairment, ImpairmentContext } from './proxy/impairment.ts';
 import type { Step } from './step.ts';
 
 /** The words by which a scenario names a target's parts. */
@@ -13,6 +13,8 @@ export interface PartNames {
   readonly replicated: readonly string[];
   /** The names of the links, each of which stands for the links of several alike clients. */
   readonly routes: readonly string[];
+  /** Whether the fault with this key can act on these components. Left out, every fault can act on all. */
+  canTake?(key: string, components: string): boolean;
 }
 
 /** Gives a random whole number from `low` up to but not including `high`. */
@@ -22,8 +24,13 @@ export type Between = (low: number, high: number) => number;
 export type Amounts = Record<'percent' | 'timeMs' | 'bytesPerSecond', Between>;
 
 /** One fault that `chaos` may choose. `value` is the value of its kind's key. */
-export interface Candidate<Value> extends Partial<Pick<FaultSpec, 'for' | 'which'>> {
+export interface Candidate<Value> extends Partial<Pick<FaultSpec, 'for' | 'which' | 'on'>> {
   readonly value: Value;
+}
+
+/** A candidate for each link. A lone link needs no name. */
+export function onEachRoute<Value>(candidate: Candidate<Value>, { routes }: PartNames): Candidate<Value>[] {
+  return routes.map((on) => (routes.length > 1 ? { ...candidate, on } : candidate));
 }
 
 interface BaseKind<Schema extends z.ZodType> {
@@ -39,16 +46,27 @@ interface BaseKind<Schema extends z.ZodType> {
   readonly draw?: 'eachComponent' | ((amounts: Amounts, names: PartNames) => Candidate<z.output<Schema>>[]);
 }
 
-/** A fault on the components of the kind that its value names. */
-export interface ComponentFault extends BaseKind<z.ZodType<string, string>> {
+/** A fault on the components that its value names. */
+export interface ComponentFault<Value = string> extends BaseKind<z.ZodType<Value, Value>> {
   readonly on: 'components';
+  /** The commands that it needs of a component that the run does not start. */
+  readonly commands: readonly ('kill' | 'start' | 'pause' | 'resume')[];
   action(components: readonly Component[], spec: FaultSpec): FaultAction;
 }
 
 /** A fault on the connections that go through proxies. */
 export interface LinkFault<Schema extends z.ZodType = z.ZodType> extends BaseKind<Schema> {
   readonly on: 'links';
-  action(links: readonly Link[], value: z.output<Schema>, seed: number): FaultAction;
+  /** Writes its value for a report. Left out, the value is the name of the link, which otherwise `on` gives. */
+  amount?(value: z.output<Schema>): string;
+  /** Why it may have had no effect and what to do, where that is not for lack of traffic. */
+  readonly whyIdle?: string;
+  impairment(value: z.output<Schema>, context: ImpairmentContext): Impairment;
+}
+
+/** The link that a fault names, if it names one. */
+export function routeOf(spec: FaultSpec, { key, kind }: KeyedKind<LinkFault>): string | undefined {
+  return kind.amount === undefined ? String(spec[key]) : spec.on;
 }
 
 /** A fault whose value is the user's own command or call. It needs nothing of the target, and `undo` heals it. */
@@ -58,7 +76,7 @@ export interface StepFault<Schema extends z.ZodType<Step> = z.ZodType<Step>> ext
 }
 
 /** One kind of fault: its key's schema and validation, how `chaos` draws it, and how it is applied and healed. */
-export type FaultKind = ComponentFault | LinkFault | StepFault;
+export type FaultKind = ComponentFault<string | string[]> | LinkFault | StepFault;
 
 /** The kinds of fault that a target supports, by their keys, and the names of its parts. */
 export interface FaultCatalog extends PartNames {

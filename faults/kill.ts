@@ -6,9 +6,10 @@ import { Outage } from './outage.ts';
 export const kill: ComponentFault = {
   on: 'components',
   schema: ({ components }) => oneOf(components).describe('Kill a process, and start it again afterwards.'),
+  commands: ['kill', 'start'],
   draw: 'eachComponent',
   action(components) {
     const outage = new Outage();
-    return { name: 'kill', apply: () => outage.begin(components, 'SIGKILL'), heal: () => outage.end() };
+    return { name: 'kill', apply: (stopped) => outage.begin(components, 'SIGKILL', stopped), heal: () => outage.end() };
   },
 };

@@ -1,7 +1,7 @@
 import type { Component } from './component.ts';
 
 /** Unlike `Promise.all`, it leaves nothing under way when it rejects. */
-async function allDone(steps: readonly Promise<unknown>[]): Promise<void> {
+export async function allDone(steps: readonly Promise<unknown>[]): Promise<void> {
   await Promise.allSettled(steps);
   await Promise.all(steps);
 }
@@ -10,8 +10,10 @@ async function allDone(steps: readonly Promise<unknown>[]): Promise<void> {
 export class Outage {
   readonly #down: Component[] = [];
 
-  begin(components: readonly Component[], signal: 'SIGKILL' | 'SIGTERM'): Promise<void> {
-    return allDone(components.map((component) => component.stop(signal).then(() => this.#down.push(component))));
+  begin(components: readonly Component[], signal: 'SIGKILL' | 'SIGTERM', stopped: AbortSignal): Promise<void> {
+    return allDone(
+      components.map((component) => component.stop(signal, stopped).then(() => this.#down.push(component))),
+    );
   }
 
   end(): Promise<void> {

@@ -3,9 +3,10 @@ import { shellWord } from '../contract/format.ts';
 import { compileHeaders, compileTemplate } from '../loadgen/template.ts';
 import type { FaultAction } from './fault.ts';
 import type { KeyedKind, StepFault } from './fault-kind.ts';
+import type { CommandPlace } from './run.ts';
 import type { Step } from './step.ts';
 
-const STEP_TIMEOUT_MS = 60_000;
+export const STEP_TIMEOUT_MS = 60_000;
 
 export const run: StepFault<typeof command> = {
   on: 'steps',
@@ -23,7 +24,7 @@ export const http: StepFault<typeof httpCall> = {
 
 /** A `run` or an `http` fault as plain data, which is all that another process needs to apply and undo it. */
 export interface OwnFault {
-  /** The fault's position in the scenario's list. */
+  /** The fault's position in the scenario's list. The commands of components are numbered below zero. */
   readonly index: number;
   /** The name is shown in reports, and holds no secret. */
   readonly name: string;
@@ -31,6 +32,7 @@ export interface OwnFault {
   /** `advice` says how to do it by hand, and holds no secret. */
   readonly undo: { readonly step: Step; readonly dueAtMs: number; readonly advice: string } | undefined;
   readonly cwd: string;
+  readonly env?: CommandPlace['env'];
   /** The longest that each command or call may take. */
   readonly timeoutMs: number;
 }
@@ -38,6 +40,7 @@ export interface OwnFault {
 export interface OwnFaultHost {
   readonly runId: string;
   readonly cwd: string;
+  readonly env?: CommandPlace['env'];
   /** The longest that each command or call may take. It is a minute by default. */
   readonly timeoutMs?: number;
   /** Makes a text fit to be printed by a process that does not know the scenario's secrets. */
@@ -67,21 +70,30 @@ function adviceFor(shown: Step, index: number, { runId, cwd, redact }: OwnFaultH
   );
 }
 
+/** A step and the one that undoes it. `shown` is the undo less its secrets. */
+interface Undoable extends Pick<OwnFault, 'index' | 'name' | 'step'> {
+  readonly undo: { readonly step: Step; readonly shown: Step; readonly dueAtMs: number } | undefined;
+}
+
 /** The action of a fault whose `key` holds a step. `shown` is the same fault less its secrets. */
 export function ownFault(
   { key, kind }: KeyedKind<StepFault>,
   { spec, shown, index }: { spec: FaultSpec; shown: FaultSpec; index: number },
   host: OwnFaultHost,
 ): FaultAction {
-  const { runId, cwd, timeoutMs = STEP_TIMEOUT_MS } = host;
-  const name = kind.name(shown[key] as Step);
-  const undo = spec.undo && {
-    step: filled(spec.undo, runId),
-    dueAtMs: spec.at + spec.for,
-    advice: adviceFor(shown.undo ?? [], index, host),
+  const undo = spec.undo && { step: spec.undo, shown: shown.undo ?? [], dueAtMs: spec.at + spec.for };
+  return undoableAction({ index, name: kind.name(shown[key] as Step), step: spec[key] as Step, undo }, host);
+}
+
+/** Once it has been applied, it is undone even if this process dies. */
+export function undoableAction({ index, name, step, undo: written }: Undoable, host: OwnFaultHost): FaultAction {
+  const { runId, cwd, env, timeoutMs = STEP_TIMEOUT_MS } = host;
+  const undo = written && {
+    step: filled(written.step, runId),
+    dueAtMs: written.dueAtMs,
+    advice: adviceFor(written.shown, index, host),
   };
-  const step = filled(spec[key] as Step, runId);
-  const fault: OwnFault = { index, name: host.redact(name), step, undo, cwd, timeoutMs };
+  const fault: OwnFault = { index, name: host.redact(name), step: filled(step, runId), undo, cwd, env, timeoutMs };
   return {
     name,
     apply: (stopped) => host.apply(fault, stopped),

@@ -1,6 +1,5 @@
 import { oneOf } from './fault-keys.ts';
 import type { LinkFault } from './fault-kind.ts';
-import { impairLinks } from './impair-links.ts';
 
 /**
  * Nothing crosses, on old connections or new, and not even a close. As with TCP on a real network, a connection that
@@ -10,11 +9,10 @@ export const partition: LinkFault<ReturnType<typeof oneOf>> = {
   on: 'links',
   schema: ({ routes }) => oneOf(routes).describe('Cut a link, so that nothing crosses it.'),
   draw: (_amounts, { routes }) => routes.map((value) => ({ value })),
-  action: (links) =>
-    impairLinks('partition', links, (acted) => ({
-      admit() {
-        acted();
-        return 0;
-      },
-    })),
+  impairment: (_route, { acted }) => ({
+    admit() {
+      acted();
+      return 0;
+    },
+  }),
 };

@@ -1,18 +1,16 @@
 import { oneOf } from './fault-keys.ts';
 import type { ComponentFault } from './fault-kind.ts';
+import { allDone } from './outage.ts';
 
 /** A freeze. The process's sockets stay open and its port still accepts, so its peers get no error. */
 export const pause: ComponentFault = {
   on: 'components',
   schema: ({ components }) => oneOf(components).describe('Freeze a process.'),
+  commands: ['pause', 'resume'],
   draw: 'eachComponent',
   action: (components) => ({
     name: 'pause',
-    async apply() {
-      for (const component of components) component.pause();
-    },
-    async heal() {
-      for (const component of components) component.resume();
-    },
+    apply: (stopped) => allDone(components.map((component) => component.pause(stopped))),
+    heal: () => allDone(components.map((component) => component.resume())),
   }),
 };

@@ -2,11 +2,12 @@ import type { FaultSpec } from '../contract/fault-schema.ts';
 import { deriveSeed, drawAt } from '../contract/random.ts';
 import type { Scenario } from '../contract/scenario.ts';
 import { drawChaos } from './chaos.ts';
-import type { Component } from './component.ts';
+import { type Component, componentsNamed } from './component.ts';
 import type { Fault, FaultAction } from './fault.ts';
-import { type FaultCatalog, kindOf } from './fault-kind.ts';
+import { type FaultCatalog, kindOf, routeOf } from './fault-kind.ts';
+import type { Link } from './link.ts';
+import { linkAction } from './link-action.ts';
 import { type OwnFaultHost, ownFault } from './own-fault.ts';
-import type { Link } from './proxy/link.ts';
 
 /** How to tell that a kind of component is back, where that takes more than its processes having started. */
 interface Readiness {
@@ -57,8 +58,8 @@ export function choose<Subject>(
   return subjects.slice(index, index + 1);
 }
 
-function listed(subjects: readonly (Component | Link)[]): string {
-  if (subjects.length > 3) return `all ${subjects.length} ${subjects[0]!.kind}s`;
+function listed(subjects: readonly Pick<Component, 'name' | 'kind'>[], isList = false): string {
+  if (subjects.length > 3 && !isList) return `all ${subjects.length} ${subjects[0]!.kind}s`;
   return subjects.map(({ name }) => name).join(', ');
 }
 
@@ -110,17 +111,22 @@ export function planFaults(scenario: Scenario, site: FaultSite): Fault[] {
     const seed = faultSeed(scenario, index);
     const which = spec.which ?? (kind.defaultsToAll && 'all');
     if (kind.on === 'links') {
-      const links = choose(site.links, which, seed);
-      const action = kind.action(links, spec[key], seed);
-      const name = `${action.name} ${links[0]?.route} of ${listed(links)}`;
+      const route = routeOf(spec, { key, kind }) ?? site.catalog.routes[0];
+      const links = choose(
+        site.links.filter((link) => link.route === route),
+        which,
+        seed,
+      );
+      const action = linkAction(kind, links, { key, value: spec[key], seed });
+      const clients = listed(links.flatMap(({ client }) => client ?? []));
+      const name = [key, kind.amount?.(spec[key]), route, clients && `of ${clients}`].filter(Boolean).join(' ');
       return { ...exclusive({ ...action, name }, links, holders), ...timing };
     }
 
-    const ofKind = site.components.filter((component) => component.kind === spec[key]);
-    const components = choose(ofKind, which, seed);
+    const components = choose(componentsNamed(site.components, spec[key] as string | string[]), which, seed);
     const readiness = site.readiness?.[String(spec[key])];
     const action = kind.action(components, spec);
-    const name = `${action.name} ${listed(components)}`;
+    const name = `${action.name} ${listed(components, Array.isArray(spec[key]))}`;
     const isDone = readiness?.isRebuilt;
     const rebuild = isDone && { isDone, giveUpAtMs: scenario.duration + scenario.drain };
     return { ...exclusive({ ...action, name }, components, holders, readiness), ...timing, rebuild };

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
 import { oneOf } from './fault-keys.ts';
 import type { ComponentFault } from './fault-kind.ts';
 import { Outage } from './outage.ts';
@@ -7,9 +8,13 @@ import { Outage } from './outage.ts';
  * A deploy: each instance is told to stop, and the next only once it serves again. The last stops at the end of `for`
  * and is started by the healing, so that no idle time before the healing makes the recovery time look shorter.
  */
-export const rollingRestart: ComponentFault = {
+export const rollingRestart: ComponentFault<string | string[]> = {
   on: 'components',
-  schema: ({ replicated }) => oneOf(replicated).describe('Restart the processes of this kind in turn.'),
+  schema: ({ replicated }) =>
+    (replicated.length > 0 ? oneOf(replicated) : z.union([z.string(), z.array(z.string()).min(1)])).describe(
+      'Restart these processes in turn.',
+    ),
+  commands: ['kill', 'start'],
   defaultsToAll: true,
   draw: (_amounts, { replicated }) => replicated.map((value) => ({ value })),
   action(instances, spec) {
@@ -24,7 +29,7 @@ export const rollingRestart: ComponentFault = {
           const waitMs = Math.max(0, beganAtMs + turn * stepMs - performance.now());
           await sleep(waitMs, undefined, { signal: stopped }).catch(() => undefined);
           if (stopped.aborted) return;
-          await outage.begin([instance], 'SIGTERM');
+          await outage.begin([instance], 'SIGTERM', stopped);
         }
       },
       heal: () => outage.end(),

@@ -10,6 +10,8 @@ const MOST_LOGGED_LINES = 10_000;
 
 export interface CommandPlace {
   readonly cwd: string;
+  /** Environment variables, beside those of this process. */
+  readonly env?: Readonly<Record<string, string>> | undefined;
   log(line: string): void;
 }
 
@@ -19,12 +21,17 @@ export interface CommandPlace {
  */
 export async function run(
   [command = '', ...args]: readonly string[],
-  { cwd, log }: CommandPlace,
+  { cwd, env, log }: CommandPlace,
   limit: AbortSignal,
 ): Promise<void> {
   let child: ChildProcess;
   try {
-    child = spawn(command, args, { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    child = spawn(command, args, {
+      cwd,
+      env: { ...process.env, ...env },
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     await once(child, 'spawn');
   } catch (error) {
     throw new Error(`the command could not be started (${causeOf(error)})`);
@@ -45,9 +52,9 @@ export async function run(
   throw new Error(`the command ${how}${lines > 0 ? ' (see logs/faults.log)' : ''}`);
 }
 
-export function killGroup(leaderPid: number): void {
+export function killGroup(leaderPid: number, signal: NodeJS.Signals = 'SIGKILL'): void {
   try {
-    process.kill(-leaderPid, 'SIGKILL');
+    process.kill(-leaderPid, signal);
   } catch {
     // The process group has just ended by itself.
   }

@@ -12,7 +12,7 @@ import { throttle } from './throttle.ts';
 /** The kinds of fault that suit any target, by their keys. Changing the order changes the chaos that a seed draws. */
 export const FAULT_KINDS = { kill, pause, rollingRestart, delay, reset, partition, throttle, run, http };
 
-/** The catalog of a target that declares no parts, so that only commands and calls can act on it. */
+/** The catalog of a target that declares no parts. Its schema takes any name, and leaves the names to validation. */
 export const OWN_FAULTS: FaultCatalog = { kinds: FAULT_KINDS, components: [], replicated: [], routes: [] };
 
 /** Whether any of these faults is the user's own command or call. */

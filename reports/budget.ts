@@ -33,8 +33,10 @@ function trueRange(measurements: Measurements, figure: Figure, value: number): R
     const isOver = faults.every(hasResumed) && !(figure.name === 'failoverTime' && faults.some(isUntimed));
     return [value - (lag.max ?? 0) - clockError, isOver ? value + clockError : Infinity];
   }
-  const floor = readFloor(measurements, figure);
-  if (floor === null) return [value, unseenGrowth(measurements, figure)?.high ?? value];
+  const tallied = readFloor(measurements, figure);
+  if (tallied === null) return [value, unseenGrowth(measurements, figure)?.high ?? value];
+  // A proxy cannot tell which deliveries its lag held up, so any of them may have been.
+  const floor = tallied - (measurements.generator.proxyLag ?? 0);
   if (declaration.error !== 'age') return [floor, value];
   // With no sequence, a late publish cannot be matched to its deliveries and so is not in their floor.
   const isUnmatched = measurements.deliveries.expected === null && measurements.events.planned !== null;
@@ -68,6 +70,11 @@ function aboutMiss(measurements: Measurements, figure: Figure): string {
   const { name } = figure;
   const [ofLoss] = aboutLossIn(measurements, figure);
   if (ofLoss !== undefined) return ` ${ofLoss}`;
+  if (name === 'system.crashes')
+    return (measurements.crashes ?? [])
+      .slice(0, MAX_KEYS)
+      .map(({ component, how, at }) => ` ${component} ${how} at ${formatMs(at)}: see logs/${component}.log.`)
+      .join('');
   if (name === 'unreachableGateways')
     return ` No viewer could connect to ${unreachableNames(measurements).join(' or ')}.`;
   if (name !== 'deliveries.corrupted') return '';

@@ -46,6 +46,7 @@ const WORDING: Wording = {
     `The run was stopped with ${formatBytes(leftBytes)} of memory left. Use fewer viewers, or more machines.`,
   workerLost: ({ worker, how }) =>
     `Worker ${worker + 1} was lost (${how}), so its viewers are not accounted for. See its log beside the result.`,
+  proxyFailed: ({ proxy, why }) => `The proxy "${proxy}" dropped connections by itself, because ${why}.`,
   generatorSaturated: ({ lagMs }) =>
     `The generator fell ${formatMs(lagMs)} behind, so it did not offer the planned load. Give it more cores, or use fewer viewers or a gentler ramp.`,
   agentClocksUnread: ({ error }) => `The agents' clocks could not be read again: ${error}.`,

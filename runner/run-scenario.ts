@@ -93,6 +93,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
     supervisor,
     logDir,
     flaw: options.flaw,
+    signal: options.signal,
     instrument: options.instrument,
     isTraced: options.tracer !== undefined,
     onSlowDrop(name, gateway) {
@@ -150,6 +151,7 @@ async function runToResult(loaded: RunnableScenario, options: RunOptions, defer:
       await targetClosed;
     },
   });
+  run.add(target.record.partOf(run));
   const starters = [
     (started: LiveRun) => httpLoadPart(started, supervisor),
     workerSet.part,

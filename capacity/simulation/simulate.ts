@@ -133,6 +133,7 @@ export function simulate(model: Model): Simulated {
         saturated: (lag.max ?? 0) > scenario.generator.maxLag,
         workers,
         publishQueue: null,
+        proxyLag: null,
         sockets: null,
         socketsNote: null,
         clockError: null,

@@ -42,7 +42,7 @@ function probeScenario(scenario: Scenario, limits: ProbeLimits): Scenario {
   const isWatched = own.publish === undefined && eventWritesOf(own.viewers).length === 0;
   // Where the run makes the events, the time before and after its few is no silence of the target's.
   if (!isWatched) target.maxSilence = undefined;
-  const quiet = { ...own, target, audit: undefined, amplification: undefined };
+  const quiet = { ...own, target, chaos: undefined, audit: undefined, amplification: undefined };
   return forOneViewer(quiet, { requests: [], makes: (write) => eventBodyOf(write) !== undefined, isWatched }, limits);
 }
 

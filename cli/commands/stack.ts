@@ -72,7 +72,7 @@ export async function stack(flags: StackFlags): Promise<number> {
       flaw: flags.flaw,
       logDir,
       onReport: () => undefined,
-      onCrash: (component, detail) => console.error(`${component} is down, and stays down: it ${detail}`),
+      onCrash: (component, how, logTail) => console.error(`${component} is down, and stays down: it ${how}.${logTail}`),
     });
     defer(system.close);
     const discovery = await announce(system.components, newRunId(), outDir);

@@ -51,7 +51,15 @@ export interface TotalsLayout extends EndpointLayout {
 
 export type Tallied = Omit<
   Measurements,
-  'faults' | 'failoverTime' | 'recoveryTime' | 'system' | 'components' | 'amplification' | 'httpLoad' | 'generator'
+  | 'faults'
+  | 'failoverTime'
+  | 'recoveryTime'
+  | 'crashes'
+  | 'system'
+  | 'components'
+  | 'amplification'
+  | 'httpLoad'
+  | 'generator'
 >;
 
 /** An event that was due this soon before a fault, and had not arrived when the fault began, counts as part of it. */

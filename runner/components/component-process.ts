@@ -1,92 +1,104 @@
 import type { ChildProcess } from 'node:child_process';
-import { closeSync, openSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, StartError } from '../../contract/errors.ts';
-import type { Component } from '../../faults/component.ts';
+import { type Component, kindOfName } from '../../faults/component.ts';
+import { endOf, ProcessFamily } from '../processes/process-family.ts';
+import type { ComponentLog } from './component-log.ts';
+import { notReadyWithin, READY_WITHIN_MS } from './readiness.ts';
 
-/** Long, because dozens of gateways may be starting on two cores. A process that fails says so at once, by exiting. */
-const START_TIMEOUT_MS = 60_000;
 const GOODBYE_TIMEOUT_MS = 10_000;
-const LOG_TAIL_LINES = 15;
 
 export interface ComponentSpec {
   readonly name: string;
-  readonly kind: string;
-  /** The HTTP origin of a gateway or a service. */
+  /** The HTTP origin of a component that serves `/metrics`. */
   readonly url?: string;
-  readonly logDir: string;
-  /** Starts the process, with its output going to this file descriptor. */
-  spawn(logFd: number): ChildProcess;
+  readonly log: ComponentLog;
+  /** Starts the process, with its output going to this file descriptor. Signals reach the whole of a family. */
+  spawn(logFd: number): ChildProcess | ProcessFamily;
   /** Resolves once the process serves. `givenUp` aborts when nobody is waiting any more. */
   ready(child: ChildProcess, givenUp: AbortSignal): Promise<void>;
-  onCrash(component: string, detail: string): void;
+  readonly readyWithinMs?: number | undefined;
+  /** Resolves once it serves after a pause. */
+  resumed?(): Promise<void>;
+  /** It ended when nobody told it to. `how` is such as `exited with code 1`. */
+  onCrash(component: string, how: string, logTail: string): void;
 }
 
 interface Spawned {
   readonly child: ChildProcess;
+  signal(signal: NodeJS.Signals): unknown;
   /** Says how it ended, once its last message has been handled. */
   readonly ended: Promise<string>;
-  state: 'starting' | 'serving' | 'stopping';
+  state: 'starting' | 'serving' | 'paused' | 'stopping';
 }
 
-/** One component of the stack. Each restart gives it a new process. */
+/** A component that the run starts. Each restart gives it a new process. */
 export class ComponentProcess implements Component {
   readonly name: string;
   readonly kind: string;
   readonly url: string | undefined;
   readonly #spec: ComponentSpec;
-  readonly #logPath: string;
   #current: Spawned | undefined;
   #isClosed = false;
 
   constructor(spec: ComponentSpec) {
     this.name = spec.name;
-    this.kind = spec.kind;
+    this.kind = kindOfName(spec.name);
     this.url = spec.url;
     this.#spec = spec;
-    this.#logPath = join(spec.logDir, `${spec.name}.log`);
   }
 
-  readonly pid = (): number | undefined => this.#current?.child.pid;
+  readonly pid = (): number | undefined => {
+    const child = this.#current?.child;
+    return child?.exitCode === null && child.signalCode === null ? child.pid : undefined;
+  };
 
   async start(): Promise<void> {
-    if (this.#isClosed) throw new Error(`${this.name} cannot start, because the stack is closed`);
+    if (this.#isClosed) throw new Error(`${this.name} cannot start, because the run is over`);
     if (this.#current) throw new Error(`${this.name} is already running`);
-    const started = this.#spawn();
+    const { ready, log, readyWithinMs = READY_WITHIN_MS } = this.#spec;
+    const spawned = log.withDescriptor(this.#spec.spawn);
+    const started = this.#follow(spawned);
     const waiting = new AbortController();
     const failure = await Promise.race([
-      this.#spec.ready(started.child, waiting.signal).then(() => undefined, messageOf),
+      notReadyWithin(readyWithinMs, (givenUp) => ready(started.child, givenUp), waiting.signal).catch(messageOf),
       started.ended,
-      sleep(START_TIMEOUT_MS, `was not ready after ${START_TIMEOUT_MS / 1000} s`, { signal: waiting.signal }),
     ]);
     waiting.abort();
     if (failure === undefined) {
       if (started.state === 'starting') started.state = 'serving';
+      // Should it crash, its children can no longer be found through it.
+      if (spawned instanceof ProcessFamily) await spawned.look();
       return;
     }
-    started.child.kill('SIGKILL');
+    await started.signal('SIGKILL');
     await started.ended;
-    throw new StartError(`${this.name} did not start: it ${failure}.${this.#logTail()}`);
+    const advice = started.child.exitCode === 0 ? ' A component must stay in the foreground.' : '';
+    throw new StartError(`${this.name} did not start: it ${failure}.${advice}${log.tail()}`);
   }
 
   async stop(signal: 'SIGKILL' | 'SIGTERM'): Promise<void> {
     const running = this.#running();
-    running.state = 'stopping';
-    running.child.kill(signal);
+    // One whose process has just ended has crashed, whatever it is told now.
+    if (this.pid() !== undefined) running.state = 'stopping';
+    await running.signal(signal);
     // A paused process cannot act on SIGTERM.
-    running.child.kill('SIGCONT');
-    const timer = setTimeout(() => running.child.kill('SIGKILL'), GOODBYE_TIMEOUT_MS);
+    if (signal === 'SIGTERM') await running.signal('SIGCONT');
+    const timer = setTimeout(() => running.signal('SIGKILL'), GOODBYE_TIMEOUT_MS);
     await running.ended;
     clearTimeout(timer);
   }
 
-  pause(): void {
-    this.#running().child.kill('SIGSTOP');
+  async pause(): Promise<void> {
+    const running = this.#running();
+    running.state = 'paused';
+    await running.signal('SIGSTOP');
   }
 
-  resume(): void {
-    this.#current?.child.kill('SIGCONT');
+  async resume(): Promise<void> {
+    if (this.#current?.state !== 'paused') return;
+    this.#current.state = 'serving';
+    await this.#current.signal('SIGCONT');
+    await this.#spec.resumed?.();
   }
 
   /** Stops it for good, if it is running. */
@@ -100,40 +112,19 @@ export class ComponentProcess implements Component {
     return this.#current;
   }
 
-  #spawn(): Spawned {
-    const logFd = openSync(this.#logPath, 'a');
-    let child: ChildProcess;
-    try {
-      child = this.#spec.spawn(logFd);
-    } finally {
-      closeSync(logFd);
-    }
-    const ended = endOf(child).then((how) => {
-      this.#current = undefined;
-      if (spawned.state === 'serving') this.#spec.onCrash(this.name, `${how}.${this.#logTail()}`);
-      return how;
-    });
-    const spawned: Spawned = { child, ended, state: 'starting' };
-    this.#current = spawned;
-    return spawned;
+  #follow(spawned: ChildProcess | ProcessFamily): Spawned {
+    const isFamily = spawned instanceof ProcessFamily;
+    const current: Spawned = {
+      child: isFamily ? spawned.leader : spawned,
+      signal: (signal) => (isFamily ? spawned.signal(signal) : spawned.kill(signal)),
+      state: 'starting',
+      ended: (isFamily ? spawned.ended : endOf(spawned)).then((how) => {
+        this.#current = undefined;
+        if (['serving', 'paused'].includes(current.state)) this.#spec.onCrash(this.name, how, this.#spec.log.tail());
+        return how;
+      }),
+    };
+    this.#current = current;
+    return current;
   }
-
-  #logTail(): string {
-    try {
-      const log = readFileSync(this.#logPath, 'utf8').trimEnd();
-      return log && ` The end of ${this.#logPath}:\n${log.split('\n').slice(-LOG_TAIL_LINES).join('\n')}`;
-    } catch (error) {
-      return ` Its log could not be read: ${messageOf(error)}`;
-    }
-  }
-}
-
-function endOf(child: ChildProcess): Promise<string> {
-  return new Promise((resolve) => {
-    // Unlike `exit`, `close` waits for the message channel to be read to its end.
-    child.once('close', (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`));
-    child.on('error', (error) => {
-      if (child.pid === undefined) resolve(`could not be run (${error.message})`);
-    });
-  });
 }

@@ -1,39 +1,127 @@
 import { mkdirSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import type { DeclaredParts } from '../../contract/component-schema.ts';
+import { join } from 'node:path';
+import type { DeclaredComponent, DeclaredParts } from '../../contract/component-schema.ts';
+import { StartError } from '../../contract/errors.ts';
+import type { Component } from '../../faults/component.ts';
+import type { FaultSubjects } from '../../faults/plan-faults.ts';
+import { compileTemplate } from '../../loadgen/template.ts';
 import type { TargetContext } from '../targets/target.ts';
+import { faultHostOf } from '../targets/target-faults.ts';
+import { CommandedComponent } from './commanded-component.ts';
+import { ScrubbedLog } from './component-log.ts';
 import { ComponentProcess } from './component-process.ts';
-import { readyCheckOf, untilReady } from './readiness.ts';
+import { componentsIn, DRIVING_KEYS, ownCatalog, validAddress } from './declared-parts.ts';
+import { PartsRecord } from './parts-record.ts';
+import { folderOf, requirePrograms } from './programs.ts';
+import { connectionsPerProcess, ProxyLink } from './proxy-link.ts';
+import { ReadyUrl } from './readiness.ts';
 
-export interface OwnParts {
+/** The components and proxies that a scenario declares. */
+export class OwnParts {
+  readonly record: PartsRecord = new PartsRecord();
   /** The components that have `run`. */
-  readonly processes: readonly ComponentProcess[];
-  close(): Promise<void>;
-}
+  readonly processes: ComponentProcess[] = [];
+  readonly #proxies: ProxyLink[] = [];
+  readonly #components: Component[] = [];
+  readonly #logs: ScrubbedLog[] = [];
+  readonly #declared: DeclaredParts;
+  readonly #context: TargetContext;
+  /** What to tell the user if the run cannot start after a component has died. */
+  #firstCrash: string | undefined;
+  #tempDir: string | undefined;
 
-/** Starts the components in the order in which they are written, each once the one before it is ready. */
-export async function openOwnParts({ components = {} }: DeclaredParts, context: TargetContext): Promise<OwnParts> {
-  const { supervisor, logDir, file } = context;
-  const processes: ComponentProcess[] = [];
-  for (const [name, { run: [program, ...args] = [], env, cwd = '.', ready }] of Object.entries(components)) {
-    if (program === undefined) continue;
+  constructor(declared: DeclaredParts, context: TargetContext) {
+    this.#declared = declared;
+    this.#context = context;
+  }
+
+  get faultSubjects(): FaultSubjects {
+    return { catalog: ownCatalog(this.#declared), components: this.#components, links: this.#proxies };
+  }
+
+  /** Opens the proxies, then each component once the one before it is ready, and then does the rest. */
+  async openFor<Value>(rest: () => Promise<Value>): Promise<Value> {
+    try {
+      requirePrograms(this.#declared, this.#context.file);
+      await this.#openProxies();
+      for (const { name, declared } of componentsIn(this.#declared)) {
+        await this.#openComponent(name, this.#filled(declared));
+        this.#context.signal?.throwIfAborted();
+      }
+      return await rest();
+    } catch (error) {
+      const crash = this.#firstCrash;
+      await this.close();
+      throw crash !== undefined && error instanceof StartError ? new StartError(`${error.message}\n${crash}`) : error;
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const component of this.processes.toReversed()) await component.close('SIGTERM');
+    await Promise.all(this.#proxies.map((proxy) => proxy.close()));
+    for (const log of this.#logs.splice(0)) log.close();
+  }
+
+  async #openProxies(): Promise<void> {
+    const { supervisor, machine } = this.#context;
+    const mostConnections = connectionsPerProcess(machine.openFiles);
+    await Promise.all(
+      Object.entries(this.#declared.proxies ?? {}).map(([name, { listen, to }]) => {
+        const proxy = new ProxyLink(name, supervisor, (report) => this.record.onProxyReport(name, report));
+        this.#proxies.push(proxy);
+        this.record.generatorPids.push(proxy.pid);
+        return proxy.open({ listen: validAddress(listen), to: validAddress(to), mostConnections });
+      }),
+    );
+  }
+
+  async #openComponent(name: string, declared: DeclaredComponent): Promise<void> {
+    const { supervisor, logDir, file, redact, signal, shown } = this.#context;
+    const ready = new ReadyUrl(name, declared, signal);
+    const cwd = folderOf(declared, file);
+    const [program, ...args] = declared.run ?? [];
+    if (program === undefined) {
+      await ready.require().catch((error: Error) => {
+        throw new StartError(`${error.message} It has no run command, so it must be up before the run.`);
+      });
+      if (DRIVING_KEYS.some((key) => declared[key])) await supervisor.faultExecutor.start();
+      const host = { ...faultHostOf(this.#context), cwd, env: declared.env };
+      const blanked = this.#filled((shown as DeclaredParts).components?.[name] ?? {});
+      this.#components.push(new CommandedComponent({ name, declared, shown: blanked, ready, host }));
+      return;
+    }
+
+    if (await ready.answers())
+      throw new StartError(
+        `Something already answers at components.${name}.ready, so the run would test that in place of ${name}. Stop it, or use another port.`,
+      );
     mkdirSync(logDir, { recursive: true });
-    const place = { cwd: resolve(file === undefined ? '.' : dirname(file), cwd), env: { ...process.env, ...env } };
+    const log = new ScrubbedLog(logDir, name, join(supervisor.scratchDir(), 'output'), redact);
+    this.#logs.push(log);
+    const env = { ...process.env, ...declared.env };
     const component = new ComponentProcess({
       name,
-      kind: name,
-      logDir,
-      spawn: (logFd) => supervisor.spawn(program, args, { ...place, stdio: ['ignore', logFd, logFd] }),
-      ready: async (_child, givenUp) => (ready === undefined ? undefined : untilReady(readyCheckOf(ready), givenUp)),
-      onCrash: (_name, detail) => console.error(`${name} ${detail}`),
+      log,
+      spawn: (logFd) => supervisor.spawnFamily(program, args, { cwd, env, stdio: ['ignore', logFd, logFd] }),
+      ready: (_child, givenUp) => ready.wait(givenUp),
+      readyWithinMs: ready.withinMs,
+      resumed: () => ready.require(),
+      onCrash: (_name, how, logTail) => {
+        this.#firstCrash ??= `Before that, ${name} ${how}.${logTail}`;
+        this.record.onCrash(name, how);
+      },
     });
-    processes.push(component);
+    this.processes.push(component);
+    this.#components.push(component);
     await component.start();
   }
-  return {
-    processes,
-    async close() {
-      for (const component of processes.toReversed()) await component.close('SIGTERM');
-    },
-  };
+
+  /** The value with the placeholders of all its texts filled in. */
+  #filled<Value>(value: Value): Value {
+    const { runId, supervisor } = this.#context;
+    const placeholders = { runId: () => runId, tempDir: () => (this.#tempDir ??= supervisor.scratchDir()) };
+    return JSON.parse(JSON.stringify(value), (_key, part) =>
+      typeof part === 'string' ? compileTemplate(part, 'none', placeholders)(undefined) : part,
+    );
+  }
 }

@@ -1,15 +1,23 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { DeclaredComponent } from '../../contract/component-schema.ts';
+import { StartError } from '../../contract/errors.ts';
+import { formatMs } from '../../contract/format.ts';
 import { call } from '../../loadgen/http/call.ts';
 import { isSuccess } from '../../loadgen/http/status.ts';
 import { causeOf } from '../../loadgen/publishers/cause.ts';
 
+/** Long, because dozens of processes may be starting on two cores. One that fails says so at once, by exiting. */
+export const READY_WITHIN_MS = 60_000;
 const ASK_AGAIN_MS = 25;
 const ANSWER_WITHIN_MS = 5000;
 
 /** Asks a component once. Gives why it is not ready, or undefined if it is. It never rejects. */
-export type ReadyCheck = (givenUp?: AbortSignal) => Promise<string | undefined>;
+type ReadyCheck = (givenUp?: AbortSignal) => Promise<string | undefined>;
+
+/** Its message is what the component last answered. */
+class NotReady extends Error {}
 
 async function whyNotAccepted({ hostname, port }: URL, signal: AbortSignal): Promise<string | undefined> {
   const socket = connect(Number(port), hostname.replace(/^\[|\]$/g, '')).on('error', () => undefined);
@@ -24,7 +32,7 @@ async function whyNotAccepted({ hostname, port }: URL, signal: AbortSignal): Pro
 }
 
 /** A `tcp://` URL is ready when it accepts a connection, and any other when a GET of it succeeds. */
-export function readyCheckOf(url: string): ReadyCheck {
+function readyCheckOf(url: string): ReadyCheck {
   return async (givenUp) => {
     const signal = AbortSignal.any([AbortSignal.timeout(ANSWER_WITHIN_MS), ...(givenUp ? [givenUp] : [])]);
     if (/^tcp:/i.test(url)) return whyNotAccepted(new URL(url), signal);
@@ -33,14 +41,78 @@ export function readyCheckOf(url: string): ReadyCheck {
   };
 }
 
-/** Asks until the component is ready. Once `givenUp` aborts, it rejects with the last reason why it was not. */
-export async function untilReady(check: ReadyCheck, givenUp: AbortSignal): Promise<void> {
-  let lastWhy = 'no answer';
-  while (!givenUp.aborted) {
-    const why = await check(givenUp);
-    if (why === undefined) return;
-    if (!givenUp.aborted) lastWhy = why;
-    await sleep(ASK_AGAIN_MS);
+/**
+ * Gives a wait this long. Says why it failed, in words that follow "it", or gives undefined if it did not. A wait that
+ * rejects when it is given up on can tell what it last saw.
+ */
+export async function notReadyWithin(
+  withinMs: number,
+  wait: (givenUp: AbortSignal) => Promise<void>,
+  cancelled?: AbortSignal,
+): Promise<string | undefined> {
+  const limit = new AbortController();
+  const giveUp = (): void => limit.abort();
+  const timer = setTimeout(giveUp, withinMs);
+  cancelled?.addEventListener('abort', giveUp);
+  const waited = wait(limit.signal).then(
+    () => undefined,
+    (error: unknown) => {
+      if (!limit.signal.aborted) throw error;
+      return error instanceof NotReady ? ` (${error.message})` : '';
+    },
+  );
+  const unheeded = once(limit.signal, 'abort').then(() => sleep(2 * ASK_AGAIN_MS, ''));
+  try {
+    const lastSeen = await Promise.race([waited, unheeded]);
+    return lastSeen === undefined ? undefined : `was not ready after ${formatMs(withinMs)}${lastSeen}`;
+  } finally {
+    clearTimeout(timer);
+    cancelled?.removeEventListener('abort', giveUp);
   }
-  throw new Error(lastWhy);
+}
+
+/** A declared component's `ready`. With no URL, there is nothing to wait for. */
+export class ReadyUrl {
+  readonly withinMs: number;
+  readonly #name: string;
+  readonly #check: ReadyCheck | undefined;
+  readonly #interrupted: AbortSignal | undefined;
+
+  /** Nothing is waited for once `interrupted` has aborted. */
+  constructor(name: string, { ready, readyTimeout }: DeclaredComponent, interrupted: AbortSignal | undefined) {
+    this.withinMs = readyTimeout ?? READY_WITHIN_MS;
+    this.#name = name;
+    this.#check = ready === undefined ? undefined : readyCheckOf(ready);
+    this.#interrupted = interrupted;
+  }
+
+  async answers(): Promise<boolean> {
+    return this.#check !== undefined && (await this.#check()) === undefined;
+  }
+
+  /** Once `givenUp` aborts, it rejects with the last reason why the component was not ready. */
+  async wait(givenUp: AbortSignal): Promise<void> {
+    let lastWhy = 'no answer';
+    for (; !givenUp.aborted; await sleep(ASK_AGAIN_MS)) {
+      if (this.#interrupted?.aborted) return;
+      const why = await this.#check?.(givenUp);
+      if (why === undefined) return;
+      if (!givenUp.aborted) lastWhy = why;
+    }
+    throw new NotReady(lastWhy);
+  }
+
+  /** Rejects if the component is not ready within its time. */
+  async require(): Promise<void> {
+    const failure = await notReadyWithin(this.withinMs, (givenUp) => this.wait(givenUp));
+    if (failure !== undefined) throw new StartError(`${this.#name} ${failure}.`);
+  }
+
+  /** Gives false if it still answers after this long. */
+  async fallsSilent(withinMs: number): Promise<boolean> {
+    const deadlineMs = performance.now() + withinMs;
+    for (; !this.#interrupted?.aborted && (await this.answers()); await sleep(ASK_AGAIN_MS))
+      if (performance.now() > deadlineMs) return false;
+    return true;
+  }
 }

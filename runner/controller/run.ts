@@ -77,6 +77,8 @@ export class Run implements DoubtSink {
   #wrong: ViewerExample[] = [];
   #clock: RunClock | undefined;
   #isInterrupted = false;
+  #isSettled = false;
+  #proxyLagMs: number | null = null;
 
   constructor(setup: RunSetup) {
     const { plan, scenario, gatewayNames, endpoints, addressesLeftOut, redact } = setup;
@@ -165,6 +167,13 @@ export class Run implements DoubtSink {
     this.#tally.at(this.nowMs, cohort).count(counter, weight);
   }
 
+  /** A proxy has just been too busy to pass anything on for this long. */
+  proxyLagged(lagMs: number): void {
+    if (this.#clock === undefined || this.#isSettled) return;
+    this.#proxyLagMs = Math.max(this.#proxyLagMs ?? 0, Math.ceil(lagMs * 10) / 10);
+    this.#tally.at(Math.max(0, this.nowMs)).sample('lag', lagMs, 0, 1);
+  }
+
   /** A fault begins. What has been counted until now stays outside it. */
   disturb(disturbance: Disturbance): void {
     this.#merge();
@@ -214,6 +223,7 @@ export class Run implements DoubtSink {
       clearInterval(beat);
     }
     const elapsedMs = this.nowMs;
+    this.#isSettled = true;
     for (const part of this.#parts.toReversed()) await part.finish?.();
     return elapsedMs;
   }
@@ -239,6 +249,7 @@ export class Run implements DoubtSink {
         workers: this.#setup.workers.length,
         clockError: this.#vitals.clockErrorMs + (this.#setup.clockErrorMs?.() ?? 0),
         publishQueue: this.#events.publishing?.longestOwnWaitMs ?? null,
+        proxyLag: this.#proxyLagMs,
         sockets: this.#vitals.sockets,
         socketsNote: this.#vitals.socketsNote,
         problems: doubts.map(({ text }) => text),

@@ -3,20 +3,37 @@ import type { Socket } from 'node:net';
 
 /**
  * Reads `+pid`, `-pid` and `/folder` lines until its input ends, which the kernel sees to however the writer dies.
+ * `>pid` and `<pid` name a family: the processes of that session, or without /proc that group, and all below them.
  * It is a shell script, because a shell starts in a millisecond and holds almost no memory. SIGKILL also ends a stopped process.
  * The second `rm` is for a file that a dying process was still writing.
  */
 const SCRIPT = `
 trap '' HUP INT TERM
 pids=' '
+families=' '
 while IFS= read -r line; do
   case $line in
     +*) pids="$pids\${line#+} " ;;
     -*) pid=\${line#-}; pids="\${pids%% $pid *} \${pids#* $pid }" ;;
+    '>'*) families="$families\${line#?} " ;;
+    '<'*) pid=\${line#?}; families="\${families%% $pid *} \${families#* $pid }" ;;
     /*) set -- "$@" "$line" ;;
   esac
 done
-for pid in $pids; do kill -s KILL -- "-$pid"; done
+list() {
+  if [ -r /proc/self/stat ]; then cat /proc/[0-9]*/stat | sed 's/ (.*) . / /' | cut -d ' ' -f 1,2,4
+  else ps -A -o pid= -o ppid= -o pgid=; fi
+}
+[ "$families" = ' ' ] || kill -s KILL $(list | awk -v families="$families" '
+  { parent[$1] = $2; family[$1] = $3 }
+  END {
+    for (pid in parent) {
+      steps = 0
+      for (above = pid; (above in parent) && steps++ < 1000; above = parent[above])
+        if (index(families, " " family[above] " ")) { print pid; break }
+    }
+  }')
+for pid in $pids $families; do kill -s KILL -- "-$pid"; done
 rm -rf -- "$@" || { sleep 1; rm -rf -- "$@"; }
 `;
 
@@ -48,6 +65,14 @@ export class Cleaner {
   /** Call this when the leader has exited, since its id may then be given to an unrelated process. */
   forgetGroup(leaderPid: number): void {
     this.#input.write(`-${leaderPid}\n`);
+  }
+
+  watchFamily(leaderPid: number): void {
+    this.#input.write(`>${leaderPid}\n`);
+  }
+
+  forgetFamily(leaderPid: number): void {
+    this.#input.write(`<${leaderPid}\n`);
   }
 
   watchFolder(absolutePath: string): void {

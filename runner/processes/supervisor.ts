@@ -7,6 +7,7 @@ import { resolve } from 'node:path';
 import { killGroup } from '../../faults/run.ts';
 import { Cleaner } from './cleaner.ts';
 import { FaultExecutor } from './fault-executor.ts';
+import { ProcessFamily } from './process-family.ts';
 
 /**
  * Starts processes and makes folders that do not outlive this process, even after `kill -9` of it. Each child leads
@@ -18,6 +19,7 @@ export class Supervisor {
   readonly faultExecutor: FaultExecutor = new FaultExecutor();
   readonly #cleaner: Cleaner = new Cleaner();
   readonly #children: Map<number, ChildProcess> = new Map();
+  readonly #families: Set<ProcessFamily> = new Set();
   readonly #folders: string[] = [];
   #closing: Promise<void> | undefined;
 
@@ -35,6 +37,21 @@ export class Supervisor {
     return this.#adopt(spawn(command, args, { ...options, detached: true }));
   }
 
+  /** For a program that may start others, also outside its group. They all end with it. */
+  spawnFamily(command: string, args: string[], options: SpawnOptions): ProcessFamily {
+    this.#refuseIfClosed();
+    const family = new ProcessFamily(spawn(command, args, { ...options, detached: true }));
+    const { pid } = family.leader;
+    if (pid === undefined) return family;
+    this.#cleaner.watchFamily(pid);
+    this.#families.add(family);
+    void family.ended.then(() => {
+      this.#cleaner.forgetFamily(pid);
+      this.#families.delete(family);
+    });
+    return family;
+  }
+
   /** The child gets none of this process's Node options, such as `--inspect`, unless `execArgv` names them. */
   fork(modulePath: string, options: ForkOptions): ChildProcess {
     this.#refuseIfClosed();
@@ -50,6 +67,7 @@ export class Supervisor {
   async #cleanUp(): Promise<void> {
     await this.faultExecutor.close();
     await Promise.all([...this.#children].map(([pid, child]) => killAndWait(pid, child)));
+    await Promise.all([...this.#families].map((family) => family.signal('SIGKILL').then(() => family.ended)));
     await this.#cleaner.close();
     await Promise.all(this.#folders.map((folder) => rm(folder, { recursive: true, force: true })));
   }

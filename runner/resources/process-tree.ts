@@ -15,7 +15,7 @@ const MOST_PASSES = 3;
 const totalCpuMs = ({ cpuMs, endedChildrenCpuMs }: ProcessStatus): number => cpuMs + endedChildrenCpuMs;
 
 /** The seeds and all that descends from them, parents first. The run's own processes are no part of a component. */
-function descendants(seeds: readonly number[], listing: readonly Lineage[]): Set<number> {
+export function descendants(seeds: readonly number[], listing: readonly Lineage[]): Set<number> {
   const children = new Map<number, number[]>();
   for (const { pid, parent } of listing) {
     if (!children.has(parent)) children.set(parent, []);

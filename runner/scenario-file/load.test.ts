@@ -69,7 +69,6 @@ describe('a slip gets one message, with its line and cause', () => {
     ['publish:', 'faults: [{ at: 1s, for: 1s, double: 5% }]\npublish:', /:6: faults.0.double: is only for the bundled/],
     ['publish:', 'faults: [{ at: 1s, for: 1s, swap: 5% }]\npublish:', /:6: faults.0.swap: is only for the bundled/],
     ['publish:', 'faults: [{ at: 1s, for: 1s }]\npublish:', /:6: faults.0: says nothing to do/],
-    ['publish:', 'chaos: {}\npublish:', /:6: chaos: is only for the bundled stack/],
     ['publish:', '  subscribe: { id: 12345678901234567890 }\npublish:', /:6: .*put quotes round it/],
     ['publish:', 'budgets: [viewers.joined >= 10,000]\npublish:', /:6: .*a comma ends the value/],
     ['publish:', 'windows: { 1st: {} }\npublish:', /:6: .*must start with a letter/],

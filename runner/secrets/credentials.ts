@@ -2,7 +2,8 @@ import type { KeyPath } from '../validation/problem.ts';
 import { findEncoded } from './encodings.ts';
 import { HIDDEN, joined, type Match, replaceMatches } from './matches.ts';
 
-const ALWAYS = 'token|secret|passw(?:or)?d|passphrase|pwd|authorization|credentials?|signature|jwt|cookie|session_?id';
+const ALWAYS =
+  'token|secret|passw(?:or)?d|passphrase|requirepass|masterauth|pwd|authorization|credentials?|signature|jwt|cookie|session_?id';
 /** These count only as whole words, since they end other words too, such as `bypass`. */
 const AS_A_WORD = 'pass|auth|oauth|sig|session|sid|nonce';
 const OPENING_KEYS =
@@ -102,11 +103,12 @@ function isCredentialFlag(flag: unknown, value: string): boolean {
 
 /** Blanks the credentials in one text of a scenario. `previous` is the item before it, in a list. */
 export function blankScenarioText(text: string, path: KeyPath, previous: unknown): Blanked {
-  const owner = path.at(-2);
-  const isArgument = owner === 'run' || owner === 'undo';
+  // The user names components and proxies, and one that is called `auth` holds no credentials for that.
+  const owner = path.length === 3 && /^(?:components|proxies)$/.test(`${path[0]}`) ? undefined : path.at(-2);
+  const isArgument = /^(?:run|undo|kill|stop|start|pause|resume)$/.test(`${owner}`);
   const isWhole = owner === 'headers' || owner === 'auth' || (isArgument && isCredentialFlag(previous, text));
-  // A field of a form is a credential by its name, as one of a JSON body is.
-  const isField = owner === 'form' && isScenarioCredential(`${path.at(-1)}`, text);
+  // A field of a form or an environment variable is a credential by its name, as one of a JSON body is.
+  const isField = (owner === 'form' || owner === 'env') && isScenarioCredential(`${path.at(-1)}`, text);
   // A browser can set no header on a WebSocket, so tokens travel as subprotocols.
   const isTokenLike = owner === 'subprotocols' && /[\w+/=-]{24,}/.test(text) && /\d/.test(text);
   if (!isWhole && !isField && !isTokenLike)

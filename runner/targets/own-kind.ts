@@ -1,5 +1,6 @@
 import { planSteps } from '../../contract/steps.ts';
-import { OWN_FAULTS } from '../../faults/table.ts';
+import { ownCatalog } from '../components/declared-parts.ts';
+import { requirePrograms } from '../components/programs.ts';
 import { watchedNames } from '../resources/watched-components.ts';
 import { ownProblems } from '../validation/own-problems.ts';
 import { publisherProtocol } from '../validation/protocols.ts';
@@ -16,6 +17,7 @@ export const ownKind: TargetKind<OwnScenario> = {
   otherKindsKeyMessage: 'is only for the bundled stack',
   fileKeys: [['target', 'tokens'], ['target', 'accounts'], ['target', 'encoding', 'protobuf'], ...TLS_KEYS],
   problems: ownProblems,
+  faultCatalog: ownCatalog,
   outline: ({ target, publish, components }) => ({
     name: typeof target.protocol === 'string' ? target.protocol : 'your own',
     urls: target.url,
@@ -32,10 +34,10 @@ export const ownKind: TargetKind<OwnScenario> = {
     components: watchedNames({ components }),
     gateways: () => target.url.length,
   }),
-  faultCatalog: () => OWN_FAULTS,
   script: async (scenario) => ownScript(scenario),
   async dryRun(scenario, { file, machine }) {
     planOwnGroups(scenario);
+    requirePrograms(scenario, file);
     await planOwnTarget(scenario, file, machine);
   },
   open: async (scenario, context) => (await import('./own-target.ts')).openOwnTarget(scenario, context),

@@ -18,8 +18,8 @@ import {
   sharedTargetSchema,
   tlsSchema,
 } from '../../contract/target-schema.ts';
-import { type FaultInput, faultsKey } from '../../faults/fault-keys.ts';
-import { type FAULT_KINDS, OWN_FAULTS } from '../../faults/table.ts';
+import { chaosKey, type FaultInput, faultsKey } from '../../faults/fault-keys.ts';
+import { FAULT_KINDS, OWN_FAULTS } from '../../faults/table.ts';
 import {
   optionKeysOf,
   PROTOCOL_NAMES,
@@ -88,6 +88,7 @@ export const ownScenarioSchema = z.strictObject({
   publish: ownPublish.optional().describe('The events that the run publishes.'),
   ...partKeys,
   faults: faultsKey<FaultInput<typeof FAULT_KINDS>>(OWN_FAULTS),
+  chaos: chaosKey(FAULT_KINDS),
   amplification: amplificationSchema.optional().describe('Count the messages that your system sends for each input.'),
   checks: checksSchema
     .default({})

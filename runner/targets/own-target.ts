@@ -8,7 +8,7 @@ import { type PlannedTarget, topicName } from '../../loadgen/plan/plan.ts';
 import { parseExactJson, parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
 import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
-import { openOwnParts } from '../components/own-parts.ts';
+import { OwnParts } from '../components/own-parts.ts';
 import type { Truth } from '../controller/state-audit.ts';
 import { watchedComponents } from '../resources/watched-components.ts';
 import { spreadOverAddresses } from './endpoints.ts';
@@ -22,6 +22,9 @@ import { planOwnGroups } from './own-traffic.ts';
 import type { Target, TargetContext } from './target.ts';
 import { faultsOf } from './target-faults.ts';
 import { nameUrls } from './url-names.ts';
+
+/** Only the bundled system reports these. */
+const NO_SYSTEM = { peakUnreadBytes: null, foldDivergences: null, logMismatches: null } as const;
 
 export interface FetchedSnapshot {
   readonly sequence: number;
@@ -58,11 +61,21 @@ async function fetchSnapshot(
 /** Gets ready to test the user's own system. */
 export async function openOwnTarget(scenario: OwnScenario, context: TargetContext): Promise<Target> {
   if (context.flaw !== undefined) throw new UsageError('--flaw needs a scenario whose target is the bundled system.');
-  const { runId } = context;
-  const { publish, target } = scenario;
   const groups = planOwnGroups(scenario);
   const plan = await planOwnTarget(scenario, context.file, context.machine);
-  const parts = await openOwnParts(scenario, context);
+  const parts = new OwnParts(scenario, context);
+  return parts.openFor(async () => ({ ...(await reach(scenario, context, plan, parts)), groups }));
+}
+
+/** Connects to the system, once its parts are up. */
+async function reach(
+  scenario: OwnScenario,
+  context: TargetContext,
+  plan: Awaited<ReturnType<typeof planOwnTarget>>,
+  parts: OwnParts,
+): Promise<Omit<Target, 'groups'>> {
+  const { runId } = context;
+  const { publish, target } = scenario;
   const gatewayNames = nameUrls(target.url, context.shown.target);
   const lookUp: LookUp = context.lookUp ?? (async (destination) => [await lookUpHere(destination)]);
   const spread = await spreadOverAddresses(plan.planned, {
@@ -128,11 +141,10 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     ...plan,
     ...spread,
     description: spread.endpoints.map(({ gateway, name }) => name ?? gatewayNames[gateway]).join(', '),
-    groups,
     gatewayNames,
     feed,
     bodies,
-    faults: faultsOf(context),
+    faults: faultsOf(context, parts.faultSubjects),
     truth: state && truth,
     async auditLoad(audit) {
       await scenario.audit?.(audit);
@@ -143,10 +155,15 @@ export async function openOwnTarget(scenario: OwnScenario, context: TargetContex
     },
     amplification: scenario.amplification && meterOwnAmplification(scenario, scenario.amplification),
     processes: watchedComponents(scenario, parts.processes),
+    record: parts.record,
     reportsSlowDrops: false,
+    system: () => ({ ...NO_SYSTEM, crashes: parts.processes.length > 0 ? parts.record.crashes.length : null }),
     async close() {
-      await feed?.publisher.close();
-      await parts.close();
+      try {
+        await feed?.publisher.close();
+      } finally {
+        await parts.close();
+      }
     },
   };
 }

@@ -5,6 +5,7 @@ import type { Scenario } from '../../contract/scenario.ts';
 import type { FaultCatalog } from '../../faults/fault-kind.ts';
 import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import type { Plan, PlannedTarget } from '../../loadgen/plan/plan.ts';
+import type { PartsRecord } from '../components/parts-record.ts';
 import type { WatchedProcess } from '../controller/part.ts';
 import type { TargetSetup } from '../controller/run.ts';
 import type { Supervisor } from '../processes/supervisor.ts';
@@ -29,8 +30,9 @@ export interface TargetKind<S extends Scenario = Scenario> {
    * empty text, and NaN for anything else. No problem is reported for a stand-in elsewhere than at its own path.
    */
   problems(scenario: S, isWritten: (path: KeyPath) => boolean): Problem[];
-  outline(scenario: S): TargetOutline;
+  /** The kinds of fault that the target takes, and the names of its parts. */
   faultCatalog(scenario: S): FaultCatalog;
+  outline(scenario: S): TargetOutline;
   script(scenario: S): Promise<Script>;
   /** Reads all that `open` would and throws the same `UsageError`s, but starts and contacts nothing. */
   dryRun(scenario: S, context: Pick<TargetContext, 'file' | 'machine'>): Promise<void>;
@@ -67,6 +69,8 @@ export interface TargetContext extends ResolvedScenario {
   readonly supervisor: Supervisor;
   readonly logDir: string;
   readonly flaw: string | undefined;
+  /** Aborted when the user cuts the run short. */
+  readonly signal?: AbortSignal | undefined;
   readonly instrument?: Instrument | undefined;
   /** Set in a probe. */
   readonly isTraced?: boolean | undefined;
@@ -89,6 +93,8 @@ export interface Target extends TargetSetup, Pick<Plan, 'groups' | 'sequenced' |
   readonly amplification: AmplificationMeter | undefined;
   /** Its components whose CPU and memory can be read. */
   readonly processes: readonly TargetProcess[];
+  /** What its components and proxies do that no fault told them to. */
+  readonly record: PartsRecord;
   readonly versions?: Readonly<Record<string, string>>;
   /** Reads its log afresh and compares that with what it acknowledged. Gives the final state of the first topic. */
   auditLog?(startEpochMs: number): Promise<unknown>;

@@ -14,6 +14,8 @@ export const LIMITS = {
   /** The publisher's authors, multiplied by the topics. */
   streams: 1e6,
   faults: 100,
+  components: 100,
+  proxies: 32,
   headerBytes: 16e3,
   messageBytes: 64e6,
 } as const;

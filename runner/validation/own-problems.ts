@@ -1,6 +1,6 @@
 import { inputLoadsOf } from '../../contract/amplification-schema.ts';
 import { planSteps } from '../../contract/steps.ts';
-import { OWN_FAULTS } from '../../faults/table.ts';
+import { ownCatalog } from '../components/declared-parts.ts';
 import { whyUnwatched } from '../resources/watched-components.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { authorProblems } from './authors.ts';
@@ -8,6 +8,7 @@ import { commonProblems } from './common-problems.ts';
 import { ownLimitProblems } from './limits.ts';
 import { ownLoadProblems } from './loads.ts';
 import { measuringProblems } from './measuring.ts';
+import { ownFaultProblem, partProblems } from './parts.ts';
 import { unusedPlaceholderProblems } from './placeholders.ts';
 import { type KeyPath, type Problem, problemAt } from './problem.ts';
 import { protocolProblems } from './protocols.ts';
@@ -21,6 +22,8 @@ function whyNoFigure(keys: string[], scenario: OwnScenario): string | undefined 
   const [section, name = ''] = keys;
   const tagsAt = keys.indexOf('deliveryAge') - 2;
   if (keys[tagsAt] === 'tags') return whyNeverTagged(keys[tagsAt + 1] ?? '', scenario);
+  if (section === 'system' && name === 'crashes')
+    return Object.values(scenario.components ?? {}).some(({ run }) => run) ? undefined : 'needs a component with run';
   if (section === 'system') return 'only the bundled stack has this figure';
   if (section === 'components') return whyUnwatched(name, scenario);
   if (section !== 'amplification') return undefined;
@@ -65,10 +68,10 @@ export function ownProblems(scenario: OwnScenario, isWritten: (path: KeyPath) =>
       hasDriver: scenario.driver !== undefined,
       checkNames: Object.keys(scenario.checks),
       whyNoFigure: (keys) => whyNoFigure(keys, scenario),
-      faults: OWN_FAULTS,
-      faultProblem: (_fault, { key }) =>
-        problemAt(key, 'works only on the bundled stack: use run or http on your own system'),
+      faults: ownCatalog(scenario),
+      faultProblem: (fault, keyed) => ownFaultProblem(scenario, fault, keyed),
     }),
+    ...partProblems(scenario),
     ...tagProblems(scenario),
     ...ownLimitProblems(scenario),
     ...ownSubscriptionProblems(scenario),

@@ -34,6 +34,7 @@ const FILLED: Record<string, readonly string[]> = {
   'publish.headers': OF_PUBLISHER,
   'publish.body': [...OF_PUBLISHER, 'sequence', 'sentAt', 'author', 'tag', 'padding'],
   faults: ['runId'],
+  components: ['runId', 'tempDir'],
   requests: [...OF_PUBLISHER, ...OF_TURN],
   viewers: [...OF_VIEWER, ...OF_TURN, 'sequence', 'author'],
 };
@@ -111,8 +112,9 @@ export function* placeholderProblems(scenario: Scenario, rules: PlaceholderRules
   const { topics, faults, publish } = scenario;
   const target = { ...scenario.target, state: undefined };
   const isPolled = 'protocol' in target && target.protocol === 'long-poll';
+  const components = 'components' in scenario ? scenario.components : undefined;
   const inLoads = loadsOf(scenario).flatMap(({ path, load }) => [...textsIn(load, path)]);
-  for (const [path, text] of [...textsIn({ topics, target, publish, faults }, []), ...inLoads])
+  for (const [path, text] of [...textsIn({ topics, target, publish, faults, components }, []), ...inLoads])
     yield* nameProblems(
       path,
       text,

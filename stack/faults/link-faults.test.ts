@@ -116,9 +116,10 @@ test('throttle keeps to its rate, backs up to the sender, and loses nothing', as
 
 test('reset aborts both ends, and new connections too until it is healed', async () => {
   const { fault, gateway, nats, dial } = await linked({ reset: 'upstream' });
+  const port = gateway.socket.remotePort;
   await fault.apply(running);
-  const during = await dial();
-  await until(() => gateway.ending && nats.ending && during.gateway.ending);
+  const during = watched(connect(port, '127.0.0.1'));
+  await until(() => gateway.ending && nats.ending && during.ending);
   expect([gateway.ending, nats.ending]).toEqual(['ECONNRESET', 'ECONNRESET']);
   await fault.heal();
   const after = await dial();
@@ -126,9 +127,10 @@ test('reset aborts both ends, and new connections too until it is healed', async
   await until(() => after.gateway.text === PING);
 });
 
-test('reset is not applied where there is no connection', async () => {
+test('reset says so when there was no connection', async () => {
   const { fault } = plan([{ reset: 'upstream' }], { links: [new NatsLink('gateway-1')] });
-  await expect(fault.apply(running)).rejects.toThrow('no connection');
+  await fault.apply(running);
+  await expect(fault.heal()).rejects.toThrow('no connection');
 });
 
 test('a partition passes no byte and no close, on old connections or new, until it is healed', async () => {

@@ -1,8 +1,7 @@
 import { formatShare } from '../../contract/format.ts';
 import { share } from '../../contract/quantity-schemas.ts';
-import { deriveSeed, seededRandom } from '../../contract/random.ts';
+import { seededRandom } from '../../contract/random.ts';
 import type { LinkFault } from '../../faults/fault-kind.ts';
-import { impairLinks } from '../../faults/impair-links.ts';
 import type { MessageImpairment, PassingMessage } from './nats-link.ts';
 
 type MessagePicker = (message: PassingMessage) => boolean;
@@ -20,7 +19,6 @@ function messagePicker(picked: number, seed: number): MessagePicker {
 
 /** A kind of fault whose value is the share of the messages from NATS to a gateway that it acts on. */
 export function messageFault(
-  name: string,
   description: string,
   impairmentFor: (picks: MessagePicker, acted: () => void) => MessageImpairment,
 ): LinkFault<typeof share> {
@@ -30,9 +28,7 @@ export function messageFault(
     problem: (picked) => (picked === 0 ? 'must be more than zero' : undefined),
     // It needs events to act on, and an earlier fault may have left any one gateway with no viewers.
     draw: ({ percent }) => [{ value: percent(20, 61) / 100, which: 'all' }],
-    action: (links, picked, seed) =>
-      impairLinks(`${name} ${formatShare(picked)}`, links, (acted, link) =>
-        impairmentFor(messagePicker(picked, deriveSeed(seed, link.name)), acted),
-      ),
+    amount: formatShare,
+    impairment: (picked, { acted, seed }) => impairmentFor(messagePicker(picked, seed), acted),
   };
 }

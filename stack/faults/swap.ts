@@ -4,7 +4,7 @@ import type { PassingMessage } from './nats-link.ts';
 const DESCRIPTION = 'Reorder this share of the messages from NATS to a gateway.';
 
 /** A picked event changes places with the next event, and a picked reply with the next reply. */
-export const swap = messageFault('swap', DESCRIPTION, (picks, acted) => {
+export const swap = messageFault(DESCRIPTION, (picks, acted) => {
   /** The event and the reply that are held back, by `isLive`. */
   const held = new Map<boolean, PassingMessage>();
   return {

@@ -27,7 +27,7 @@ async function launch(target = {}, options = {}) {
     gateways: 1,
     logDir,
     onReport: (component, report) => reports.push({ component, ...report }),
-    onCrash: (component, detail) => crashes.push(`${component} ${detail}`),
+    onCrash: (component, how, logTail) => crashes.push(`${component} ${how}.${logTail}`),
     ...options,
   });
   onTestFinished(() => stack.close());

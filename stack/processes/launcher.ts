@@ -1,7 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import { ComponentProcess } from '../../runner/components/component-process.ts';
+import { ComponentLog } from '../../runner/components/component-log.ts';
+import { ComponentProcess, type ComponentSpec } from '../../runner/components/component-process.ts';
 import { PACKAGE_ROOT } from '../../runner/package-root.ts';
 import type { Supervisor } from '../../runner/processes/supervisor.ts';
 import { type Instrument, uninstrumented } from '../../runner/profiling/instrument.ts';
@@ -31,7 +32,7 @@ export interface StackOptions {
   upstream?(gatewayIndex: number, natsUrls: string[]): Promise<string[]> | undefined;
   onReport(component: string, report: ComponentReport): void;
   /** This is called when a component exits without being told to. */
-  onCrash(component: string, detail: string): void;
+  readonly onCrash: ComponentSpec['onCrash'];
 }
 
 export interface Stack {
@@ -154,5 +155,12 @@ function forkedComponent(
         resolve();
       });
     });
-  return new ComponentProcess({ name, kind, url: originOf(settings), logDir, onCrash, spawn, ready });
+  return new ComponentProcess({
+    name,
+    url: originOf(settings),
+    log: ComponentLog.in(logDir, name),
+    onCrash,
+    spawn,
+    ready,
+  });
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstreamManager, StorageType } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { messageOf, StartError } from '../../contract/errors.ts';
+import { ComponentLog } from '../../runner/components/component-log.ts';
 import { ComponentProcess, type ComponentSpec } from '../../runner/components/component-process.ts';
 import type { Supervisor } from '../../runner/processes/supervisor.ts';
 import { findNatsServer } from './nats-binary.ts';
@@ -12,7 +13,8 @@ const ELECTION_TIMEOUT_MS = 30_000;
 
 const natsUrl = (port: number): string => `nats://${LOOPBACK}:${port}`;
 
-export interface NatsOptions extends Pick<ComponentSpec, 'logDir' | 'onCrash'> {
+export interface NatsOptions extends Pick<ComponentSpec, 'onCrash'> {
+  readonly logDir: string;
   readonly supervisor: Supervisor;
   readonly ports: PortClaims;
   readonly count: number;
@@ -40,8 +42,7 @@ export async function prepareNats({ supervisor, ports, count, logDir, onCrash }:
     }
     return new ComponentProcess({
       name,
-      kind: 'nats',
-      logDir,
+      log: ComponentLog.in(logDir, name),
       onCrash,
       spawn: (logFd) => supervisor.spawn(binary.path, args, { stdio: ['ignore', logFd, logFd] }),
       // A server greets clients only after it has recovered its streams.

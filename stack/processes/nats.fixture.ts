@@ -22,7 +22,7 @@ export async function startTestNats(): Promise<TestNats> {
     ports,
     count: 1,
     logDir: supervisor.scratchDir(),
-    onCrash: (name, detail) => console.error(`${name} ${detail}`),
+    onCrash: (name, how, logTail) => console.error(`${name} ${how}.${logTail}`),
   });
   const server = servers[0]!;
   await server.start();

@@ -1,3 +1,4 @@
+import { ComponentLog } from '../../runner/components/component-log.ts';
 import { ComponentProcess } from '../../runner/components/component-process.ts';
 import { aptPackage } from './apt-package.ts';
 import type { NatsOptions } from './nats-servers.ts';
@@ -25,8 +26,7 @@ export async function prepareRedis(
   const place = { cwd: supervisor.scratchDir(), env: environmentFor(path) };
   const server = new ComponentProcess({
     name: 'redis',
-    kind: 'redis',
-    logDir,
+    log: ComponentLog.in(logDir, 'redis'),
     onCrash,
     spawn: (logFd) => supervisor.spawn(path, args, { ...place, stdio: ['ignore', logFd, logFd] }),
     ready: (_child, givenUp) => untilAnswering(port, givenUp, 'PING\r\n'),

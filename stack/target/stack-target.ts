@@ -4,6 +4,7 @@ import type { PlannedTarget } from '../../loadgen/plan/plan.ts';
 import { planGroups } from '../../loadgen/plan/plan-groups.ts';
 import { ALL_SCHEMES } from '../../loadgen/protocols/catalog.ts';
 import { counted } from '../../reports/headline.ts';
+import { PartsRecord } from '../../runner/components/parts-record.ts';
 import { gatewaysFor, snapshotConnections } from '../../runner/machine/sizing.ts';
 import { amplificationOf } from '../../runner/targets/amplification.ts';
 import type { Target, TargetContext } from '../../runner/targets/target.ts';
@@ -66,7 +67,8 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
   const groups = planGroups(scenario, traffic.tagTimes);
   const gateways = gatewaysFor(context, machine);
   const gatewayNames = Array.from({ length: gateways }, (_, index) => `gateway-${index + 1}`);
-  const reported = { peakUnreadBytes: 0, foldDivergences: 0, crashes: 0 };
+  const reported = { peakUnreadBytes: 0, foldDivergences: 0 };
+  const record = new PartsRecord();
   const messages = { inputs: 0, betweenServers: 0, toViewers: 0 };
   const links = needsLinks(scenario, STACK_FAULTS) ? gatewayNames.map((name) => new NatsLink(name)) : [];
   const closeLinks = (): void => {
@@ -89,7 +91,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
       reported.foldDivergences += report.foldDivergences ?? 0;
       for (const stage of ['inputs', 'betweenServers', 'toViewers'] as const) messages[stage] += report[stage] ?? 0;
     },
-    onCrash: () => reported.crashes++,
+    onCrash: record.onCrash,
   };
   const isLaunched = launchesStack(scenario);
   const opening = isLaunched ? launchStack(launch) : attachToStack(scenario.target, flaw);
@@ -119,15 +121,19 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
         redis: { isRebuilt: () => areHealthy(Object.values(urls)) },
       },
     }),
-    onPublished(record) {
+    onPublished(event) {
       messages.inputs++;
-      work.onPublished(record);
+      work.onPublished(event);
     },
     amplification: isLaunched ? { figures: (_seen, spanMs) => amplificationOf(messages, spanMs) } : undefined,
     processes: stack.components,
+    record,
     reportsSlowDrops: isLaunched,
     versions: stack.versions,
-    system: () => ({ ...(isLaunched ? reported : UNSEEN), logMismatches: logMismatches() }),
+    system: () => ({
+      ...(isLaunched ? { ...reported, crashes: record.crashes.length } : UNSEEN),
+      logMismatches: logMismatches(),
+    }),
     async close() {
       await work.close();
       await stack.close();

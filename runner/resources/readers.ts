@@ -46,8 +46,8 @@ export function readersOf(processes: readonly WatchedProcess[]): Map<string, Rea
   return new Map(
     [...names].map((name) => {
       const readers = processes.filter((watched) => watched.name === name).map((watched) => readerOf(watched, table));
-      const [only, another] = readers;
-      return [name, only && !another ? only : together(readers)];
+      const only = readers.length === 1 ? readers[0] : undefined;
+      return [name, only ?? together(readers)];
     }),
   );
 }

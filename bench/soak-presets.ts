@@ -19,6 +19,8 @@ export interface SoakCase {
 
 export interface Preset {
   readonly seeds: number;
+  /** How many runs at a time two cores can take, if that is more than two. */
+  readonly jobs?: number;
   readonly cases: readonly SoakCase[];
 }
 
@@ -85,7 +87,7 @@ const WORKLOADS: readonly { scenario: string; flags: Flags; flaws: Record<string
 ];
 
 export const PRESETS: Readonly<Record<string, Preset>> = {
-  chaos: { seeds: 50, cases: [clean('random-chaos', SHORT_CHAOS)] },
+  chaos: { seeds: 200, jobs: 5, cases: [clean('random-chaos', SHORT_CHAOS)] },
   flaws: {
     seeds: 10,
     cases: [

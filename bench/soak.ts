@@ -1,4 +1,4 @@
-// Runs scenarios over many seeds, and fails unless each run ends as expected. Build first.
+// Runs scenarios over many seeds, and fails unless each run ends as expected and leaves nothing behind. Build first.
 //   npx jiti bench/soak.ts [--preset chaos|flaws|workloads|cluster] [scenario[:flaw[:verdict[:figure]]]]...
 //     [--seeds N] [--first-seed N] [--jobs N] [--out DIR] [--viewers N] [--duration D] [--set path=value]...
 
@@ -14,11 +14,14 @@ import { formatMs } from '../contract/format.ts';
 import { type Result, resultSchema } from '../contract/result.ts';
 import { PACKAGE_ROOT } from '../runner/package-root.ts';
 import { Supervisor } from '../runner/processes/supervisor.ts';
+import { leftoversOf } from './soak-leftovers.ts';
 import { type Flags, PRESETS, type SoakCase } from './soak-presets.ts';
 
 interface Outcome {
   readonly soakCase: SoakCase;
   readonly recoveryMs: number | null;
+  /** How many processes the run was seen to have. */
+  readonly processes: number;
   /** With the command that repeats it. */
   readonly surprise: string | undefined;
 }
@@ -32,7 +35,7 @@ const program: Command = new Command('soak')
   .option('--preset <NAME>', Object.keys(PRESETS).join(', '))
   .option('--seeds <N>', "how many seeds; the preset's own, or 10")
   .option('--first-seed <N>', 'where the seeds start', '1')
-  .option('--jobs <N>', 'how many runs at a time', '2')
+  .option('--jobs <N>', "how many runs at a time; the preset's own, or 2")
   .option('--out <DIR>', 'where surprises are kept', 'grandstand-results')
   .option('--viewers <N>', 'passed on to each run')
   .option('--duration <D>', 'passed on to each run')
@@ -51,7 +54,7 @@ const options = read(
     preset: z.enum(Object.keys(PRESETS)).optional(),
     seeds: whole.optional(),
     firstSeed: whole,
-    jobs: whole,
+    jobs: whole.optional(),
     out: z.string(),
   }),
   program.opts(),
@@ -79,21 +82,27 @@ async function runOnce(soakCase: SoakCase, seed: number, dir: string, supervisor
   const args = Object.entries(flags).flatMap(([name, value]) => [value ?? []].flat().map((one) => `--${name}=${one}`));
   mkdirSync(dir);
   const output = openSync(join(dir, 'output.log'), 'w');
+  const tempDir = supervisor.scratchDir();
   const child = supervisor.spawn(process.execPath, [MAIN, 'run', scenario, ...args, '--out', dir], {
     stdio: ['ignore', output, output],
+    env: { ...process.env, TMPDIR: tempDir },
     timeout: RUN_WITHIN_MS,
     killSignal: 'SIGKILL',
   });
   closeSync(output);
-  const [code, signal] = await once(child, 'exit');
+  const exited = once(child, 'exit');
+  const { seen, left } = await leftoversOf(child.pid ?? Number.NaN, exited, tempDir);
+  const [code, signal] = await exited;
   const file = join(dir, 'result.json');
   const result: Result | undefined = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
   const hasEndedWell = result !== undefined && code === EXIT_CODES[result.verdict];
-  const surprise = hasEndedWell ? surpriseIn(result, soakCase) : `It ended with ${signal ?? `exit code ${code}`}.`;
+  const ending = hasEndedWell ? surpriseIn(result, soakCase) : `It ended with ${signal ?? `exit code ${code}`}.`;
+  const surprise = left.length > 0 ? `It left ${left.join(', ')}. ${ending ?? ''}` : ending;
   if (surprise === undefined) rmSync(dir, { recursive: true });
   console.log(`${[scenario, flaw].join(' ').trim()}, seed ${seed}: ${surprise ?? `${soakCase.verdict}, as expected`}`);
   return {
     soakCase,
+    processes: seen,
     recoveryMs: result?.recoveryTime ?? null,
     surprise: surprise && `${repeatCommand(scenario, flags, (text) => text)}\n  ${surprise}\n  See ${dir}`,
   };
@@ -106,6 +115,7 @@ function rowOf({ scenario, flaw = '', verdict, figure }: SoakCase, outcomes: rea
     flaw,
     expected: figure ? `${verdict} on ${figure}` : verdict,
     'as expected': `${outcomes.filter(({ surprise }) => surprise === undefined).length} of ${outcomes.length}`,
+    'processes followed': outcomes.reduce((sum, { processes }) => sum + processes, 0),
     'slowest recovery': formatMs(recoveries.length > 0 ? Math.max(...recoveries) : null),
   };
 }
@@ -121,7 +131,7 @@ const outcomes: Outcome[] = [];
 // The jobs share one iterator, so each takes the next run when it is free.
 const runs = seeds.flatMap((seed) => cases.map((soakCase) => ({ soakCase, seed }))).entries();
 await Promise.all(
-  Array.from({ length: options.jobs }, async () => {
+  Array.from({ length: options.jobs ?? preset?.jobs ?? 2 }, async () => {
     for (const [index, { soakCase, seed }] of runs)
       outcomes.push(await runOnce(soakCase, seed, join(folder, String(index + 1)), supervisor));
   }),

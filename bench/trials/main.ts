@@ -8,10 +8,18 @@ import { crowd } from './crowd.ts';
 import { cycles } from './cycles.ts';
 import { fastFeed } from './fast-feed.ts';
 import { httpRate } from './http-rate.ts';
+import { proxy } from './proxy.ts';
 import { stoppedWorkers } from './stopped-workers.ts';
 import type { TrialFlags } from './whole-run.ts';
 
-const TRIALS = { crowd, 'stopped-workers': stoppedWorkers, cycles, 'http-rate': httpRate, 'fast-feed': fastFeed };
+const TRIALS = {
+  crowd,
+  'stopped-workers': stoppedWorkers,
+  cycles,
+  'http-rate': httpRate,
+  'fast-feed': fastFeed,
+  proxy,
+};
 
 function positive(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It is not a count.');

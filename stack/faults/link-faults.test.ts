@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { plan, running } from '../../faults/faults.fixture.ts';
 import { NatsLink } from './nats-link.ts';
+import { STACK_FAULTS } from './table.ts';
 
 const until = (condition: () => boolean) => vi.waitUntil(condition, { timeout: 60_000, interval: 5 });
 const message = (subject: string, body: string) => `MSG ${subject} 1 ${body.length}\r\n${body}\r\n`;
@@ -22,7 +23,7 @@ function watched(socket) {
 async function linked(spec: object, seed = 1) {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const link = new NatsLink('gateway-1');
+  const link = new NatsLink('gateway-1', STACK_FAULTS);
   onTestFinished(() => {
     link.close();
     server.close();
@@ -128,7 +129,7 @@ test('reset aborts both ends, and new connections too until it is healed', async
 });
 
 test('reset says so when there was no connection', async () => {
-  const { fault } = plan([{ reset: 'upstream' }], { links: [new NatsLink('gateway-1')] });
+  const { fault } = plan([{ reset: 'upstream' }], { links: [new NatsLink('gateway-1', STACK_FAULTS)] });
   await fault.apply(running);
   await expect(fault.heal()).rejects.toThrow('no connection');
 });

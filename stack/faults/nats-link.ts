@@ -1,12 +1,15 @@
+import type { FaultCatalog } from '../../faults/fault-kind.ts';
 import type { Link } from '../../faults/link.ts';
 import type { Impairment } from '../../faults/proxy/impairment.ts';
 import { TcpProxy } from '../../faults/proxy/tcp-proxy.ts';
 import { SUBJECTS } from '../../stack-api/wire.ts';
 import { LOOPBACK } from '../processes/ports.ts';
 import { natsFrameReader } from './nats-frames.ts';
-import { STACK_FAULTS, UPSTREAM } from './table.ts';
 
 const LIVE_PREFIX = SUBJECTS.live('');
+
+/** What a scenario calls the links from the gateways to NATS. */
+export const UPSTREAM = 'upstream';
 
 /** One whole NATS message on its way to a gateway. */
 export interface PassingMessage {
@@ -26,8 +29,8 @@ export class NatsLink extends TcpProxy implements Link {
   readonly route: string = UPSTREAM;
   readonly client: Link['client'];
 
-  constructor(gatewayName: string) {
-    super(STACK_FAULTS.kinds);
+  constructor(gatewayName: string, { kinds }: FaultCatalog) {
+    super(kinds);
     this.client = { name: gatewayName, kind: 'gateway' };
   }
 

@@ -3,10 +3,8 @@ import type { FaultCatalog } from '../../faults/fault-kind.ts';
 import { FAULT_KINDS } from '../../faults/table.ts';
 import { double } from './double.ts';
 import { drop } from './drop.ts';
+import { UPSTREAM } from './nats-link.ts';
 import { swap } from './swap.ts';
-
-/** What a scenario calls the links from the gateways to NATS. */
-export const UPSTREAM = 'upstream';
 
 /** What can be broken in the bundled system. Changing an order here changes the chaos that a seed draws. */
 export const STACK_FAULTS = {

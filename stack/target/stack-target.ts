@@ -70,7 +70,7 @@ export async function startStackTarget(scenario: StackScenario, context: TargetC
   const reported = { peakUnreadBytes: 0, foldDivergences: 0 };
   const record = new PartsRecord();
   const messages = { inputs: 0, betweenServers: 0, toViewers: 0 };
-  const links = needsLinks(scenario, STACK_FAULTS) ? gatewayNames.map((name) => new NatsLink(name)) : [];
+  const links = needsLinks(scenario, STACK_FAULTS) ? gatewayNames.map((name) => new NatsLink(name, STACK_FAULTS)) : [];
   const closeLinks = (): void => {
     for (const link of links) link.close();
   };

@@ -63,6 +63,8 @@ test.concurrent('a send function that signs a body of its own has the exact loss
   writeFileSync(
     file,
     `import { createHmac } from 'node:crypto';
+    // Node loads fetch at its first call, which on a busy machine would outlast the publishing.
+    await fetch('data:,');
     async function send({ sequence, sentAt }) {
       const body = JSON.stringify({ seq: sequence, ts: new Date(sentAt) });
       const headers = { 'x-signature': createHmac('sha256', 'key').update(body).digest('hex') };

@@ -7,7 +7,8 @@ export default defineConfig({
     // Many tests start real servers and whole runs. The limits only catch a hang.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // Most tests wait for a run's clock, so three files fit on two cores.
+    maxWorkers: 3,
     maxConcurrency: 3,
   },
 });

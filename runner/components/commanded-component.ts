@@ -1,11 +1,13 @@
 import type { DeclaredComponent } from '../../contract/component-schema.ts';
+import { messageOf } from '../../contract/errors.ts';
 import { formatMs } from '../../contract/format.ts';
 import { type Component, kindOfName } from '../../faults/component.ts';
 import type { FaultAction } from '../../faults/fault.ts';
 import { type OwnFaultHost, STEP_TIMEOUT_MS, undoableAction } from '../../faults/own-fault.ts';
 import type { ReadyUrl } from './readiness.ts';
 
-const SILENT_WITHIN_MS = 15_000;
+/** How long `ready` gets to fall silent after a kill, and to answer at the end of the run. */
+const SHOWN_WITHIN_MS = 15_000;
 
 let lastIndex = 0;
 
@@ -24,6 +26,9 @@ export class CommandedComponent implements Component {
   readonly kind: string;
   readonly #spec: CommandedSpec;
   #inForce: FaultAction | undefined;
+  #endPauseWatch: (() => boolean) | undefined;
+  /** From when a fault begins until `ready` answers after it. */
+  #isBroken = false;
 
   constructor(spec: CommandedSpec) {
     this.name = spec.name;
@@ -34,7 +39,7 @@ export class CommandedComponent implements Component {
   async stop(signal: 'SIGKILL' | 'SIGTERM', stopped: AbortSignal): Promise<void> {
     const { declared, ready } = this.#spec;
     const key = signal === 'SIGTERM' && declared.stop ? 'stop' : 'kill';
-    const withinMs = Math.min(SILENT_WITHIN_MS, ready.withinMs);
+    const withinMs = Math.min(SHOWN_WITHIN_MS, ready.withinMs);
     try {
       await this.#apply(key, 'start', stopped);
       // Otherwise the fault may have done nothing, and an answer from `ready` would not show that it is back.
@@ -51,12 +56,23 @@ export class CommandedComponent implements Component {
     return this.#undo();
   }
 
-  pause(stopped: AbortSignal): Promise<void> {
-    return this.#apply('pause', 'resume', stopped);
+  async pause(stopped: AbortSignal): Promise<void> {
+    await this.#apply('pause', 'resume', stopped);
+    this.#endPauseWatch = this.#spec.ready.watchPause();
   }
 
-  resume(): Promise<void> {
-    return this.#undo();
+  async resume(): Promise<void> {
+    const hasAnswered = this.#endPauseWatch?.();
+    this.#endPauseWatch = undefined;
+    await this.#undo();
+    if (hasAnswered) throw new Error(`it had no effect, since ${this.name} was still ready after its pause command`);
+  }
+
+  /** Says why, if it is not ready though no fault has left it broken. */
+  async whyDown(): Promise<string | undefined> {
+    const { ready } = this.#spec;
+    if (this.#isBroken) return undefined;
+    return ready.require(Math.min(SHOWN_WITHIN_MS, ready.withinMs)).then(() => undefined, messageOf);
   }
 
   async #apply(key: 'kill' | 'stop' | 'pause', undoKey: 'start' | 'resume', stopped: AbortSignal): Promise<void> {
@@ -64,6 +80,7 @@ export class CommandedComponent implements Component {
     const [step, undoStep] = [declared[key], declared[undoKey]];
     if (!step || !undoStep) throw new Error(`${this.name} has no ${key} and ${undoKey} commands`);
     const undo = { step: undoStep, shown: shown[undoKey] ?? [], dueAtMs: 0 };
+    this.#isBroken = true;
     this.#inForce = undoableAction(
       { index: --lastIndex, name: `${key} ${this.name}`, step, undo },
       { ...host, timeoutMs: Math.max(STEP_TIMEOUT_MS, ready.withinMs) },
@@ -77,5 +94,6 @@ export class CommandedComponent implements Component {
     if (action === undefined) return;
     await action.heal();
     await this.#spec.ready.require();
+    this.#isBroken = false;
   }
 }

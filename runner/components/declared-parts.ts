@@ -19,6 +19,10 @@ export function componentsIn({ components = {} }: DeclaredParts): NamedComponent
   return Object.entries(components).map(([name, declared]) => ({ name, kind: kindOfName(name), declared }));
 }
 
+/** Whether the run would notice the end of any component. */
+export const noticesCrashes = (parts: DeclaredParts): boolean =>
+  componentsIn(parts).some(({ declared }) => (declared.run ?? declared.ready) !== undefined);
+
 /** The commands that the fault with this key needs of a component, and that it does not have. */
 export function missingCommands(key: string, declared: DeclaredComponent): string[] {
   const kind = OWN_FAULTS.kinds[key];

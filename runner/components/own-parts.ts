@@ -5,6 +5,7 @@ import { StartError } from '../../contract/errors.ts';
 import type { Component } from '../../faults/component.ts';
 import type { FaultSubjects } from '../../faults/plan-faults.ts';
 import { compileTemplate } from '../../loadgen/template.ts';
+import { logTo } from '../outputs/log-file.ts';
 import type { TargetContext } from '../targets/target.ts';
 import { faultHostOf } from '../targets/target-faults.ts';
 import { CommandedComponent } from './commanded-component.ts';
@@ -54,6 +55,20 @@ export class OwnParts {
       await this.close();
       throw crash !== undefined && error instanceof StartError ? new StartError(`${error.message}\n${crash}`) : error;
     }
+  }
+
+  /** The run cannot see the end of a component that it did not start, so it asks each of them once the load is over. */
+  async noteThoseDown(): Promise<void> {
+    const { logDir, redact } = this.#context;
+    const commanded = this.#components.filter((component) => component instanceof CommandedComponent);
+    await Promise.all(
+      commanded.map(async (component) => {
+        const why = await component.whyDown();
+        if (why === undefined) return;
+        this.record.onCrash(component.name, 'was found to be down');
+        logTo(join(logDir, `${component.name}.log`), redact)(`At the end of the run, ${why}`);
+      }),
+    );
   }
 
   async close(): Promise<void> {

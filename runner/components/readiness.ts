@@ -12,6 +12,7 @@ import { causeOf } from '../../loadgen/publishers/cause.ts';
 export const READY_WITHIN_MS = 60_000;
 const ASK_AGAIN_MS = 25;
 const ANSWER_WITHIN_MS = 5000;
+const WATCH_EVERY_MS = 100;
 
 /** Asks a component once. Gives why it is not ready, or undefined if it is. It never rejects. */
 type ReadyCheck = (givenUp?: AbortSignal) => Promise<string | undefined>;
@@ -76,6 +77,7 @@ export class ReadyUrl {
   readonly withinMs: number;
   readonly #name: string;
   readonly #check: ReadyCheck | undefined;
+  readonly #isHttp: boolean;
   readonly #interrupted: AbortSignal | undefined;
 
   /** Nothing is waited for once `interrupted` has aborted. */
@@ -83,6 +85,7 @@ export class ReadyUrl {
     this.withinMs = readyTimeout ?? READY_WITHIN_MS;
     this.#name = name;
     this.#check = ready === undefined ? undefined : readyCheckOf(ready);
+    this.#isHttp = /^https?:/i.test(ready ?? '');
     this.#interrupted = interrupted;
   }
 
@@ -103,9 +106,33 @@ export class ReadyUrl {
   }
 
   /** Rejects if the component is not ready within its time. */
-  async require(): Promise<void> {
-    const failure = await notReadyWithin(this.withinMs, (givenUp) => this.wait(givenUp));
+  async require(withinMs: number = this.withinMs): Promise<void> {
+    const failure = await notReadyWithin(withinMs, (givenUp) => this.wait(givenUp));
     if (failure !== undefined) throw new StartError(`${this.#name} ${failure}.`);
+  }
+
+  /**
+   * Keeps asking a component that should be frozen. The function that it gives ends that, and says whether the
+   * component went on answering. The port of a frozen process still accepts, so a `tcp://` URL shows nothing.
+   */
+  watchPause(): () => boolean {
+    const over = new AbortController();
+    const fromMs = performance.now();
+    let askedAtMs = -Infinity;
+    let hasFailed = false;
+    const keepAsking = async (): Promise<void> => {
+      for (; !over.signal.aborted && !hasFailed; await sleep(WATCH_EVERY_MS, undefined, { ref: false })) {
+        const atMs = performance.now();
+        hasFailed = (await this.#check?.(over.signal)) !== undefined;
+        askedAtMs = atMs;
+      }
+    };
+    if (this.#isHttp) void keepAsking();
+    return () => {
+      over.abort();
+      // A command may return a little before it takes effect, so only a question from the second half counts.
+      return !hasFailed && askedAtMs > (fromMs + performance.now()) / 2;
+    };
   }
 
   /** Gives false if it still answers after this long. */

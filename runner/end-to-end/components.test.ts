@@ -125,6 +125,29 @@ describe.concurrent('components and proxies', () => {
     expect(result.verdict).toBe('inconclusive');
   });
 
+  test('a pause that froze nothing is an error, and a commanded component that dies fails the run', async (context) => {
+    const { expect } = context;
+    const { scenario, edge, cwd } = await componentServer(context);
+    const { ready } = edge;
+    const { result, output } = await runCli({
+      ...scenario,
+      duration: '3s',
+      components: { edge, cache: { ready, pause: ['true'], resume: ['true'] } },
+      faults: [{ at: 0, pause: 'cache', for: '2s' }],
+    });
+    expect(result?.faults[0].error, output).toContain('cache was still ready after its pause command');
+    expect(result).toMatchObject({ verdict: 'inconclusive', system: { crashes: 0 } });
+
+    const died = await runCli({
+      ...scenario,
+      duration: '1s',
+      components: { edge, queue: { ready, readyTimeout: '2s', pause: ['true'], resume: ['true'] } },
+      faults: [{ at: 0, run: ['touch', join(cwd, 'down')] }],
+    });
+    expect(died.result.reasons.join()).toContain('queue was found to be down');
+    expect(died.code).toBe(1);
+  });
+
   test('a component that never gets ready, or whose port is taken, stops the run before the load', async (context) => {
     const { expect } = context;
     const { scenario, edge, cwd, pids } = await componentServer(context);

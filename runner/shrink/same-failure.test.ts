@@ -33,3 +33,9 @@ test.each([
 ])('a try that misses %s', (_, missed, tried, isSame) => {
   expect(failsTheSameWay(run(BOTH, missed), tried)).toBe(isSame);
 });
+
+test('a crash of another component is another failure', () => {
+  const crashOf = (component: string) => ({ ...run(KILL, ['system.crashes == 0']), crashes: [{ component }] });
+  expect(failsTheSameWay(crashOf('edge'), crashOf('edge'))).toBe(true);
+  expect(failsTheSameWay(crashOf('edge'), crashOf('cache'))).toBe(false);
+});

@@ -1,7 +1,10 @@
 import { join } from 'node:path';
+import type { DeclaredParts } from '../../contract/component-schema.ts';
 import { messageOf, UsageError } from '../../contract/errors.ts';
 import type { FaultSpec } from '../../contract/fault-schema.ts';
 import type { Result } from '../../contract/result.ts';
+import { componentsNamed } from '../../faults/component.ts';
+import { componentsIn } from '../components/declared-parts.ts';
 import { audienceOf } from '../machine/sizing.ts';
 import { setAside } from '../outputs/out-dir.ts';
 import { saveDocuments, writeOutputs } from '../outputs/outputs.ts';
@@ -28,7 +31,16 @@ export interface ShrinkOptions extends Pick<RunOptions, 'outDir' | 'signal' | 'w
 function whyStop({ run, faults, scenario }: Result): string | undefined {
   if (run.interrupted) return 'it was interrupted';
   const specs = scenario.faults as FaultSpec[];
-  const broken = faults.find(({ error }, index) => error !== null && specs[index]?.undo !== undefined);
+  // The run starts its own components anew for each try, but nothing mends one that is driven by commands.
+  const { components = {} } = scenario as DeclaredParts;
+  const commanded = componentsIn({ components }).filter(({ declared }) => declared.run === undefined);
+  const isOnCommanded = (spec: FaultSpec): boolean =>
+    [spec.kill, spec.pause, spec.rollingRestart]
+      .flat()
+      .some((word) => componentsNamed(commanded, String(word)).length > 0);
+  const mayLast = (spec: FaultSpec | undefined): boolean =>
+    spec === undefined ? commanded.length > 0 : spec.undo !== undefined || isOnCommanded(spec);
+  const broken = faults.find(({ error }, index) => error !== null && mayLast(specs[index]));
   return broken && `"${broken.name}" went wrong, and may have left the system broken`;
 }
 

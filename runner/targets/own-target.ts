@@ -8,6 +8,7 @@ import { type PlannedTarget, topicName } from '../../loadgen/plan/plan.ts';
 import { parseExactJson, parseJson, pathReader, readSequence } from '../../loadgen/reading/fields.ts';
 import { digestOf, Pictures } from '../../loadgen/reading/pictures.ts';
 import { compileHeaders, compileTemplate } from '../../loadgen/template.ts';
+import { noticesCrashes } from '../components/declared-parts.ts';
 import { OwnParts } from '../components/own-parts.ts';
 import type { Truth } from '../controller/state-audit.ts';
 import { watchedComponents } from '../resources/watched-components.ts';
@@ -157,10 +158,11 @@ async function reach(
     processes: watchedComponents(scenario, parts.processes),
     record: parts.record,
     reportsSlowDrops: false,
-    system: () => ({ ...NO_SYSTEM, crashes: parts.processes.length > 0 ? parts.record.crashes.length : null }),
+    system: () => ({ ...NO_SYSTEM, crashes: noticesCrashes(scenario) ? parts.record.crashes.length : null }),
     async close() {
       try {
         await feed?.publisher.close();
+        await parts.noteThoseDown();
       } finally {
         await parts.close();
       }

@@ -1,6 +1,6 @@
 import { inputLoadsOf } from '../../contract/amplification-schema.ts';
 import { planSteps } from '../../contract/steps.ts';
-import { ownCatalog } from '../components/declared-parts.ts';
+import { noticesCrashes, ownCatalog } from '../components/declared-parts.ts';
 import { whyUnwatched } from '../resources/watched-components.ts';
 import type { OwnScenario } from '../targets/own-scenario.ts';
 import { authorProblems } from './authors.ts';
@@ -23,7 +23,7 @@ function whyNoFigure(keys: string[], scenario: OwnScenario): string | undefined 
   const tagsAt = keys.indexOf('deliveryAge') - 2;
   if (keys[tagsAt] === 'tags') return whyNeverTagged(keys[tagsAt + 1] ?? '', scenario);
   if (section === 'system' && name === 'crashes')
-    return Object.values(scenario.components ?? {}).some(({ run }) => run) ? undefined : 'needs a component with run';
+    return noticesCrashes(scenario) ? undefined : 'needs a component with run or ready';
   if (section === 'system') return 'only the bundled stack has this figure';
   if (section === 'components') return whyUnwatched(name, scenario);
   if (section !== 'amplification') return undefined;

@@ -104,6 +104,8 @@ export interface Audit<Notes = unknown> {
   /** One for each worker. */
   readonly notes: readonly Notes[];
   readonly record: RecordCheck;
+  /** Records one sample of a rule. For its first few breaches, reports show what `explain` says was wrong, and for whom. */
+  rule(name: string, holds: boolean, explain: () => string): void;
   /** Asks again until the answer is true or the scenario's `drain` is used up, and gives the last answer. */
   until(isSettled: () => boolean | Promise<boolean>): Promise<boolean>;
 }

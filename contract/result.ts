@@ -168,6 +168,8 @@ export const resultSchema = z.object({
     passedOver: byCause.default({}),
     /** A key that came back changed, with the value that was written and the one that came. */
     corruptions: byCause.default({}),
+    /** The first few breaches of each rule that an audit explained, each after the rule's name. */
+    breaches: byCause.default({}),
   }),
   /** The subscriptions that were wronged, up to a limit. */
   examples: z.array(exampleSchema),

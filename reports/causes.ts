@@ -18,6 +18,7 @@ const KINDS: Record<Kind, string> = {
   snapshotFailures: 'Failed snapshots',
   publishFailures: 'Failed publishes',
   requestFailures: 'Failed requests',
+  breaches: 'Samples of broken rules',
   corruptedKeys: 'Corrupted keys',
   corruptions: 'Corrupted values',
   unreadable: 'Unreadable messages',
@@ -110,12 +111,21 @@ function sentInstead({ causes, deliveries, viewers, resyncs }: Result): string[]
     );
 }
 
+function breachesOf({ causes }: Result, { name, subject }: Figure): string[] {
+  if (!name.startsWith('checks.')) return [];
+  const prefix = `${subject}${BEFORE_WORDS}`;
+  return Object.keys(causes.breaches)
+    .filter((breach) => breach.startsWith(prefix))
+    .map((breach) => `A breach of ${breach}`);
+}
+
 /** The commonest causes of what a figure counts, over the whole run. */
 export function causesBehind(result: Result, figure: Figure): string[] {
   const { causes = [], error } = figure.declaration;
   const kinds = new Set([causes, EXPLAINED_BY[figure.name] ?? [], error === 'recovery' ? OF_RETURNS : []].flat());
   return [
     ...(OF_MISSING_EVENTS.includes(figure.name) ? sentInstead(result) : []),
+    ...breachesOf(result, figure),
     ...[...kinds].flatMap((kind) => sentenceOn(result, kind, figure)),
   ];
 }

@@ -147,6 +147,7 @@ export function simulate(model: Model): Simulated {
       publishFailures: {},
       requestFailures: {},
       passedOver: {},
+      breaches: {},
       corruptions: {},
     },
     timeline: totals.timeline.toResult(),

@@ -1,4 +1,5 @@
-import type { Check, Checks, RecordCheck } from '../../contract/driver.ts';
+import type { Audit, Check, Checks, RecordCheck } from '../../contract/driver.ts';
+import { BEFORE_WORDS } from '../../contract/evidence.ts';
 import type { CheckFigures } from '../../contract/result.ts';
 import type { Counter } from './tally.ts';
 
@@ -18,6 +19,20 @@ export function countCheck(checks: Checks, cell: Countable, name: string, sample
 
 export function checkRecorder(checks: Checks, cell: () => Countable): RecordCheck {
   return (name, value, times = 1) => countCheck(checks, cell(), name, times, Number(value) * times);
+}
+
+const MOST_EXPLAINED = 3;
+
+/** Records rules, and keeps the words for the first few breaches of each. */
+export function ruleRecorder(record: RecordCheck, cell: () => Countable): Audit['rule'] {
+  const explained = new Map<string, number>();
+  return (name, holds, explain) => {
+    record(name, holds);
+    const count = explained.get(name) ?? 0;
+    if (holds || count >= MOST_EXPLAINED) return;
+    explained.set(name, count + 1);
+    cell().count(`cause:breaches:${name}${BEFORE_WORDS}${explain()}`, 1);
+  };
 }
 
 export function checkFigures({ kind, description = '', predicted }: Check, count: number, sum: number): CheckFigures {

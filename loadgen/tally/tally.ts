@@ -14,6 +14,7 @@ export type CauseKind =
   | 'requestFailures'
   | 'unreadable'
   | 'passedOver'
+  | 'breaches'
   | 'corruptions'
   | CountedDoubtKind;
 

@@ -6,7 +6,7 @@ import type { EventRecord } from '../../loadgen/ledger/event-record.ts';
 import type { Plan } from '../../loadgen/plan/plan.ts';
 import { Schedule } from '../../loadgen/plan/schedule.ts';
 import type { RunClock } from '../../loadgen/run-clock.ts';
-import { checkRecorder } from '../../loadgen/tally/checks.ts';
+import { checkRecorder, ruleRecorder } from '../../loadgen/tally/checks.ts';
 import type { Counts } from '../../loadgen/tally/scope.ts';
 import type { RunPart } from './part.ts';
 import type { RunCore } from './run-core.ts';
@@ -78,8 +78,9 @@ export function loadEndingPart(core: RunCore, auditLoad: LoadAudit | undefined, 
       // With a worker's notes missing, an audit would find more in the target than was sent, and blame the target.
       const isWhole = notes.length === plan.workers;
       const record = isWhole ? checkRecorder(load.checks ?? {}, () => tally.at(run.nowMs)) : () => undefined;
+      const rule = isWhole ? ruleRecorder(record, () => tally.at(run.nowMs)) : () => undefined;
       try {
-        for (const event of await auditInTime(auditLoad, { notes, record }, plan.drainMs, clock))
+        for (const event of await auditInTime(auditLoad, { notes, record, rule }, plan.drainMs, clock))
           events.relay.sight(event);
       } catch (error) {
         run.doubtOnError('loadAuditFailed')(error);

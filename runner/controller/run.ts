@@ -270,6 +270,7 @@ export class Run implements DoubtSink {
         requestFailures: totals.causes('requestFailures'),
         passedOver: totals.causes('passedOver'),
         corruptions: totals.causes('corruptions'),
+        breaches: totals.causes('breaches'),
       },
       examples: describeExamples({ ...this.#setup, wasReturned, show: totals.showCause }, this.#wrong, this.#missing),
       topics: this.#topics.toResult(this.#setup.plan, wasReturned),

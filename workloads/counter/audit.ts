@@ -42,7 +42,12 @@ export async function audit(system: SystemAudit<Total, CounterOptions, SentClick
     const sum = (kind: 'acknowledged' | 'doubtful'): number =>
       notes.reduce((total, sent) => total + (sent.get(link)?.[kind] ?? 0), 0);
     record('clicksLogged', clicks >= sum('acknowledged') && clicks <= sum('acknowledged') + sum('doubtful'));
-    record('exactTotal', states.get(link)?.total === clicks);
+    const total = states.get(link)?.total;
+    system.rule(
+      'exactTotal',
+      total === clicks,
+      () => `${link} shows ${total ?? 'no'} clicks, and its log has ${clicks}`,
+    );
     for (const { totals } of listeners) record('servicesReadAll', (totals.get(link) ?? 0) === clicks);
   }
 }

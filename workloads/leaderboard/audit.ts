@@ -5,8 +5,17 @@ import { design, type LeaderboardOptions } from './design.ts';
 import { factKeyOf, type Sent } from './driver.ts';
 import { FACTS_LOG, type Fact } from './facts.ts';
 import { boardsOf } from './model.ts';
-import { TOP } from './standing.ts';
+import { type Standing, TOP } from './standing.ts';
 import { boardOf, type Shown, viewOf } from './top.ts';
+
+const standingWords = (standing: Standing | undefined): string =>
+  standing === undefined ? 'nobody' : `${standing.player} with ${standing.score}`;
+
+function firstDifference(board: string, found: readonly Standing[], right: readonly Standing[]): string {
+  const differing = right.findIndex((standing, index) => !isDeepStrictEqual(found[index], standing));
+  const at = differing === -1 ? right.length : differing;
+  return `rank ${at + 1} of ${board} has ${standingWords(found[at])}, and should have ${standingWords(right[at])}`;
+}
 
 /** Compares the log with what was answered, and Redis and the spectators' tops with the model of the log. */
 export async function audit(system: SystemAudit<Shown, LeaderboardOptions, Sent>): Promise<void> {
@@ -17,7 +26,7 @@ export async function audit(system: SystemAudit<Shown, LeaderboardOptions, Sent>
     for (const { value } of entries) facts.push(...value);
   });
   const boards = new Boards(await system.redis(), system.options, design.placeLua);
-  const read = async (board: string, count: number): Promise<unknown> =>
+  const read = async (board: string, count: number): Promise<readonly Standing[]> =>
     (await boards.read({ board, from: 1, count }, 0)).standings;
 
   /** For each topic, whether it shows the top of its board. */
@@ -36,8 +45,12 @@ export async function audit(system: SystemAudit<Shown, LeaderboardOptions, Sent>
 
   const model = boardsOf(facts);
   // One more than the model has, so that an extra player at the bottom shows.
-  for (const [board, standings] of model)
-    record('boardEqualsModel', isDeepStrictEqual(await read(board, standings.length + 1), standings));
+  for (const [board, standings] of model) {
+    const found = await read(board, standings.length + 1);
+    system.rule('boardEqualsModel', isDeepStrictEqual(found, standings), () =>
+      firstDifference(board, found, standings),
+    );
+  }
   for (const isEqual of await compareTopics((board) => model.get(board)?.slice(0, TOP) ?? []))
     record('topEqualsModel', isEqual);
 

@@ -13,7 +13,12 @@ export async function audit(
     const histories = notes.flatMap((byListener) => byListener.get(listener) ?? []);
     const sent = histories.flatMap((history) => history.sent);
     for (const resume of histories.flatMap((history) => history.resumes))
-      record('resumesAskedFor', wasAskedFor(resume, sent));
+      system.rule(
+        'resumesAskedFor',
+        wasAskedFor(resume, sent),
+        () =>
+          `${listener} was paused at event ${resume.after} and playing at event ${resume.by}, though no device pressed play`,
+      );
     for (const { kind, device, sequence } of sent)
       if (kind === 'heartbeat' && sequence !== null) record('oneOwner', wasOwner(device, sequence, sent));
     for (const heartbeat of histories.flatMap((history) => history.heartbeats))

@@ -531,7 +531,7 @@ export const FIGURES = {
     error: 'lag',
     metric: 'generator_lag_seconds',
   }),
-  'generator.cpuSeconds': optionalCount('Generator CPU seconds', 'CPU time of the controller and all workers.', {
+  'generator.cpuSeconds': optionalCount('Generator CPU seconds', 'CPU time of the controller, workers and proxies.', {
     ...OF_GENERATOR,
     metric: 'generator_cpu_seconds_total',
   }),

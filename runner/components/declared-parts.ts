@@ -5,6 +5,7 @@ import { componentsNamed, kindOfName } from '../../faults/component.ts';
 import type { FaultCatalog } from '../../faults/fault-kind.ts';
 import type { Address } from '../../faults/proxy/tcp-proxy.ts';
 import { OWN_FAULTS } from '../../faults/table.ts';
+import type { TargetOutline } from '../targets/target-outline.ts';
 
 /** The keys of the commands that drive a component that the run does not start. */
 export const DRIVING_KEYS = ['kill', 'stop', 'start', 'pause', 'resume'] as const;
@@ -58,4 +59,13 @@ export function validAddress(text: string): Address {
   const address = readAddress(text);
   if (address === undefined) throw new Error('An address of a proxy is not host:port.');
   return address;
+}
+
+/** Viewers are taken to go through a proxy if one of their URLs has its port. */
+export function outlineProxies(
+  { proxies = {} }: DeclaredParts,
+  urls: readonly string[],
+): NonNullable<TargetOutline['proxies']> {
+  const ports = Object.values(proxies).map(({ listen }) => String(readAddress(listen)?.port));
+  return { count: ports.length, carryViewers: urls.some((url) => ports.includes(URL.parse(url)?.port ?? '')) };
 }

@@ -11,13 +11,15 @@ export class PartsRecord {
   /** The first failure of each proxy that had one. */
   readonly #proxyFailures = new Map<string, string>();
   #run: Run | undefined;
+  #proxyCpuMs = 0;
 
   readonly onCrash = (component: string, how: string): void => {
     this.crashes.push({ component, how, at: Math.max(0, Math.round(this.#run?.nowMs ?? 0)) });
   };
 
-  onProxyReport(proxy: string, { lagMs, failure }: ProxyReport): void {
+  onProxyReport(proxy: string, { lagMs, cpuMs = 0, failure }: ProxyReport): void {
     if (failure !== undefined && !this.#proxyFailures.has(proxy)) this.#proxyFailures.set(proxy, failure);
+    this.#proxyCpuMs += cpuMs;
     this.#run?.proxyLagged(lagMs);
   }
 
@@ -25,6 +27,7 @@ export class PartsRecord {
     this.#run = run;
     return {
       processes: this.generatorPids.map((pid) => ({ name: GENERATOR, pid })),
+      generatorCpuSeconds: () => this.#proxyCpuMs / 1000,
       figures: () => (this.crashes.length > 0 ? { crashes: [...this.crashes] } : {}),
       doubts: () => [...this.#proxyFailures].map(([proxy, why]) => ({ kind: 'proxyFailed', proxy, why })),
     };

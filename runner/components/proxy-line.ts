@@ -21,6 +21,7 @@ export interface ProxyReport {
   readonly ended: number;
   /** The longest that any of them was too busy to pass anything on. */
   readonly lagMs: number;
+  readonly cpuMs?: number;
   /** Why a connection was dropped through no fault of either end. */
   readonly failure: string | undefined;
 }

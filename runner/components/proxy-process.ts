@@ -22,6 +22,9 @@ let settings: ProxySettings;
 let inForce: LinkOrder | undefined;
 let joined = 0;
 let lagMs = 0;
+/** The CPU time that the other processes have reported, and how much of the whole has been passed on. */
+let othersCpuMs = 0;
+let reportedCpuMs = 0;
 let failure: string | undefined;
 
 const ignore = (): void => undefined;
@@ -30,6 +33,7 @@ const allConnections = (): number => overflows.reduce((sum, { connections }) => 
 
 function note(news: Partial<ProxyReport>): void {
   lagMs = Math.max(lagMs, news.lagMs ?? 0);
+  othersCpuMs += news.cpuMs ?? 0;
   failure ??= news.failure;
 }
 
@@ -58,7 +62,10 @@ function report(): void {
     proxy.share = shareOf(proxy.connections);
     for (const { line, connections } of overflows) void line.tell({ type: 'share', share: shareOf(connections) });
   }
-  send({ type: 'report', report: { ended: joined - proxy.connections, lagMs, failure } });
+  const { user, system } = process.cpuUsage();
+  const cpuMs = (user + system) / 1000 + othersCpuMs - reportedCpuMs;
+  reportedCpuMs += cpuMs;
+  send({ type: 'report', report: { ended: joined - proxy.connections, lagMs, cpuMs, failure } });
   lagMs = 0;
   failure = undefined;
 }

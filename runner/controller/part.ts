@@ -36,6 +36,8 @@ export interface RunPart {
   figures?(tallied: Tallied): Partial<Omit<Measurements, keyof Tallied | 'generator'>>;
   /** Doubts that depend on the figures so far, and so may yet go away. */
   doubts?(tallied: Tallied): Doubt[];
+  /** The CPU time so far of the generator's processes that are the part's own. */
+  generatorCpuSeconds?(): number;
   /** The run puts their CPU and memory on its timeline. */
   readonly processes?: readonly WatchedProcess[];
 }

@@ -243,7 +243,10 @@ export class Run implements DoubtSink {
       ...this.#parts.reduce((figures, part) => Object.assign(figures, part.figures?.(tallied)), { ...UNMEASURED }),
       generator: {
         lag,
-        cpuSeconds: this.#vitals.cpuSeconds,
+        cpuSeconds: this.#parts.reduce(
+          (sum, part) => sum + (part.generatorCpuSeconds?.() ?? 0),
+          this.#vitals.cpuSeconds,
+        ),
         peakMemoryBytes: this.#vitals.peakMemoryBytes,
         saturated: (lag.max ?? 0) > this.#setup.scenario.generator.maxLag,
         workers: this.#setup.workers.length,

@@ -76,6 +76,9 @@ export function forecastMemory(
   const hasFaultExecutor = hasSteps(scenario.faults) && !isAgent;
   const processes = 1 + workers + (launch ? gateways + launch.processesBesideGateways : 0) + (hasFaultExecutor ? 1 : 0);
   const audience = audienceOf(scenario);
+  const proxies = isAgent ? undefined : outline.proxies;
+  // A proxy holds two ends for each viewer, those of the agents included.
+  const proxyBytes = (proxies?.count ?? 0) * PROCESS_BYTES + (proxies?.carryViewers ? 2 * audience * SOCKET_BYTES : 0);
   const { places, subscriptions } = placesOf(scenario, outline);
   const writerStreams = viewers.reduce(
     (sum, group) => sum + (eventWritesOf([group]).length > 0 ? group.count * (group.topics ?? 1) : 0),
@@ -99,6 +102,11 @@ export function forecastMemory(
     events * EVENT_BYTES * (launch?.eventCopies ?? 0) +
     Math.min(BUSY_BYTES.most, events * BUSY_BYTES.each);
   return (
-    BASE_BYTES + processes * PROCESS_BYTES + share * crowdBytes + streams * STREAM_BYTES * (workers + 1) + eventBytes
+    BASE_BYTES +
+    processes * PROCESS_BYTES +
+    share * crowdBytes +
+    streams * STREAM_BYTES * (workers + 1) +
+    eventBytes +
+    proxyBytes
   );
 }

@@ -1,5 +1,5 @@
 import { planSteps } from '../../contract/steps.ts';
-import { ownCatalog } from '../components/declared-parts.ts';
+import { outlineProxies, ownCatalog } from '../components/declared-parts.ts';
 import { requirePrograms } from '../components/programs.ts';
 import { watchedNames } from '../resources/watched-components.ts';
 import { ownProblems } from '../validation/own-problems.ts';
@@ -18,7 +18,7 @@ export const ownKind: TargetKind<OwnScenario> = {
   fileKeys: [['target', 'tokens'], ['target', 'accounts'], ['target', 'encoding', 'protobuf'], ...TLS_KEYS],
   problems: ownProblems,
   faultCatalog: ownCatalog,
-  outline: ({ target, publish, components }) => ({
+  outline: ({ target, publish, components, proxies }) => ({
     name: typeof target.protocol === 'string' ? target.protocol : 'your own',
     urls: target.url,
     snapshots: target.snapshot && { urls: target.snapshot.url, connections: target.snapshot.connections },
@@ -32,6 +32,7 @@ export const ownKind: TargetKind<OwnScenario> = {
       publisherProtocol(publish) !== 'http' &&
       JSON.stringify([publish.url, publish.headers]).includes('{{topic}}'),
     components: watchedNames({ components }),
+    proxies: outlineProxies({ proxies }, target.url),
     gateways: () => target.url.length,
   }),
   script: async (scenario) => ownScript(scenario),

@@ -26,6 +26,8 @@ export interface TargetOutline {
   readonly launch?: Launch | undefined;
   /** The components that the scenario declares and whose CPU and memory can be read. */
   readonly components?: readonly string[];
+  /** The proxies that the run starts, and whether viewers connect through one of them. */
+  readonly proxies?: { readonly count: number; readonly carryViewers: boolean };
   readonly gatewayRules?: GatewayRules;
   /** Something in the target that the capacity model has no part for. */
   readonly unmodelled?: string | undefined;

@@ -1,13 +1,9 @@
 import type { DeclaredComponent } from '../../contract/component-schema.ts';
-import { messageOf } from '../../contract/errors.ts';
 import { formatMs } from '../../contract/format.ts';
 import { type Component, kindOfName } from '../../faults/component.ts';
 import type { FaultAction } from '../../faults/fault.ts';
 import { type OwnFaultHost, STEP_TIMEOUT_MS, undoableAction } from '../../faults/own-fault.ts';
-import type { ReadyUrl } from './readiness.ts';
-
-/** How long `ready` gets to fall silent after a kill, and to answer at the end of the run. */
-const SHOWN_WITHIN_MS = 15_000;
+import { type ReadyUrl, SHOWN_WITHIN_MS } from './readiness.ts';
 
 let lastIndex = 0;
 
@@ -68,11 +64,8 @@ export class CommandedComponent implements Component {
     if (hasAnswered) throw new Error(`it had no effect, since ${this.name} was still ready after its pause command`);
   }
 
-  /** Says why, if it is not ready though no fault has left it broken. */
-  async whyDown(): Promise<string | undefined> {
-    const { ready } = this.#spec;
-    if (this.#isBroken) return undefined;
-    return ready.require(Math.min(SHOWN_WITHIN_MS, ready.withinMs)).then(() => undefined, messageOf);
+  get shouldServe(): boolean {
+    return !this.#isBroken;
   }
 
   async #apply(key: 'kill' | 'stop' | 'pause', undoKey: 'start' | 'resume', stopped: AbortSignal): Promise<void> {

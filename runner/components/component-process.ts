@@ -52,6 +52,10 @@ export class ComponentProcess implements Component {
     return child?.exitCode === null && child.signalCode === null ? child.pid : undefined;
   };
 
+  get shouldServe(): boolean {
+    return this.#current?.state === 'serving';
+  }
+
   async start(): Promise<void> {
     if (this.#isClosed) throw new Error(`${this.name} cannot start, because the run is over`);
     if (this.#current) throw new Error(`${this.name} is already running`);

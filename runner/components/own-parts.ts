@@ -2,7 +2,6 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DeclaredComponent, DeclaredParts } from '../../contract/component-schema.ts';
 import { StartError } from '../../contract/errors.ts';
-import type { Component } from '../../faults/component.ts';
 import type { FaultSubjects } from '../../faults/plan-faults.ts';
 import { compileTemplate } from '../../loadgen/template.ts';
 import { logTo } from '../outputs/log-file.ts';
@@ -23,7 +22,8 @@ export class OwnParts {
   /** The components that have `run`. */
   readonly processes: ComponentProcess[] = [];
   readonly #proxies: ProxyLink[] = [];
-  readonly #components: Component[] = [];
+  readonly #components: (ComponentProcess | CommandedComponent)[] = [];
+  readonly #readyUrls: Map<string, ReadyUrl> = new Map();
   readonly #logs: ScrubbedLog[] = [];
   readonly #declared: DeclaredParts;
   readonly #context: TargetContext;
@@ -57,18 +57,21 @@ export class OwnParts {
     }
   }
 
-  /** The run cannot see the end of a component that it did not start, so it asks each of them once the load is over. */
-  async noteThoseDown(): Promise<void> {
+  /**
+   * The run cannot see the end of a component that it did not start, or of a server whose parent lives on. So it asks
+   * each `ready` once the load is over. It stops at the first that is down, since later ones may only depend on that.
+   */
+  async noteAnyDown(): Promise<void> {
     const { logDir, redact } = this.#context;
-    const commanded = this.#components.filter((component) => component instanceof CommandedComponent);
-    await Promise.all(
-      commanded.map(async (component) => {
-        const why = await component.whyDown();
-        if (why === undefined) return;
-        this.record.onCrash(component.name, 'was found to be down');
-        logTo(join(logDir, `${component.name}.log`), redact)(`At the end of the run, ${why}`);
-      }),
-    );
+    for (const component of this.#components) {
+      if (!component.shouldServe) return;
+      const why = await this.#readyUrls.get(component.name)?.whyDown();
+      if (why === undefined) continue;
+      // One whose process has ended in the meantime has been noted already.
+      if (component.shouldServe) this.record.onCrash(component.name, 'was found to be down');
+      logTo(join(logDir, `${component.name}.log`), redact)(`[At the end of the run, ${component.name} ${why}.]`);
+      return;
+    }
   }
 
   async close(): Promise<void> {
@@ -93,6 +96,7 @@ export class OwnParts {
   async #openComponent(name: string, declared: DeclaredComponent): Promise<void> {
     const { supervisor, logDir, file, redact, signal, shown } = this.#context;
     const ready = new ReadyUrl(name, declared, signal);
+    this.#readyUrls.set(name, ready);
     const cwd = folderOf(declared, file);
     const [program, ...args] = declared.run ?? [];
     if (program === undefined) {

@@ -10,6 +10,8 @@ import { causeOf } from '../../loadgen/publishers/cause.ts';
 
 /** Long, because dozens of processes may be starting on two cores. One that fails says so at once, by exiting. */
 export const READY_WITHIN_MS = 60_000;
+/** How long `ready` gets to fall silent after a kill, and to answer at the end of the run. */
+export const SHOWN_WITHIN_MS = 15_000;
 const ASK_AGAIN_MS = 25;
 const ANSWER_WITHIN_MS = 5000;
 const WATCH_EVERY_MS = 100;
@@ -106,9 +108,14 @@ export class ReadyUrl {
   }
 
   /** Rejects if the component is not ready within its time. */
-  async require(withinMs: number = this.withinMs): Promise<void> {
-    const failure = await notReadyWithin(withinMs, (givenUp) => this.wait(givenUp));
+  async require(): Promise<void> {
+    const failure = await notReadyWithin(this.withinMs, (givenUp) => this.wait(givenUp));
     if (failure !== undefined) throw new StartError(`${this.#name} ${failure}.`);
+  }
+
+  /** For a component that should be up already. Says why it is not, in words that follow "it". */
+  whyDown(): Promise<string | undefined> {
+    return notReadyWithin(Math.min(SHOWN_WITHIN_MS, this.withinMs), (givenUp) => this.wait(givenUp));
   }
 
   /**

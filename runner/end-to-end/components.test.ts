@@ -141,7 +141,10 @@ describe.concurrent('components and proxies', () => {
     const died = await runCli({
       ...scenario,
       duration: '1s',
-      components: { edge, queue: { ready, readyTimeout: '2s', pause: ['true'], resume: ['true'] } },
+      components: {
+        edge: { ...edge, ready: ready.replace(/^http(.*)\/health/, 'tcp$1') },
+        queue: { ready, readyTimeout: '2s', pause: ['true'], resume: ['true'] },
+      },
       faults: [{ at: 0, run: ['touch', join(cwd, 'down')] }],
     });
     expect(died.result.reasons.join()).toContain('queue was found to be down');

@@ -162,7 +162,7 @@ async function reach(
     async close() {
       try {
         await feed?.publisher.close();
-        await parts.noteThoseDown();
+        await parts.noteAnyDown();
       } finally {
         await parts.close();
       }

@@ -13,7 +13,7 @@ test('a killed server comes back on its port with its streams', async () => {
 
   await nats.stop();
   await expect(nats.stop()).rejects.toThrow('nats-1 is not running');
-  expect(() => nats.pause()).toThrow('nats-1 is not running');
+  await expect(nats.pause()).rejects.toThrow('nats-1 is not running');
   await nats.start();
 
   const after = await connect({ servers: nats.url });

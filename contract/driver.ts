@@ -50,6 +50,8 @@ export interface Turn {
   readonly dueAtEpochMs: number;
   /** Never rejects. The first request is timed from when the turn was due, and later ones from when they are made. */
   send(request: DriverRequest): Promise<DriverReply>;
+  /** Records one sample of a rule, as an audit does. */
+  readonly rule: Audit['rule'];
   /** Says whether a read found this turn's write. */
   readBack(isFound: boolean): void;
   readonly record: RecordCheck;

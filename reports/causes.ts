@@ -25,6 +25,9 @@ const KINDS: Record<Kind, string> = {
   passedOver: 'Messages passed over',
 };
 
+/** Each worker explains a few of its own. */
+const MOST_BREACHES = 3;
+
 const OF_JOINS: readonly Kind[] = ['connectFailures', 'snapshotFailures'];
 const OF_RETURNS: readonly Kind[] = ['disconnects', ...OF_JOINS];
 
@@ -116,6 +119,7 @@ function breachesOf({ causes }: Result, { name, subject }: Figure): string[] {
   const prefix = `${subject}${BEFORE_WORDS}`;
   return Object.keys(causes.breaches)
     .filter((breach) => breach.startsWith(prefix))
+    .slice(0, MOST_BREACHES)
     .map((breach) => `A breach of ${breach}`);
 }
 

@@ -9,7 +9,7 @@ import { counted } from './headline.ts';
 
 const MOST_RANGES = 6;
 const OF_WRONG_PICTURES_ALONE =
-  'No event that they were owed went wrong. So look at the snapshots that they began from, and at changes that were never sent as events.';
+  'No event that they were owed went wrong. So the cause may be a snapshot that they began from, a change that was never sent as an event, or viewers that apply the same events with different results.';
 
 export const spanWords = (from: number, until: number): string =>
   formatMs(from) === formatMs(until) ? `at ${formatMs(from)}` : `from ${formatMs(from)} to ${formatMs(until)}`;
@@ -84,6 +84,15 @@ function isExampleOf({ name, section, owner }: Figure, example: Example): boolea
   return WRONGS.some((wrong) => name === `deliveries.${wrong}` && wrongs[wrong] !== undefined);
 }
 
+function whenPicturesWentWrong(wronged: readonly Example[]): string[] {
+  const joinedAt = wronged.flatMap(({ joined }) => joined?.at ?? []);
+  if (joinedAt.length === 0) return [];
+  const span = spanWords(Math.min(...joinedAt), Math.max(...joinedAt));
+  return [
+    `When: they joined ${span}, and ended wrong. Only their last pictures were compared, so the run did not see when each first differed.`,
+  ];
+}
+
 /** What the viewers that count in a figure have in common. */
 export function whoWasWronged({ examples, viewers }: Result, figure: Figure): string[] {
   const wronged = [
@@ -100,6 +109,7 @@ export function whoWasWronged({ examples, viewers }: Result, figure: Figure): st
   const gotAll = figure.name === 'wrongState' && wronged.every(({ wrongs }) => Object.keys(wrongs).length === 0);
   return [
     `Who: ${count} of ${counted(viewers.planned, 'viewer')}, ${came}.${cuts}`,
+    ...(figure.name === 'wrongState' ? whenPicturesWentWrong(wronged) : []),
     ...(gotAll ? [OF_WRONG_PICTURES_ALONE] : []),
   ];
 }

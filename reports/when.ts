@@ -65,8 +65,16 @@ function tallied(result: Result, row: BudgetRow): string[] {
   return [`It happened ${spanWords(from, until)}${aroundFault(result, from, until)}.`];
 }
 
+export function windowSpan({ scenario }: Result, name: string): string | undefined {
+  const [from, until] = ['from', 'until'].map((edge) => numberAt(scenario.windows, `${name}.${edge}`));
+  return from === undefined
+    ? undefined
+    : `from ${formatMs(from)} to ${until === undefined ? 'the end' : formatMs(until)}`;
+}
+
 /** What the scenario did to the fault, window or group that the figure is of. */
-function planned({ faults, scenario }: Result, row: BudgetRow): string[] {
+function planned(result: Result, row: BudgetRow): string[] {
+  const { faults, scenario } = result;
   const { section, owner, path, declaration } = row.figure;
   if (section === 'faults' || declaration.error === 'recovery') {
     const [slowest] = worstFirst(faults, (one) => numberAt(one, path) ?? null, row)[0] ?? [];
@@ -79,9 +87,8 @@ function planned({ faults, scenario }: Result, row: BudgetRow): string[] {
     return [`${lead} "${name}", ${spanWords(beganAt, endedAt ?? beganAt)}.${touched}`];
   }
   if (section === 'windows') {
-    const [from, until] = ['from', 'until'].map((edge) => numberAt(scenario.windows, `${owner}.${edge}`));
-    const end = until === undefined ? 'the end' : formatMs(until);
-    return from === undefined ? [] : [`The window runs from ${formatMs(from)} to ${end}.`];
+    const span = windowSpan(result, owner ?? '');
+    return span === undefined ? [] : [`The window runs ${span}.`];
   }
   const groups: unknown[] = Array.isArray(scenario.viewers) && owner !== undefined ? scenario.viewers : [];
   const group = groups.find((one) => readPath(one, 'name') === owner);

@@ -59,6 +59,18 @@ test('the worst hit rate is the lowest', () => {
   );
 });
 
+test('a hit rate names the groups that asked, and amplification says that it is of the whole run', () => {
+  const result = troubledWith('snapshots.hitRate >= 99.99%', 'amplification.inputs < 1');
+  result.amplification.inputs = 5;
+  result.groups['stand-1']!.snapshots.requests = 0;
+  result.groups['stand-2']!.snapshots.requests = 7;
+  result.budgets.push({ rule: 'amplification.inputs < 1', value: 5, verdict: 'fail', byDefault: false });
+  expect(leadOn(result, 'snapshots.hitRate').clues).toContain(
+    'Who: the snapshot requests came from the viewers of stand-2 (7).',
+  );
+  expect(leadOn(result, 'amplification.inputs').clues.join()).toContain('over the whole run, from 0 ms to');
+});
+
 test('a cause counts with the words that came with it', () => {
   const result = resultWith((result) => {
     result.viewers.failed = 9;

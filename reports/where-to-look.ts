@@ -7,11 +7,12 @@ import type { Result } from '../contract/result.ts';
 import { judgeBudget } from './budget.ts';
 import { type BudgetRow, isShort, troubledRows, worstFirst } from './budget-rows.ts';
 import { causesBehind } from './causes.ts';
+import { extentOf } from './extent.ts';
 import { readFigure, readFloor } from './figures.ts';
 import { aboutLossIn } from './loss.ts';
 import { whoWasWronged } from './stories.ts';
 import { worstTopic } from './topics.ts';
-import { whenItWentWrong } from './when.ts';
+import { whenItWentWrong, windowSpan } from './when.ts';
 
 export interface Lead {
   /** Of the figure. All the budgets on one figure share a lead. */
@@ -54,7 +55,8 @@ function worstParts(result: Result, row: BudgetRow): string[] {
     const [worst, next] = ranked;
     if (worst === undefined || next === undefined || worst.value === ranked.at(-1)?.value) return [];
     const rest = next.value === 0 && worst.value > 0 ? 'No other had any.' : `Next is ${next.name}, with ${next.text}.`;
-    return `${word} ${PART_NAMES[parts]}: ${worst.name}, with ${worst.text}. ${rest}`;
+    const span = parts === 'windows' ? windowSpan(result, worst.name) : undefined;
+    return `${word} ${PART_NAMES[parts]}: ${worst.name}${span === undefined ? '' : ` (${span})`}, with ${worst.text}. ${rest}`;
   });
 }
 
@@ -95,6 +97,7 @@ function cluesOn(result: Result, row: BudgetRow): string[] {
     ...aboutLossIn(result, figure),
     ...whenItWentWrong(result, row),
     ...(figure.owner === undefined ? worstParts(result, row) : otherParts(result, row)),
+    ...extentOf(result, figure),
     ...(isShort(row) ? [] : [...worstTopic(result, figure), ...whoWasWronged(result, figure)]),
   ];
 }

@@ -142,6 +142,10 @@ export interface SystemAudit<State, Options, Notes> extends Audit<Notes>, Settin
   urlOf: ServiceHost['urlOf'];
   /** The state of each of the run's topics, folded afresh from their log. */
   topicStates(): Promise<ReadonlyMap<string, State>>;
+  /** A topic's events, as far as `topicStates` last read them. */
+  topicEvents(topic: string): readonly { readonly sequence: number; readonly sentAt: number; readonly data: unknown }[];
+  /** A moment as reports write it, counted from the start of the run: "4.2 s". */
+  runTimeOf(epochMs: number): string;
 }
 
 /** Resolves once it is ready. A restart calls it again in a new process. */

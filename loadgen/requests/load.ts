@@ -132,6 +132,7 @@ export class Load {
     const { planned, clock } = this.#parts;
     const parts = {
       ...this.#parts,
+      explained: new Map(),
       checks: planned.checks,
       ownWrites: this.#ownWrites,
       protocol,

@@ -6,7 +6,7 @@ import type { ImpairedLink } from '../links/impaired-link.ts';
 import { type Plan, topicName } from '../plan/plan.ts';
 import type { ViewerPlan } from '../plan/viewer-plan.ts';
 import { isErrorText } from '../reading/error-reply.ts';
-import { checkRecorder } from '../tally/checks.ts';
+import { checkRecorder, ruleRecorder } from '../tally/checks.ts';
 import { PHASE, type ViewerTable } from '../worker/viewer-table.ts';
 import { type Account, type Caller, type CallerParts, countRequest } from './caller.ts';
 import { countOwnWrite, type OwnWrites } from './own-writes.ts';
@@ -19,6 +19,8 @@ export interface TurnParts extends CallerParts {
   /** By group. */
   readonly links: readonly (ImpairedLink | undefined)[];
   readonly checks: Checks;
+  /** How many breaches of each rule this worker has explained. */
+  readonly explained: Map<string, number>;
   readonly ownWrites: OwnWrites;
   readonly protocol: Protocol;
   readonly cookies: CookieJars;
@@ -28,6 +30,8 @@ export interface TurnParts extends CallerParts {
 export function turnOf(parts: TurnParts, caller: Caller, account: Account, index: number): Turn {
   const { clock, tally } = parts;
   let hasSent = false;
+  const cell = (): ReturnType<typeof tally.at> => tally.at(account.dueAtMs, account.cohort);
+  const record = checkRecorder(parts.checks, cell);
   return {
     index,
     dueAtMs: account.dueAtMs,
@@ -41,7 +45,8 @@ export function turnOf(parts: TurnParts, caller: Caller, account: Account, index
       return caller.send(request, request.name === undefined ? timing : { ...timing, name: request.name });
     },
     readBack: (isFound) => countOwnWrite(tally, account, clock.now(), clock.lagMs, isFound),
-    record: checkRecorder(parts.checks, () => tally.at(account.dueAtMs, account.cohort)),
+    record,
+    rule: ruleRecorder(record, cell, parts.explained),
   };
 }
 

@@ -23,9 +23,12 @@ export function checkRecorder(checks: Checks, cell: () => Countable): RecordChec
 
 const MOST_EXPLAINED = 3;
 
-/** Records rules, and keeps the words for the first few breaches of each. */
-export function ruleRecorder(record: RecordCheck, cell: () => Countable): Audit['rule'] {
-  const explained = new Map<string, number>();
+/** Records rules, and keeps the words for the first few breaches of each. Recorders may share that count. */
+export function ruleRecorder(
+  record: RecordCheck,
+  cell: () => Countable,
+  explained = new Map<string, number>(),
+): Audit['rule'] {
   return (name, holds, explain) => {
     record(name, holds);
     const count = explained.get(name) ?? 0;

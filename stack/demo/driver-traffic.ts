@@ -11,7 +11,7 @@ import { outlineOf, settingOf } from '../processes/workload-setting.ts';
 import type { StackScenario } from '../scenario/stack-scenario.ts';
 
 const TIMEOUT_MS = 10_000;
-const UNMEASURED = { readBack() {}, record() {}, expectShown() {} };
+const UNMEASURED = { readBack() {}, record() {}, rule() {}, expectShown() {} };
 
 export function loadNamesOf(scenario: StackScenario): string[] {
   return [...new Set(loadsOf(scenario).map(({ load }) => load.name))];

@@ -1,3 +1,4 @@
+import { formatMs } from '../../contract/format.ts';
 import { retryUntilDone } from '../../engine/nats-connection.ts';
 import { Storage } from '../../engine/storage.ts';
 import { Pictures } from '../../loadgen/reading/pictures.ts';
@@ -54,6 +55,8 @@ export async function openServedRun(
         store: () => storage.store(),
         redis: () => storage.redis(),
         urlOf: (service) => inside.urls[service] ?? '',
+        topicEvents: eventsOf,
+        runTimeOf: (epochMs) => formatMs(epochMs - startEpochMs),
         async topicStates() {
           await readOn();
           return new Map(setting.topics.map((topic) => [topic, stateOf(topic)]));

@@ -6,6 +6,23 @@ import type { SentClicks } from './driver.ts';
 import { LISTENERS } from './listener.ts';
 import type { Total } from './total.ts';
 
+/** Clicks that were counted twice make a total jump, so its largest rise is the first moment to look at. */
+function largestRise(system: SystemAudit<Total, CounterOptions, SentClicks>, link: string): string {
+  let before = 0;
+  let largest = { rise: 0, words: '' };
+  for (const { sequence, sentAt, data } of system.topicEvents(link)) {
+    const { total } = data as Total;
+    const rise = total - before;
+    if (rise > largest.rise)
+      largest = {
+        rise,
+        words: `. Its largest rise, of ${rise}, was event ${sequence}, dated ${system.runTimeOf(sentAt)}`,
+      };
+    before = total;
+  }
+  return largest.words;
+}
+
 /** Compares the log with what was sent, and each service with the log. Its sum shares no code with theirs. */
 export async function audit(system: SystemAudit<Total, CounterOptions, SentClicks>): Promise<void> {
   const { record, topics, notes } = system;
@@ -46,7 +63,7 @@ export async function audit(system: SystemAudit<Total, CounterOptions, SentClick
     system.rule(
       'exactTotal',
       total === clicks,
-      () => `${link} shows ${total ?? 'no'} clicks, and its log has ${clicks}`,
+      () => `${link} shows ${total ?? 'no'} clicks, and its log has ${clicks}${largestRise(system, link)}`,
     );
     for (const { totals } of listeners) record('servicesReadAll', (totals.get(link) ?? 0) === clicks);
   }

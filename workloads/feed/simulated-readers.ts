@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Turn } from '../../contract/driver.ts';
+import { formatMs } from '../../contract/format.ts';
 import { type Impressions, type Open, PATHS, type Page } from './api.ts';
 import { FAMOUS_AUTHOR } from './graph.ts';
 
@@ -55,11 +56,19 @@ export class SimulatedReaders {
     const { position, model, items } = page;
     const seen = this.#reader(reader).shown;
     const before = seen.size;
-    for (const { post } of items) seen.add(post.id);
+    for (const { post } of items) {
+      if (seen.has(post.id))
+        turn.rule(
+          'noRepeats',
+          false,
+          () =>
+            `reader ${reader} was shown post ${post.id} again on device ${open.device}, in an open due at ${formatMs(turn.dueAtMs)}`,
+        );
+      seen.add(post.id);
+    }
     const fresh = seen.size - before;
     const famous = items.filter(({ post }) => post.author === FAMOUS_AUTHOR).length;
     turn.record('noRepeats', true, fresh);
-    turn.record('noRepeats', false, items.length - fresh);
     turn.record('pageSize', items.length);
     turn.record('famousPostsShown', famous);
     const shown = items.map(({ post, score }, index) => [post.id, score, index + 1] as const);

@@ -2,20 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { SystemAudit } from '../../stack-api/workload.ts';
 import { Boards } from './boards.ts';
 import { design, type LeaderboardOptions } from './design.ts';
+import { firstDifference } from './difference.ts';
 import { factKeyOf, type Sent } from './driver.ts';
 import { FACTS_LOG, type Fact } from './facts.ts';
 import { boardsOf } from './model.ts';
 import { type Standing, TOP } from './standing.ts';
 import { boardOf, type Shown, viewOf } from './top.ts';
-
-const standingWords = (standing: Standing | undefined): string =>
-  standing === undefined ? 'nobody' : `${standing.player} with ${standing.score}`;
-
-function firstDifference(board: string, found: readonly Standing[], right: readonly Standing[]): string {
-  const differing = right.findIndex((standing, index) => !isDeepStrictEqual(found[index], standing));
-  const at = differing === -1 ? right.length : differing;
-  return `rank ${at + 1} of ${board} has ${standingWords(found[at])}, and should have ${standingWords(right[at])}`;
-}
 
 /** Compares the log with what was answered, and Redis and the spectators' tops with the model of the log. */
 export async function audit(system: SystemAudit<Shown, LeaderboardOptions, Sent>): Promise<void> {
@@ -48,7 +40,7 @@ export async function audit(system: SystemAudit<Shown, LeaderboardOptions, Sent>
   for (const [board, standings] of model) {
     const found = await read(board, standings.length + 1);
     system.rule('boardEqualsModel', isDeepStrictEqual(found, standings), () =>
-      firstDifference(board, found, standings),
+      firstDifference({ board, found, right: standings }, facts, system.runTimeOf),
     );
   }
   for (const isEqual of await compareTopics((board) => model.get(board)?.slice(0, TOP) ?? []))

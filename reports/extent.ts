@@ -6,6 +6,7 @@ import type { Result } from '../contract/result.ts';
 import { readFigure } from './figures.ts';
 import { counted } from './headline.ts';
 import { spanWords } from './stories.ts';
+import { windowSpan } from './when.ts';
 
 const MOST_GROUPS = 5;
 
@@ -22,16 +23,31 @@ function whoAskedForSnapshots({ groups }: Result): string[] {
   return [`Who: the snapshot requests came from the viewers of ${named.join(', ')}${rest}.`];
 }
 
+/** The window that holds most of a check's samples, if one does. */
+function whenSampled(result: Result, countPath: string, count: number): string[] {
+  const inWindow = (name: string): number => readFigure(result, `windows.${name}.${countPath}`) ?? 0;
+  const [window] = Object.keys(result.windows).sort((a, b) => inWindow(b) - inWindow(a));
+  if (window === undefined || inWindow(window) <= count / 2) return [];
+  const span = windowSpan(result, window);
+  return span === undefined
+    ? []
+    : [`The window ${window}, ${span}, holds ${formatCount(inWindow(window))} of the samples.`];
+}
+
 function samplesOfCheck(result: Result, { path, name, section }: Figure): string[] {
-  const count = readFigure(result, path.replace(/\w+$/, 'count'));
+  const countPath = path.replace(/\w+$/, 'count');
+  const count = readFigure(result, countPath);
   const value = readFigure(result, path);
   if (count === null || value === null) return [];
-  const samples = `${counted(count, 'sample')}${section === '' ? ` of ${wholeRun(result)}` : ''}`;
+  const samples = `${counted(count, 'sample')}${section === '' ? ' in the whole run' : ''}`;
   const what =
     name === 'checks.*.share'
       ? `It came up in ${formatCount(Math.round(value * count))} of ${samples}`
       : `It is the mean of ${samples}`;
-  return [`${what}. The check does not record whom each sample concerned.`];
+  return [
+    `${what}. The check does not record which viewer or user each sample concerned.`,
+    ...(section === '' ? whenSampled(result, countPath, count) : []),
+  ];
 }
 
 export function extentOf(result: Result, figure: Figure): string[] {
@@ -41,6 +57,6 @@ export function extentOf(result: Result, figure: Figure): string[] {
   if (name.startsWith('snapshots.') && name !== 'snapshots.failed') return whoAskedForSnapshots(result);
   if (!name.startsWith('amplification.')) return [];
   return [
-    `It is counted over ${wholeRun(result)}. It is work for the target's servers, and concerns no one viewer or moment.`,
+    `It is counted over ${wholeRun(result)}. It is work for the target's servers, and is not counted by viewer or by moment.`,
   ];
 }

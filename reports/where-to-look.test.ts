@@ -60,8 +60,7 @@ test('the worst hit rate is the lowest', () => {
 });
 
 test('a hit rate names the groups that asked, and amplification says that it is of the whole run', () => {
-  const result = troubledWith('snapshots.hitRate >= 99.99%', 'amplification.inputs < 1');
-  result.amplification.inputs = 5;
+  const result = troubledWith('snapshots.hitRate >= 99.99%');
   result.groups['stand-1']!.snapshots.requests = 0;
   result.groups['stand-2']!.snapshots.requests = 7;
   result.budgets.push({ rule: 'amplification.inputs < 1', value: 5, verdict: 'fail', byDefault: false });

@@ -56,7 +56,7 @@ function openCrowd() {
     receive(1, second);
     await nextTurn();
   }
-  return { seen, receive, readWithPause };
+  return { crowd, seen, receive, readWithPause };
 }
 
 test('never dates a new event from before it was read', async () => {
@@ -76,4 +76,15 @@ test('does not end a join on an event that comes before the confirmation', () =>
   receive(0, 'event');
   receive(0, 'welcome');
   expect(seen.map(([what]) => what)).toEqual(['event', 'subscribed', 'live']);
+});
+
+test('once stopped, neither tells the closed accounts of a message nor reconnects', () => {
+  const { crowd, seen, receive } = openCrowd();
+  const connect = vi.spyOn(crowd.connections, 'connect');
+  crowd.stop();
+  crowd.ended(0, 'closed 1000');
+  crowd.opened(0);
+  receive(1, 'welcome');
+  receive(1, 'event');
+  expect([seen, connect.mock.calls]).toEqual([[], []]);
 });

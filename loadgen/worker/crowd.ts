@@ -50,6 +50,7 @@ export class Crowd implements ConnectionListener {
   readonly #retries: Retries;
   /** For long polls only: the highest sequence that each viewer has. */
   readonly #cursors: Float64Array | undefined;
+  #isStopped = false;
 
   constructor(parts: CrowdParts, listener: CrowdListener) {
     const { plan } = parts;
@@ -135,7 +136,18 @@ export class Crowd implements ConnectionListener {
     this.#meter.waited(viewer, this.#parts.clock.lagMs);
   }
 
+  /**
+   * The accounts are closed. The sockets stay open until the last report has gone, which can take a while, and nothing
+   * that happens on them or that was put off may act any more.
+   */
+  stop(): void {
+    this.#isStopped = true;
+    const { epoch } = this.#table;
+    for (let viewer = 0; viewer < epoch.length; viewer++) epoch[viewer]!++;
+  }
+
   opened(viewer: number): void {
+    if (this.#isStopped) return;
     const { viewerPlan, ledger } = this.#parts;
     const table = this.#table;
     table.phase[viewer] = PHASE.open;
@@ -150,12 +162,13 @@ export class Crowd implements ConnectionListener {
   }
 
   subscribed(viewer: number): void {
-    if (this.#parts.plan.target.subscribed === undefined)
+    if (!this.#isStopped && this.#parts.plan.target.subscribed === undefined)
       this.#confirm(this.#table.firstAt(viewer, STAGE.asked), NaN, true);
   }
 
   /** The hot path: a message that others have had, with an event that is next in order, allocates nothing. */
   message(viewer: number, bytes: Buffer, start: number, end: number, id?: string, subject?: string): void {
+    if (this.#isStopped) return;
     let message: Message | undefined = this.#router.read(viewer, bytes, start, end, id);
     for (; message !== undefined; message = message.next) this.#take(viewer, message, subject);
   }
@@ -206,6 +219,7 @@ export class Crowd implements ConnectionListener {
   }
 
   ended(viewer: number, cause: string, how?: FailureDetails): void {
+    if (this.#isStopped) return;
     const { viewerPlan, links } = this.#parts;
     const isRefused = this.joins.ended(viewer);
     const kind = this.#table.phase[viewer] === PHASE.subscribed && !isRefused ? 'disconnects' : 'connectFailures';

@@ -181,6 +181,7 @@ export class Worker {
     this.#recoveries.endAll(nowMs);
     ledger.seal();
     const settled = this.#settlement.closeAll(nowMs, interrupted ? nowMs - plan.drainMs : Infinity);
+    this.#crowd.stop();
     this.#tick(nowMs);
     const topics = ledger.wrongs.topicAccounts;
     send({ type: 'settled', ...settled, topics, silentTopics: ledger.silentTopics, stateFailure: pictures.failure });

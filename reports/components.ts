@@ -4,6 +4,7 @@ import type { Figure } from '../contract/figure-path.ts';
 import { formatBytes, formatCount, formatMs, formatShare } from '../contract/format.ts';
 import type { ComponentFigures, Measurements } from '../contract/result.ts';
 
+const MOST_LINES = 10;
 const SAMPLES_NEEDED = 5;
 /** Readings tend to fail when a component is busiest, so with more than this share missing the rest flatter it. */
 const MOST_MISSED_SHARE = 0.2;
@@ -63,7 +64,11 @@ function usageWords(component: ComponentFigures): string {
   ].join('; ');
 }
 
-/** A name and a line for each component. */
-export function componentRows({ components }: Measurements): [name: string, words: string][] {
-  return Object.entries(components).map(([name, component]) => [name, usageWords(component)]);
+/** A line for each component or, where there are many, for the busiest. */
+export function componentLines({ components }: Pick<Measurements, 'components'>): string[] {
+  const all = Object.entries(components);
+  const lineOf = ([name, component]: [string, ComponentFigures]): string => `${name}: ${usageWords(component)}`;
+  if (all.length <= MOST_LINES) return all.map(lineOf);
+  const busiest = all.sort(([, a], [, b]) => (b.cpu ?? 0) - (a.cpu ?? 0)).slice(0, MOST_LINES - 1);
+  return [...busiest.map(lineOf), `and ${formatCount(all.length - busiest.length)} more, which report.html lists`];
 }

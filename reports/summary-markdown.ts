@@ -2,7 +2,7 @@ import { formatCount, formatMs } from '../contract/format.ts';
 import type { Result } from '../contract/result.ts';
 import { budgetRows, VERDICT_WORDS } from './budget-rows.ts';
 import { causeLists, causesOfVerdict } from './causes.ts';
-import { componentRows } from './components.ts';
+import { componentLines } from './components.ts';
 import { addressLines } from './gateways.ts';
 import { caveats, headline, scaleSentence, verdictLabel } from './headline.ts';
 import { code, list, MARKS, table, text } from './markdown.ts';
@@ -57,7 +57,7 @@ export function summaryMarkdown(result: Result): string {
   const sockets = generator.sockets === null ? '' : `, with ${generator.sockets} sockets`;
   const faults = result.faults.map(faultWords);
   const addresses = addressLines(result);
-  const components = componentRows(result).map(([name, words]) => `${name}: ${words}`);
+  const components = componentLines(result);
   const blocks = [
     `## ${MARKS[result.verdict]} ${verdictLabel(result)}: ${text(scenario.name)}`,
     `**${text(headline(result))}**`,

@@ -3,7 +3,7 @@ import { formatCount, formatFigure, formatMs, formatShare } from '../contract/fo
 import type { Latency, Result } from '../contract/result.ts';
 import { VERDICT_MARKS } from './budget-rows.ts';
 import { causeLists, causesOfVerdict } from './causes.ts';
-import { componentRows } from './components.ts';
+import { componentLines } from './components.ts';
 import { addressLines } from './gateways.ts';
 import { flawNote, missedTargets, socketsNote, tlsNotes } from './headline.ts';
 import { isWorthShowing, latenciesOf } from './latencies.ts';
@@ -108,7 +108,7 @@ function accountRows(result: Result): string[][] {
     ...causeRows(result),
     ...(httpLoad ? [['HTTP load', httpLoadWords(httpLoad)]] : []),
     ...result.faults.map((fault) => ['Fault', faultWords(fault)]),
-    ...componentRows(result).map(([name, words]) => ['Component', `${name}: ${words}`]),
+    ...componentLines(result).map((line) => ['Component', line]),
     ...(result.mode === 'modelled' && generator.workers === 0
       ? []
       : [
